@@ -1,0 +1,1 @@
+"""Learn a distance between pictures from the words that come with them."""

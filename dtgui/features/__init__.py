@@ -1,0 +1,1 @@
+"""Image decoding, image features and text features."""

@@ -1,0 +1,1 @@
+"""The window: pages, item models and workers. The only package that imports Qt."""

@@ -1,0 +1,1 @@
+"""Distance Transfer, the compared methods and their evaluation: arrays in, arrays out."""

@@ -1,0 +1,22 @@
+"""How long work reports on itself, and how it is stopped."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """`done` of `total` units of a stage are finished. A total of 0 means that it is unknown."""
+
+    stage: str
+    done: int = 0
+    total: int = 0
+    objective: float | None = None
+
+
+# Called from the working thread a few times a second at least. It raises `Cancelled` to stop.
+Progress = Callable[[Step], None]
+
+
+def silent(step: Step) -> None:
+    """The progress callback of callers that do not watch."""

@@ -1,0 +1,64 @@
+"""What every reader yields, and what it is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Split = Literal["train", "test"]
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """All that one source file says about one image, or a text that has no image."""
+
+    image: Path | None
+    source: Path  # the user's file that said it: a table, page, archive, or the image itself
+    text: str = ""
+    labels: tuple[str, ...] = ()
+    split: Split | None = None
+    page: str = ""  # the title or file name of the page it came from, if any
+    shares_page_text: bool = False  # its only text is the page's, which other images have too
+    suggested: tuple[str, ...] = ()  # those of its labels that were accepted suggestions
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    name: str
+    reason: str
+    source: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """The role of a table's columns, by name. None leaves a role to be guessed; empty, unused."""
+
+    image: str | None = None
+    text: tuple[str, ...] | None = None
+    labels: str | None = None
+    split: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """How a table was read, for the preview."""
+
+    path: Path
+    header: tuple[str, ...]
+    first_rows: tuple[tuple[str, ...], ...]
+    columns: Columns
+    question: str = ""  # set when it reads two ways; it then gives no records until answered
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    folders_as_categories: bool = False
+    columns: Columns = field(default_factory=Columns)  # for every table
+    columns_by_table: Mapping[Path, Columns] = field(default_factory=dict)  # by `Table.path`
+
+
+@dataclass(slots=True)
+class Scan:
+    records: list[Record] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)

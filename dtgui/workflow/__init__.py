@@ -1,0 +1,1 @@
+"""Import, train, evaluate, search and export: what both front ends call."""
