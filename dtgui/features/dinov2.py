@@ -1,0 +1,60 @@
+"""DINOv2's class token, computed by onnxruntime."""
+
+import threading
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from PIL import Image
+from safetensors.numpy import load_file
+
+from dtgui.features.decode import ImageSource, load_image
+from dtgui.features.dinov2_graph import SIDE, Dinov2Graph
+from dtgui.features.dinov2_weights import MODEL, REVISION, check_weights, fetch_weights
+from dtgui.features.extractor import Extractor
+
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+_loading = threading.Lock()
+
+
+class Dinov2Extractor(Extractor):
+    """Downloads the weights on first use; call `fetch_weights` before, to watch or cancel that."""
+
+    name = "dinov2"
+    dimensions = 384
+
+    def extract(self, source: ImageSource) -> np.ndarray:
+        pixels = self.pixels(source)
+        with _loading:
+            session = _session(fetch_weights())
+        return session.run(None, {"pixels": pixels[None]})[0][0]
+
+    def pixels(self, source: ImageSource) -> np.ndarray:
+        """One row of the model's input: the whole image squeezed to 154 × 154 × 3, uint8."""
+        image = load_image(source, 3 * SIDE)
+        return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC))
+
+    def onnx_model(self) -> onnx.ModelProto:
+        """A model from `pixels` (batch × 154 × 154 × 3, uint8) to `features` (batch × 384)."""
+        return _graph(fetch_weights()).model()
+
+    def settings(self) -> dict[str, Any]:
+        return {**super().settings(), "model": MODEL, "revision": REVISION}
+
+
+def _graph(weights: Path) -> Dinov2Graph:
+    check_weights(weights)
+    return Dinov2Graph(load_file(weights))
+
+
+@lru_cache(maxsize=1)
+def _session(weights: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # an image on each core beats all cores on one image
+    available = onnxruntime.get_available_providers()
+    providers = [name for name in _GPU_PROVIDERS if name in available] + ["CPUExecutionProvider"]
+    model = _graph(weights).model().SerializeToString()
+    return onnxruntime.InferenceSession(model, options, providers)
