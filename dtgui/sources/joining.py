@@ -1,0 +1,35 @@
+"""Making one record of all that a source says about an image."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from dtgui.sources.record import Record
+from dtgui.sources.tables.cells import distinct_labels
+
+
+def join_by_image(records: Iterable[Record], tick: Callable[[], None]) -> list[Record]:
+    groups: dict[Path | str, list[Record]] = {}
+    for record in records:
+        tick()
+        groups.setdefault(record.image or record.text, []).append(record)
+    joined = []
+    for group in groups.values():
+        tick()
+        joined.append(group[0] if len(group) == 1 else _join(group))
+    return joined
+
+
+def _join(group: list[Record]) -> Record:
+    texts = [record for record in group if record.text]
+    sides = {record.split for record in group}
+    return replace(
+        group[0],
+        text="\n".join(dict.fromkeys(record.text for record in texts)),
+        labels=distinct_labels(label for record in group for label in record.labels),
+        # An image that any row holds out must not be trained on.
+        split="test" if "test" in sides else "train" if "train" in sides else None,
+        page=next((record.page for record in group if record.page), ""),
+        shares_page_text=bool(texts) and all(record.shares_page_text for record in texts),
+        suggested=distinct_labels(label for record in group for label in record.suggested),
+    )

@@ -1,0 +1,66 @@
+"""CSV, TSV and other delimited text, such as Flickr8k's token files."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from dtgui.sources import limits
+from dtgui.sources.decoding import decode, read_bytes
+from dtgui.sources.reading import Reading
+from dtgui.sources.record import Record
+from dtgui.sources.tables.cells import unguard_formula
+from dtgui.sources.tables.grid import Grid, Row, find_header
+from dtgui.sources.tables.images import TableImages, names_image
+from dtgui.sources.tables.names import plain_role
+from dtgui.sources.tables.rows import read_grid
+
+_DELIMITERS = ",\t;|"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES))  # it is process-wide
+
+
+def read_delimited(path: Path, reading: Reading) -> Iterator[Record]:
+    text = decode(read_bytes(path, limits.TABLE_BYTES))
+    return read_grid(best_grid(text, path, reading), path, reading)
+
+
+def best_grid(text: str, path: Path, reading: Reading) -> Grid:
+    """The text cut at the delimiter under which its cells name real images."""
+    images = TableImages(path, reading)
+    grids = [find_header(_rows(text, delimiter), delimiter) for delimiter in _DELIMITERS]
+    return max(grids, key=lambda grid: _merit(grid, images))
+
+
+def _merit(grid: Grid, images: TableImages) -> tuple[int, ...]:
+    rows = [cells for _, cells in grid.sample]
+    width = len(grid.header)
+    return (
+        sum(any(map(images.at_hand, cells[:width])) for cells in rows),
+        sum(plain_role(name) is not None for name in grid.header),
+        sum(any(map(names_image, cells[:width])) for cells in rows),
+        sum(len(cells) == width > 1 for cells in rows),
+    )
+
+
+def _rows(text: str, delimiter: str) -> Iterator[Row]:
+    position = number = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal position
+        while line := _LINE.match(text, position):
+            position = line.end()
+            yield line[0]
+
+    reader = csv.reader(lines(), delimiter=delimiter, strict=True)
+    while position < len(text):
+        start, number = position, number + 1
+        try:
+            cells = next(reader)
+        except csv.Error:
+            # A stray quote spoils its own line only, and does not swallow those that follow.
+            position = start
+            cells = next(lines()).rstrip("\r\n").split(delimiter)
+            reader = csv.reader(lines(), delimiter=delimiter, strict=True)
+        yield number, [unguard_formula(cell) for cell in cells]

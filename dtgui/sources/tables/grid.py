@@ -1,0 +1,89 @@
+"""A table as rows of text, and where its header is."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from dtgui.sources import limits
+from dtgui.sources.decoding import SourceError
+from dtgui.sources.tables.images import names_image
+from dtgui.sources.tables.names import plain_role, role_of
+
+SAMPLE_ROWS = 200  # guesses are made from this many
+_TITLE_ROWS = 30
+
+Row = tuple[int, list[str]]  # its number, as the user's editor shows it, and its cells
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    header: tuple[str, ...]
+    sample: list[Row]
+    rest: Iterator[Row]
+    has_header: bool = True
+    delimiter: str = ""
+
+    def rows(self) -> Iterator[Row]:
+        return chain(self.sample, self.rest)
+
+    def column(self, index: int) -> list[str]:
+        """The sample's filled cells in one column."""
+        cells = (cells[index].strip() for _, cells in self.sample if index < len(cells))
+        return [cell for cell in cells if cell]
+
+
+def find_header(rows: Iterable[Row], delimiter: str = "") -> Grid:
+    """Drop empty rows and any title above the header. Unnamed columns get numbers."""
+    filled = (row for row in rows if any(map(str.strip, row[1])))
+    sample = list(islice(filled, SAMPLE_ROWS))
+    position, has_header = _header_position([cells for _, cells in sample[:_TITLE_ROWS]])
+    names = sample[position][1] if has_header else []
+    sample = sample[position + has_header :]
+    widths = [_width(cells) for _, cells in sample] or [0]
+    # Cells past the usual width of delimited text are the pieces of an unquoted caption.
+    width = max(_width(names), min(widths) if delimiter else max(widths))
+    if has_header and delimiter:
+        width = len(names)
+    return Grid(name_columns(names, width), sample, filled, has_header, delimiter)
+
+
+def name_columns(names: list[str], width: int) -> tuple[str, ...]:
+    if width > limits.TABLE_COLUMNS:
+        raise SourceError(f"more than the limit of {limits.TABLE_COLUMNS:,} columns")
+    header: dict[str, None] = {}
+    for index in range(width):
+        name = " ".join(names[index].split()) if index < len(names) else ""
+        name = name or f"column {index + 1}"
+        while name in header:
+            name = f"{name} {index + 1}"
+        header[name] = None
+    return tuple(header)
+
+
+def _header_position(rows: list[list[str]]) -> tuple[int, bool]:
+    """The row at which the table starts, and whether that is a header."""
+    first = next((n for n, cells in enumerate(rows) if any(map(names_image, cells))), None)
+    above = rows[:first]
+    known = [(_known_names(cells), _filled(cells)) for cells in above]
+    usual = min(2, max(map(_filled, rows), default=0))
+    headers = [n for n, (count, filled) in enumerate(known) if count and filled >= usual]
+    if headers:
+        return max(headers, key=lambda n: (known[n][0], n if first is not None else -n)), True
+    if first is None:
+        return next((n for n, cells in enumerate(rows) if _filled(cells) >= usual), 0), bool(rows)
+    if first and _filled(rows[first - 1]) >= usual:
+        return first - 1, True
+    return first, False
+
+
+def _known_names(cells: list[str]) -> int:
+    names = [cell for cell in cells[: limits.TABLE_COLUMNS] if len(cell) < 60]
+    return sum(2 if plain_role(name) else 1 for name in names if role_of(name))
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _width(cells: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)

@@ -1,0 +1,144 @@
+"""Giving the columns of a table their roles."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from dtgui.sources.decoding import SourceError
+from dtgui.sources.finding import is_remote
+from dtgui.sources.record import Columns
+from dtgui.sources.tables.cells import parse_split
+from dtgui.sources.tables.grid import Grid
+from dtgui.sources.tables.images import TableImages, names_image
+from dtgui.sources.tables.names import column_key, plain_role, role_of
+
+_NO_WORDS = re.compile(r"[\W\d_]*|(?i:true|false|yes|no)|[\w.:+-]*\d[\w.:+-]*", re.ASCII)
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_PROSE_WORDS = 3
+
+
+def guess_columns(grid: Grid, given: Columns, images: TableImages) -> tuple[Columns, str]:
+    """Every role filled in, and the question to ask if one could go to several columns."""
+    return _Guess(grid, images).complete(given)
+
+
+class _Guess:
+    def __init__(self, grid: Grid, images: TableImages) -> None:
+        self._header = grid.header
+        self._images = images
+        self._free = {name: grid.column(index) for index, name in enumerate(grid.header)}
+        self._questions: list[str] = []
+
+    def complete(self, given: Columns) -> tuple[Columns, str]:
+        image, labels, split = map(self._named, (given.image, given.labels, given.split))
+        text = given.text and tuple(filter(None, map(self._named, given.text)))
+        if image is None:
+            image = self._one(self._image_columns(), "the images")
+        if split is None:
+            split = self._one(self._split_columns(), "the split")
+        if labels is None:
+            labels = self._one(self._label_columns(), "the labels")
+        if text is None:
+            text = self._text_columns(may_be_unnamed=bool(image))
+        return Columns(image, text, labels, split), " ".join(self._questions)
+
+    def _named(self, wanted: str | None) -> str | None:
+        if not wanted:
+            return wanted
+        alike = (name for name in self._header if column_key(name) == column_key(wanted))
+        name = wanted if wanted in self._header else next(alike, None)
+        if name is None:
+            raise SourceError(f"it has no column “{wanted}”, only {_listing(self._header, 'and')}")
+        self._free.pop(name, None)
+        return name
+
+    def _one(self, candidates: list[str], role: str) -> str:
+        if len(candidates) > 1:
+            self._ask(candidates, role)
+        for name in candidates:
+            del self._free[name]
+        return candidates[0] if candidates else ""
+
+    def _ask(self, candidates: list[str], role: str) -> None:
+        self._questions.append(f"Which column holds {role}: {_listing(candidates, 'or')}?")
+
+    def _image_columns(self) -> list[str]:
+        alike = [name for name, cells in self._free.items() if _mostly(cells, names_image)]
+        # Without suffixes, a column may hold the images' ids; a row number can look like one.
+        ids = [name for name in self._free if role_of(name) in ("image", None)]
+        for names in (alike, [name for name in ids if role_of(name)], ids):
+            found = {name: self._found(name) for name in names}
+            needed = {
+                name: 0 if name in alike else len(set(self._free[name])) / 2 for name in names
+            }
+            real = [name for name in names if len(found[name]) > needed[name]]
+            if real:
+                real.sort(key=lambda name: -len(found[name]))
+                rivals = [name for name in real[1:] if not found[name] <= found[real[0]]]
+                return _plainest([real[0], *rivals])
+        named = [
+            name for name, cells in self._free.items() if cells and plain_role(name) == "image"
+        ]
+        remote = [name for name, cells in self._free.items() if _mostly(cells, is_remote)]
+        return (alike or named or [name for name in remote if "im" in name.lower()])[:1]
+
+    def _found(self, name: str) -> set[object]:
+        found = (self._images.candidates(cell) for cell in self._free[name])
+        return {images[0] for images in found if images}
+
+    def _split_columns(self) -> list[str]:
+        sided = [name for name, cells in self._free.items() if _mostly(cells, parse_split)]
+        named = [name for name in self._free if column_key(name) == "split"]
+        return named[:1] or _plainest([name for name in sided if role_of(name) in ("split", None)])
+
+    def _label_columns(self) -> list[str]:
+        named = [name for name in self._free if role_of(name) == "labels"]
+        filled = [name for name in named if self._free[name]]
+        worded = [name for name in filled if _mostly(self._free[name], _has_letters)]
+        return _plainest(worded or filled or named[:1])
+
+    def _text_columns(self, may_be_unnamed: bool) -> tuple[str, ...]:
+        worded = [name for name, cells in self._free.items() if _mostly(cells, _has_words)]
+        named = [
+            name
+            for name, cells in self._free.items()
+            if role_of(name) == "text" and (name in worded or plain_role(name))
+            if not _mostly(cells, self._images.at_hand)
+        ]
+        if named or not may_be_unnamed:
+            names = (
+                [name for name in worded if column_key(name) == "name"] if may_be_unnamed else []
+            )
+            return tuple(name for name in self._header if name in named or name in names)
+        prose = [name for name in worded if _mostly(self._free[name], _is_prose)]
+        candidates = prose or worded
+        if len(candidates) > 1:
+            self._ask(candidates, "the text")
+        return tuple(candidates[:1])
+
+
+def _plainest(names: list[str]) -> list[str]:
+    """Of "image" and "mask_image", the first is meant."""
+    return [name for name in names if plain_role(name)] or names
+
+
+def _mostly(cells: list[str], test: Callable[[str], object]) -> bool:
+    return 2 * sum(1 for cell in cells if test(cell)) > len(cells)
+
+
+def _has_letters(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
+
+
+def _has_words(cell: str) -> bool:
+    if names_image(cell) or is_remote(cell) or not _has_letters(cell):
+        return False
+    return not (cell.isascii() and len(cell) < 200 and _NO_WORDS.fullmatch(cell))
+
+
+def _is_prose(cell: str) -> bool:
+    return len(cell.split()) + len(_UNSPACED.findall(cell)) / 2 >= _PROSE_WORDS
+
+
+def _listing(names: Sequence[str], conjunction: str) -> str:
+    quoted = [f"“{name}”" for name in names]
+    return f" {conjunction} ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:])))

@@ -1,0 +1,98 @@
+"""Turning the rows of a table, in whatever format it came, into records."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from dtgui.sources.decoding import SourceError, plain_line_ends
+from dtgui.sources.reading import Reading
+from dtgui.sources.record import Columns, Record, Table
+from dtgui.sources.tables.cells import EXPORT_HEADER, listed, parse_split, split_labels
+from dtgui.sources.tables.grid import Grid
+from dtgui.sources.tables.guessing import guess_columns
+from dtgui.sources.tables.images import TableImages
+
+_PREVIEW_ROWS = 8
+
+
+def read_grid(grid: Grid, path: Path, reading: Reading, sheet: str = "") -> Iterator[Record]:
+    if not grid.sample:
+        raise SourceError("the table has no rows")
+    shown = reading.shown(path) / sheet
+    given = reading.options.columns_by_table.get(shown, reading.options.columns)
+    if grid.header == EXPORT_HEADER and given == Columns():
+        given = Columns("image", ("text",), "labels", "split")
+    images = TableImages(path, reading)
+    first_rows = tuple(tuple(_fitted(cells, grid)) for _, cells in grid.sample[:_PREVIEW_ROWS])
+    columns, question = guess_columns(grid, given, images)
+    reading.tables.append(Table(shown, grid.header, first_rows, columns, question))
+    if not columns.image and not columns.text:
+        raise SourceError("no column names an image or is headed as text")
+    if not question:
+        yield from _records(grid, columns, images, path, reading)
+
+
+def _records(
+    grid: Grid, columns: Columns, images: TableImages, path: Path, reading: Reading
+) -> Iterator[Record]:
+    if columns.image:
+        images.settle(grid.column(grid.header.index(columns.image)))
+    exported = grid.header == EXPORT_HEADER
+    ends_in_text = grid.header[-1] in (columns.text or ())
+    for number, cells in grid.rows():
+        reading.pace.tick()
+        if tuple(map(str.strip, cells)) == grid.header:
+            continue  # tables that were joined end to end
+        if grid.delimiter and not ends_in_text and any(map(str.strip, cells[len(grid.header) :])):
+            reason = (
+                f"it has more cells than the header; put text with “{grid.delimiter}” in quotes"
+            )
+            reading.skip(f"row {number}", reason, path)
+            continue
+        row = dict(zip(grid.header, _fitted(cells, grid), strict=True))
+        record = _record(row, columns, path)
+        if exported:
+            record = _as_exported(record, row, columns)
+        side = row.get(columns.split or "", "").strip()
+        if side and not record.split:
+            reading.skip(f"the split “{side}”", "it means neither train nor test", path)
+        cell = row.get(columns.image or "", "")
+        if not cell.strip() and record.text:
+            yield record
+        for name in filter(str.strip, listed(cell) or [cell]):
+            image = images.find(name, (*record.labels, side))
+            if isinstance(image, Path):
+                yield replace(record, image=image)
+            else:
+                reading.skip(name.strip(), image, path)
+
+
+def _fitted(cells: list[str], grid: Grid) -> list[str]:
+    """One cell for each column. Surplus ones are pieces of the last, if it was not quoted."""
+    width = len(grid.header)
+    if len(cells) <= width:
+        return cells + [""] * (width - len(cells))
+    last = grid.delimiter.join(cells[width - 1 :]).rstrip(grid.delimiter)
+    return [*cells[: width - 1], last if grid.delimiter else cells[width - 1]]
+
+
+def _record(row: dict[str, str], columns: Columns, path: Path) -> Record:
+    texts = (text for name in columns.text or () for text in listed(row[name]) or [row[name]])
+    return Record(
+        image=None,
+        source=path,
+        text=plain_line_ends("\n".join(dict.fromkeys(filter(None, map(str.strip, texts))))),
+        labels=split_labels(row[columns.labels]) if columns.labels else (),
+        split=parse_split(row[columns.split]) if columns.split else None,
+    )
+
+
+def _as_exported(record: Record, row: dict[str, str], columns: Columns) -> Record:
+    """Add what only dtgui's own tables hold, and keep their text to the letter."""
+    return replace(
+        record,
+        text=row["text"] if columns.text == ("text",) else record.text,
+        suggested=split_labels(row["suggested"]),
+        page=row["page"],
+        shares_page_text=row["shares_page_text"].lower() in ("yes", "true"),
+    )
