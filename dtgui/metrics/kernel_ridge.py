@@ -1,0 +1,52 @@
+"""Kernel ridge regression from an image to its text."""
+
+from typing import Any
+
+import numpy as np
+
+from dtgui.metrics.embedding import Embedding
+from dtgui.metrics.learner import MetricLearner
+from dtgui.metrics.linalg import (
+    conjugate_gradients,
+    gaussian,
+)
+from dtgui.metrics.preparation import ImageSpace, TextSpace
+from dtgui.metrics.program import Program
+from dtgui.metrics.training import Training
+from dtgui.progress import Progress
+
+MOST_PAIRS = 4000
+
+
+class KernelRidge(MetricLearner):
+    """Images are as near as their predicted texts. The kernel is exp(sharpness · (cos − 1))."""
+
+    def __init__(
+        self,
+        *,
+        ridge: float = 0.3,
+        sharpness: float = 2.0,
+        histograms: bool = False,
+        progress: Progress | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.ridge = ridge
+        self.sharpness = sharpness
+        self.histograms = histograms
+        self.progress = progress
+        self.random_state = random_state
+
+    def _learn(self, training: Training) -> Embedding:
+        space = ImageSpace.fit(training, self.histograms)
+        pairs = training.capped_pairs(MOST_PAIRS, "Kernel ridge")
+        images = space.project(training)[pairs]
+        texts = TextSpace.fit(training).project(training.texts[pairs], training)
+        training.learning(0, 1)
+        kernel = gaussian(images, images, self.sharpness)
+        kernel[np.diag_indices(len(kernel))] += self.ridge
+        weights = conjugate_gradients(kernel.__matmul__, texts - texts.mean(axis=0), training.tick)
+        program = Program()
+        likeness = program.gaussian(space.write(program), images, self.sharpness)
+        program.step("unit", program.step("matmul", likeness, weights), name="vector")
+        training.learning(1, 1)
+        return program.finished()

@@ -1,0 +1,79 @@
+"""The compact image and text coordinates from which every learned method starts."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from dtgui.metrics.embedding import OPS, unit
+from dtgui.metrics.linalg import chunks, principal_axes, sample, unit_rows
+from dtgui.metrics.program import Program
+from dtgui.metrics.training import CannotLearn, Training
+
+IMAGE_AXES = 384
+TEXT_AXES = 128
+# Principal axes settle long before this many rows; every row is then projected on them.
+AXES_SAMPLE = 8192
+
+
+@dataclass(frozen=True)
+class ImageSpace:
+    """Principal axes, partly whitened, with rows scaled to unit length."""
+
+    rooted: bool
+    mean: np.ndarray
+    projection: np.ndarray
+
+    @classmethod
+    def fit(cls, training: Training, rooted: bool, axes: int = IMAGE_AXES) -> Self:
+        rows = training.images[sample(len(training.images), AXES_SAMPLE, training.rng)]
+        rows = OPS["sqrt"](rows) if rooted else rows
+        mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
+        variances, vectors = principal_axes(rows, mean, axes, training.rng, training.tick)
+        if not variances.size:
+            raise CannotLearn("The training images all look the same, so nothing can be learned.")
+        return cls(rooted, mean, vectors * (variances / variances[0]) ** -0.125)
+
+    def project(self, training: Training) -> np.ndarray:
+        points = np.empty((len(training.images), self.projection.shape[1]), np.float32)
+        for part in chunks(len(points)):
+            training.tick()
+            rows = training.images[part]
+            rows = OPS["sqrt"](rows) if self.rooted else rows
+            points[part] = unit((rows - self.mean) @ self.projection)
+        return points
+
+    def write(self, program: Program) -> str:
+        value = program.step("sqrt", "features") if self.rooted else "features"
+        value = program.step("matmul", program.step("add", value, -self.mean), self.projection)
+        return program.step("unit", value, name="appearance")
+
+
+@dataclass(frozen=True)
+class TextSpace:
+    """Latent semantic axes of texts that were scaled to unit length and centred."""
+
+    mean: np.ndarray
+    axes: np.ndarray
+
+    @classmethod
+    def fit(cls, training: Training, axes: int = TEXT_AXES) -> Self:
+        texts = training.all_texts
+        rows = unit_rows(texts[sample(texts.shape[0], AXES_SAMPLE, training.rng)])
+        mean = np.asarray(rows.mean(axis=0, dtype=np.float64), np.float32).ravel()
+        variances, vectors = principal_axes(rows, mean, axes, training.rng, training.tick)
+        if not variances.size or variances[0] < 1e-9:
+            raise CannotLearn(
+                "The training images' texts all say the same, so nothing can be learned. "
+                "Give different images different words."
+            )
+        return cls(mean, vectors)
+
+    def project(self, texts: Any, training: Training | None = None) -> np.ndarray:
+        """Unit-length coordinates."""
+        points = np.empty((texts.shape[0], self.axes.shape[1]), np.float32)
+        for part in chunks(len(points)):
+            if training:
+                training.tick()
+            points[part] = unit(unit_rows(texts[part]) @ self.axes - self.mean @ self.axes)
+        return points
