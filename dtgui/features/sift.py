@@ -36,7 +36,7 @@ class SiftExtractor(Extractor):
 
 def _descriptors(source: ImageSource) -> np.ndarray:
     grey = np.asarray(load_image(source, _MAX_SIDE).convert("L"))
-    _, rows = cv2.SIFT.create().detectAndCompute(grey, None)
-    if rows is None:  # no keypoints: count one featureless patch, so that it is still a histogram
+    keypoints, rows = cv2.SIFT.create().detectAndCompute(grey, None)
+    if not keypoints:  # count one featureless patch, so that it is still a histogram
         return np.zeros((1, 128), np.float32)
     return rows / _DESCRIPTOR_LENGTH
