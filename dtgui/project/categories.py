@@ -1,0 +1,154 @@
+"""Categories: making, renaming, merging and deleting them."""
+
+import colorsys
+import sqlite3
+from dataclasses import dataclass
+
+from dtgui.errors import DtguiError
+from dtgui.project.project import Project
+from dtgui.project.sql import storable
+from dtgui.sources.labels import clean_label, label_key
+
+SHORTCUTS = "1234567890QWERTYUIOPASDFGHJKLZXCVBM"  # N goes to the next unlabelled image
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    id: int
+    name: str
+    colour: str
+    shortcut: str
+    count: int
+
+
+def list_categories(project: Project) -> list[Category]:
+    with project.reading() as connection:
+        counts = dict(
+            connection.execute(
+                "SELECT category, count(*) FROM labels"
+                " WHERE image NOT IN (SELECT id FROM images WHERE removed = 1) GROUP BY category"
+            )
+        )
+        rows = connection.execute(
+            "SELECT id, name, colour, shortcut FROM categories ORDER BY casefold(name)"
+        ).fetchall()
+    return [Category(*row, counts.get(row[0], 0)) for row in rows]  # type: ignore[call-arg]
+
+
+def category_name(connection: sqlite3.Connection, category: int) -> str:
+    row = connection.execute("SELECT name FROM categories WHERE id = ?", (category,)).fetchone()
+    if row is None:
+        raise DtguiError("That category no longer exists.")
+    return row[0]
+
+
+def name_of(project: Project, category: int) -> str:
+    with project.reading() as connection:
+        return category_name(connection, category)
+
+
+def category_known_as(connection: sqlite3.Connection, name: str) -> int | None:
+    """The category that has this name, or had it before a rename or merge."""
+    row = connection.execute(
+        "SELECT category FROM category_names WHERE key = ?", (label_key(name),)
+    ).fetchone()
+    return row and row[0]
+
+
+def category_named(connection: sqlite3.Connection, name: str) -> int | None:
+    """The category that has this name now."""
+    category = category_known_as(connection, name)
+    if category and label_key(category_name(connection, category)) == label_key(name):
+        return category
+    return None
+
+
+def insert_category(connection: sqlite3.Connection, name: str) -> int:
+    taken = {key for (key,) in connection.execute("SELECT DISTINCT shortcut FROM categories")}
+    shortcut = next((key for key in SHORTCUTS if key not in taken), "")
+    (category,) = connection.execute(
+        "INSERT INTO categories (name, colour, shortcut) VALUES (?, '', ?) RETURNING id",
+        (name, shortcut),
+    ).fetchone()
+    connection.execute(
+        "UPDATE categories SET colour = ? WHERE id = ?", (_colour(category), category)
+    )
+    _claim_name(connection, name, category)
+    return category
+
+
+def valid_name(name: str) -> str:
+    name = clean_label(storable(name))
+    if not name:
+        raise DtguiError("A category needs a name.")
+    return name
+
+
+def add_category(project: Project, name: str) -> int:
+    name = valid_name(name)
+    with project.editing(f"Add category “{name}”") as edit:
+        return category_named(edit, name) or insert_category(edit, name)
+
+
+def rename_category(project: Project, category: int, name: str) -> None:
+    name = valid_name(name)
+    with project.editing(f"Rename “{name_of(project, category)}” to “{name}”") as edit:
+        if category_named(edit, name) not in (None, category):
+            raise DtguiError(f"There is already a category “{name}”. Merge the two instead.")
+        edit.execute("UPDATE categories SET name = ? WHERE id = ?", (name, category))
+        _claim_name(edit, name, category)
+
+
+def recolour_category(project: Project, category: int, colour: str) -> None:
+    with project.editing(f"Recolour “{name_of(project, category)}”") as edit:
+        edit.execute("UPDATE categories SET colour = ? WHERE id = ?", (colour, category))
+
+
+def set_shortcut(project: Project, category: int, shortcut: str) -> None:
+    """Give a category a key. The key's former owner gets this category's in exchange."""
+    with project.editing(f"Change the key of “{name_of(project, category)}”") as edit:
+        edit.execute(
+            "UPDATE categories SET shortcut = (SELECT shortcut FROM categories WHERE id = ?)"
+            " WHERE shortcut = ? AND shortcut != ''",
+            (category, shortcut),
+        )
+        edit.execute("UPDATE categories SET shortcut = ? WHERE id = ?", (shortcut, category))
+
+
+def merge_categories(project: Project, source: int, target: int) -> None:
+    if source == target:
+        return
+    name = f"Merge “{name_of(project, source)}” into “{name_of(project, target)}”"
+    with project.editing(name) as edit:
+        edit.execute(
+            "INSERT OR IGNORE INTO labels SELECT image, ?, origin FROM labels WHERE category = ?",
+            (target, source),
+        )
+        edit.execute("UPDATE category_names SET category = ? WHERE category = ?", (target, source))
+        _delete(edit, source)
+
+
+def delete_category(project: Project, category: int) -> None:
+    with project.editing(f"Delete category “{name_of(project, category)}”") as edit:
+        _delete(edit, category)
+
+
+def _delete(connection: sqlite3.Connection, category: int) -> None:
+    for table in ("labels", "rejections", "category_names"):
+        connection.execute(f"DELETE FROM {table} WHERE category = ?", (category,))
+    connection.execute("DELETE FROM categories WHERE id = ?", (category,))
+
+
+def _claim_name(connection: sqlite3.Connection, name: str, category: int) -> None:
+    connection.execute(
+        "INSERT INTO category_names VALUES (?, ?)"
+        " ON CONFLICT DO UPDATE SET category = excluded.category",
+        (label_key(name), category),
+    )
+
+
+def _colour(number: int) -> str:
+    # Golden-angle steps keep any run of hues apart; the lightness parts those that come close.
+    hue = (number - 1) * 0.381966 % 1
+    channels = colorsys.hls_to_rgb(hue, (0.56, 0.42, 0.68)[number // 8 % 3], 0.64)
+    return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)

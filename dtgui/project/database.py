@@ -1,0 +1,130 @@
+"""Connections to `project.sqlite`: one writer, any number of readers, from any thread."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dtgui.atomic import replacing
+from dtgui.errors import DtguiError
+from dtgui.project.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
+
+_BUSY_SECONDS = 60
+
+
+class ReadOnlyProject(DtguiError):
+    """A change was asked of a project that cannot be written now."""
+
+
+def create_database(path: Path) -> None:
+    # Built in memory and renamed into place, so that no crash leaves half a schema.
+    connection = sqlite3.connect(":memory:")
+    try:
+        connection.executescript(SCHEMA)
+        with replacing(path) as stream:
+            stream.write(connection.serialize())
+    finally:
+        connection.close()
+
+
+class Database:
+    """Uses a rollback journal, not WAL: the one file is then whole at rest, on any drive."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._idle: list[sqlite3.Connection] = []
+        self._writer: sqlite3.Connection | None = None
+        self.write_turn = threading.RLock()
+        try:
+            self._check_format()
+        except DtguiError:
+            self.close()
+            raise
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Yield a connection that sees one state of the project throughout."""
+        with self._plain_errors():
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                connection.execute("BEGIN")
+                yield connection
+            finally:
+                connection.rollback()
+                self._idle.append(connection)
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """Yield the writer inside a transaction, which is on disk when the block ends."""
+        with self.write_turn, self._plain_errors():
+            if self._writer is None:
+                self._writer = self._connect()
+            try:
+                self._writer.execute("BEGIN IMMEDIATE")
+                yield self._writer
+                self._writer.commit()
+            except BaseException:
+                self._writer.rollback()
+                raise
+
+    def check_integrity(self) -> None:
+        with self.reading() as connection:
+            (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise DtguiError(f"{self._path} is damaged. Restore it from a backup.")
+
+    def close(self) -> None:
+        with self.write_turn:
+            for connection in (*self._idle, self._writer):
+                if connection is not None:
+                    connection.close()
+            self._idle, self._writer = [], None
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self._path.is_file():  # connecting would create an empty one
+            raise DtguiError(f"{self._path} is gone. Was the project moved while it was open?")
+        connection = sqlite3.connect(
+            self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            # Without spilling, a long import shuts readers out only while it commits.
+            connection.executescript("PRAGMA cache_spill = OFF; PRAGMA temp_store = MEMORY")
+        except sqlite3.Error:
+            connection.close()
+            raise
+        connection.create_function("casefold", 1, str.casefold, deterministic=True)
+        return connection
+
+    def _check_format(self) -> None:
+        with self.reading() as connection:
+            (application,) = connection.execute("PRAGMA application_id").fetchone()
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION and application == APPLICATION_ID:
+            raise DtguiError(
+                f"{self._path.parent} was saved by a newer dtgui (project format {version}; this "
+                f"one reads up to {FORMAT_VERSION}). Update dtgui to open it. Nothing was changed."
+            )
+        if application != APPLICATION_ID or version < 1:
+            raise DtguiError(f"{self._path} is damaged, or is not a dtgui project.")
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+                case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                    message = f"{self._path} is damaged ({error}). Restore it from a backup."
+                case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                    message = f"The disk is full or failing ({error}). The change was not saved."
+                case sqlite3.SQLITE_BUSY:
+                    message = f"Another program has locked {self._path}. Close it and try again."
+                case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                    raise ReadOnlyProject(f"{self._path} cannot be written ({error}).") from error
+                case _:
+                    raise
+            raise DtguiError(message) from error

@@ -1,0 +1,123 @@
+"""Undo and redo of any edit: triggers log the SQL that reverses each changed row."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from dtgui.project.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class _Step:
+    name: str
+    first: int  # its rows in the log
+    last: int
+
+
+class History:
+    """Lasts while the project is open. The log is temporary, and rolls back with its edit."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._done: list[_Step] = []
+        self._undone: list[_Step] = []
+        self.images_revision = 0  # rises whenever the table of images changes
+
+    @property
+    def undo_name(self) -> str:
+        return "".join(step.name for step in self._done[-1:])
+
+    @property
+    def redo_name(self) -> str:
+        return "".join(step.name for step in self._undone[-1:])
+
+    @contextmanager
+    def step(self, name: str | None) -> Iterator[sqlite3.Connection]:
+        """One transaction. Without a name it is housekeeping, which undo passes over."""
+        with self._database.write_turn:
+            with self._logged() as (connection, first):
+                yield connection
+                last = _log_end(connection)
+            if name is not None and last >= first:
+                self._done.append(_Step(name, first, last))
+                self._undone.clear()
+
+    def undo(self) -> None:
+        self._reverse(self._done, self._undone)
+
+    def redo(self) -> None:
+        self._reverse(self._undone, self._done)
+
+    def _reverse(self, source: list[_Step], target: list[_Step]) -> None:
+        with self._database.write_turn:
+            if not source:
+                return
+            step = source[-1]
+            span = (step.first, step.last)
+            with self._logged() as (connection, first):
+                for (statement,) in connection.execute(
+                    "SELECT reverse FROM log WHERE id BETWEEN ? AND ? ORDER BY id DESC", span
+                ).fetchall():
+                    connection.execute(statement)
+                connection.execute("DELETE FROM log WHERE id BETWEEN ? AND ?", span)
+                last = _log_end(connection)
+            source.pop()
+            target.append(_Step(step.name, first, last))
+
+    @contextmanager
+    def _logged(self) -> Iterator[tuple[sqlite3.Connection, int]]:
+        with self._database.writing() as connection:
+            _install_log(connection)
+            first = _log_end(connection) + 1
+            yield connection, first
+            touched_images = connection.execute(
+                "SELECT 1 FROM log WHERE id >= ? AND name = 'images' LIMIT 1", (first,)
+            ).fetchone()
+        self.images_revision += bool(touched_images)
+
+
+def _log_end(connection: sqlite3.Connection) -> int:
+    return connection.execute("SELECT coalesce(max(seq), 0) FROM temp.sqlite_sequence").fetchone()[
+        0
+    ]
+
+
+def _install_log(connection: sqlite3.Connection) -> None:
+    if connection.execute("SELECT 1 FROM sqlite_temp_master WHERE name = 'log'").fetchone():
+        return
+    connection.execute(
+        "CREATE TEMP TABLE log (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, reverse TEXT)"
+    )
+    for (table,) in connection.execute(
+        "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    ).fetchall():
+        for trigger in _triggers(connection, table):
+            connection.execute(trigger)
+
+
+def _triggers(connection: sqlite3.Connection, table: str) -> Iterator[str]:
+    described = connection.execute("SELECT name, pk FROM pragma_table_info(?)", (table,)).fetchall()
+    columns = [name for name, _ in described]
+    keys = [name for name, in_key in described if in_key]
+    row = " || ' AND ' || ".join(f"'{key}=' || quote(new.{key})" for key in keys)
+    values = " || ',' || ".join(f"quote(old.{column})" for column in columns)
+    # Only the columns that changed, so that undo leaves later housekeeping alone.
+    restored = " || ".join(
+        f"iif(old.{column} IS new.{column}, '', ',{column}=' || quote(old.{column}))"
+        for column in columns
+    )
+    changed = " OR ".join(f"old.{column} IS NOT new.{column}" for column in columns)
+    for event, condition, reverse in (
+        ("INSERT", "1", f"'DELETE FROM {table} WHERE ' || {row}"),
+        ("DELETE", "1", f"'INSERT OR IGNORE INTO {table} VALUES (' || {values} || ')'"),
+        (
+            "UPDATE",
+            changed,
+            f"'UPDATE {table} SET ' || substr({restored}, 2) || ' WHERE ' || {row}",
+        ),
+    ):
+        yield (
+            f"CREATE TEMP TRIGGER log_{table}_{event} AFTER {event} ON main.{table} "
+            f"WHEN {condition} BEGIN INSERT INTO log VALUES (NULL, '{table}', {reverse}); END"
+        )

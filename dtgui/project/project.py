@@ -1,0 +1,153 @@
+"""A project folder: its database, its lock, and the paths inside it."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, Self
+
+import filelock
+
+from dtgui.errors import DtguiError
+from dtgui.project.database import Database, ReadOnlyProject, create_database
+from dtgui.project.history import History
+
+DATABASE_NAME = "project.sqlite"
+_LOCK_NAME = "project.lock"
+_OWN_FOLDERS = ("cache", "media", "metrics")
+
+Access = Literal["read", "write", "create"]
+
+
+def is_project(path: Path) -> bool:
+    return (path / DATABASE_NAME).is_file() or (path.name == DATABASE_NAME and path.is_file())
+
+
+class Project:
+    """An open project. One program at a time may write to it; any number may read."""
+
+    def __init__(self, folder: str | os.PathLike, access: Access = "write") -> None:
+        folder = Path(folder).expanduser().resolve()
+        self.folder = folder.parent if folder.name == DATABASE_NAME else folder
+        self.is_new = access == "create" and not is_project(self.folder)
+        self._made_folder = not self.folder.exists()
+        self._lock: filelock.BaseFileLock | None = None
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        if self.is_new:
+            self._create()
+        elif not is_project(self.folder):
+            raise DtguiError(f"There is no dtgui project at {self.folder}.")
+        self.database = Database(self.folder / DATABASE_NAME)
+        self.history = History(self.database)
+        self._stored_folder = lru_cache(maxsize=4096)(self._relative_folder)
+        try:
+            if access != "read":
+                self._take_lock()
+        except DtguiError:
+            self.close()
+            raise
+        self.cache = self.folder / "cache"
+        if not os.access(self.folder, os.W_OK):
+            self._scratch = tempfile.TemporaryDirectory("dtgui", ignore_cleanup_errors=True)
+            self.cache = Path(self._scratch.name)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def writable(self) -> bool:
+        return self._lock is not None
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self.database.reading()
+
+    @contextmanager
+    def editing(self, step_name: str | None) -> Iterator[sqlite3.Connection]:
+        """One transaction and, if it is named, one step of undo."""
+        self.require_writable()
+        with self.history.step(step_name) as connection:
+            yield connection
+
+    def require_writable(self) -> None:
+        if not self.writable:
+            raise ReadOnlyProject(f"{self.name} is open for reading only, so nothing was changed.")
+
+    def stored_path(self, path: Path) -> str:
+        """The form in which a file's place is kept: it holds when both move together."""
+        folder, name = os.path.split(path)
+        return self._stored_folder(folder) + name
+
+    def locate(self, stored_path: str) -> Path:
+        return Path(os.path.normpath(self.folder / stored_path))
+
+    def close(self) -> None:
+        self.database.close()
+        if self._lock is not None:
+            self._lock.release()
+            self._lock = None
+        if self._scratch is not None:
+            self._scratch.cleanup()
+
+    def discard_if_unused(self) -> None:
+        """Close, and take away a project that this opening made and that never got content."""
+        with self.reading() as connection:
+            (used,) = connection.execute(
+                "SELECT EXISTS (SELECT 1 FROM images) OR EXISTS (SELECT 1 FROM lone_texts)"
+                " OR EXISTS (SELECT 1 FROM categories)"
+            ).fetchone()
+        self.close()
+        if self.is_new and not used:
+            for name in _OWN_FOLDERS:
+                shutil.rmtree(self.folder / name, ignore_errors=True)
+            for name in (DATABASE_NAME, _LOCK_NAME):
+                (self.folder / name).unlink(missing_ok=True)
+            if self._made_folder:
+                with suppress(OSError):
+                    self.folder.rmdir()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _relative_folder(self, folder: str) -> str:
+        real = Path(folder).resolve()
+        with suppress(ValueError):  # Windows has no relative path to another drive
+            real = Path(os.path.relpath(real, self.folder))
+        return "" if real == Path() else real.as_posix().rstrip("/") + "/"
+
+    def _create(self) -> None:
+        for name in _OWN_FOLDERS:
+            if (self.folder / name).exists():  # dtgui deletes files in these
+                raise DtguiError(
+                    f"{self.folder} already holds “{name}”, a name that a project needs for its "
+                    "own files. Choose another folder for the project."
+                )
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise DtguiError(
+                f"Cannot make a project at {self.folder}: {error.strerror}."
+            ) from error
+        create_database(self.folder / DATABASE_NAME)
+
+    def _take_lock(self) -> None:
+        if not all(os.access(path, os.W_OK) for path in (self.folder, self.folder / DATABASE_NAME)):
+            raise ReadOnlyProject(f"{self.folder} is read-only.")
+        # The system drops this lock with the process, so a crash leaves none behind.
+        lock = filelock.FileLock(self.folder / _LOCK_NAME, thread_local=False)
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise ReadOnlyProject(
+                f"{self.name} is open elsewhere, in another dtgui window or command."
+            ) from None
+        except OSError as error:
+            raise ReadOnlyProject(f"{self.folder} cannot be written: {error.strerror}.") from error
+        self._lock = lock

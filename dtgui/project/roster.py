@@ -1,0 +1,51 @@
+"""The images that a metric can use now, and what a metric would be trained on."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dtgui.project.images import lone_texts
+from dtgui.project.project import Project
+from dtgui.project.settings import setting
+
+
+class Member(NamedTuple):
+    id: int
+    path: str
+    hash: str
+    text: str
+    family: int
+    held_out: bool
+
+
+def roster(project: Project) -> list[Member]:
+    """Every image that is in the project and on disk, by rising id."""
+    with project.reading() as connection:
+        rows = connection.execute(
+            "SELECT id, path, hash, text, family, held_out FROM images"
+            " WHERE NOT removed AND NOT missing ORDER BY id"
+        )
+        return list(map(Member._make, rows))
+
+
+def training_pairs(members: Iterable[Member], everything: bool) -> list[Member]:
+    """Ordered by content, so that the order of import does not change the result."""
+    pairs = (member for member in members if member.text and (everything or not member.held_out))
+    return sorted(pairs, key=lambda member: (member.hash, member.text))
+
+
+def training_digest(project: Project, pairs: Iterable[Member]) -> str:
+    """Changes exactly when training again would be given something else."""
+    digest = hashlib.sha256(setting(project, "language").encode())
+    for member in pairs:
+        digest.update(f"\0{member.hash}{member.text}".encode())
+    for text, _ in lone_texts(project):
+        digest.update(f"\0{text}".encode())
+    return digest.hexdigest()[:32]
+
+
+def families_of(project: Project, hashes: set[str], ids: set[int]) -> set[int]:
+    """The families of the images with these contents or ids, removed images included."""
+    with project.reading() as connection:
+        rows = connection.execute("SELECT id, hash, family FROM images")
+        return {family for image, digest, family in rows if digest in hashes or image in ids}

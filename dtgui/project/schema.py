@@ -1,0 +1,95 @@
+"""The tables of `project.sqlite`. A change here needs a new version and a migration."""
+
+FORMAT_VERSION = 1
+APPLICATION_ID = 0x64746775  # "dtgu": tells our databases from other programs'
+
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;  -- JSON
+
+CREATE TABLE images (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path TEXT NOT NULL UNIQUE,          -- relative to the project, with forward slashes
+    hash TEXT NOT NULL,                 -- of the file's content
+    size INTEGER NOT NULL,              -- with `modified`, tells when to hash again
+    modified INTEGER NOT NULL,
+    missing INTEGER NOT NULL DEFAULT 0,
+    removed INTEGER NOT NULL DEFAULT 0, -- the row stays, so that no import brings it back
+    text TEXT NOT NULL DEFAULT '',
+    text_edited INTEGER NOT NULL DEFAULT 0,
+    page TEXT NOT NULL DEFAULT '',
+    family INTEGER NOT NULL DEFAULT 0,  -- the first of the images that must share a side
+    draw REAL NOT NULL,                 -- seeded hash in [0, 1); the family's first one counts
+    listed_held_out INTEGER,            -- what a split column said
+    chosen_held_out INTEGER,            -- what the user said
+    held_out INTEGER NOT NULL DEFAULT 1
+);
+CREATE INDEX images_by_family ON images (family);
+CREATE INDEX images_by_side ON images (removed, held_out DESC, id, missing);
+
+CREATE TABLE fingerprints (
+    image INTEGER PRIMARY KEY,
+    fingerprint BLOB NOT NULL
+);
+
+CREATE TABLE copies (
+    first INTEGER NOT NULL,
+    second INTEGER NOT NULL,
+    PRIMARY KEY (first, second)
+) WITHOUT ROWID;
+
+-- What each source last said. Importing again applies only the differences, so edits survive.
+CREATE TABLE readings (
+    image INTEGER NOT NULL,
+    source TEXT NOT NULL,
+    text TEXT NOT NULL,
+    labels TEXT NOT NULL,               -- JSON list
+    shares_page_text INTEGER NOT NULL,
+    PRIMARY KEY (image, source)
+) WITHOUT ROWID;
+
+CREATE TABLE lone_texts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    source TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+
+CREATE TABLE categories (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    colour TEXT NOT NULL,
+    shortcut TEXT NOT NULL DEFAULT ''
+);
+
+-- Former names stay, so that an import follows a rename or a merge.
+CREATE TABLE category_names (key TEXT PRIMARY KEY, category INTEGER NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE labels (
+    image INTEGER NOT NULL,
+    category INTEGER NOT NULL,
+    origin TEXT NOT NULL CHECK (origin IN ('imported', 'user', 'suggested')),
+    PRIMARY KEY (image, category)
+) WITHOUT ROWID;
+CREATE INDEX labels_by_category ON labels (category);
+
+CREATE TABLE rejections (
+    image INTEGER NOT NULL,
+    category INTEGER NOT NULL,
+    PRIMARY KEY (category, image)
+) WITHOUT ROWID;
+
+CREATE TABLE skipped (
+    source TEXT NOT NULL,
+    name TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (source, name)
+) WITHOUT ROWID;
+
+CREATE TABLE metrics (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,            -- names its files under metrics/
+    details TEXT NOT NULL               -- JSON
+);
+"""

@@ -1,0 +1,40 @@
+"""The project's named values."""
+
+import json
+import sqlite3
+from typing import Any
+
+from dtgui.project.project import Project
+
+DEFAULTS: dict[str, Any] = {
+    "language": "english",
+    "held_out_share": 0.3,
+    "active_metric": None,
+    "imports": [],  # what was imported and how, for "Import again"
+    "landmark_curve": None,
+    "view": {},  # where the user was in the window
+    "home": None,  # where the project stood at its last import, to find images left behind
+}
+
+
+def read_setting(connection: sqlite3.Connection, name: str) -> Any:
+    row = connection.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()
+    return DEFAULTS[name] if row is None else json.loads(row[0])
+
+
+def write_setting(connection: sqlite3.Connection, name: str, value: Any) -> None:
+    connection.execute(
+        "INSERT INTO settings VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
+        (name, json.dumps(value)),
+    )
+
+
+def setting(project: Project, name: str) -> Any:
+    with project.reading() as connection:
+        return read_setting(connection, name)
+
+
+def remember(project: Project, name: str, value: Any) -> None:
+    """Store a value that is no edit of the user's, and so no step of undo."""
+    with project.editing(None) as connection:
+        write_setting(connection, name, value)

@@ -1,0 +1,101 @@
+"""Which side each image is on: training, or held out for the figures."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable, Sequence
+
+from dtgui.errors import DtguiError
+from dtgui.project.project import Project
+from dtgui.project.settings import read_setting, write_setting
+from dtgui.project.sql import IN_IDS, id_list
+from dtgui.wording import counted
+
+# A family takes the first answer of: the user, a split column, its lack of text, the draw.
+# Where a column parts two copies, both are held out, which can flatter no figure.
+_SETTLE = """
+UPDATE images SET held_out = sides.held_out
+FROM (
+    SELECT family, coalesce(
+        max(chosen_held_out),
+        max(listed_held_out),
+        max(text != '') = 0 OR max(iif(id = family, draw, 0)) < ?
+    ) AS held_out
+    FROM images WHERE {families} GROUP BY family
+) AS sides
+WHERE images.family = sides.family AND images.held_out != sides.held_out
+"""
+_FAMILIES_OF = f"family IN (SELECT family FROM images WHERE id {IN_IDS})"
+
+
+def draw(content_hash: str) -> float:
+    """A number in [0, 1) that depends on the picture alone, so other images never move it."""
+    digest = hashlib.sha256(f"dtgui split {content_hash}".encode()).digest()
+    return int.from_bytes(digest[:6]) / 2**48
+
+
+def settle_sides(connection: sqlite3.Connection, ids: Iterable[int] | None = None) -> None:
+    """Bring the sides of these images' families, or of all, in line with the rule."""
+    share = read_setting(connection, "held_out_share")
+    if ids is None:
+        connection.execute(_SETTLE.format(families="1"), (share,))
+    else:
+        connection.execute(_SETTLE.format(families=_FAMILIES_OF), (share, id_list(ids)))
+
+
+def connected(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """The groups that a set of links makes, each in rising order."""
+    groups: dict[int, list[int]] = {}
+    for first, second in pairs:
+        one, other = groups.setdefault(first, [first]), groups.setdefault(second, [second])
+        if one is not other:
+            small, large = sorted((one, other), key=len)
+            large += small
+            groups.update(dict.fromkeys(small, large))
+    return sorted(sorted(group) for key, group in groups.items() if key == group[0])
+
+
+def join_families(connection: sqlite3.Connection, pairs: Sequence[tuple[int, int]]) -> None:
+    """Put linked images in one family. The oldest leads, so newcomers follow its side."""
+    family = dict(
+        connection.execute(
+            f"SELECT id, family FROM images WHERE id {IN_IDS}",
+            (id_list({one for pair in pairs for one in pair}),),
+        )
+    )
+    for oldest, *others in connected((family[first], family[second]) for first, second in pairs):
+        connection.execute(
+            f"UPDATE images SET family = ? WHERE family {IN_IDS}", (oldest, id_list(others))
+        )
+
+
+def count_overruled(connection: sqlite3.Connection) -> int:
+    """How many images a split column put in training while it held out a relative."""
+    return connection.execute(
+        "SELECT count(*) FROM images"
+        " WHERE listed_held_out = 0 AND held_out AND chosen_held_out IS NULL AND NOT removed"
+    ).fetchone()[0]
+
+
+def move_to_side(project: Project, ids: Sequence[int], held_out: bool) -> int:
+    """Move images with their families, and return how many went along unasked."""
+    what = counted(len(ids), "image")
+    with project.editing(f"Hold out {what}" if held_out else f"Move {what} to training") as edit:
+        (relatives,) = edit.execute(
+            f"SELECT count(*) FROM images WHERE {_FAMILIES_OF} AND id NOT {IN_IDS}"
+            " AND held_out != ? AND NOT removed",
+            (id_list(ids), id_list(ids), held_out),
+        ).fetchone()
+        edit.execute(
+            f"UPDATE images SET chosen_held_out = ? WHERE {_FAMILIES_OF}", (held_out, id_list(ids))
+        )
+        settle_sides(edit, ids)
+    return relatives
+
+
+def set_held_out_share(project: Project, share: float) -> None:
+    if not 0 <= share <= 1:
+        raise DtguiError("The held-out share must be between 0% and 100%.")
+    with project.editing(f"Hold out {share:.0%}") as edit:
+        if share != read_setting(edit, "held_out_share"):
+            write_setting(edit, "held_out_share", share)
+            settle_sides(edit)
