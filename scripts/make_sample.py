@@ -1,13 +1,11 @@
 """Make sample_project/ from the Open Clip Art Library.
 
-sudo apt install openclipart-png openclipart-svg librsvg2-bin
-python scripts/make_sample.py
+Needs Debian's openclipart-png, openclipart-svg and librsvg2-bin. Run: python scripts/make_sample.py
 """
 
 import argparse
 import csv
 import html
-import io
 import random
 import re
 import shutil
@@ -54,26 +52,33 @@ SAME_DRAWING = 0.9  # the correlation of two pictures' edges
 
 UNSUITABLE = re.compile(
     r"weapons/|pantyhose|historic/|gallows|nunchaku|grenade|cannabis|pimp|chav|incazzato|cretina"
+    r"|stylized_yoga_person"  # drawn over "Linked image not found"
 )
 # Found by looking at the result: misfiled, badly rendered, or a variant that `distinct` misses.
 LEFT_OUT = """
-3_faces_lumen_design_stu_01 45_rpm_record_gerald_g._02 a_man_singing_01 apple_bitten_dan_gerhard_01
-baby-tux_alex_kuehne_01 bowsaw_benji_park_01 buses_and_bikes bypasspruner_benji_park_01
-cat_scrathing_post_benji_01 champignon_01 christmas_balls_mo_01 compass_01 cone_alt2_bw contour_bat
-crossbones_linda_kim_01 curve_ahead duck_yellow_ii_kurt_cagl_ earring_frouke_01 fiore_01
-flower-pot_01 flower2_juliane_krug_01 green_fedora_01 gumnut_black_01 gumnut_shaded_01
-houses_jon_phillips_01 human_humain_umano_sed_r hummer_02 jacob_leisler_mo_01 lighthouse_01
-lime_half_jarno_vasamaa_ m1_abrams_main_battle_tank_01 magnolia_white_patricia__01
-noi_due_insieme_brindis_01 paint_brush_linda_kim_01 portrait_of_a_woman_guid_ queues
-ragno_figo_architetto_fr_01 rca_stereo_cd_player_jo_r sailboat_illustration_labels sailing_capsize2
-scart_connector_pinout_s_02 shaezy_peterm_ shelby_cobra_blueprint_i_01 shoe_print_01 skoynk_peterm_
-sleeping_cat_ron_golan_01 smoke_nicu_buculei_01 stop straw_tote_linda_kim_01
+3_faces_lumen_design_stu_01 45_rpm_record_gerald_g._02 a_man_singing_01 acquila_architetto_franc_04
+ampelmaennchen_matthew_g_01 apple_bitten_dan_gerhard_01 baby-tux_alex_kuehne_01
+bejewelled_crown_with_t_01 bowsaw_benji_park_01 buses_and_bikes bypasspruner_benji_park_01
+cat_scrathing_post_benji_01 champignon_01 christmas_balls_mo_01 compass_01 cone4_ganson cone_alt2_bw
+cone_alt4 contour_bat crossbones_linda_kim_01 curve_ahead duck_yellow_ii_kurt_cagl_
+earring_frouke_01 fiore_01 fiore_02 flower-pot_01 flower2_juliane_krug_01 green_fedora_01
+gumnut_black_01 gumnut_shaded_01 houses_jon_phillips_01 human_humain_umano_sed_r hummer_02
+jacob_leisler_mo_01 lente_normale_architetto_01 lighthouse_01 lightly_decorated_evergreen_01
+lime_half_jarno_vasamaa_ m1_abrams_main_battle_tank_01 madagascar magnolia_white_patricia__01
+noi_due_insieme_brindis_01 paint_brush_linda_kim_01 panel_fudriot_omic.ch_01 piano_theory_ganson1
+pinkhome portrait_of_a_woman_guid_ queues ragno_figo_architetto_fr_01 rca_stereo_cd_player_jo_r
+sailboat_illustration_labels sailing_capsize2 sailing_capsize5 scart_connector_pinout_s_02
+shaezy_peterm_ shelby_cobra_blueprint_i_01 shelby_cobra_car_bluepr_ shoe_print_01
+simple_crown_with_three_01 skoynk_peterm_ sleeping_cat_ron_golan_01 smiley102 smiley104 smiley111
+smoke_nicu_buculei_01 stop straw_tote_linda_kim_01 surfboard_jurgen_01 tennis_shoes_jarno_vasam_
 thermometer_www.jonasste_01 trams_only tree_02 trumpet_b_flat__ganson trumpet_pocket__ganson
-turkey_on_platter_01 turkey_platter_01_with_fruit_and_vegitables_01 violin_ganson
+turkey_on_platter_01 turkey_platter_01_with_fruit_and_vegitables_01 tux_didier_fabert_01
+violin_ganson violin_mo_01 volleball_net_angelo_gel_01 wedding_rings_jarno_vas1 wine
 wing_mitchell_johnson_si_ yield
 """
 JUNK_TITLE = re.compile(
     r"(?i)clipart by|etiquette icons|^r1\d |@|hash\(|diner menu collection|^(svg )?road signs$"
+    r"|various cliparts"
 )
 JUNK_DESCRIPTION = re.compile(
     r"(?i)@|hash\(|http|\.com|\.svg|public domain|inkscape|sodipodi|clip ?art|email|\b(i|my)\b"
@@ -90,7 +95,8 @@ CREDITS = """\
 The pictures and their words come from the Open Clip Art Library (openclipart.org), release 0.18,
 as packaged by Debian. Their artists dedicated them to the public domain. The categories are the
 library's folders. scripts/make_sample.py chose, cropped and resized the pictures, and removed
-names and stray metadata from the words.
+names and stray metadata from the words. Where a title was missing or named a whole collection,
+the file's name stands in for it.
 
 Each line gives a picture, its artist, and its file in the library.
 
