@@ -12,6 +12,15 @@ class Step:
     done: int = 0
     total: int = 0
     objective: float | None = None
+    subject: str = ""  # what the stage is working on, such as a method's title
+
+    @property
+    def title(self) -> str:
+        return (
+            f"{self.subject}: {self.stage[:1].lower()}{self.stage[1:]}"
+            if self.subject
+            else self.stage
+        )
 
 
 # Called from the working thread a few times a second at least. It raises `Cancelled` to stop.

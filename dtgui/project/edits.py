@@ -52,13 +52,16 @@ def reject_suggestions(project: Project, ids: Sequence[int], category: int) -> N
 
 
 def set_text(project: Project, image: int, text: str) -> None:
-    text = storable(text).strip()
     with project.editing("Edit text") as edit:
-        edit.execute(
-            "UPDATE images SET text = ?, text_edited = 1 WHERE id = ? AND text != ?",
-            (text, image, text),
-        )
+        write_text(edit, image, text)
         settle_sides(edit, [image])
+
+
+def write_text(connection: sqlite3.Connection, image: int, text: str) -> None:
+    connection.execute(
+        "UPDATE images SET text = :text, text_edited = 1 WHERE id = :image AND text != :text",
+        {"text": storable(text).strip(), "image": image},
+    )
 
 
 def remove_images(project: Project, ids: Sequence[int]) -> None:

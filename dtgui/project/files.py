@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dtgui.features.fingerprint import near_copy_pairs
 from dtgui.progress import Progress, Step
-from dtgui.project.probe import Probe
+from dtgui.project.probe import Probe, stamp
 from dtgui.project.project import Project
 from dtgui.project.split import draw, join_families
 from dtgui.project.sql import IN_IDS, id_list
@@ -88,3 +88,13 @@ def store_files(
     connection.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?)", links)
     join_families(connection, links)
     return ids
+
+
+def move_files(project: Project, connection: sqlite3.Connection, moves: Mapping[str, str]) -> None:
+    """Point images at the new places of their unchanged content."""
+    for old, new in moves.items():
+        _, modified = stamp(project.locate(new)) or (0, 0)
+        connection.execute(
+            "UPDATE images SET path = ?, modified = ?, missing = 0 WHERE path = ?",
+            (new, modified, old),
+        )

@@ -78,9 +78,8 @@ class History:
 
 
 def _log_end(connection: sqlite3.Connection) -> int:
-    return connection.execute("SELECT coalesce(max(seq), 0) FROM temp.sqlite_sequence").fetchone()[
-        0
-    ]
+    (end,) = connection.execute("SELECT coalesce(max(seq), 0) FROM temp.sqlite_sequence").fetchone()
+    return end
 
 
 def _install_log(connection: sqlite3.Connection) -> None:

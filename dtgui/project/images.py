@@ -131,12 +131,6 @@ def copy_pairs(project: Project) -> list[tuple[int, int]]:
         ).fetchall()
 
 
-def skipped_files(project: Project) -> list[tuple[str, str, str]]:
-    """Name, reason and source of each thing that imports left out."""
-    with project.reading() as connection:
-        return connection.execute("SELECT name, reason, source FROM skipped").fetchall()
-
-
 def lone_texts(project: Project) -> list[tuple[str, str]]:
     """The texts that have no image, each with its source."""
     with project.reading() as connection:

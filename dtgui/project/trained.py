@@ -31,7 +31,7 @@ class TrainedMetric:
     topics: int = 0
     landmarks: int = 0
     seed: int = 0
-    settings: dict[str, Any] = field(default_factory=dict)  # those that differ from the defaults
+    settings: dict[str, Any] = field(default_factory=dict)
     tuned: bool = False
     fit_seconds: float = 0.0
     tune_seconds: float = 0.0

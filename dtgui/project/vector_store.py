@@ -14,6 +14,7 @@ import numpy as np
 
 from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
+from dtgui.progress import Progress, Step, silent
 
 SHARD_ROWS = 1024
 _SUFFIX = ".vectors"
@@ -73,10 +74,11 @@ class VectorStore:
         """Every row, a shard at a time. Each is mapped only for as long as it is held."""
         return map(self._rows, self._shards)
 
-    def take(self, slots: np.ndarray) -> np.ndarray:
+    def take(self, slots: np.ndarray, progress: Progress = silent) -> np.ndarray:
         rows = np.empty((len(slots), self.dimensions), np.float32)
         owners = np.searchsorted([shard.first for shard in self._shards], slots, "right") - 1
         for owner in np.unique(owners):
+            progress(Step("Loading features", int(owner), len(self._shards)))
             shard, wanted = self._shards[owner], owners == owner
             rows[wanted] = self._rows(shard)[slots[wanted] - shard.first]
         return rows

@@ -1,0 +1,118 @@
+"""Gathering what the methods learn from. Category labels never come this way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dtgui.errors import DtguiError
+from dtgui.features.text import TextEncoder
+from dtgui.progress import Progress
+from dtgui.project.images import lone_texts
+from dtgui.project.project import Project
+from dtgui.project.roster import Member, roster, training_digest, training_pairs
+from dtgui.project.settings import setting
+from dtgui.project.trained import TrainedMetric
+from dtgui.project.vector_store import VectorStore
+from dtgui.wording import counted
+from dtgui.workflow.codebooks import current_baseline
+from dtgui.workflow.disk import check_files
+from dtgui.workflow.extraction import extract_missing, feature_store
+from dtgui.workflow.metric import Metric
+from dtgui.workflow.recipe import Recipe
+
+FEWEST_PAIRS = 2
+
+
+@dataclass(frozen=True)
+class Groundwork:
+    """The project's images with their features, and ED on them."""
+
+    members: list[Member]
+    baseline: TrainedMetric
+    euclidean: Metric
+    features: VectorStore
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The same inputs for every method."""
+
+    ground: Groundwork
+    pairs: list[Member]
+    digest: str
+    encoder: TextEncoder
+    texts: list[str]  # the pairs', then those that have no image
+    image_features: np.ndarray
+    text_features: Any
+    landmark_features: Any
+
+
+def lay_groundwork(project: Project, recipe: Recipe, progress: Progress) -> Groundwork:
+    members = _present_images(project, progress)
+    return _groundwork(project, recipe, members, progress)
+
+
+def prepare_lesson(project: Project, recipe: Recipe, progress: Progress) -> Lesson:
+    members = _present_images(project, progress)
+    pairs = training_pairs(members, recipe.everything)
+    _require_pairs(members, pairs)  # before the long work, not after
+    digest = training_digest(project, pairs)
+    lone = [text for text, _ in lone_texts(project)]
+    encoder = TextEncoder(setting(project, "language"))
+    encoder.fit([pair.text for pair in pairs] + lone, progress)
+    ground = _groundwork(project, recipe, members, progress)
+    pairs = [pair for pair in pairs if pair.hash in ground.features]
+    _require_pairs(members, pairs)
+    texts = [pair.text for pair in pairs] + lone
+    encoded = encoder.encode(texts, progress)
+    images = ground.features.take(ground.features.slots([pair.hash for pair in pairs]), progress)
+    return Lesson(
+        ground, pairs, digest, encoder, texts, images, encoded[: len(pairs)], encoded[len(pairs) :]
+    )
+
+
+def _present_images(project: Project, progress: Progress) -> list[Member]:
+    project.require_writable()
+    missing = check_files(project, progress).missing
+    if members := roster(project):
+        return members
+    if missing:
+        raise DtguiError("All of the project's images are missing from disk. Relink them first.")
+    raise DtguiError("The project has no images. Import some first.")
+
+
+def _groundwork(
+    project: Project, recipe: Recipe, members: list[Member], progress: Progress
+) -> Groundwork:
+    baseline, euclidean = current_baseline(
+        project,
+        recipe.features,
+        members,
+        everything=recipe.everything,
+        refit=recipe.refit_codebooks,
+        seed=recipe.seed,
+        progress=progress,
+    )
+    features = feature_store(project, euclidean.extractor)
+    extract_missing(project, euclidean.extractor, features, members, progress)
+    return Groundwork(members, baseline, euclidean, features)
+
+
+def _require_pairs(members: Sequence[Member], pairs: Sequence[Member]) -> None:
+    if len(pairs) >= FEWEST_PAIRS:
+        return
+    with_text = sum(bool(member.text) for member in members)
+    if not with_text:
+        raise DtguiError(
+            "No image has text, so there is nothing to learn from. Add text, or use the method "
+            "ED to browse by appearance alone."
+        )
+    advice = "Add more pairs."
+    if with_text >= FEWEST_PAIRS:
+        advice = "The others are held out: move some to training, or train on everything."
+    raise DtguiError(
+        f"Training needs at least {FEWEST_PAIRS} images with text, and the training side has "
+        f"{counted(len(pairs), 'such image')}. {advice}"
+    )

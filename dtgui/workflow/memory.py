@@ -1,0 +1,68 @@
+"""What a project keeps of a training run besides the metric: what it saw, and the texts' side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dtgui.features.text import TextEncoder
+from dtgui.project.project import Project
+from dtgui.project.roster import Member
+from dtgui.project.trained import TrainedMetric, training_path
+from dtgui.workflow.metric_file import read_arrays, write_arrays
+
+_VOCABULARY = "vocabulary_"
+_LANDMARK_CHARACTERS = 200  # enough to show; their weights are kept whole
+
+
+@dataclass(frozen=True)
+class Memory:
+    arrays: dict[str, np.ndarray]
+
+    @classmethod
+    def of_images(cls, members: Sequence[Member]) -> "Memory":
+        hashes = np.array([member.hash for member in members], "S32")
+        return cls({"hashes": hashes, "ids": np.array([member.id for member in members], int)})
+
+    @classmethod
+    def of_training(
+        cls, pairs: Sequence[Member], encoder: TextEncoder, estimator: Any, texts: Sequence[str]
+    ) -> "Memory":
+        """`texts` are the pairs' and then those that have no image."""
+        arrays = cls.of_images(pairs).arrays
+        arrays |= {_VOCABULARY + name: array for name, array in encoder.arrays().items()}
+        if hasattr(estimator, "landmark_rows_"):
+            landmarks = [texts[row] for row in estimator.landmark_rows_]
+            weights = encoder.encode(landmarks)
+            shown = [" ".join(text.split())[:_LANDMARK_CHARACTERS] for text in landmarks]
+            arrays |= {
+                "landmark_texts": np.array(shown, np.str_),
+                "landmark_weights": weights.data,
+                "landmark_columns": weights.indices,
+                "landmark_starts": weights.indptr,
+                "landmark_topics": np.asarray(estimator.topic_landmarks_, np.float32),
+                "objective_curve": np.array(estimator.objective_curve_),
+            }
+        return cls(arrays)
+
+    @classmethod
+    def load(cls, project: Project, metric: TrainedMetric) -> "Memory":
+        return cls(read_arrays(training_path(project, metric.id)))
+
+    def save(self, project: Project, metric: TrainedMetric) -> None:
+        write_arrays(training_path(project, metric.id), self.arrays)
+
+    @property
+    def hashes(self) -> set[str]:
+        return {digest.decode() for digest in self.arrays["hashes"].tolist()}
+
+    @property
+    def ids(self) -> set[int]:
+        return set(self.arrays["ids"].tolist())
+
+    @cached_property
+    def encoder(self) -> TextEncoder:
+        stored = {name.removeprefix(_VOCABULARY): array for name, array in self.arrays.items()}
+        return TextEncoder.restore(stored)
