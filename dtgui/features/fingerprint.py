@@ -14,6 +14,7 @@ from dtgui.progress import Progress, Step, silent
 _SIDE = 16
 _STAGE = "Finding near-copies"
 _BLOCK = 1024
+_GREY = np.array([0.3, 0.6, 0.1], np.float32)
 
 _ORDERINGS, _NEIGHBOURS = 24, 3
 _MIN_COSINE = 0.93
@@ -23,7 +24,9 @@ _LARGE_GROUP = 32
 _MAX_SHAPE_GAP = 4
 _MAX_GAIN = 1.2
 _MAX_OFFSET = 24
-_MAX_LOCAL_GAP = 22
+_MAX_GREY_GAP = 20
+_MAX_COLOUR_GAP = 48  # more, as JPEG smears colour across sharp edges
+_MAX_MEAN_GAP = 8
 _NOISE = 0.8
 _MAX_UNEXPLAINED_DETAIL = 0.14  # as a share of the pictures' own detail
 
@@ -82,10 +85,8 @@ def _outlines(marks: np.ndarray) -> np.ndarray:
     miniatures = _miniatures(marks)
     frequency = np.arange(8)
     cosines = np.cos(np.outer(frequency, np.arange(_SIDE) + 0.5) * np.pi / _SIDE, dtype=np.float32)
-    # Brightness, and some colour, as red and green can be equally bright.
-    planes = np.einsum("nyxc,c->nyx", miniatures, np.array([0.6, 0.3, 0.1], np.float32))
     # Finer waves are weaker in every picture, and are what tells pictures apart.
-    waves = cosines @ planes @ cosines.T * np.hypot(frequency[:, None], frequency)
+    waves = cosines @ (miniatures @ _GREY) @ cosines.T * np.hypot(frequency[:, None], frequency)
     colour = 4 * (miniatures.mean(axis=(1, 2)) + 32)
     outlines = np.concatenate([waves.reshape(len(marks), -1), colour], axis=1, dtype=np.float32)
     return outlines / np.linalg.norm(outlines, axis=1, keepdims=True)
@@ -119,10 +120,13 @@ def _are_copies(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     limit = 2 * (_MAX_GAIN - 1) / (_MAX_GAIN + 1)
     slope = (_mean(spread * change) / (_mean(spread * spread) + 1)).clip(-limit, limit)
     unexplained = change - offset.clip(-_MAX_OFFSET, _MAX_OFFSET) - slope * spread
+    colour_gap, grey_change = np.abs(unexplained), unexplained @ _GREY
     return (
         same_shape
-        & (np.abs(unexplained).max(axis=(1, 2, 3)) <= _MAX_LOCAL_GAP)
-        & (_detail(unexplained) <= _NOISE + _MAX_UNEXPLAINED_DETAIL * _detail(level))
+        & (colour_gap.max(axis=(1, 2, 3)) <= _MAX_COLOUR_GAP)
+        & (colour_gap.mean(axis=(1, 2, 3)) <= _MAX_MEAN_GAP)
+        & (np.abs(grey_change).max(axis=(1, 2)) <= _MAX_GREY_GAP)
+        & (_detail(grey_change) <= _NOISE + _MAX_UNEXPLAINED_DETAIL * _detail(level @ _GREY))
     )
 
 
@@ -134,9 +138,8 @@ def _mean(miniatures: np.ndarray) -> np.ndarray:
     return miniatures.mean(axis=(1, 2, 3), keepdims=True)
 
 
-def _detail(miniatures: np.ndarray) -> np.ndarray:
+def _detail(grey: np.ndarray) -> np.ndarray:
     """The root mean square step in brightness between adjacent points."""
-    grey = miniatures @ np.array([0.3, 0.6, 0.1], np.float32)
     return np.sqrt(sum((np.diff(grey, axis=axis) ** 2).mean(axis=(1, 2)) for axis in (1, 2)) / 2)
 
 
