@@ -32,10 +32,10 @@ def core_count() -> int:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item]
+    function: Callable[[Item], Result], items: Iterable[Item], cores: int | None = None
 ) -> Generator[Result, None, None]:
     """A lazy `map` on all cores. Closing it waits only for the calls already running."""
-    cores = core_count()
+    cores = cores or core_count()
     pending: deque[Future[Result]] = deque()
     with _single_threaded_libraries:
         pool = ThreadPoolExecutor(cores, thread_name_prefix="dtgui-map")
@@ -51,7 +51,7 @@ def ordered_map(
 
 
 def extract_each(
-    extractor: "Extractor", sources: Iterable[ImageSource]
+    extractor: "Extractor", sources: Iterable[ImageSource], cores: int | None = None
 ) -> "Generator[np.ndarray | ImageError, None, None]":
     """Each image's vector, in order, or the reason why it has none."""
 
@@ -61,7 +61,7 @@ def extract_each(
         except ImageError as error:
             return ImageError(*error.args)  # without the traceback, which holds the pixels
 
-    return ordered_map(attempt, sources)
+    return ordered_map(attempt, sources, cores)
 
 
 class _SingleThreadedLibraries:
