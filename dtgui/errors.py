@@ -17,3 +17,10 @@ class Cancelled(Exception):
 
 def warn(message: str) -> None:
     warnings.warn(message, DtguiWarning, stacklevel=3)
+
+
+def system_message(error: OSError | MemoryError) -> str:
+    """A failure of the machine's, in the words of a DtguiError."""
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Close other programs, or use fewer images."
+    return f"{error.strerror or error}" + (f": {error.filename}." if error.filename else ".")

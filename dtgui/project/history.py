@@ -22,7 +22,7 @@ class History:
         self._database = database
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
-        self.images_revision = 0  # rises whenever the table of images changes
+        self.images_revision = 0  # rises whenever what a metric could learn from changes
 
     @property
     def undo_name(self) -> str:
@@ -72,7 +72,9 @@ class History:
             first = _log_end(connection) + 1
             yield connection, first
             touched_images = connection.execute(
-                "SELECT 1 FROM log WHERE id >= ? AND name = 'images' LIMIT 1", (first,)
+                "SELECT 1 FROM log WHERE id >= ? AND (name IN ('images', 'lone_texts')"
+                " OR name = 'settings' AND reverse LIKE '%''language''%') LIMIT 1",
+                (first,),
             ).fetchone()
         self.images_revision += bool(touched_images)
 

@@ -137,3 +137,12 @@ def lone_texts(project: Project) -> list[tuple[str, str]]:
         return connection.execute(
             "SELECT text, min(source) FROM lone_texts GROUP BY text ORDER BY min(id)"
         ).fetchall()
+
+
+def page_sharers(project: Project) -> set[int]:
+    """The images whose only text is that of a page with other images on it."""
+    query = (
+        "SELECT image FROM readings WHERE text != '' GROUP BY image HAVING min(shares_page_text)"
+    )
+    with project.reading() as connection:
+        return {image for (image,) in connection.execute(query)}

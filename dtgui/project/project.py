@@ -15,6 +15,7 @@ import filelock
 from dtgui.errors import DtguiError
 from dtgui.project.database import Database, ReadOnlyProject, create_database
 from dtgui.project.history import History
+from dtgui.project.sql import storable
 
 DATABASE_NAME = "project.sqlite"
 _LOCK_NAME = "project.lock"
@@ -84,6 +85,16 @@ class Project:
 
     def locate(self, stored_path: str) -> Path:
         return Path(os.path.normpath(self.folder / stored_path))
+
+    def has_read(self, path: Path) -> bool:
+        """Whether any of the project's content was imported from this file."""
+        query = (
+            "SELECT EXISTS (SELECT 1 FROM readings WHERE source = :path)"
+            " OR EXISTS (SELECT 1 FROM lone_texts WHERE source = :path)"
+        )
+        with self.reading() as connection:
+            found = connection.execute(query, {"path": storable(self.stored_path(path))})
+            return bool(found.fetchone()[0])
 
     def close(self) -> None:
         self.database.close()

@@ -38,3 +38,9 @@ def remember(project: Project, name: str, value: Any) -> None:
     """Store a value that is no edit of the user's, and so no step of undo."""
     with project.editing(None) as connection:
         write_setting(connection, name, value)
+
+
+def set_language(project: Project, language: str) -> None:
+    with project.editing(f"Set the language to {language.title()}") as edit:
+        if language != read_setting(edit, "language"):
+            write_setting(edit, "language", language)

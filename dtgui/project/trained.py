@@ -15,6 +15,7 @@ from dtgui.features.catalogue import FEATURES
 from dtgui.metrics.catalogue import METHODS
 from dtgui.project.project import Project
 from dtgui.project.settings import read_setting, remember, setting, write_setting
+from dtgui.wording import counted
 
 _OWN_FILE = re.compile(rf"[0-9a-f]{{16}}(\.training)?\.npz|\..*{re.escape(PARTIAL_SUFFIX)}")
 
@@ -49,7 +50,12 @@ class TrainedMetric:
     @property
     def full_title(self) -> str:
         everything = ", trained on everything" if self.everything and self.learned else ""
-        return f"{self.title} on {FEATURES[self.features].title}{everything}"
+        return f"{self.title} on {FEATURES[self.features].title} features{everything}"
+
+    @property
+    def description(self) -> str:
+        sizes = ((self.pairs * self.learned, "pair"), (self.topics, "topic"))
+        return " · ".join([self.full_title, *(counted(*size) for size in sizes if size[0])])
 
     def replaces(self, other: "TrainedMetric") -> bool:
         return self.learned and self.full_title == other.full_title

@@ -38,7 +38,7 @@ def add_sample(project: Project, progress: Progress = silent) -> ImportReport:
     """Copy the sample into the project, which then outlives this installation of dtgui."""
     project.require_writable()
     copy = project.folder / "sample"
-    if copy.exists() and not (copy / "CREDITS.md").exists():
+    if copy.exists() and not (copy / "CREDITS").exists():
         raise DtguiError(f"{copy} is in the way of the sample. Choose another folder.")
     try:
         shutil.copytree(SAMPLE, copy, copy_function=_copy_if_absent, dirs_exist_ok=True)

@@ -1,5 +1,6 @@
 """What an import did, in numbers and in words."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from dtgui.sources.record import Skipped
@@ -33,3 +34,14 @@ class ImportReport:
         )
         first = f"Added {counted(len(self.added), 'image')}"
         return "; ".join([first, *(words for number, words in parts if number)]) + "."
+
+
+def side_warning(counts: Mapping[str, int]) -> str:
+    """What an empty side means, given `count_images`."""
+    if counts["all"] and not counts["pairs"]:
+        return "No image has text, so there is nothing to learn from yet. ED can still browse them."
+    if counts["all"] and not counts["training_pairs"]:
+        return "The training side is empty: every image with text is held out."
+    if counts["all"] and not counts["held_out"]:
+        return "No image is held out, so there will be no figures."
+    return ""

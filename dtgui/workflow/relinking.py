@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from os.path import commonprefix, normpath
+from os.path import normpath
 from pathlib import Path
 
 from dtgui.errors import DtguiError
@@ -64,7 +64,8 @@ def _matches(
     moves = {}
     for path, file in lost.items():
         if twins := by_hash.get(file.hash):
-            # Among identical copies, each takes the one whose path ends most like its own.
-            moves[path] = max(twins, key=lambda twin: len(commonprefix([twin[::-1], path[::-1]])))
+            # Among identical copies, each takes the one whose path is most like its own.
+            own = set(path.split("/"))
+            moves[path] = max(twins, key=lambda twin: len(own.intersection(twin.split("/"))))
             twins.remove(moves[path])
     return moves

@@ -1,0 +1,88 @@
+"""The commands that train."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from dtgui.cli.console import print_json, showing_progress, tell
+from dtgui.cli.printing import print_evaluation, print_table
+from dtgui.errors import DtguiError
+from dtgui.metrics.catalogue import METHODS
+from dtgui.metrics.setting import Value
+from dtgui.project.project import Project
+from dtgui.project.trained import activate, choose_metric
+from dtgui.wording import duration
+from dtgui.workflow.evaluation import evaluate
+from dtgui.workflow.landmark_curve import landmark_curve
+from dtgui.workflow.recipe import Recipe
+from dtgui.workflow.spaces import Spaces
+from dtgui.workflow.training import compare_methods, train
+
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def train_(arguments: Namespace) -> None:
+    recipe = _recipe(arguments)
+    with Project(arguments.project) as project, showing_progress() as progress:
+        trained = train(project, recipe, progress)
+    for note in trained.notes:
+        tell(f"Warning: {note}")
+    took = f", fitted in {duration(trained.fit_seconds)}" if trained.learned else ""
+    print(f"The active metric is {trained.description}{took}.")
+    if trained.tuned:
+        print("Settings:", *(f"{name}={value}" for name, value in trained.settings.items()))
+
+
+def compare(arguments: Namespace) -> None:
+    recipe = _recipe(arguments)
+    with Project(arguments.project) as project, showing_progress() as progress:
+        compare_methods(project, recipe, progress)
+        evaluation = evaluate(Spaces(project), progress)
+    print_evaluation(evaluation, arguments.json)
+
+
+def curve(arguments: Namespace) -> None:
+    recipe = _recipe(arguments)
+    with Project(arguments.project) as project, showing_progress() as progress:
+        found = landmark_curve(project, recipe, progress)
+    if arguments.json:
+        print_json({name: value for name, value in asdict(found).items() if name != "digest"})
+        return
+    rows = zip(found.landmarks, *found.errors.values(), strict=True)
+    print_table(
+        f"NN error on {found.scored_images:,} held-out images",
+        ["Landmarks", *found.errors],
+        [[[str(count), *(f"{error:.3f}" for error in errors)] for count, *errors in rows]],
+    )
+
+
+def use(arguments: Namespace) -> None:
+    with Project(arguments.project) as project:
+        metric = choose_metric(project, arguments.method, arguments.features)
+        activate(project, metric)
+    print(f"The active metric is {metric.description}.")
+
+
+def _recipe(arguments: Namespace) -> Recipe:
+    method = getattr(arguments, "method", "dt-cos")
+    return Recipe(
+        features=arguments.features,
+        method=method,
+        seed=arguments.seed,
+        everything=getattr(arguments, "everything", False),
+        tune=getattr(arguments, "tune", False),
+        refit_codebooks=arguments.refit,
+        settings=dict(_setting(method, text) for text in arguments.set),
+    )
+
+
+def _setting(method: str, text: str) -> tuple[str, Value]:
+    """Recipe checks the name and the value; this only gives the value its type."""
+    name, equals, value = (part.strip() for part in text.lower().partition("="))
+    if not equals:
+        raise DtguiError(f"--set takes NAME=VALUE, not “{text}”.")
+    name = name.replace("-", "_")
+    kind = next((type(one.default) for one in METHODS[method].settings if one.name == name), str)
+    try:
+        return name, _TRUTHS[value] if kind is bool else kind(value)
+    except (KeyError, ValueError):
+        return name, value

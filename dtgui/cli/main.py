@@ -1,0 +1,41 @@
+"""Running a command, and turning any failure into one plain message and status 1."""
+
+import io
+import os
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+
+from dtgui.cli.console import tell
+from dtgui.cli.parser import COMMANDS, build_parser
+from dtgui.crash_log import log_exception
+from dtgui.errors import DtguiError, DtguiWarning, system_message
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", DtguiWarning)
+            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+            parsed = build_parser().parse_args(arguments)
+            pkgutil.resolve_name(f"{__package__}.{COMMANDS[parsed.command][1]}")(parsed)
+            sys.stdout.flush()
+    except BrokenPipeError:  # as with `dtgui list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        tell("Stopped.")
+        return 130
+    except DtguiError as error:
+        tell(f"Error: {error}")
+        return 1
+    except (OSError, MemoryError) as error:
+        tell(f"Error: {system_message(error)}")
+        return 1
+    except Exception as error:
+        tell(f"Error: dtgui met a fault of its own ({error!r}). See {log_exception(error)}.")
+        return 1
+    return 0

@@ -1,0 +1,45 @@
+"""Tables for the terminal."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from dtgui.cli.console import plain, print_json, tell
+from dtgui.features.catalogue import FEATURES
+from dtgui.workflow.scores import Evaluation
+from dtgui.workflow.tables import Row, as_json, category_rows, summary_rows
+from dtgui.workflow.verdict import caveats, verdict
+
+
+def print_table(title: str, header: Sequence[str], sections: Sequence[list[list[str]]]) -> None:
+    table = Table(*header, box=box.HORIZONTALS, show_edge=False, pad_edge=False)
+    for rows in sections:
+        for row in rows:
+            table.add_row(*(Text(plain(cell)) for cell in row))
+        table.add_section()
+    print(title)
+    Console(width=1000).print(table)  # a wide table should scroll, not lose digits
+
+
+def print_evaluation(evaluation: Evaluation, as_data: bool) -> None:
+    for note in caveats(evaluation):
+        tell(f"Note: {note}")
+    if as_data:
+        print_json(as_json(evaluation))
+        return
+    for scores in evaluation.groups():
+        sections = (category_rows(evaluation, scores), summary_rows(evaluation, scores))
+        print_table(
+            f"{FEATURES[scores[0].metric.features].title} features, held-out images (* is best)",
+            ["Category", "Images", "Known", *(score.metric.title for score in scores)],
+            [[_cells(row) for row in rows] for rows in sections],
+        )
+        print(*(verdict(evaluation, score) for score in scores[1:]), "", sep="\n")
+
+
+def _cells(row: Row) -> list[str]:
+    marked = [cell + " *" * (column in row.best) for column, cell in enumerate(row.cells)]
+    return [row.title, row.images, row.known, *marked]

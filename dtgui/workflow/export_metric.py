@@ -1,0 +1,45 @@
+"""Exporting the metric file, with the figures that it has earned."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from dtgui.errors import DtguiError, warn
+from dtgui.progress import Progress
+from dtgui.project.trained import TrainedMetric, metric_path
+from dtgui.workflow.evaluation import evaluate
+from dtgui.workflow.metric_file import load_metric, save_metric
+from dtgui.workflow.spaces import Spaces
+
+
+def write_metric(spaces: Spaces, trained: TrainedMetric, path: Path, progress: Progress) -> None:
+    metric = load_metric(metric_path(spaces.project, trained.id))
+    if spaces.out_of_date(trained):
+        warn(f"{trained.full_title} is out of date: its training images or texts have changed.")
+    metric.manifest |= {
+        "written_by": f"dtgui {version('dtgui')}",
+        "training": {
+            "pairs": trained.pairs if trained.learned else 0,
+            "everything": trained.everything,
+            "seed": trained.seed,
+            "tuned": trained.tuned,
+            "notes": trained.notes,
+        },
+        "figures": None if trained.everything else _figures(spaces, trained, progress),
+    }
+    save_metric(metric, path)
+
+
+def _figures(spaces: Spaces, trained: TrainedMetric, progress: Progress) -> dict[str, Any] | None:
+    try:
+        evaluation = evaluate(spaces, progress, only=trained)
+    except DtguiError as error:  # the metric is whole without them
+        warn(f"The file holds no figures. {error}")
+        return None
+    score = evaluation.score_of(trained)
+    return score and {
+        **score.figures(),
+        "scored_images": evaluation.labelled,
+        "suggested_labels": evaluation.suggested_labels,
+        "ed": evaluation.scores[0].figures(),
+    }

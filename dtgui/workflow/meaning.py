@@ -1,0 +1,115 @@
+"""What Distance Transfer reads in an image: its topics, its landmark texts and their words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from dtgui.errors import DtguiError
+from dtgui.metrics.neighbours import smallest
+from dtgui.progress import Progress
+from dtgui.project.project import Project
+from dtgui.project.trained import TrainedMetric, active_metric, trained_metrics
+from dtgui.project.vector_store import VectorStore
+from dtgui.workflow.extraction import derive_missing, extract_missing, feature_store
+from dtgui.workflow.search import Query
+from dtgui.workflow.space import Space
+
+_ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Gloss:
+    words: list[str]
+    landmarks: list[tuple[str, float]]  # each text with its relevance, the highest being 1
+
+
+def transfer_metric(project: Project, preferred: TrainedMetric | None = None) -> TrainedMetric:
+    """The metric to ask about words: only Distance Transfer links images to texts."""
+    for one in (preferred, active_metric(project), *reversed(trained_metrics(project))):
+        if one is not None and one.landmarks:
+            return one
+    raise DtguiError("This needs a metric that links images to words. Train DT-Cos or DT-Lin.")
+
+
+class Meaning:
+    """The text side of a Distance Transfer space."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.encoder = space.memory.encoder
+        self._embedding = space.metric.embedding
+        stored = space.memory.arrays
+        self._texts: list[str] = stored["landmark_texts"].tolist()
+        self.landmark_topics = stored["landmark_topics"]
+        self.landmark_words = sparse.csr_array(
+            (stored["landmark_weights"], stored["landmark_columns"], stored["landmark_starts"]),
+            shape=(len(self._texts), len(self.encoder.words)),
+        )
+
+    def topics(self, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """Every image's topic values, and the length of its word profile."""
+        space, project = self.space, self.space.project
+        width = self._embedding.widths["topics"] + 1
+        store = VectorStore(project.cache / "vectors" / space.trained.id / "topics", width)
+        if due := [member for member in space.members if member.hash not in store]:
+            extract_missing(project, space.metric.extractor, self._features, due, progress)
+            derive_missing(self._features, store, [m.hash for m in due], self._described, progress)
+        slots = store.slots([member.hash for member in space.members])
+        rows = np.zeros((len(slots), width), np.float32)
+        rows[slots >= 0] = store.take(slots[slots >= 0], progress)
+        return rows[:, :-1], rows[:, -1]
+
+    def relevance_of_topics(self, topics: np.ndarray) -> np.ndarray:
+        return self._embedding.apply(topics, "topics", "relevance")
+
+    def relevance(self, query: Query, progress: Progress) -> np.ndarray:
+        """How well each landmark text fits the query."""
+        space, extractor = self.space, self.space.metric.extractor
+        if query.outside is not None:
+            features = extractor.extract(query.outside)[None]
+        else:
+            members = [space.members[row] for row in space.rows_of(query.ids)]
+            if not self._features.intact():
+                del self._features
+            extract_missing(space.project, extractor, self._features, members, progress)
+            slots = self._features.slots([member.hash for member in members])
+            if not (slots >= 0).any():
+                raise DtguiError("That image is missing from disk, or no longer in the project.")
+            features = self._features.take(slots[slots >= 0])
+        return self._embedding.apply(features, stop="relevance").mean(axis=0)
+
+    def gloss(self, *relevances: np.ndarray, words: int = 6, landmarks: int = 5) -> Gloss:
+        """The words and landmark texts that all of these images have in common."""
+        shares = [one / max(one.sum(), 1e-30) for one in relevances]
+        lifts = np.min(
+            [share @ self.landmark_words - self._usual_words for share in shares], axis=0
+        )
+        shared = np.min([one / max(one.max(), 1e-30) for one in relevances], axis=0)
+        texts: dict[str, float] = {}
+        for row in smallest(-shared, 40 * landmarks):
+            texts.setdefault(self._texts[row], float(shared[row]))
+        fitting = [(text, value) for text, value in texts.items() if value > 0.02]
+        return Gloss(self.top_words(lifts, words), fitting[:landmarks])
+
+    def top_words(self, weights: np.ndarray, count: int) -> list[str]:
+        floor = max(0.12 * weights.max(), 1e-3)  # below this a word is noise
+        return [self.encoder.words[at] for at in smallest(-weights, count) if weights[at] > floor]
+
+    @cached_property
+    def _features(self) -> VectorStore:
+        return feature_store(self.space.project, self.space.metric.extractor)
+
+    @cached_property
+    def _usual_words(self) -> np.ndarray:
+        return self.landmark_words.mean(axis=0)
+
+    def _described(self, features: np.ndarray) -> np.ndarray:
+        topics = self._embedding.apply(features, stop="topics")
+        used = self.landmark_words[:, np.unique(self.landmark_words.indices)]
+        lengths = [
+            np.linalg.norm(self.relevance_of_topics(part) @ used, axis=1)
+            for part in np.split(topics, range(_ROWS_AT_ONCE, len(topics), _ROWS_AT_ONCE))
+        ]
+        return np.column_stack([topics, np.concatenate(lengths)])

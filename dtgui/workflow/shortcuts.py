@@ -1,0 +1,32 @@
+"""`dtgui evaluate` and `dtgui export` for Python programs."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from dtgui.errors import DtguiError
+from dtgui.progress import Progress, silent
+from dtgui.project.project import Project
+from dtgui.project.trained import choose_metric
+from dtgui.workflow import evaluation, exports
+from dtgui.workflow.spaces import Spaces
+from dtgui.workflow.tables import as_json
+
+
+def evaluate(project: Project, progress: Progress = silent) -> dict[str, Any]:
+    """The figures of every trained metric, as `dtgui evaluate --json` prints them."""
+    return as_json(evaluation.evaluate(Spaces(project), progress))
+
+
+def export(
+    project: Project,
+    path: str | os.PathLike,
+    what: str = "metric",
+    method: str | None = None,
+    progress: Progress = silent,
+) -> None:
+    """Write the active metric, or another method's, or another kind of result."""
+    if what not in exports.EXPORTS:
+        raise DtguiError(f"Cannot export “{what}”. Choose from {', '.join(exports.EXPORTS)}.")
+    metric = choose_metric(project, method) if exports.EXPORTS[what].needs_metric else None
+    exports.export(Spaces(project), what, Path(path), metric, progress)

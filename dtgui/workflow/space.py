@@ -1,0 +1,73 @@
+"""The project's images as points under one metric."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from dtgui.metrics.neighbours import smallest, squared_distances
+from dtgui.progress import Progress, silent
+from dtgui.project.project import Project
+from dtgui.project.roster import Member, families_of
+from dtgui.project.trained import TrainedMetric
+from dtgui.project.vector_store import VectorStore
+from dtgui.workflow.memory import Memory
+from dtgui.workflow.metric import Metric
+
+_SPARE = 16  # candidates beyond those asked for, as rounding can swap close ones
+
+
+class Hit(NamedTuple):
+    id: int
+    value: float  # a distance or a score, as the search has it
+
+
+def vector_store(project: Project, trained: TrainedMetric, dimensions: int) -> VectorStore:
+    return VectorStore(project.cache / "vectors" / trained.id, dimensions)
+
+
+class Space:
+    """Arrays here have one entry for each of `members`, which rise by id."""
+
+    def __init__(
+        self,
+        project: Project,
+        trained: TrainedMetric,
+        metric: Metric,
+        store: VectorStore,
+        members: Sequence[Member],
+    ) -> None:
+        self.project, self.trained, self.metric, self.store = project, trained, metric, store
+        self.members = [member for member in members if member.hash in store]
+        self.ids = np.array([member.id for member in self.members], int)
+        self.held_out = np.array([member.held_out for member in self.members], bool)
+        self._slots = store.slots([member.hash for member in self.members])
+        self._norms = store.squared_norms()
+
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory.load(self.project, self.trained)
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """Whether training saw each image, or one that must share its side."""
+        families = families_of(self.project, self.memory.hashes, self.memory.ids)
+        return np.array([member.family in families for member in self.members], bool)
+
+    def rows_of(self, ids: Iterable[int]) -> np.ndarray:
+        """The rows of those of the images that are in this space, in the order given."""
+        wanted = np.fromiter(ids, int)
+        return np.searchsorted(self.ids, wanted[np.isin(wanted, self.ids)])
+
+    def vectors(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:
+        return self.store.take(self._slots[rows], progress)
+
+    def squared_distances(self, query: np.ndarray) -> np.ndarray:
+        return squared_distances(query, self.store.blocks(), self._norms)[self._slots]
+
+    def nearest(self, query: np.ndarray, distances: np.ndarray, count: int) -> list[Hit]:
+        """The best of `squared_distances(query)`. Set those that are not wanted to infinity."""
+        rows = np.sort(smallest(distances, count + _SPARE))
+        exact = np.linalg.norm(self.vectors(rows) - query, axis=1)
+        return [Hit(int(self.ids[rows[at]]), float(exact[at])) for at in smallest(exact, count)]

@@ -1,0 +1,35 @@
+"""Unlabelled images that look like they belong to a category."""
+
+import numpy as np
+
+from dtgui.errors import DtguiError
+from dtgui.metrics.neighbours import smallest
+from dtgui.metrics.review import suggestion_costs
+from dtgui.progress import Progress, Step, silent
+from dtgui.project.categories import name_of
+from dtgui.project.images import Filter, filtered_ids, rejected_ids
+from dtgui.workflow.space import Hit, Space
+
+_MOST_EXAMPLES = 200
+_ROWS_AT_ONCE = 4096
+
+
+def suggest(space: Space, category: int, count: int, progress: Progress = silent) -> list[Hit]:
+    """Best first. Rejected images are not offered again, and push their look-alikes down."""
+    project = space.project
+    examples = space.rows_of(filtered_ids(project, Filter(category=category)))
+    if not len(examples):
+        name = name_of(project, category)
+        raise DtguiError(f"Label at least one image “{name}” first. Suggestions look like those.")
+    rejected = np.setdiff1d(space.rows_of(rejected_ids(project, category)), examples)
+    candidates = np.setdiff1d(space.rows_of(filtered_ids(project, Filter("unlabelled"))), rejected)
+    liked, disliked = (
+        space.vectors(np.random.default_rng(0).permutation(rows)[:_MOST_EXAMPLES])
+        for rows in (examples, rejected)
+    )
+    costs = np.empty(len(candidates), np.float32)
+    for start in range(0, len(candidates), _ROWS_AT_ONCE):
+        progress(Step("Ranking suggestions", start, len(candidates)))
+        part = slice(start, start + _ROWS_AT_ONCE)
+        costs[part] = suggestion_costs(space.vectors(candidates[part]), liked, disliked)
+    return [Hit(int(space.ids[candidates[at]]), float(costs[at])) for at in smallest(costs, count)]
