@@ -1,11 +1,13 @@
 """Turning a user's file into bytes or text."""
 
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import chardet
 
-from dtgui.errors import DtguiError
+from dtgui.errors import Cancelled, DtguiError
 from dtgui.sources import limits
 
 
@@ -22,15 +24,37 @@ def read_text(path: Path) -> str:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    file_size(path, limit)
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
-            raise SourceError("not a file")
-        if status.st_size > limit:
-            raise SourceError(f"larger than the limit of {limit // limits.MB} MB")
         return path.read_bytes()
     except OSError as error:
         raise SourceError(system_reason(error)) from error
+
+
+def file_size(path: Path, limit: int | None = None) -> int:
+    """The size of a file that is fit to be opened."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise SourceError(system_reason(error)) from error
+    if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
+        raise SourceError("not a file")
+    if limit is not None and status.st_size > limit:
+        raise SourceError(f"larger than the limit of {limit // limits.MB} MB")
+    return status.st_size
+
+
+@contextmanager
+def damage_as(reason: str) -> Iterator[None]:
+    """Around a library's parser, which raises all kinds of errors on a damaged file."""
+    try:
+        yield
+    except (DtguiError, Cancelled):
+        raise
+    except PermissionError as error:
+        raise SourceError(system_reason(error)) from error
+    except Exception as error:
+        raise SourceError(reason) from error
 
 
 def decode(data: bytes) -> str:
@@ -43,6 +67,13 @@ def decode(data: bytes) -> str:
     if encoding is None:
         raise SourceError("not a text file")
     return data.decode(encoding, errors="replace")
+
+
+def decode_names(names: list[bytes]) -> list[str]:
+    """File names in one unknown encoding, which may be a DOS code page."""
+    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.DOS
+    encoding = chardet.detect(b"\n".join(names), encoding_era=era)["encoding"]
+    return [name.decode(encoding or "cp437", errors="replace") for name in names]
 
 
 def plain_line_ends(text: str) -> str:

@@ -90,14 +90,19 @@ class Finder:
         if folder not in self._listings:
             try:
                 entries = list_folder(folder, self._tick) if self._allows(folder) else ([], [])
-            except OSError:
+            except (OSError, UnicodeError):  # the second for a name that no file can have
                 entries = [], []
             self._listings[folder] = Listing(folder, *entries)
         return self._listings[folder]
 
     def twins(self, path: Path) -> list[Path]:
-        """The images that `a.txt` or `a.jpg.txt` stands beside."""
-        return self.listing(path.parent).images_called(path.stem)
+        """The images that `a.txt`, `a.jpg.txt` or `a.caption.txt` stands beside."""
+        listing = self.listing(path.parent)
+        key, _, kind = path.stem.rpartition(".")
+        found = listing.images_called(path.stem)
+        if not found and kind.replace("-", "").isalpha() and not is_image_name(path.stem):
+            return listing.images_called(key)
+        return found
 
     def at(self, base: Path, written: str) -> Path | None:
         """The file at a path that is absolute or starts from `base`."""

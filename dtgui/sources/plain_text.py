@@ -5,14 +5,63 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import decode, plain_line_ends, read_bytes
+from dtgui.sources.decoding import SourceError, decode, plain_line_ends, read_bytes
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
+from dtgui.sources.tables.cells import distinct_labels
+from dtgui.sources.tables.delimited import read_delimited_text
+from dtgui.sources.tables.images import names_image
+
+_ABOUT_THE_FOLDER = re.compile(
+    r"(?i)(read.?me|licen[cs]es?|copying|credits|changelog|notice|authors|robots|requirements)"
+    r"([._-].*)?"
+)
+_BOXES = re.compile(r"(?:\d+(?: -?[\d.e-]+){4,}+\s*+)++")  # YOLO keeps them in same-name files
+_CELL_BREAK = re.compile(r"[,\t;|]")
+_SAMPLED_LINES = 40
+_SAMPLED_BYTES = 100_000
 
 
 def read_plain_text(path: Path, reading: Reading) -> Iterator[Record]:
-    if re.match("(?i)readme|licen[cs]e|credits", path.stem):
+    twins = reading.finder.twins(path)
+    if not twins and is_about_folder(path, reading):
         return
-    text = plain_line_ends(decode(read_bytes(path, limits.TEXT_BYTES))).strip()
-    for image in reading.finder.twins(path) or [None]:
+    data = read_bytes(path, limits.TEXT_BYTES if twins else limits.TABLE_BYTES)
+    is_long = len(data) > limits.TEXT_BYTES
+    text = decode(data[:_SAMPLED_BYTES] if is_long else data)
+    if _lists_images(text, least=2 if twins else 1):
+        yield from read_delimited_text(decode(data) if is_long else text, path, reading)
+        return
+    if is_long:
+        raise SourceError(f"larger than the limit of {limits.TEXT_BYTES // limits.MB} MB")
+    text = plain_line_ends(text).strip()
+    if _BOXES.fullmatch(text):
+        raise SourceError("it holds coordinates, not words")
+    for image in twins:
         yield Record(image, path, text)
+    if text and not twins:
+        yield Record(None, path, text)
+
+
+def read_class_file(path: Path, reading: Reading) -> Iterator[Record]:
+    """WebDataset keeps an image's class in a `.cls` file."""
+    for image in reading.finder.twins(path):
+        lines = decode(read_bytes(path, limits.TEXT_BYTES)).splitlines()
+        yield Record(image, path, labels=distinct_labels(lines))
+
+
+def is_about_folder(path: Path, reading: Reading) -> bool:
+    """Whether this is a README or its like, and was only met on the way."""
+    return bool(_ABOUT_THE_FOLDER.fullmatch(path.stem) and reading.root_of(path))
+
+
+def _lists_images(text: str, least: int) -> bool:
+    lines = text[:_SAMPLED_BYTES].splitlines()
+    lines = [line for line in lines if line.strip(",\t;| ")][:_SAMPLED_LINES]
+    naming = sum(any(map(_is_file_name, _CELL_BREAK.split(line))) for line in lines)
+    return naming >= max(least, len(lines) / 3)
+
+
+def _is_file_name(cell: str) -> bool:
+    # A sentence may end in a file's name, and is no name itself.
+    return names_image(cell.strip().strip('"')) and len(cell.split()) < 7

@@ -31,6 +31,24 @@ class Pace:
 
 
 @dataclass(slots=True)
+class Allowance:
+    """What an archive, with all the archives inside it, may still unpack."""
+
+    size: int
+    members: int
+
+
+@dataclass(frozen=True, slots=True)
+class Unpacked:
+    """The archive that a set of files came out of."""
+
+    folder: Path  # where they are while they are read
+    shown: Path  # the archive's path as the user knows it
+    depth: int
+    allowance: Allowance
+
+
+@dataclass(slots=True)
 class Reading:
     """The state of reading a set of files: those that the user named, or an archive's."""
 
@@ -38,18 +56,25 @@ class Reading:
     unpack_folder: Path
     pace: Pace
     finder: Finder
-    roots: list[Path] = field(default_factory=list)  # the folders that are read whole
+    read_all: "Callable[[Reading], list[Record]]"  # how an archive has its members read
+    archive: Unpacked | None = None
+    roots: set[Path] = field(default_factory=set)  # the folders that are read whole
+    files: dict[Path, None] = field(default_factory=dict)  # all that are read, in order
     skipped: list[Skipped] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     left_out: set[Path] = field(default_factory=set)  # the pages' icons, logos and spacers
+    origins: dict[Path, Path] = field(default_factory=dict)  # an unpacked image's shown path
 
     def skip(self, name: str, reason: str, source: Path) -> None:
         self.skipped.append(Skipped(name, reason, source))
 
     def root_of(self, path: Path) -> Path | None:
-        return next((root for root in self.roots if path.is_relative_to(root)), None)
+        return next((folder for folder in path.parents if folder in self.roots), None)
 
     def shown(self, path: Path) -> Path:
+        """A path that stays the same from scan to scan: `photos.zip/pairs.csv` for a member."""
+        if self.archive and path.is_relative_to(self.archive.folder):
+            return self.archive.shown / path.relative_to(self.archive.folder)
         return path
 
 

@@ -48,6 +48,7 @@ class Table:
     first_rows: tuple[tuple[str, ...], ...]
     columns: Columns
     question: str = ""  # set when it reads two ways; it then gives no records until answered
+    undecided: tuple[str, ...] = ()  # the fields of `columns` that the question is about
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,36 +5,56 @@ from pathlib import Path
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
-from dtgui.sources.decoding import SourceError
-from dtgui.sources.finding import Finder, is_image_name
-from dtgui.sources.formats import READERS
-from dtgui.sources.joining import join_by_image
+from dtgui.sources.decoding import system_reason
+from dtgui.sources.dispatch import read_all
+from dtgui.sources.finding import Finder, is_image_name, suffix_of
+from dtgui.sources.folder_labels import with_folder_labels
+from dtgui.sources.formats import ADVICE, reader_for
 from dtgui.sources.reading import Pace, Reading
-from dtgui.sources.record import Options, Record, Scan
-from dtgui.sources.walking import walk
+from dtgui.sources.record import Options, Scan
+from dtgui.sources.walking import is_hidden, walk
 
 
 def scan(
     paths: Sequence[Path], options: Options, unpack_folder: Path, progress: Progress = silent
 ) -> Scan:
+    """Find the pairs. Images that are inside another file are written under `unpack_folder`."""
     pace = Pace(progress)
-    reading = Reading(options, unpack_folder.resolve(), pace, Finder(pace.tick))
-    files = []
+    reading = Reading(options, unpack_folder.resolve(), pace, Finder(pace.tick), read_all)
     for path in paths:
-        if not path.exists():
-            raise DtguiError(f"{path} does not exist.")
-        if path.is_dir():
-            reading.roots.append(path.resolve())
-            files += [f / name for f, names in walk(path.resolve(), pace.tick) for name in names]
+        pace.tick()
+        try:
+            _add(path, reading)
+        except OSError as error:
+            raise DtguiError(f"Cannot read {path}: {system_reason(error)}.") from error
+    records = read_all(reading)
+    if options.folders_as_categories:
+        records = with_folder_labels(records, reading)
+    pace.report()
+    return Scan(records, list(dict.fromkeys(reading.skipped)), reading.tables)
+
+
+def _add(path: Path, reading: Reading) -> None:
+    if not path.exists():
+        raise DtguiError(f"{path} does not exist.")
+    if path.is_dir():
+        _add_folder(path.resolve(), reading)
+    elif not is_hidden(path.name):
+        # A link keeps its own name and place, by which its caption is found.
+        path = path.parent.resolve() / path.name
+        if is_image_name(path.name) or reader_for(path.name) or suffix_of(path.name) in ADVICE:
+            reading.files[path] = None
         else:
-            files.append(path.parent.resolve() / path.name)
-    records = []
-    for path in files:
-        if reader := READERS.get(path.suffix.lower()):
-            try:
-                records += join_by_image(reader(path, reading), pace.tick)
-            except SourceError as error:
-                reading.skip(path.name, str(error), path)
-    spoken = {record.image for record in records}
-    records += [Record(p, p) for p in files if is_image_name(p.name) and p not in spoken]
-    return Scan(records, reading.skipped, reading.tables)
+            reading.skip(path.name, "not a kind of file that dtgui reads", path)
+
+
+def _add_folder(root: Path, reading: Reading) -> None:
+    def failed(folder: Path, error: OSError) -> None:
+        reading.skip(folder.name, system_reason(error), folder)
+
+    reading.roots.add(root)
+    for folder, names in walk(root, reading.pace.tick, failed):
+        if not folder.is_relative_to(reading.unpack_folder):
+            for name in names:
+                reading.pace.tick()
+                reading.files[folder / name] = None

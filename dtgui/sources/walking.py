@@ -21,7 +21,8 @@ def walk(
     """Yield each folder once, nearest first, with its sorted file names."""
     seen: set[str] = set()
     # Links come last, so that a folder is met under its own name first.
-    folders, links = [root], []
+    folders = [root]
+    links: list[Path] = []
     while folders or links:
         level, folders = folders or links, []
         if level is links:

@@ -16,17 +16,20 @@ from dtgui.sources.tables.names import plain_role
 from dtgui.sources.tables.rows import read_grid
 
 _DELIMITERS = ",\t;|"
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES))  # it is process-wide
 
 
 def read_delimited(path: Path, reading: Reading) -> Iterator[Record]:
-    text = decode(read_bytes(path, limits.TABLE_BYTES))
-    return read_grid(best_grid(text, path, reading), path, reading)
+    return read_delimited_text(decode(read_bytes(path, limits.TABLE_BYTES)), path, reading)
 
 
-def best_grid(text: str, path: Path, reading: Reading) -> Grid:
+def read_delimited_text(text: str, path: Path, reading: Reading) -> Iterator[Record]:
+    return read_grid(_best_grid(text, path, reading), path, reading)
+
+
+def _best_grid(text: str, path: Path, reading: Reading) -> Grid:
     """The text cut at the delimiter under which its cells name real images."""
     images = TableImages(path, reading)
     grids = [find_header(_rows(text, delimiter), delimiter) for delimiter in _DELIMITERS]
@@ -49,7 +52,7 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
 
     def lines() -> Iterator[str]:
         nonlocal position
-        while line := _LINE.match(text, position):
+        while line := LINE.match(text, position):
             position = line.end()
             yield line[0]
 

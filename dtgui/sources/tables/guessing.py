@@ -9,15 +9,17 @@ from dtgui.sources.record import Columns
 from dtgui.sources.tables.cells import parse_split
 from dtgui.sources.tables.grid import Grid
 from dtgui.sources.tables.images import TableImages, names_image
-from dtgui.sources.tables.names import column_key, plain_role, role_of
+from dtgui.sources.tables.names import Role, column_key, plain_role, role_of
 
 _NO_WORDS = re.compile(r"[\W\d_]*|(?i:true|false|yes|no)|[\w.:+-]*\d[\w.:+-]*", re.ASCII)
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _PROSE_WORDS = 3
 
 
-def guess_columns(grid: Grid, given: Columns, images: TableImages) -> tuple[Columns, str]:
-    """Every role filled in, and the question to ask if one could go to several columns."""
+def guess_columns(
+    grid: Grid, given: Columns, images: TableImages
+) -> tuple[Columns, dict[Role, str]]:
+    """Every role filled in, and a question for each that could go to several columns."""
     return _Guess(grid, images).complete(given)
 
 
@@ -26,20 +28,20 @@ class _Guess:
         self._header = grid.header
         self._images = images
         self._free = {name: grid.column(index) for index, name in enumerate(grid.header)}
-        self._questions: list[str] = []
+        self._questions: dict[Role, str] = {}
 
-    def complete(self, given: Columns) -> tuple[Columns, str]:
+    def complete(self, given: Columns) -> tuple[Columns, dict[Role, str]]:
         image, labels, split = map(self._named, (given.image, given.labels, given.split))
         text = given.text and tuple(filter(None, map(self._named, given.text)))
         if image is None:
-            image = self._one(self._image_columns(), "the images")
+            image = self._one(self._image_columns(), "image")
         if split is None:
-            split = self._one(self._split_columns(), "the split")
+            split = self._one(self._split_columns(), "split")
         if labels is None:
-            labels = self._one(self._label_columns(), "the labels")
+            labels = self._one(self._label_columns(), "labels")
         if text is None:
             text = self._text_columns(may_be_unnamed=bool(image))
-        return Columns(image, text, labels, split), " ".join(self._questions)
+        return Columns(image, text, labels, split), self._questions
 
     def _named(self, wanted: str | None) -> str | None:
         if not wanted:
@@ -51,15 +53,15 @@ class _Guess:
         self._free.pop(name, None)
         return name
 
-    def _one(self, candidates: list[str], role: str) -> str:
+    def _one(self, candidates: list[str], role: Role) -> str:
         if len(candidates) > 1:
             self._ask(candidates, role)
         for name in candidates:
             del self._free[name]
         return candidates[0] if candidates else ""
 
-    def _ask(self, candidates: list[str], role: str) -> None:
-        self._questions.append(f"Which column holds {role}: {_listing(candidates, 'or')}?")
+    def _ask(self, candidates: list[str], role: Role) -> None:
+        self._questions[role] = f"Which column holds the {role}: {_listing(candidates, 'or')}?"
 
     def _image_columns(self) -> list[str]:
         alike = [name for name, cells in self._free.items() if _mostly(cells, names_image)]
@@ -97,7 +99,7 @@ class _Guess:
         return _plainest(worded or filled or named[:1])
 
     def _text_columns(self, may_be_unnamed: bool) -> tuple[str, ...]:
-        worded = [name for name, cells in self._free.items() if _mostly(cells, _has_words)]
+        worded = [name for name, cells in self._free.items() if _mostly(cells, has_words)]
         named = [
             name
             for name, cells in self._free.items()
@@ -112,7 +114,7 @@ class _Guess:
         prose = [name for name in worded if _mostly(self._free[name], _is_prose)]
         candidates = prose or worded
         if len(candidates) > 1:
-            self._ask(candidates, "the text")
+            self._ask(candidates, "text")
         return tuple(candidates[:1])
 
 
@@ -129,7 +131,7 @@ def _has_letters(cell: str) -> bool:
     return any(map(str.isalpha, cell))
 
 
-def _has_words(cell: str) -> bool:
+def has_words(cell: str) -> bool:
     if names_image(cell) or is_remote(cell) or not _has_letters(cell):
         return False
     return not (cell.isascii() and len(cell) < 200 and _NO_WORDS.fullmatch(cell))

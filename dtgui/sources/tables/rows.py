@@ -24,8 +24,11 @@ def read_grid(grid: Grid, path: Path, reading: Reading, sheet: str = "") -> Iter
         given = Columns("image", ("text",), "labels", "split")
     images = TableImages(path, reading)
     first_rows = tuple(tuple(_fitted(cells, grid)) for _, cells in grid.sample[:_PREVIEW_ROWS])
-    columns, question = guess_columns(grid, given, images)
-    reading.tables.append(Table(shown, grid.header, first_rows, columns, question))
+    columns, questions = guess_columns(grid, given, images)
+    question = " ".join(questions.values())
+    reading.tables.append(
+        Table(shown, grid.header, first_rows, columns, question, tuple(questions))
+    )
     if not columns.image and not columns.text:
         raise SourceError("no column names an image or is headed as text")
     if not question:

@@ -1,0 +1,1 @@
+"""Archives: one reader a format, and the careful unpacking that they share."""

@@ -1,0 +1,1 @@
+"""The captions and keywords that photos carry inside them."""
