@@ -134,7 +134,9 @@ class _Download(threading.Thread):
             def update(self, n: float | None = 1) -> None:
                 if download._abandoned:
                     raise Cancelled
-                download._received += int(n or 0)
+                self.n += int(n or 0)
+                # Not their sum: the client counts bytes received and bytes written side by side.
+                download._received = max(download._received, self.n)
 
         try:
             path = hf_hub_download(MODEL, FILE_NAME, revision=REVISION, tqdm_class=Counter)
