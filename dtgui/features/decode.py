@@ -133,9 +133,12 @@ def _identify(stream: BinaryIO) -> Image.Image:
         return Image.open(stream, formats=formats)
     except UnidentifiedImageError:
         stream.seek(0)
-        header = stream.read(12)
-        if "HEIF" not in formats and header[4:8] == b"ftyp" and header[8:] in _HEIF_BRANDS:
+        header = stream.read(16)
+        if "HEIF" not in formats and header[4:8] == b"ftyp" and header[8:12] in _HEIF_BRANDS:
             raise ImageError("HEIC needs an extra package: pip install pillow-heif") from None
+        signature_tests = (Image.OPEN[name][1] for name in formats)
+        if any(matches and matches(header) is True for matches in signature_tests):
+            raise ImageError("the image is damaged or incomplete") from None
         raise ImageError("not an image in a format that dtgui reads") from None
 
 

@@ -1,7 +1,7 @@
 import hashlib
 import threading
 
-import huggingface_hub
+import huggingface_hub.constants
 import platformdirs
 import pytest
 
