@@ -10,6 +10,8 @@ import chardet
 from dtgui.errors import Cancelled, DtguiError
 from dtgui.sources import limits
 
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+
 
 class SourceError(DtguiError):
     """A source cannot be read. The message is the reason alone, without the path."""
@@ -57,12 +59,15 @@ def damage_as(reason: str) -> Iterator[None]:
         raise SourceError(reason) from error
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, declared: str | None = None) -> str:
+    """A declared encoding gives way to Unicode only, as when an editor saved the file again."""
     encoding = chardet.detect(
         data,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        encoding_era=chardet.EncodingEra.ALL if declared else chardet.EncodingEra.MODERN_WEB,
+        include_encodings=(declared, *_UNICODE) if declared else None,
+        no_match_encoding=declared or "cp1252",
         max_bytes=len(data) + 1,  # the first accent may come on the last line
-        prefer_superset=True,
+        prefer_superset=not declared,
     )["encoding"]
     if encoding is None:
         raise SourceError("not a text file")

@@ -2,6 +2,9 @@
 
 from dtgui.sources.archives.tar import read_tar
 from dtgui.sources.archives.zip import read_zip
+from dtgui.sources.pages.html import read_html
+from dtgui.sources.pages.markdown import read_markdown
+from dtgui.sources.pages.mhtml import read_mhtml
 from dtgui.sources.photos.xmp import read_xmp_file
 from dtgui.sources.plain_text import read_class_file, read_plain_text
 from dtgui.sources.reading import Reader
@@ -19,6 +22,9 @@ _FORMATS: dict[str, Reader] = {
     ".json": read_json,
     ".jsonl .ndjson": read_json_lines,
     ".parquet": read_parquet,
+    ".html .htm .xhtml .shtml": read_html,
+    ".mhtml .mht": read_mhtml,
+    ".md .markdown .mdx": read_markdown,
     ".zip": read_zip,
     ".tar .tgz .tar.gz .tar.bz2 .tar.xz": read_tar,
 }

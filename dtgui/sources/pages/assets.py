@@ -31,3 +31,7 @@ class PageAssets:
             return False
         listing = self._reading.finder.listing(folder.parent)
         return any(listing.file(match[1] + end) in self._reading.files for end in _PAGE_SUFFIXES)
+
+
+def is_assets_name(name: str) -> bool:
+    return _ASSETS.fullmatch(name) is not None

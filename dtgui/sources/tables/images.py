@@ -18,7 +18,7 @@ from dtgui.sources.reading import Reading
 
 _CAPTION_NUMBER = re.compile(r"(?<=\w)#\d+$")  # Flickr8k's "a.jpg#0"
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
-_FILE_URL = re.compile(r"(?i)^file://(localhost)?(/(?=[a-z]:))?")
+FILE_URL = re.compile(r"(?i)^file://(localhost)?(/(?=[a-z]:))?")
 _FOLDER_OF_TABLES = re.compile(r"(?i)annot|label|meta|caption|text|csv|table|list|split|json")
 _LONGEST_PATH = 1024
 
@@ -112,7 +112,7 @@ def _spellings(cell: str) -> list[str]:
     if "#" in bare:
         spellings.append(_CAPTION_NUMBER.sub("", bare))
     if "%" in bare or ":" in bare:
-        spellings.append(unquote(_FILE_URL.sub("", bare)))
+        spellings.append(unquote(FILE_URL.sub("", bare)))
     return list(dict.fromkeys(spellings))
 
 

@@ -1,0 +1,94 @@
+"""Choosing a page's own pictures, and one image for each."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from dtgui.sources.finding import REMOTE_REASON, suffix_of
+from dtgui.sources.pages.decoration import is_decoration
+from dtgui.sources.pages.locating import Found, Locator
+from dtgui.sources.pages.outline import Outline, Picture
+from dtgui.sources.reading import Reading
+from dtgui.sources.storing import store_bytes
+
+_LONGEST_NAME = 200
+
+
+class Chooser:
+    def __init__(self, page: Path, outline: Outline, locate: Locator, reading: Reading) -> None:
+        self._page = page
+        self._outline = outline
+        self._reading = reading
+        self._locate = cache(lambda address: locate(address, outline.base))
+
+    def leave_out(self, pictures: Iterable[Picture]) -> None:
+        for picture in pictures:
+            self._outcomes(picture)
+
+    def choose(self) -> dict[Picture, Path | None]:
+        """Each content picture, with its image if that is at hand. The others are reported."""
+        chosen: dict[Picture, Path | None] = {}
+        for picture in self._outline.pictures:
+            outcomes = self._outcomes(picture)
+            # With a placeholder in `src`, a caption speaks for the true image only.
+            captioned = self._is_captioned(picture)
+            kept = {
+                address: found
+                for address, found in outcomes.items()
+                if not _is_decoration(picture, address, found, captioned and len(outcomes) == 1)
+            } or {
+                address: found
+                for address, found in outcomes.items()
+                if not _is_decoration(picture, address, found, captioned)
+            }
+            images = [found for found in kept.values() if isinstance(found, Found)]
+            if images:
+                chosen[picture] = self._stored(max(images, key=lambda i: i.size[0] * i.size[1]))
+            elif kept and not _is_icon_with_variants(picture, outcomes):
+                chosen[picture] = None
+                self._report(kept)
+        return chosen
+
+    def _outcomes(self, picture: Picture) -> dict[str, Found | str]:
+        self._reading.pace.tick()
+        outcomes = {address: self._locate(address) for address in picture.addresses}
+        for found in outcomes.values():
+            # Unless a record names it, it is an icon or another size, and no image alone.
+            if isinstance(found, Found) and isinstance(found.content, Path):
+                self._reading.left_out.add(found.content)
+        return outcomes
+
+    def _is_captioned(self, picture: Picture) -> bool:
+        for box in islice(picture.box.lineage(), 4):
+            if box.tag == "figure":
+                return not picture.box.heading and self._outline.length(box) > 0
+            if box.tag == "figcaption":
+                break
+        return False
+
+    def _stored(self, found: Found) -> Path:
+        if isinstance(found.content, Path):
+            return found.content
+        return store_bytes(found.content, found.name, self._reading.unpack_folder)
+
+    def _report(self, failures: dict[str, Found | str]) -> None:
+        address = next((key for key in failures if not key.startswith("data:")), "")
+        reason = failures[address] if address else next(iter(failures.values()))
+        name = address[:_LONGEST_NAME] or f"an image inside {self._page.name}"
+        self._reading.skip(name, str(reason), self._page)
+
+
+def _is_decoration(picture: Picture, address: str, found: Found | str, captioned: bool) -> bool:
+    is_drawing = suffix_of(address.partition("?")[0]) == ".svg" or address[:14] == "data:image/svg"
+    if is_drawing and not captioned and len(picture.attributes.get("alt", "").split()) < 4:
+        return True
+    size = found.size if isinstance(found, Found) else None
+    return is_decoration(picture, address, size, captioned)
+
+
+def _is_icon_with_variants(picture: Picture, outcomes: dict[str, Found | str]) -> bool:
+    """Whether a saved icon merely names larger copies of itself on the web."""
+    shown = outcomes.get(picture.attributes.get("src", "").strip())
+    is_saved = isinstance(shown, Found) and isinstance(shown.content, Path) and min(shown.size) > 4
+    return is_saved and "srcset" in picture.attributes and REMOTE_REASON in outcomes.values()

@@ -1,0 +1,17 @@
+"""HTML pages, with their images beside them or inside them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from dtgui.sources import limits
+from dtgui.sources.decoding import read_bytes
+from dtgui.sources.pages.charset import decode_page
+from dtgui.sources.pages.page import read_page
+from dtgui.sources.pages.parsing import parse_page
+from dtgui.sources.reading import Reading
+from dtgui.sources.record import Record
+
+
+def read_html(path: Path, reading: Reading) -> Iterator[Record]:
+    markup = decode_page(read_bytes(path, limits.PAGE_BYTES))
+    return read_page(parse_page(markup, reading.pace.tick), path, reading)
