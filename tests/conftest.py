@@ -1,0 +1,88 @@
+"""Projects made from `tests.made_up`, and the guards that hold for every test.
+
+A project fixture is the folder `project`, with its images and table in `collection` beside it.
+"""
+
+import os
+
+# Read when NumPy loads, here and in child processes. On such small arrays, more threads are slower.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+import shutil
+import threading
+
+import pytest
+
+import dtgui
+from dtgui.project.settings import remember
+from tests.made_up import write_collection
+
+# platformdirs obeys the first three on Linux and macOS, and the others on Windows.
+_USER_FOLDERS = (
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "WIN_PD_OVERRIDE_APPDATA",
+    "WIN_PD_OVERRIDE_LOCAL_APPDATA",
+)
+
+
+@pytest.fixture(autouse=True)
+def user_folders(tmp_path_factory):
+    """Keeps settings, logs and data out of the real home, and apart from other tests'."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in _USER_FOLDERS:
+            patch.setenv(name, str(home / name.lower()))
+        yield home
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_threads():
+    before = set(threading.enumerate())
+    yield
+    # A dummy stands for a thread that Python did not start, such as Qt's, and outlives it.
+    new = [
+        thread
+        for thread in set(threading.enumerate()) - before
+        if not isinstance(thread, threading._DummyThread)
+    ]
+    for thread in new:
+        thread.join(1)
+    leaked = [thread.name for thread in new if thread.is_alive()]
+    assert not leaked, f"The test left threads running: {leaked}"
+
+
+@pytest.fixture(scope="session")
+def imported_once(tmp_path_factory):
+    """Shared by all tests, so never to be changed."""
+    root = tmp_path_factory.mktemp("imported")
+    with dtgui.Project(root / "project", "create") as project:
+        dtgui.import_sources(project, [write_collection(root / "collection")])
+    return project.folder
+
+
+@pytest.fixture(scope="session")
+def trained_once(imported_once, tmp_path_factory):
+    """DT-Cos on classic features. Shared by all tests, so never to be changed."""
+    folder = _copy(imported_once, tmp_path_factory.mktemp("trained"))
+    with dtgui.Project(folder) as project:
+        dtgui.train(project)
+    return folder
+
+
+@pytest.fixture
+def imported_folder(imported_once, tmp_path_factory):
+    return _copy(imported_once, tmp_path_factory.mktemp("copy"))
+
+
+@pytest.fixture
+def trained_folder(trained_once, tmp_path_factory):
+    return _copy(trained_once, tmp_path_factory.mktemp("copy"))
+
+
+def _copy(folder, root):
+    shutil.copytree(folder.parent, root, dirs_exist_ok=True)
+    with dtgui.Project(root / folder.name) as project:
+        remember(project, "home", str(project.folder))  # or relinking would find the original's
+    return project.folder
