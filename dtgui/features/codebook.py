@@ -93,9 +93,7 @@ def principal_axes(rows: np.ndarray, count: int) -> np.ndarray:
 def nearest(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The index of each row's nearest centre."""
     # An extra column folds −‖c‖²/2 into the product, which saves a pass over its large result.
-    offsets = np.einsum("ij,ij->i", centres, centres) / -2
-    extended = np.column_stack([rows, np.ones(len(rows), np.float32)])
-    return (extended @ np.column_stack([centres, offsets]).T).argmax(axis=1)
+    return (_extended(rows, 1) @ _extended(centres, np.vecdot(centres, centres) / -2).T).argmax(1)
 
 
 def word_counts(rows: np.ndarray, words: np.ndarray) -> np.ndarray:
@@ -104,5 +102,13 @@ def word_counts(rows: np.ndarray, words: np.ndarray) -> np.ndarray:
 
 def vlad(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """For each centre, the summed offsets of the rows nearest to it."""
-    membership = np.eye(len(centres), dtype=np.float32).take(nearest(rows, centres), axis=0)
-    return (membership.T @ rows - membership.sum(axis=0)[:, None] * centres).ravel()
+    owner, count = nearest(rows, centres), len(centres)
+    sums = np.eye(count, dtype=np.float32).take(owner, axis=0).T @ rows
+    sizes = np.bincount(owner, minlength=count).astype(np.float32)
+    return (sums - sizes[:, None] * centres).ravel()
+
+
+def _extended(rows: np.ndarray, last_column: np.ndarray | float) -> np.ndarray:
+    wider = np.empty((len(rows), rows.shape[1] + 1), np.float32)
+    wider[:, :-1], wider[:, -1] = rows, last_column
+    return wider

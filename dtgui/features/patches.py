@@ -4,9 +4,10 @@ A patch is 4 × 4 cells. Neighbouring patches overlap, so each plane is pooled o
 image, at half its resolution, and a descriptor is only a gathering of 16 of the pooled points.
 """
 
+from functools import cache, lru_cache
+
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 STEP = 6  # pixels between patches
 SIFT_CELLS = (4, 8)  # pixels across a cell
@@ -35,7 +36,7 @@ def colour_statistics(rgb: np.ndarray) -> np.ndarray:
     lab *= 1 / 128
     mean, mean_square = (_pooled(cv2.pyrDown(planes), COLOUR_CELL) for planes in (lab, lab * lab))
     deviation = np.sqrt(np.maximum(mean_square - mean * mean, 0))
-    return _patches(np.concatenate([mean, deviation], axis=2), COLOUR_CELL)
+    return _patches(cv2.merge([mean, deviation]), COLOUR_CELL)
 
 
 def _orientation_planes(grey: np.ndarray) -> np.ndarray:
@@ -56,20 +57,29 @@ def _orientation_planes(grey: np.ndarray) -> np.ndarray:
 
 
 def _pooled(half_planes: np.ndarray, cell: int) -> np.ndarray:
-    """SIFT's bilinear weighting around every point: a triangle that reaches the next cells."""
-    triangle = np.bartlett(cell + 1)[1:-1].astype(np.float32)
-    triangle /= triangle.sum()
-    return cv2.sepFilter2D(half_planes, -1, triangle, triangle)
+    return cv2.sepFilter2D(half_planes, -1, _triangle(cell), _triangle(cell))
+
+
+@cache
+def _triangle(cell: int) -> np.ndarray:
+    """SIFT's bilinear weighting around a point, which reaches the next cells."""
+    weights = np.bartlett(cell + 1)[1:-1].astype(np.float32)
+    return weights / weights.sum()
 
 
 def _patches(pooled: np.ndarray, cell: int) -> np.ndarray:
-    """One row for each patch that lies wholly inside the image, the grid being centred."""
+    height, width, channels = pooled.shape
+    cells = pooled.reshape(-1, channels).take(_cell_indices(height, width, cell), axis=0)
+    return cells.reshape(-1, 16 * channels)
+
+
+@lru_cache(maxsize=128)
+def _cell_indices(height: int, width: int, cell: int) -> np.ndarray:
+    """The 16 pooled points of each patch that lies wholly inside the image, on a centred grid."""
     gap, step = cell // 2, STEP // 2
-    (down, spare_y), (across, spare_x) = (divmod(side - 4 * gap, step) for side in pooled.shape[:2])
-    first = pooled[(gap + spare_y) // 2 :, (gap + spare_x) // 2 :]
-    # Copying a point's channels as one item is several times faster than one by one.
-    points = first.view(f"V{pooled.strides[1]}")
-    row, column = pooled.strides[:2]
-    strides = (row * step, column * step, row * gap, column * gap)
-    cells = as_strided(points, (down + 1, across + 1, 4, 4), strides, writeable=False)
-    return cells.copy().view(np.float32).reshape(-1, 16 * pooled.shape[2])
+
+    def along(side: int) -> np.ndarray:
+        steps, spare = divmod(side - 4 * gap, step)
+        return (gap + spare) // 2 + step * np.arange(steps + 1)[:, None] + gap * np.arange(4)
+
+    return (along(height)[:, None, :, None] * width + along(width)[:, None]).ravel()

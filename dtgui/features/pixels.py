@@ -19,7 +19,9 @@ def to_srgb(image: Image.Image, size: tuple[int, int]) -> Image.Image:
     picture = picture.resize(size, Image.Resampling.BICUBIC, box)
     profile = image.info.get("icc_profile")
     transform = _from_profile(profile, picture.mode) if isinstance(profile, bytes) else None
-    return transform.apply(picture) if transform else picture.convert("RGB")
+    if transform:
+        return transform.apply(picture)
+    return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
 def _flat_and_reduced(image: Image.Image, factor: int) -> Image.Image:
@@ -27,7 +29,8 @@ def _flat_and_reduced(image: Image.Image, factor: int) -> Image.Image:
     levels = _grey_levels(image) if image.mode[0] in "IF" else None
     rows = factor * max(1, _STRIP_PIXELS // (image.width * factor))
     if rows >= image.height:
-        return _flat(image, levels).reduce(factor)
+        flat = _flat(image, levels)
+        return flat.reduce(factor) if factor > 1 else flat
     size = (-(-image.width // factor), -(-image.height // factor))
     whole = Image.new("CMYK" if image.mode == "CMYK" else "RGB", size)
     for top, strip in zip(range(0, size[1], rows // factor), _strips(image, rows), strict=True):
