@@ -44,7 +44,7 @@ def _orientation_planes(grey: np.ndarray) -> np.ndarray:
     across = cv2.Sobel(grey, cv2.CV_32F, 1, 0, scale=1 / 8)
     down = cv2.Sobel(grey, cv2.CV_32F, 0, 1, scale=1 / 8)
     magnitude, angle = (plane.ravel() for plane in cv2.cartToPolar(across, down))
-    angle *= _ORIENTATIONS / (2 * np.pi)
+    angle = angle * (_ORIENTATIONS / (2 * np.pi))
     whole = np.floor(angle)
     upper_share = (angle - whole) * magnitude
     lower = whole.astype(np.intp)
