@@ -1,6 +1,7 @@
 """Making a layout fit to look at: framed in the unit square, with room around every point."""
 
 import numpy as np
+from scipy import fft, ndimage
 from scipy.spatial import KDTree
 
 from dtgui.metrics.linalg import chunks
@@ -8,7 +9,7 @@ from dtgui.progress import Progress, Step
 
 _MARGIN = 0.02
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
-_ROUNDS = 12
+_SWELLINGS, _ROUNDS = 8, 12
 _TOUCHING = 5  # the neighbours that push a point in one round
 
 
@@ -26,14 +27,16 @@ def framed(points: np.ndarray) -> np.ndarray:
         points = points * (rim + 0.3 * rim * np.tanh(beyond / (0.3 * rim))) / (rim + beyond)
     points = points - points.mean(axis=0)
     points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
-    low, high = points.min(axis=0), points.max(axis=0)
-    return 0.5 + (points - (low + high) / 2) * (1 - 2 * _MARGIN) / ((high - low).max() or 1)
+    return _in_square(points / (np.ptp(points, axis=0).max() or 1))
 
 
 def spaced(points: np.ndarray, fixed: np.ndarray, progress: Progress) -> np.ndarray:
     """The points, pushed about a gap apart from each other and from the fixed ones."""
     gap = gap_for(len(points) + len(fixed))
     points = _unpiled(points, gap)
+    for _ in range(0 if len(fixed) else _SWELLINGS):
+        progress(Step("Spacing the map", 0, _ROUNDS))
+        points = _swollen(points, gap)
     for done in range(_ROUNDS):
         step = Step("Spacing the map", done, _ROUNDS)
         progress(step)
@@ -59,3 +62,24 @@ def _unpiled(points: np.ndarray, gap: float) -> np.ndarray:
     turns[order] = np.arange(len(points)) - np.searchsorted(spots[order], spots[order])
     radii, angles = 0.6 * gap * np.sqrt(turns + 0.01), turns * _GOLDEN_ANGLE
     return points + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _swollen(points: np.ndarray, gap: float) -> np.ndarray:
+    """Overfull places are springs in a liquid. Pushing alone cannot widen a large cluster."""
+    cell = 3 * gap
+    places = (points - points.min(axis=0)) / cell
+    side = fft.next_fast_len(int(places.max()) + 2, real=True)
+    counts = np.bincount(np.rint(places).astype(int) @ [side, 1], minlength=side * side)
+    excess = np.clip(counts / 9 - 1, 0, 1.5).reshape(side, side).astype(np.float32)
+    offsets = fft.fftfreq(2 * side, 1 / (2 * side)).astype(np.float32)
+    apart = np.stack(np.meshgrid(offsets, offsets, indexing="ij"))
+    outflow = apart / (2 * np.pi * np.maximum(np.square(apart).sum(axis=0), 1))
+    flows = fft.irfft2(fft.rfft2(excess, outflow.shape[1:]) * fft.rfft2(outflow))
+    moves = [ndimage.map_coordinates(flow, places.T, order=1) for flow in flows]
+    return _in_square(points + cell * np.column_stack(moves))
+
+
+def _in_square(points: np.ndarray) -> np.ndarray:
+    """Centred, and shrunk if need be."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    return 0.5 + (points - (low + high) / 2) / max((high - low).max() / (1 - 2 * _MARGIN), 1)

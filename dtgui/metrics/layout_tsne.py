@@ -11,6 +11,7 @@ PERPLEXITY = 25
 _ROUNDS, _GATHERING_ROUNDS = 450, 120
 # Attraction is exaggerated: much at first, so that clusters form, then enough to keep them apart.
 _GATHERING, _SETTLING = 10.0, 1.3
+_GRAVITY = 0.01  # or a cluster with no link to the others drifts off, and the map shrinks to fit
 _LONGEST_MOVE = 3.0
 _CELL, _MOST_CELLS = 0.6, 256  # the kernel is smooth at a scale of 1
 
@@ -43,7 +44,8 @@ def tsne(
         progress(Step("Laying out the map", done, _ROUNDS))
         gathering = done < _GATHERING_ROUNDS
         exaggeration = _GATHERING if gathering else _SETTLING
-        force = _columns(_repulsion(points) - exaggeration * _attraction(points, links))
+        pull = exaggeration * _attraction(points, links) + _gravity(points)
+        force = _columns(_repulsion(points) - pull)
         gains = np.where(force * velocity > 0, gains + 0.2, np.maximum(gains * 0.8, 0.01))
         velocity = (0.5 if gathering else 0.8) * velocity + count / exaggeration * gains * force
         np.clip(velocity, -_LONGEST_MOVE, _LONGEST_MOVE, out=velocity)
@@ -59,6 +61,10 @@ def _attraction(points: np.ndarray, links: sparse.csr_array) -> np.ndarray:
     apart = np.repeat(points, np.diff(links.indptr)) - points.take(links.indices)
     apart *= links.data / (1 + apart.real**2 + apart.imag**2)
     return np.add.reduceat(apart, links.indptr[:-1])
+
+
+def _gravity(points: np.ndarray) -> np.ndarray:
+    return _GRAVITY * (points - points.mean()) / (len(points) * (1 + points.var()))
 
 
 def _repulsion(points: np.ndarray) -> np.ndarray:

@@ -1,0 +1,106 @@
+"""Exporting a metric as an ONNX model, which is run and checked before it is put in place."""
+
+import json
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from dtgui.atomic import replacing
+from dtgui.errors import DtguiError, warn
+from dtgui.features.decode import ImageError
+from dtgui.features.dinov2 import Dinov2Extractor
+from dtgui.features.dinov2_graph import SIDE
+from dtgui.metrics.onnx_graph import embedding_model
+from dtgui.progress import Progress, Step
+from dtgui.project.trained import TrainedMetric, metric_path
+from dtgui.workflow.extraction import make_ready
+from dtgui.workflow.metric import Metric
+from dtgui.workflow.metric_file import load_metric
+from dtgui.workflow.spaces import Spaces
+
+_CHECKED_IMAGES = 4
+_TOLERANCE = 1e-3  # of a vector's length; rounding alone gives about a millionth
+_FROM_PIXELS = (
+    f"`pixels`: uint8, batch × {SIDE} × {SIDE} × 3, RGB from 0 to 255. Turn each image upright, lay "
+    f"any transparency on white, and resize the whole of it to {SIDE} × {SIDE} (bicubic, "
+    "antialiased, no crop). The model does its own normalising."
+)
+_FROM_FEATURES = (
+    "`features`: float32, batch × {width}. Each row is "
+    "dtgui.load_metric(FILE).extractor.extract(image), where FILE is the same metric exported as "
+    ".npz: it holds the codebooks. That extractor's key() is {key}."
+)
+
+
+def write_onnx(spaces: Spaces, trained: TrainedMetric, path: Path, progress: Progress) -> None:
+    metric = load_metric(metric_path(spaces.project, trained.id))
+    if spaces.out_of_date(trained):
+        warn(f"{trained.full_title} is out of date: its training images or texts have changed.")
+    make_ready(metric.extractor, progress)
+    inputs, expected = _examples(spaces, metric, progress)
+    progress(Step("Building the model"))
+    front = metric.extractor.onnx_model() if isinstance(metric.extractor, Dinov2Extractor) else None
+    model = embedding_model(metric.embedding, front)
+    _describe(model, metric, trained)
+    progress(Step("Building the model"))
+    content = model.SerializeToString()
+    _check(content, inputs, expected, progress)
+    with replacing(path) as stream:
+        stream.write(content)
+
+
+def _describe(model: onnx.ModelProto, metric: Metric, trained: TrainedMetric) -> None:
+    extractor = metric.extractor
+    fed = _FROM_FEATURES.format(width=extractor.dimensions, key=extractor.key())
+    facts = {
+        "input": _FROM_PIXELS if isinstance(extractor, Dinov2Extractor) else fed,
+        "output": f"`vector`: float32, batch × {metric.dimensions}. Euclidean distance between "
+        "rows is the metric.",
+        "method": trained.method,
+        "settings": json.dumps(trained.settings),
+        "features": extractor.name,
+        "features_settings": json.dumps(extractor.settings()),
+        "features_key": extractor.key(),
+    }
+    model.producer_name, model.producer_version = "dtgui", version("dtgui")
+    model.doc_string = f"{trained.full_title}.\nInput {facts['input']}\nOutput {facts['output']}"
+    onnx.helper.set_model_props(model, facts)
+
+
+def _examples(spaces: Spaces, metric: Metric, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """The model's input for a few of the project's images, and the vectors that it must give."""
+    extractor = metric.extractor
+    prepare = extractor.pixels if isinstance(extractor, Dinov2Extractor) else extractor.extract
+    examples: list[tuple[np.ndarray, np.ndarray]] = []
+    for member in sorted(spaces.members(), key=lambda member: member.hash[:2]):
+        progress(Step("Reading images for the check", len(examples), _CHECKED_IMAGES))
+        image = spaces.project.locate(member.path)
+        with suppress(ImageError):
+            examples.append((prepare(image), metric.embed(image)[0]))
+        if len(examples) == _CHECKED_IMAGES:
+            break
+    if not examples:
+        raise DtguiError(
+            "The ONNX model is checked on the project's images, and none of them can be read. "
+            "Relink or add some, and export again."
+        )
+    inputs, vectors = zip(*examples, strict=True)
+    return np.stack(inputs), np.stack(vectors)
+
+
+def _check(content: bytes, inputs: np.ndarray, expected: np.ndarray, progress: Progress) -> None:
+    progress(Step("Checking the model"))
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    name, allowed = session.get_inputs()[0].name, _TOLERANCE * np.linalg.norm(expected, axis=1)
+    for row in range(len(inputs)):
+        progress(Step("Checking the model", row, len(inputs)))
+        difference = np.linalg.norm(session.run(None, {name: inputs[[row]]})[0] - expected[row])
+        if not difference <= allowed.max():  # NaN fails too
+            raise DtguiError(
+                f"The ONNX model's vectors differ from the metric's by {difference:.2g}, so it was "
+                "not written. Export the metric file instead."
+            )

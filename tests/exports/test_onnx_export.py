@@ -1,0 +1,113 @@
+import shutil
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+import dtgui
+from dtgui.features import dinov2
+from dtgui.metrics.catalogue import METHODS
+from dtgui.metrics.embedding import _TWO_INPUTS, OPS, Embedding
+from dtgui.metrics.onnx_graph import TRANSLATIONS, embedding_model
+from dtgui.workflow import extraction
+
+
+def run(model, **inputs):
+    onnx.checker.check_model(model, full_check=True)
+    return onnxruntime.InferenceSession(model.SerializeToString()).run(["vector"], inputs)[0]
+
+
+def exported(project, folder, method=None):
+    dtgui.export(project, folder / "m.onnx", "onnx", method)
+    dtgui.export(project, folder / "m.npz", "metric", method)
+    return onnx.load(folder / "m.onnx"), dtgui.load_metric(folder / "m.npz")
+
+
+def images_of(project):
+    return sorted((project.folder.parent / "collection" / "images").iterdir())
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_every_step_has_a_translation_that_agrees_with_it(op):
+    assert op in TRANSLATIONS
+    rng = np.random.default_rng(0)
+    second = {"matmul": "matrix"}.get(op, "features")
+    steps = [
+        {"op": "multiply", "inputs": ["features", "row"], "output": "x"},
+        {"op": op, "inputs": ["x", second][: 1 + (op in _TWO_INPUTS)], "output": "vector"},
+    ]
+    embedding = Embedding(steps, {"row": rng.uniform(0.5, 1, 5), "matrix": rng.random((5, 3))})
+    rows = np.r_[rng.normal(0, 3, (4, 5)), np.zeros((1, 5)), np.full((1, 5), -40)].astype("f4")
+    got = run(embedding_model(embedding), features=rows)
+    np.testing.assert_allclose(got, embedding.apply(rows), rtol=1e-4)
+
+
+def test_every_method_gives_the_vectors_of_embed(project, tmp_path):
+    dtgui.compare_methods(project)
+    images = images_of(project)[::13]
+    for method in METHODS:
+        model, metric = exported(project, tmp_path, method)
+        features = np.stack([metric.extractor.extract(image) for image in images])
+        np.testing.assert_allclose(run(model, features=features), metric.embed(images), atol=1e-4)
+        facts = {entry.key: entry.value for entry in model.metadata_props}
+        assert (facts["method"], facts["features_key"]) == (method, metric.extractor.key())
+        assert "extractor.extract(image)" in model.doc_string
+
+
+@pytest.fixture
+def small_network(monkeypatch):
+    """Stands in for DINOv2: the same input and output, and a few of its pixels between."""
+
+    def model(self=None):
+        nodes = [
+            helper.make_node("Cast", ["pixels"], ["real"], to=TensorProto.FLOAT),
+            helper.make_node("Flatten", ["real"], ["flat"]),
+            helper.make_node("Gather", ["flat", "some"], ["features"], axis=1),
+        ]
+        graph = helper.make_graph(
+            nodes,
+            "small",
+            [helper.make_tensor_value_info("pixels", TensorProto.UINT8, ["batch", 154, 154, 3])],
+            [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["batch", 384])],
+            [numpy_helper.from_array(np.arange(384, dtype=np.int64) * 185, "some")],
+        )
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+
+    def extract(self, source):
+        return self.pixels(source).ravel()[::185][:384].astype(np.float32)
+
+    monkeypatch.setattr(dinov2.Dinov2Extractor, "onnx_model", model)
+    monkeypatch.setattr(dinov2.Dinov2Extractor, "extract", extract)
+    monkeypatch.setattr(extraction, "fetch_weights", lambda progress: None)
+
+
+def test_with_dinov2_the_model_starts_from_pixels(project, tmp_path, small_network):
+    dtgui.train(project, dtgui.Recipe(features="dinov2"))
+    model, metric = exported(project, tmp_path)
+    images = images_of(project)[::13]
+    pixels = np.stack([metric.extractor.pixels(image) for image in images])
+    np.testing.assert_allclose(run(model, pixels=pixels), metric.embed(images), atol=1e-4)
+    assert [output.name for output in model.graph.output] == ["vector"]
+    assert "154 × 154" in model.doc_string
+
+
+def test_a_model_that_disagrees_is_not_put_in_place(project, tmp_path, monkeypatch):
+    monkeypatch.setitem(TRANSLATIONS, "unit", lambda writer, x: writer.op("Mul", x, 3))
+    path = tmp_path / "m.onnx"
+    path.write_bytes(b"earlier")
+    with pytest.raises(dtgui.DtguiError, match="differ"):
+        dtgui.export(project, path, "onnx")
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"earlier"
+
+
+def test_the_check_needs_one_readable_image(project, tmp_path):
+    kept, *others = images_of(project)
+    for image in others:
+        image.write_bytes(b"")
+    dtgui.export(project, tmp_path / "one.onnx", "onnx")
+    shutil.rmtree(kept.parent)
+    with pytest.raises(dtgui.DtguiError, match="none of them can be read"):
+        dtgui.export(project, tmp_path / "none.onnx", "onnx")
+    assert [path.name for path in tmp_path.iterdir()] == ["one.onnx"]
