@@ -75,8 +75,35 @@ _TRANSFER = (
         1,
         1_000_000,
     ),
+    Setting(
+        "smoothing",
+        "Blend similar texts",
+        "How much each text borrows from the pairs most like it. Higher favours broad subjects, "
+        "lower the exact words. The published objective does not blend.",
+        0.75,
+        0.0,
+        0.95,
+    ),
+    Setting(
+        "picture_weight",
+        "Landmarks' pictures",
+        "How much a landmark's own picture counts beside its words. "
+        "The published objective uses the words alone.",
+        0.85,
+        0.0,
+        3.0,
+    ),
+    Setting(
+        "sharpness",
+        "Sharpness",
+        "Higher describes an image by its few best landmarks, lower by many. "
+        "The published objective does not sharpen.",
+        2.0,
+        0.1,
+        10.0,
+    ),
 )
-_TRANSFER_GRID = _grid(regularisation=(0.04, 0.02, 0.08), eta=(0.0, 0.1, 1.0))
+_TRANSFER_GRID = _grid(regularisation=(0.04, 0.02, 0.08), sharpness=(2.0, 1.5, 3.0))
 _SHARPNESS = Setting(
     "sharpness", "Sharpness", "Higher lets only close look-alikes count as alike.", 2.0, 0.01, 30.0
 )

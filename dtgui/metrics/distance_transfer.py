@@ -3,21 +3,33 @@
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
-from dtgui.metrics.embedding import Embedding, sigmoid
+from dtgui.metrics.embedding import Embedding
 from dtgui.metrics.learner import MetricLearner, checked_texts
-from dtgui.metrics.linalg import (
-    chunks,
-    sample,
-)
-from dtgui.metrics.preparation import ImageSpace, TextSpace
-from dtgui.metrics.program import Program
-from dtgui.metrics.training import Training
+from dtgui.metrics.linalg import chunks, sample
+from dtgui.metrics.training import CannotLearn, Training
+from dtgui.metrics.transfer import kernels
+from dtgui.metrics.transfer.contrastive import fit_contrastive
+from dtgui.metrics.transfer.model import Options
+from dtgui.metrics.transfer.published import fit_published
 from dtgui.progress import Progress
+
+OBJECTIVES = {"contrastive": fit_contrastive, "published": fit_published}
 
 
 class DistanceTransfer(MetricLearner):
-    """Images are as near as the landmark texts that are relevant to them."""
+    """Images are as near as the landmark texts that are relevant to them.
+
+    `kernel` compares landmarks: "cosine", "linear", a function `k(A, B)` of two sets of text
+    features, or a matrix over the rows of `y` and then of `landmarks`. `histograms` says that the
+    image features are counts. `progress` gets the objective after each step, and raises to stop.
+    The catalogue explains the other settings.
+
+    After `fit`, `landmark_rows_` numbers the landmarks among those same rows, `topic_landmarks_`
+    places each on the latent topics, `objective_curve_` has the objective after each step and
+    `epsilon_` the final ε.
+    """
 
     def __init__(
         self,
@@ -29,6 +41,9 @@ class DistanceTransfer(MetricLearner):
         eta: float = 0.0,
         epsilon: float = 0.0,
         n_landmarks: int = 2000,
+        smoothing: float = 0.75,
+        picture_weight: float = 0.85,
+        sharpness: float = 2.0,
         histograms: bool = False,
         progress: Progress | None = None,
         random_state: Any = None,
@@ -40,62 +55,58 @@ class DistanceTransfer(MetricLearner):
         self.eta = eta
         self.epsilon = epsilon
         self.n_landmarks = n_landmarks
+        self.smoothing = smoothing
+        self.picture_weight = picture_weight
+        self.sharpness = sharpness
         self.histograms = histograms
         self.progress = progress
         self.random_state = random_state
 
-    def _learn(self, training: Training) -> Embedding:
-        space = ImageSpace.fit(training, self.histograms)
-        x = space.project(training)
-        self._text_space = TextSpace.fit(training)
-        texts = self._text_space.project(training.all_texts, training)
-        self.landmark_rows_ = sample(len(texts), self.n_landmarks, training.rng)
-        y, marks = texts[: len(x)], texts[self.landmark_rows_]
-        bias = -float(np.log(100))
-
-        def smooth(S: np.ndarray) -> tuple[float, np.ndarray]:
-            loss, gradient = 0.0, np.zeros_like(S)
-            for part in chunks(len(x)):
-                training.tick()
-                topics = x[part] @ S
-                own = sigmoid((topics * y[part]).sum(axis=1) + bias)
-                others = sigmoid(topics @ marks.T + bias)
-                loss -= np.log(own).sum() + 100 * np.log(1.000001 - others).mean(axis=1).sum()
-                pull = (own - 1)[:, None] * y[part] + 100 / len(marks) * (others @ marks)
-                gradient += x[part].T @ pull
-            return float(loss) / len(x), gradient / len(x)
-
-        S = ahead = np.zeros((x.shape[1], y.shape[1]), np.float32)
-        penalty = self.regularisation * float(np.linalg.norm(smooth(S)[1], 2))
-        step, self.objective_curve_ = 400.0, []
-        for done in range(30):
-            loss, gradient = smooth(ahead)
-            for _ in range(20):
-                u, s, vt = np.linalg.svd(ahead - step * gradient, full_matrices=False)
-                s = np.maximum(s - step * penalty, 0)
-                new = u * s @ vt
-                move, value = new - ahead, smooth(new)[0]
-                if value <= loss + (gradient * move).sum() + (move**2).sum() / (2 * step):
-                    break
-                step /= 2
-            S, ahead = new, new + done / (done + 3) * (new - S)
-            self.objective_curve_.append(value + penalty * float(s.sum()))
-            training.learning(done + 1, 30, self.objective_curve_[-1])
-        rank = max(1, int((s > 0).sum()))
-        self._topic_axes = vt[:rank].T
-        self.topic_landmarks_ = marks @ self._topic_axes
-        program = Program()
-        appearance = space.write(program)
-        topics = program.step("matmul", appearance, u[:, :rank] * s[:rank], name="topics")
-        scores = program.step("matmul", topics, 2 * self.topic_landmarks_.T)
-        relevance = program.step("sigmoid", program.step("add", scores, bias - 2), name="relevance")
-        meaning = program.step(
-            "unit", program.step("matmul", relevance, marks - marks.mean(axis=0))
-        )
-        program.step("concat", meaning, program.step("multiply", appearance, 0.5), name="vector")
-        return program.finished()
-
     def pair_scores(self, X: Any, y: Any) -> np.ndarray:
-        """How well each text fits its image: higher is better."""
-        texts = self._text_space.project(checked_texts(y)) @ self._topic_axes
-        return (self.embedding_.apply(X, stop="topics") * texts).sum(axis=1)
+        """xᵀ S y for each image and its text: higher fits better."""
+        check_is_fitted(self, "embedding_")
+        texts = checked_texts(y)
+        if texts.shape != (len(X), self._n_text_features):
+            raise CannotLearn(
+                f"Each of the {len(X)} images needs a text of {self._n_text_features} features, "
+                f"but the texts have the shape {texts.shape}."
+            )
+        topics = self.embedding_.apply(X, stop="topics")
+        for part in chunks(len(topics)):
+            topics[part] *= self._text_points(texts[part]) @ self._topic_axes
+        return topics.sum(axis=1)
+
+    def _learn(self, training: Training) -> Embedding:
+        rows, root = self._landmarks(training)
+        options = Options(
+            linear=root is None and self.kernel == "linear",
+            root=root,
+            landmark_rows=rows,
+            centre=self.centre,
+            regularisation=float(self.regularisation),
+            eta=float(self.eta),
+            epsilon=float(self.epsilon),
+            smoothing=float(self.smoothing),
+            picture_weight=float(self.picture_weight),
+            sharpness=float(self.sharpness),
+        )
+        model = OBJECTIVES[self.objective](training, options, self.histograms)
+        self.landmark_rows_, self.topic_landmarks_ = rows, model.topics.landmarks
+        self.objective_curve_, self.epsilon_ = model.objective_curve, model.epsilon
+        self._text_points, self._topic_axes = model.text_points, model.topics.from_texts
+        self._n_text_features = training.all_texts.shape[1]
+        return model.embedding
+
+    def _landmarks(self, training: Training) -> tuple[np.ndarray, np.ndarray | None]:
+        """The landmarks' rows, and the root of the kernel between them if it is the user's own."""
+        texts = training.all_texts.shape[0]
+        kernels.check_kernel(self.kernel, texts)
+        if isinstance(self.kernel, str):
+            return sample(texts, self.n_landmarks, training.rng), None
+        if min(texts, self.n_landmarks) > kernels.MOST_LANDMARKS:
+            training.notes.append(
+                "A kernel of your own is formed whole, so it has "
+                f"a random {kernels.MOST_LANDMARKS:,} of the {texts:,} texts as landmarks."
+            )
+        rows = sample(texts, min(self.n_landmarks, kernels.MOST_LANDMARKS), training.rng)
+        return rows, kernels.kernel_root(self.kernel, rows, training)

@@ -6,10 +6,7 @@ import numpy as np
 
 from dtgui.metrics.embedding import Embedding
 from dtgui.metrics.learner import MetricLearner
-from dtgui.metrics.linalg import (
-    conjugate_gradients,
-    gaussian,
-)
+from dtgui.metrics.linalg import conjugate_gradients, gaussian
 from dtgui.metrics.preparation import ImageSpace, TextSpace
 from dtgui.metrics.program import Program
 from dtgui.metrics.training import Training

@@ -6,12 +6,7 @@ import numpy as np
 
 from dtgui.metrics.embedding import Embedding
 from dtgui.metrics.learner import MetricLearner
-from dtgui.metrics.linalg import (
-    gaussian,
-    laplacian,
-    leading_eigenpairs,
-    neighbour_graph,
-)
+from dtgui.metrics.linalg import gaussian, laplacian, leading_eigenpairs, neighbour_graph
 from dtgui.metrics.preparation import ImageSpace, TextSpace
 from dtgui.metrics.program import Program
 from dtgui.metrics.training import UNRELATED, CannotLearn, Training

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 
 from dtgui.metrics.embedding import OPS, unit
-from dtgui.metrics.linalg import chunks, principal_axes, sample, unit_rows
+from dtgui.metrics.linalg import chunks, principal_axes, row_lengths, sample, unit_rows
 from dtgui.metrics.program import Program
 from dtgui.metrics.training import CannotLearn, Training
 
 IMAGE_AXES = 384
-TEXT_AXES = 128
+TEXT_AXES = 256
 # Principal axes settle long before this many rows; every row is then projected on them.
 AXES_SAMPLE = 8192
 
@@ -70,10 +70,12 @@ class TextSpace:
         return cls(mean, vectors)
 
     def project(self, texts: Any, training: Training | None = None) -> np.ndarray:
-        """Unit-length coordinates."""
+        """Unit-length coordinates, or zeros for a text with no known word."""
         points = np.empty((texts.shape[0], self.axes.shape[1]), np.float32)
+        centre = self.mean @ self.axes
         for part in chunks(len(points)):
             if training:
                 training.tick()
-            points[part] = unit(unit_rows(texts[part]) @ self.axes - self.mean @ self.axes)
+            rows = unit_rows(texts[part])
+            points[part] = unit(rows @ self.axes - np.outer(row_lengths(rows), centre))
         return points

@@ -1,0 +1,117 @@
+"""The default objective: the paper's, with the missing half of its Bernoulli likelihood."""
+
+from dataclasses import dataclass
+from math import log
+from typing import Any
+
+import numpy as np
+
+from dtgui.metrics.embedding import Embedding, unit
+from dtgui.metrics.linalg import chunks, laplacian, neighbour_graph, row_lengths, sample
+from dtgui.metrics.preparation import ImageSpace, TextSpace
+from dtgui.metrics.program import Program
+from dtgui.metrics.training import Training
+from dtgui.metrics.transfer.focusing import focused
+from dtgui.metrics.transfer.losses import BLOCK, Matches, Mismatches, Ridge, Structure
+from dtgui.metrics.transfer.model import Model, Options, Topics
+from dtgui.metrics.transfer.profiles import blended_profiles
+from dtgui.metrics.transfer.proximal import ProximalGradient, Term
+
+ODDS = 100.0  # A text taken at random is thought this many times likelier not to fit an image.
+BIAS = -log(ODDS)
+STEPS = 20
+DRAWN_TEXTS = 768
+RIDGE = 0.1  # Against the sum of the losses, so it fades as the pairs grow.
+STRUCTURE_PAIRS = 2000
+FINE, BROAD = 0.2, -0.25  # T is learned on fine distinctions, and the kernel stresses broad ones.
+SHIFT = -3.0  # Keeps the sharpened T from reaching 1 for every landmark of a subject.
+LOOK_ALIKE = 6.0
+LEAST_APPEARANCE = 0.2
+
+
+@dataclass(frozen=True)
+class _TextPoints:
+    """The profile that a text's words alone lead one to expect."""
+
+    space: TextSpace
+    to_profiles: np.ndarray
+
+    def __call__(self, texts: Any) -> np.ndarray:
+        return unit(self.space.project(texts) @ self.to_profiles)
+
+
+def fit_contrastive(training: Training, options: Options, histograms: bool) -> Model:
+    space, text_space = ImageSpace.fit(training, histograms), TextSpace.fit(training)
+    x, words = space.project(training), text_space.project(training.all_texts, training)
+    profiles = blended_profiles(words, x, options.picture_weight, options.smoothing, training)
+    space = focused(space, x, words, profiles.scatter, training)
+    y, rows = profiles.whitened(FINE), options.landmark_rows
+    root = options.root
+    if root is None:
+        root = profiles.whitened(BROAD, rows)
+        if options.linear:
+            lengths = row_lengths(training.all_texts[rows])
+            root *= (lengths / max(float(np.sqrt(np.square(lengths).mean())), 1e-12))[:, None]
+    root = root - root.mean(axis=0)
+
+    zeros = np.zeros((x.shape[1], y.shape[1]), np.float32)
+    terms = _terms(x, y, root, options, training)
+    solver = ProximalGradient(terms, zeros, options.regularisation, 60, accelerated=True)
+    curve = []
+    for done in range(1, STEPS + 1):
+        solver.step()
+        curve.append(solver.objective)
+        training.learning(done, STEPS, solver.objective)
+
+    topics = Topics.of(solver.S, y[rows])
+    pictures = np.zeros((len(rows), x.shape[1]), np.float32)
+    pictures[rows < len(x)] = x[rows[rows < len(x)]]
+    embedding = _embedding(space, topics, pictures, root, options)
+    known = words[: len(x)]
+    to_profiles = np.linalg.solve(known.T @ known + np.eye(known.shape[1]), known.T @ y[: len(x)])
+    text_points = _TextPoints(text_space, to_profiles.astype(np.float32))
+    return Model(embedding, topics, text_points, curve, options.epsilon)
+
+
+def _terms(
+    x: np.ndarray, y: np.ndarray, root: np.ndarray, options: Options, training: Training
+) -> list[Term]:
+    drawn = [sample(len(x), DRAWN_TEXTS, training.rng) for _ in chunks(len(x), BLOCK)]
+    terms: list[Term] = [
+        Matches(x, y[: len(x)], BIAS, options.epsilon, training.tick),
+        Mismatches(x, y, drawn, BIAS, ODDS, training.tick),
+        Ridge(RIDGE / len(x)),
+    ]
+    if options.eta:
+        some = x[training.capped_pairs(STRUCTURE_PAIRS, "The structure term")]
+        graph = laplacian(neighbour_graph(some, 10, training.tick))
+        # T is about 1 / ODDS, and enters twice.
+        weight, landmarks = options.eta * ODDS**2, y[options.landmark_rows]
+        terms.append(Structure(some, landmarks, root, graph, BIAS, weight, training.tick))
+    return terms
+
+
+def _embedding(
+    space: ImageSpace, topics: Topics, pictures: np.ndarray, root: np.ndarray, options: Options
+) -> Embedding:
+    """The landmarks' mean, weighted by T, and the appearance in so far as they disagree."""
+    program = Program()
+    step = program.step
+    appearance = space.write(program)
+    scores = topics.write(program, appearance, BIAS + SHIFT, options.sharpness)
+    likeness = step("matmul", appearance, LOOK_ALIKE * options.picture_weight * pictures.T)
+    # v / Σv, as the square of a unit vector of roots.
+    roots = step("unit", step("sqrt", step("sigmoid", step("add", scores, likeness))))
+    meaning = step("matmul", step("multiply", roots, roots), root)
+    width = root.shape[1]
+    agreement = step(
+        "sqrt", step("matmul", step("multiply", meaning, meaning), np.ones((width, 1)))
+    )
+    doubt = step("add", step("multiply", agreement, -1.0), 1 + LEAST_APPEARANCE**2)
+
+    def weighted(value: str, columns: int, square: str) -> str:
+        return step("multiply", value, step("matmul", step("sqrt", square), np.ones((1, columns))))
+
+    sure = weighted(step("unit", meaning), width, agreement)
+    step("concat", sure, weighted(appearance, pictures.shape[1], doubt), name="vector")
+    return program.finished()
