@@ -1,0 +1,143 @@
+"""An open project as the pages see it: its last known state, and the workers that reach it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from dtgui.errors import DtguiError
+from dtgui.gui.jobs import Jobs
+from dtgui.gui.rows import Rows
+from dtgui.gui.selection import Selection
+from dtgui.gui.thumbnails import Thumbnails
+from dtgui.gui.worker import Task, Worker
+from dtgui.project.project import Project
+from dtgui.workflow.overview import Overview, read_overview
+from dtgui.workflow.spaces import Spaces
+
+
+class Session(QObject):
+    """The GUI thread touches neither the database nor an image: it asks a worker."""
+
+    changed = Signal()  # `overview` is new
+    staleness_changed = Signal()
+    saving_changed = Signal()
+    edits_due = Signal()  # editors hand in what they still hold
+    informed = Signal(str)
+    refused = Signal(object)
+    crashed = Signal(object)
+    # Pages reach one another only through these.
+    page_requested = Signal(str)
+    query_requested = Signal(object)
+    words_requested = Signal(str)
+    suggestions_requested = Signal(int)
+    import_requested = Signal()
+
+    def __init__(self, project: Project, overview: Overview, parent: QObject) -> None:
+        super().__init__(parent)
+        self.project, self.overview = project, overview
+        self.spaces = Spaces(project)
+        self.out_of_date: set[str] = set()  # ids of metrics
+        self.last_edit_failed = False
+        self._holding: set[QObject] = set()
+        # Apart, so that a label is saved and a thumbnail shown while training runs.
+        names = ("edits", "reads", "queries", "upkeep", "jobs", "thumbnails")
+        self._workers = [Worker(name, self) for name in names]
+        self._edits, self.reads, self.queries, self.upkeep, jobs, thumbnails = self._workers
+        for worker in self._workers:
+            worker.refused.connect(self.refused)
+            worker.crashed.connect(self.crashed)
+        self.jobs = Jobs(jobs, self)
+        self.jobs.ended.connect(self.refresh)
+        self.rows = Rows(project, self.reads, self)
+        self.thumbnails = Thumbnails(project, thumbnails, self)
+        self.selection = Selection(self)
+        self._check_staleness()
+
+    @property
+    def saving(self) -> bool:
+        return self._edits.busy
+
+    @property
+    def unsaved(self) -> bool:
+        return self.saving or bool(self._holding)
+
+    @property
+    def idle(self) -> bool:
+        return not any(worker.busy for worker in self._workers) and not self.rows.waiting
+
+    @property
+    def why_no_edits(self) -> str:
+        return "" if self.project.writable else "The project is open for reading only."
+
+    @property
+    def why_no_jobs(self) -> str:
+        return self.why_no_edits or self.jobs.why_busy
+
+    def edit(
+        self,
+        change: Callable[..., Any],
+        *arguments: Any,
+        done: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Run `change(project, *arguments)` after all earlier edits."""
+
+        def saved(result: Any) -> None:
+            self.last_edit_failed = False
+            if done:
+                done(result)
+
+        work = partial(change, self.project, *arguments)
+        self._edits.submit(Task(lambda _: work(), saved, self._not_saved, ended=self._edit_ended))
+        self.saving_changed.emit()
+
+    def hold_unsaved(self, editor: QObject, holding: bool) -> None:
+        """An editor says whether it has input that it has yet to hand in."""
+        if holding != (editor in self._holding):
+            self._holding ^= {editor}
+            self.saving_changed.emit()
+
+    def refresh(self) -> None:
+        self.rows.expire()
+        self.reads.submit(Task(lambda _: read_overview(self.project), self._take), "overview")
+
+    def finish_edits(self) -> bool:
+        """Stop the long work and wait for the edits. False if one of them could not be saved."""
+        self.edits_due.emit()
+        self.jobs.cancel()
+        self.upkeep.cancel_all()
+        if self.saving:
+            self._edits.drain()
+            return not self.last_edit_failed
+        return True
+
+    def stop(self) -> None:
+        self.rows.stop()
+        for worker in self._workers:
+            worker.cancel_all()
+        for worker in self._workers:
+            worker.stop()
+
+    def _not_saved(self, error: DtguiError) -> None:
+        self.last_edit_failed = True
+        self.refused.emit(error)
+
+    def _edit_ended(self) -> None:
+        self.saving_changed.emit()
+        self.refresh()
+
+    def _take(self, overview: Overview) -> None:
+        before, self.overview = self.overview, overview
+        if (before.images_revision, before.metrics) != (overview.images_revision, overview.metrics):
+            self._check_staleness()
+        self.changed.emit()
+
+    def _check_staleness(self) -> None:
+        metrics = self.overview.metrics
+        stale = Task(lambda _: {m.id for m in metrics if self.spaces.out_of_date(m)}, self._mark)
+        self.upkeep.submit(stale, "staleness")
+
+    def _mark(self, out_of_date: set[str]) -> None:
+        self.out_of_date = out_of_date
+        self.staleness_changed.emit()

@@ -1,0 +1,101 @@
+"""Buttons, actions and fields, each with a name that a screen reader can say."""
+
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QComboBox,
+    QLineEdit,
+    QPushButton,
+    QStyledItemDelegate,
+    QTabBar,
+    QWidget,
+)
+
+from dtgui.gui.theme import icon
+from dtgui.gui.widgets.text import tooltip
+
+Keys = str | QKeySequence.StandardKey
+
+
+def action(parent: QObject, text: str, run: Callable[[], object], *keys: Keys) -> QAction:
+    made = QAction(text, parent)
+    made.triggered.connect(lambda: run())
+    sequences = [
+        sequence
+        for key in keys
+        for sequence in (
+            [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
+        )
+    ]
+    # A key that is listed twice is ambiguous to Qt, and then does nothing.
+    made.setShortcuts(list({one.toString(): one for one in sequences}.values()))
+    return made
+
+
+def button(text: str, run: Callable[[], object], role: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    made.setAutoDefault(False)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keys with the images
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    made.clicked.connect(lambda: run())
+    return made
+
+
+def icon_button(name: str, meaning: str, run: Callable[[], object]) -> QPushButton:
+    made = button("", run, "icon")
+    made.setIcon(icon(name))
+    made.setAccessibleName(meaning)
+    made.setToolTip(meaning)
+    return made
+
+
+def button_for(source: QAction, role: str = "", text: str = "", image: str = "") -> QPushButton:
+    """A button that is enabled with its action, and shares its reason for not being."""
+    name = text or source.text().replace("&", "")
+    made = icon_button(image, name, source.trigger) if image else button(name, source.trigger, role)
+
+    def follow() -> None:
+        keys = source.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        hint = source.whatsThis() or name
+        made.setEnabled(source.isEnabled())
+        made.setToolTip(tooltip(source.data() or (f"{hint} ({keys})" if keys else hint)))
+
+    source.changed.connect(follow)
+    follow()
+    return made
+
+
+def allow(control: QAction | QWidget, why_not: str) -> None:
+    """Enable a control, or disable it and say why."""
+    control.setEnabled(not why_not)
+    control.setToolTip(tooltip(why_not))
+    if isinstance(control, QAction):
+        control.setData(why_not)
+
+
+def field(name: str, placeholder: str = "") -> QLineEdit:
+    made = QLineEdit(placeholderText=placeholder)
+    made.setAccessibleName(name)
+    return made
+
+
+def choice(name: str, options: Iterable[tuple[str, object]] = ()) -> QComboBox:
+    made = QComboBox(maxVisibleItems=16)
+    made.setAccessibleName(name)
+    made.setItemDelegate(QStyledItemDelegate(made))  # the default one ignores the style sheet
+    for title, value in options:
+        made.addItem(title, value)
+    return made
+
+
+def tab_bar(name: str, titles: Iterable[str], role: str = "") -> QTabBar:
+    made = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+    made.setAccessibleName(name)
+    made.setProperty("role", role)
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    for title in titles:
+        made.addTab(title)
+    return made

@@ -1,0 +1,122 @@
+"""The selected image beside its text and its categories."""
+
+from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCompleter, QFrame, QStackedLayout
+
+from dtgui.gui.labelling import add_by_name, toggle
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.chips import Chips
+from dtgui.gui.widgets.controls import allow, field
+from dtgui.gui.widgets.layout import STRETCH, column, frame, row, scrolled
+from dtgui.gui.widgets.picture import Picture
+from dtgui.gui.widgets.placeholder import Placeholder
+from dtgui.gui.widgets.text import Line, label, section, tooltip
+from dtgui.gui.widgets.text_editor import TextEditor
+from dtgui.gui.worker import Task
+from dtgui.project.images import label_counts
+from dtgui.wording import counted
+
+_MOST_CHIPS = 80
+
+
+class Inspector(QFrame):
+    def __init__(self, session: Session, hint: str = "") -> None:
+        super().__init__()
+        self._session = session
+        self.setProperty("role", "card")
+        self.setFixedWidth(300)
+        self.picture = Picture(session, "Selected image")
+        self.picture.setMinimumHeight(110)
+        self.name, self.side, self.page = (
+            Line(role="strong"),
+            label(role="small"),
+            Line(role="small"),
+        )
+        self.editor = TextEditor(session)
+        self.chips = Chips()
+        self.chips.chosen.connect(lambda category: toggle(session, category))
+        self.new_label = field("Add a category by name", "Add a category…")
+        self._names = QStringListModel(self)
+        completer = QCompleter(self._names, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.new_label.setCompleter(completer)
+        # Queued, as the completer writes its choice into the field after this signal.
+        self.new_label.returnPressed.connect(self._add_label, Qt.ConnectionType.QueuedConnection)
+        allow(self.new_label, session.why_no_edits)
+        categories = scrolled(column(self.chips, STRETCH))
+        categories.setMinimumHeight(56)
+        details = column(
+            (self.picture, 5),
+            row((self.name, 1), self.side),
+            self.page,
+            self.editor,
+            2,
+            section("Categories"),
+            (categories, 5),
+            self.new_label,
+            spacing=6,
+            margins=12,
+        )
+        nothing = Placeholder()
+        nothing.explain("No image selected", hint or "Click one to see its text and label it.")
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(nothing)
+        self._stack.addWidget(frame(details))
+        for signal in (session.selection.changed, session.changed):
+            signal.connect(self._follow)
+        session.rows.arrived.connect(self._show_row)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def _follow(self) -> None:
+        session, ids = self._session, self._session.selection.ids
+        if not self.isVisible():
+            return
+        self._stack.setCurrentIndex(bool(ids))
+        self.picture.show_image(session.selection.current)
+        self._show_row()
+        count = Task(lambda _: label_counts(session.project, ids), self._show_categories)
+        session.reads.submit(count, self)
+
+    def _show_row(self) -> None:
+        if not self.isVisible():
+            return
+        selection = self._session.selection
+        shown = None if selection.current is None else self._session.rows.get(selection.current)
+        single = shown if len(selection.ids) == 1 else None
+        self.editor.show_row(single)
+        self.editor.setVisible(len(selection.ids) == 1)
+        self.page.setVisible(bool(single and single.page))
+        if single is None:
+            self.name.show_text(f"{counted(len(selection.ids), 'image')} selected")
+            self.side.clear()
+            return
+        self.name.setText(single.name)
+        self.name.setToolTip(tooltip(str(self._session.project.locate(single.path))))
+        self.page.show_text(f"From {single.page}")
+        side = "Held out" if single.held_out else "Training"
+        self.side.setText("Removed" if single.removed else "Missing" if single.missing else side)
+
+    def _show_categories(self, counts: dict[int, int]) -> None:
+        categories = list(self._session.overview.categories.values())
+        if (names := [one.name for one in categories]) != self._names.stringList():
+            self._names.setStringList(names)
+        if len(categories) > _MOST_CHIPS:  # the field below finds the rest
+            categories.sort(key=lambda one: (one.id not in counts, -one.count))
+        selected, chips = len(self._session.selection.ids), []
+        for one in categories[:_MOST_CHIPS]:
+            having = counts.get(one.id, 0)
+            mark = "" if not having else "✓" if having >= selected else "–"
+            state = {"": "Off", "✓": "On", "–": f"On for {having:,} of {selected:,}"}[mark]
+            hint = f"{state}. Key: {one.shortcut}" if one.shortcut else state
+            chips.append((one.id, one.name, one.colour, mark, hint))
+        self.chips.show_chips(chips)
+
+    def _add_label(self) -> None:
+        if name := self.new_label.text().strip():
+            add_by_name(self._session, name)
+            self.new_label.clear()
+            if view := self._session.selection.view:
+                view.setFocus()

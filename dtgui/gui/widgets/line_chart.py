@@ -1,0 +1,94 @@
+"""A line chart in the palette's colours."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from dtgui.gui.theme import colour, small_font
+from dtgui.gui.widgets import painting
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    title: str
+    points: Sequence[tuple[float, float]]
+    tone: str = "link"
+    style: Qt.PenStyle = Qt.PenStyle.SolidLine
+
+
+def round_ticks(low: float, high: float, most: int = 5) -> list[float]:
+    """Round values from at most `low` to at least `high`."""
+    span = high - low or abs(high) or 1
+    power = 10 ** math.floor(math.log10(span / most))
+    step = next(power * one for one in (1, 2, 5, 10, 20) if span / (power * one) <= most)
+    first = math.floor(low / step)
+    return [tick * step for tick in range(first, max(math.ceil(high / step), first + 1) + 1)]
+
+
+class LineChart(QWidget):
+    def __init__(self, name: str, x_title: str, empty: str = "", log_x: bool = False) -> None:
+        super().__init__()
+        self.series: Sequence[Series] = ()
+        self._x_title, self._empty, self._log_x = x_title, empty, log_x
+        self.setAccessibleName(name)
+        self.setMinimumHeight(120)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def plot(self, series: Sequence[Series]) -> None:
+        self.series = [one for one in series if one.points]
+        ends = (
+            f"{s.title} from {s.points[0][1]:.3g} to {s.points[-1][1]:.3g}" for s in self.series
+        )
+        self.setAccessibleDescription("; ".join(ends))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHints(painting.SMOOTH)
+            painter.setFont(small_font())
+            whole = QRectF(self.rect())
+            if not self.series:
+                painting.fill(painter, whole, colour("window"), 8)
+                painting.write(painter, whole, self._empty, colour("muted"), painting.CENTRE)
+                return
+            area = whole.adjusted(52, 32 if len(self.series) > 1 else 10, -18, -40)
+            place = self._paint_axes(painter, area)
+            legend = area.left()
+            for one in self.series:
+                points = [place(x, y) for x, y in one.points]
+                painter.setPen(QPen(colour(one.tone), 2, one.style, Qt.PenCapStyle.RoundCap))
+                painter.drawPolyline(points)
+                if len(self.series) > 1:
+                    painter.drawLine(QPointF(legend, 10), QPointF(legend + 24, 10))
+                    text = QRectF(legend + 30, 0, 160, 20)
+                    legend += 52 + painting.write(painter, text, one.title, colour("text"))
+                for point in points if self._log_x else points[-1:]:
+                    painting.dot(painter, point, 3.5, colour(one.tone))
+
+    def _paint_axes(self, painter: QPainter, area: QRectF) -> Callable[[float, float], QPointF]:
+        xs, ys = zip(*(point for one in self.series for point in one.points), strict=True)
+        x_ticks = sorted(set(xs)) if self._log_x else round_ticks(0, max(*xs, 10), 6)
+        y_ticks = round_ticks(min(ys), max(ys), max(2, min(6, int(area.height() / 36))))
+        scale: Callable[[float], float] = math.log if self._log_x else float
+
+        def place(x: float, y: float) -> QPointF:
+            across = (scale(x) - scale(x_ticks[0])) / (scale(x_ticks[-1]) - scale(x_ticks[0]) or 1)
+            up = (y - y_ticks[0]) / (y_ticks[-1] - y_ticks[0])
+            return QPointF(area.left() + across * area.width(), area.bottom() - up * area.height())
+
+        muted = colour("muted")
+        for tick in y_ticks:
+            y = round(place(x_ticks[0], tick).y()) + 0.5
+            painter.setPen(colour("line"))
+            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
+            painting.write(painter, QRectF(0, y - 9, 45, 18), f"{tick:.4g}", muted, painting.RIGHT)
+        for tick in x_ticks:
+            text = QRectF(place(tick, y_ticks[0]).x() - 30, area.bottom() + 4, 60, 16)
+            painting.write(painter, text, f"{tick:,.0f}", muted, painting.CENTRE)
+        title = QRectF(area.left(), area.bottom() + 22, area.width(), 16)
+        painting.write(painter, title, self._x_title, muted, painting.CENTRE)
+        return place

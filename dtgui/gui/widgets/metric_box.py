@@ -1,0 +1,48 @@
+"""Choosing one of the trained metrics."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QComboBox, QStyledItemDelegate
+
+from dtgui.project.trained import TrainedMetric
+
+
+def metric_title(metric: TrainedMetric, among: Sequence[TrainedMetric]) -> str:
+    """As short as it can be while telling the metric from the others."""
+    if len({one.features for one in among}) > 1:
+        title = metric.full_title
+    elif metric.learned:
+        title = metric.title + (", on everything" if metric.everything else "")
+    else:
+        title = "Euclidean (ED)"
+    newest = [one for one in among if not one.learned and one.features == metric.features][-1:]
+    earlier = any(one.features_key != metric.features_key for one in newest)
+    return title + (" (earlier codebooks)" if earlier else "")
+
+
+class MetricBox(QComboBox):
+    """Keeps the user's choice until the metric that it would propose is another."""
+
+    def __init__(self, name: str, role: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setProperty("role", role)
+        self.setItemDelegate(QStyledItemDelegate(self))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMinimumWidth(130)
+        self._metrics: list[TrainedMetric] = []
+        self._proposed: TrainedMetric | None = None
+
+    @property
+    def metric(self) -> TrainedMetric | None:
+        return self._metrics[self.currentIndex()] if self._metrics else None
+
+    def offer(self, metrics: Sequence[TrainedMetric], proposed: TrainedMetric | None) -> None:
+        if list(metrics) == self._metrics and proposed == self._proposed:
+            return
+        keep = proposed == self._proposed and self.metric in metrics
+        chosen = self.metric if keep else proposed
+        self._metrics, self._proposed = list(metrics), proposed
+        self.clear()
+        self.addItems([metric_title(metric, metrics) for metric in metrics])
+        self.setCurrentIndex(self._metrics.index(chosen) if chosen in metrics else len(metrics) - 1)

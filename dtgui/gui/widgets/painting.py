@@ -1,0 +1,67 @@
+"""Drawing that tiles, pictures and the map share."""
+
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTransform
+
+from dtgui.gui.theme import colour
+
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
+SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+
+
+def fill(painter: QPainter, area: QRectF, paint: QColor | QBrush, radius: float) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(paint)
+    painter.drawRoundedRect(area, radius, radius)
+
+
+def outline(painter: QPainter, area: QRectF, ink: QColor, width: float, radius: float) -> None:
+    painter.setPen(QPen(ink, width))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    inset = width / 2
+    painter.drawRoundedRect(area.adjusted(inset, inset, -inset, -inset), radius, radius)
+
+
+def dot(painter: QPainter, centre: QPointF, radius: float, ink: QColor) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(ink)
+    painter.drawEllipse(centre, radius, radius)
+
+
+def write(
+    painter: QPainter, area: QRectF, text: str, ink: QColor, place: Qt.AlignmentFlag = LEFT
+) -> float:
+    """One line, cut short if need be. Returns the width that it took."""
+    metrics = painter.fontMetrics()
+    shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()) + 1)
+    painter.setPen(ink)
+    painter.drawText(area, place | Qt.TextFlag.TextDontClip, shown)
+    return metrics.horizontalAdvance(shown)
+
+
+def picture(painter: QPainter, area: QRectF, image: QImage | None, radius: float = 7) -> None:
+    """The whole image, centred on a mat. One with white corners gets a white mat, and so no seam."""
+    if image is None or image.isNull():
+        fill(painter, area, colour("hover"), radius)
+        if image is not None:
+            write(painter, area, "Missing", colour("muted"), CENTRE)
+        return
+    width, height = image.width(), image.height()
+    corners = ((0, 0), (width - 1, 0), (0, height - 1), (width - 1, height - 1))
+    on_white = sum(image.pixelColor(x, y).lightness() > 240 for x, y in corners) >= 2
+    fill(painter, area, QColor("white") if on_white else colour("hover"), radius)
+    margin = min(6.0, area.height() / 16) if on_white else 0.0
+    room = area.size() - QSizeF(2 * margin, 2 * margin)
+    target = QRectF(
+        QPointF(), QSizeF(width, height).scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+    )
+    target.moveCenter(area.center())
+    if on_white:
+        painter.drawImage(target, image)
+        return
+    # As a brush it gets smooth corners, which clipping would not give.
+    brush, scale = QBrush(image), target.width() / width
+    brush.setTransform(QTransform(scale, 0, 0, scale, target.left(), target.top()))
+    fill(painter, target.adjusted(0.5, 0.5, -0.5, -0.5), brush, radius)

@@ -1,0 +1,101 @@
+"""A view whose content comes from a worker, and is fetched only while it is in sight."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
+
+from dtgui.errors import DtguiError
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.placeholder import Placeholder, Remedy
+from dtgui.gui.worker import Task
+from dtgui.progress import Progress, Step
+
+_PATIENCE_SECONDS = 0.6  # old content stays this long, so that quick answers do not flicker
+
+
+class Panel(QWidget):
+    """Subclasses lay out `content` and write `reload`, which runs when `inputs` have changed."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.content, self.placeholder = QWidget(), Placeholder()
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.placeholder)
+        self._stack.addWidget(self.content)
+        self._loaded_for: object = None
+        self._task: Task | None = None
+        session.changed.connect(self.catch_up)
+
+    def inputs(self) -> object:
+        """By default, every edit calls for a reload."""
+        return object()
+
+    def reload(self) -> None:
+        raise NotImplementedError
+
+    def catch_up(self) -> None:
+        if self.isVisible() and (inputs := self.inputs()) != self._loaded_for:
+            self._loaded_for = inputs
+            self.reload()
+
+    def lay_out(self, layout: QLayout) -> None:
+        self.content.setLayout(layout)
+
+    def show_content(self) -> None:
+        self._stack.setCurrentWidget(self.content)
+
+    def explain(self, title: str, detail: str = "", remedy: Remedy | None = None) -> None:
+        self._abandon()
+        self.placeholder.explain(title, detail, remedy)
+        self._stack.setCurrentWidget(self.placeholder)
+
+    def ask_for_training(self, detail: str) -> None:
+        if self.session.overview.counts["all"]:
+            go = ("Go to Train", lambda: self.session.page_requested.emit("train"))
+            self.explain("Train a metric first", detail, go)
+        else:
+            self.ask_for_images()
+
+    def ask_for_images(self) -> None:
+        detail = "Drop a folder, a table, saved web pages or an archive on this window."
+        self.explain("No images yet", detail, ("Import…", self.session.import_requested.emit))
+
+    def ask(
+        self, work: Callable[[Progress], Any], done: Callable[[Any], object], quick: bool = False
+    ) -> None:
+        """Replaces any earlier question. A quick one does not queue behind numerical work."""
+        self._abandon()
+        asked_at = time.monotonic()
+
+        def progressed(step: Step) -> None:
+            if self.content.isHidden() or time.monotonic() - asked_at > _PATIENCE_SECONDS:
+                self.placeholder.show_step(step)
+                self._stack.setCurrentWidget(self.placeholder)
+
+        def answered(result: Any) -> None:
+            self._task = None
+            self.show_content()
+            done(result)
+
+        worker = self.session.reads if quick else self.session.queries
+        self._task = worker.submit(Task(work, answered, self.failed, progressed))
+
+    def failed(self, error: DtguiError) -> None:
+        self.explain("Nothing to show", str(error), ("Try again", self.reload))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.catch_up()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._task is not None and not event.spontaneous():  # not when merely minimised
+            self._abandon()
+            self._loaded_for = None
+
+    def _abandon(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+            self._task = None

@@ -1,0 +1,42 @@
+"""The state of a project that a front end shows at all times."""
+
+from dataclasses import dataclass
+
+from dtgui.project.categories import Category, list_categories
+from dtgui.project.images import count_images
+from dtgui.project.project import Project
+from dtgui.project.settings import setting
+from dtgui.project.trained import TrainedMetric, active_metric, trained_metrics
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    counts: dict[str, int]
+    categories: dict[int, Category]  # in the order of their names
+    metrics: list[TrainedMetric]
+    active: TrainedMetric | None
+    language: str
+    held_out_share: float
+    has_imports: bool
+    images_revision: int
+
+    @property
+    def leading(self) -> TrainedMetric | None:
+        """The metric to show first: the active one, or else the likeliest choice."""
+        newest_first = reversed(self.metrics)
+        likeliest = max(newest_first, key=lambda m: (m.method == "dt-cos", m.learned), default=None)
+        return self.active or likeliest
+
+
+def read_overview(project: Project) -> Overview:
+    revision = project.history.images_revision  # first, so that it is never ahead of the rest
+    return Overview(
+        count_images(project),
+        {category.id: category for category in list_categories(project)},
+        trained_metrics(project),
+        active_metric(project),
+        setting(project, "language"),
+        setting(project, "held_out_share"),
+        bool(setting(project, "imports")),
+        revision,
+    )
