@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,8 +23,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         # Only after closing: Windows refuses to rename an open file.
         partial.replace(path)
+        _sync_folder(path.parent)
     except OSError as error:
         raise DtguiError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        if partial.exists():
+        with suppress(OSError):
             partial.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a rename outlast a power cut, before the database is told of the file."""
+    with suppress(OSError):  # Windows cannot open a folder, and needs no such step
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

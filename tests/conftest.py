@@ -81,6 +81,24 @@ def trained_folder(trained_once, tmp_path_factory):
     return _copy(trained_once, tmp_path_factory.mktemp("copy"))
 
 
+@pytest.fixture
+def imported_project(imported_folder):
+    with dtgui.Project(imported_folder) as project:
+        yield project
+
+
+@pytest.fixture
+def trained_project(trained_folder):
+    with dtgui.Project(trained_folder) as project:
+        yield project
+
+
+@pytest.fixture
+def empty_project(tmp_path):
+    with dtgui.Project(tmp_path / "project", "create") as project:
+        yield project
+
+
 def _copy(folder, root):
     shutil.copytree(folder.parent, root, dirs_exist_ok=True)
     with dtgui.Project(root / folder.name) as project:

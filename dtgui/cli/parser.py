@@ -48,7 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
     group = parser.add_subparsers(
         dest="command", metavar="COMMAND", title="commands", prog="dtgui", required=True
     )
-    commands = {
+    commands: dict[str, argparse.ArgumentParser] = {
         name: group.add_parser(
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
         )

@@ -1,11 +1,14 @@
 """Reading images from the project: filters, counts and rows."""
 
+import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from dtgui.project.project import Project
-from dtgui.project.sql import IN_IDS, id_list
+from dtgui.project.split import connected
+from dtgui.project.sql import IN_IDS, id_list, storable
 
 _LABELLED = "EXISTS (SELECT 1 FROM labels WHERE image = images.id)"
 SHOWN = {
@@ -51,7 +54,7 @@ def filtered_ids(project: Project, chosen: Filter) -> list[int]:
     if chosen.category is not None:
         conditions.append("id IN (SELECT image FROM labels WHERE category = ?)")
         values.append(chosen.category)
-    for word in chosen.words.casefold().split()[:50]:
+    for word in storable(chosen.words).casefold().split()[:50]:
         conditions.append("instr(casefold(text || ' ' || path), ?)")
         values.append(word)
     query = f"SELECT id FROM images WHERE {' AND '.join(conditions)} ORDER BY held_out DESC, id"
@@ -69,8 +72,8 @@ def count_images(project: Project) -> dict[str, int]:
     with project.reading() as connection:
         found = connection.execute(f"SELECT {sums} FROM images").fetchone()
         counts = dict(zip(conditions, found, strict=True))
-        for table in ("skipped", "lone_texts"):
-            (counts[table],) = connection.execute(f"SELECT count(*) FROM {table}").fetchone()
+        for table, what in (("skipped", "*"), ("lone_texts", "DISTINCT text")):
+            (counts[table],) = connection.execute(f"SELECT count({what}) FROM {table}").fetchone()
     return counts
 
 
@@ -123,12 +126,14 @@ def rejected_ids(project: Project, category: int) -> list[int]:
 
 
 def copy_pairs(project: Project) -> list[tuple[int, int]]:
-    """Copies and near-copies among the images that are in the project."""
+    """Links that connect each group of copies and near-copies that is in the project."""
     with project.reading() as connection:
-        return connection.execute(
-            "SELECT first, second FROM copies WHERE NOT EXISTS"
-            " (SELECT 1 FROM images WHERE id IN (first, second) AND removed)"
-        ).fetchall()
+        links = connection.execute("SELECT first, second FROM copies").fetchall()
+        rows = connection.execute("SELECT id FROM images WHERE removed = 0")
+        present = {image for (image,) in rows}
+    # A removed image may be all that links two others, which are still copies.
+    groups = ([image for image in group if image in present] for group in connected(links))
+    return [pair for group in groups for pair in pairwise(group)]
 
 
 def lone_texts(project: Project) -> list[tuple[str, str]]:
@@ -141,8 +146,12 @@ def lone_texts(project: Project) -> list[tuple[str, str]]:
 
 def page_sharers(project: Project) -> set[int]:
     """The images whose only text is that of a page with other images on it."""
-    query = (
+    with project.reading() as connection:
+        return images_sharing_page_text(connection)
+
+
+def images_sharing_page_text(connection: sqlite3.Connection) -> set[int]:
+    rows = connection.execute(
         "SELECT image FROM readings WHERE text != '' GROUP BY image HAVING min(shares_page_text)"
     )
-    with project.reading() as connection:
-        return {image for (image,) in connection.execute(query)}
+    return {image for (image,) in rows}

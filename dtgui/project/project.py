@@ -106,12 +106,11 @@ class Project:
 
     def discard_if_unused(self) -> None:
         """Close, and take away a project that this opening made and that never got content."""
-        with self.reading() as connection:
+        with self, self.reading() as connection:
             (used,) = connection.execute(
                 "SELECT EXISTS (SELECT 1 FROM images) OR EXISTS (SELECT 1 FROM lone_texts)"
                 " OR EXISTS (SELECT 1 FROM categories)"
             ).fetchone()
-        self.close()
         if self.is_new and not used:
             for name in _OWN_FOLDERS:
                 shutil.rmtree(self.folder / name, ignore_errors=True)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dtgui.progress import Progress, Step
 from dtgui.project.categories import category_known_as, insert_category
 from dtgui.project.files import SAVING
+from dtgui.project.images import images_sharing_page_text
 from dtgui.project.project import Project
 from dtgui.project.split import join_families
 from dtgui.project.sql import storable
@@ -49,7 +50,7 @@ def store_readings(
                     (image, category),
                 )
     _add_labels(connection, gained)
-    _join_page_mates(connection)
+    _join_page_mates(connection, records)
     return changed
 
 
@@ -123,11 +124,11 @@ def _update_image(
 
 def _joined(texts: list[str]) -> str:
     """All the texts, less those that another repeats word for word."""
-    distinct = {text: f" {' '.join(text.split())} " for text in texts if text}
+    distinct = {f" {' '.join(text.split())} ": text for text in texts if text}
     return "\n".join(
         text
-        for text, words in distinct.items()
-        if not any(words in other and words != other for other in distinct.values())
+        for words, text in distinct.items()
+        if not any(words in other and words != other for other in distinct)
     )
 
 
@@ -152,14 +153,15 @@ def _add_labels(connection: sqlite3.Connection, labels: list[tuple[int, str, boo
     )
 
 
-def _join_page_mates(connection: sqlite3.Connection) -> None:
+def _join_page_mates(
+    connection: sqlite3.Connection, records: Mapping[int, Sequence[Record]]
+) -> None:
     """Images whose only text is one page's would leak it from one side to the other."""
-    rows = connection.execute(
-        "SELECT source, image FROM readings AS shared WHERE shares_page_text AND text != ''"
-        " AND NOT EXISTS (SELECT 1 FROM readings"
-        "     WHERE image = shared.image AND NOT shares_page_text AND text != '')"
-        " ORDER BY source"
-    ).fetchall()
-    join_families(
-        connection, [(one[1], other[1]) for one, other in pairwise(rows) if one[0] == other[0]]
-    )
+    sharers = images_sharing_page_text(connection)
+    pages: dict[tuple[object, ...], list[int]] = {}
+    for image in sharers & records.keys():
+        for record in records[image]:
+            if record.shares_page_text:
+                # An archive or an exported table holds many pages, and titles can repeat.
+                pages.setdefault((record.source, record.page, record.split), []).append(image)
+    join_families(connection, [pair for mates in pages.values() for pair in pairwise(mates)])

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dtgui.project.images import lone_texts
 from dtgui.project.project import Project
 from dtgui.project.settings import setting
 
@@ -28,6 +27,24 @@ def roster(project: Project) -> list[Member]:
         return list(map(Member._make, rows))
 
 
+def sides(project: Project) -> list[tuple[int, str, bool]]:
+    """The id and hash of every image, on disk or not, and whether it is held out."""
+    with project.reading() as connection:
+        query = "SELECT id, hash, held_out FROM images WHERE NOT removed"
+        return connection.execute(query).fetchall()
+
+
+def landmark_texts(project: Project) -> list[str]:
+    """The texts that have no image, less any that is also the caption of a held-out one."""
+    with project.reading() as connection:
+        rows = connection.execute(
+            "SELECT DISTINCT text FROM lone_texts"
+            " WHERE text NOT IN (SELECT text FROM images WHERE held_out AND NOT removed)"
+            " ORDER BY text"
+        )
+        return [text for (text,) in rows]
+
+
 def training_pairs(members: Iterable[Member], everything: bool) -> list[Member]:
     """Ordered by content, so that the order of import does not change the result."""
     pairs = (member for member in members if member.text and (everything or not member.held_out))
@@ -39,7 +56,7 @@ def training_digest(project: Project, pairs: Iterable[Member]) -> str:
     digest = hashlib.sha256(setting(project, "language").encode())
     for member in pairs:
         digest.update(f"\0{member.hash}{member.text}".encode())
-    for text, _ in lone_texts(project):
+    for text in landmark_texts(project):
         digest.update(f"\0{text}".encode())
     return digest.hexdigest()[:32]
 

@@ -13,7 +13,7 @@ DEFAULTS: dict[str, Any] = {
     "imports": [],  # what was imported and how, for "Import again"
     "landmark_curve": None,
     "view": {},  # where the user was in the window
-    "home": None,  # where the project stood at its last import, to find images left behind
+    "home": None,  # where the project last stood with all its images, to find them again
 }
 
 

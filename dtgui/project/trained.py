@@ -14,7 +14,7 @@ from dtgui.errors import DtguiError
 from dtgui.features.catalogue import FEATURES
 from dtgui.metrics.catalogue import METHODS
 from dtgui.project.project import Project
-from dtgui.project.settings import read_setting, remember, setting, write_setting
+from dtgui.project.settings import remember, setting, write_setting
 from dtgui.wording import counted
 
 _OWN_FILE = re.compile(rf"[0-9a-f]{{16}}(\.training)?\.npz|\..*{re.escape(PARTIAL_SUFFIX)}")
@@ -94,7 +94,7 @@ def choose_metric(
     if not metrics:
         raise DtguiError(f"{project.name} has no metric yet. Train one first.")
     if active is None and method is None:
-        raise DtguiError("No metric is active. Choose one of the trained methods.")
+        raise DtguiError("No metric is active yet. Choose one of the trained methods to use.")
     wanted = method or (active and active.method)
     matches = [one for one in metrics if one.method == wanted and features in (None, one.features)]
     if not matches:
@@ -112,15 +112,22 @@ def baseline_of(metrics: Sequence[TrainedMetric], metric: TrainedMetric) -> Trai
     )
 
 
-def register(project: Project, new: Sequence[TrainedMetric], active: TrainedMetric | None) -> None:
-    """List metrics whose files are written, in place of those that they replace."""
-    old = trained_metrics(project)
+def register(
+    project: Project,
+    new: Sequence[TrainedMetric],
+    active: TrainedMetric | None,
+    finished: bool = True,
+) -> None:
+    """List metrics whose files are written, in place of those that they replace.
+
+    Until a run has `finished`, the active metric stays, as the run may yet be cancelled.
+    """
+    old, was_active = trained_metrics(project), active_metric(project)
     kept = [one for one in old if one not in new and not any(m.replaces(one) for m in new)]
-    kept = _without_idle_baselines([*kept, *new])
+    kept = _without_idle_baselines([*kept, *new], spared=None if finished else was_active)
+    if active is None and was_active is not None and was_active not in kept:
+        active = next(one for one in reversed(kept) if one.full_title == was_active.full_title)
     with project.editing(None) as edit:
-        was_active = next((m for m in old if m.id == read_setting(edit, "active_metric")), None)
-        if active is None and was_active is not None and was_active not in kept:
-            active = next(one for one in reversed(kept) if one.method == was_active.method)
         edit.execute("DELETE FROM metrics")
         edit.executemany(
             "INSERT INTO metrics (id, details) VALUES (?, ?)",
@@ -133,6 +140,8 @@ def register(project: Project, new: Sequence[TrainedMetric], active: TrainedMetr
 
 def forget(project: Project, metric: TrainedMetric) -> None:
     """Delete a learned metric."""
+    if not metric.learned:
+        raise DtguiError("ED cannot be deleted: every learned metric is compared with it.")
     with project.editing(None) as edit:
         edit.execute("DELETE FROM metrics WHERE id = ?", (metric.id,))
     sweep(project, keep_features=True)
@@ -152,7 +161,9 @@ def sweep(project: Project, keep_features: bool = False) -> None:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _without_idle_baselines(metrics: list[TrainedMetric]) -> list[TrainedMetric]:
+def _without_idle_baselines(
+    metrics: list[TrainedMetric], spared: TrainedMetric | None
+) -> list[TrainedMetric]:
     """An ED metric stays while it holds the current codebooks, or those of a learned metric."""
     current = {one.features: one for one in metrics if not one.learned}
     in_use = {one.features_key for one in metrics if one.learned}
@@ -162,5 +173,5 @@ def _without_idle_baselines(metrics: list[TrainedMetric]) -> list[TrainedMetric]
         for one in metrics
         if one.learned
         or one == current[one.features]
-        or (one.features_key in in_use and one == newest[one.features_key])
+        or (one == newest[one.features_key] and (one.features_key in in_use or one == spared))
     ]

@@ -46,6 +46,10 @@ class VectorStore:
     def __contains__(self, key: str) -> bool:
         return key in self._slots
 
+    @property
+    def shard_count(self) -> int:
+        return len(self._shards)
+
     def intact(self) -> bool:
         return all(shard.path.exists() for shard in self._shards)
 

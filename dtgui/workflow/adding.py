@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dtgui.bundled import SAMPLE
 from dtgui.errors import DtguiError
-from dtgui.progress import Progress, silent
+from dtgui.progress import Progress, Step, silent
 from dtgui.project.edits import write_text
 from dtgui.project.files import find_copies, store_files
 from dtgui.project.project import Project
@@ -38,15 +38,22 @@ def add_sample(project: Project, progress: Progress = silent) -> ImportReport:
     """Copy the sample into the project, which then outlives this installation of dtgui."""
     project.require_writable()
     copy = project.folder / "sample"
-    if copy.exists() and not (copy / "CREDITS").exists():
+    if not copy.exists():
+        _copy_sample(project, copy, progress)
+    elif not (copy / "CREDITS").exists():
         raise DtguiError(f"{copy} is in the way of the sample. Choose another folder.")
-    try:
-        shutil.copytree(SAMPLE, copy, copy_function=_copy_if_absent, dirs_exist_ok=True)
-    except OSError as error:
-        raise DtguiError(f"Cannot copy the sample to {copy}. Is the disk full?") from error
     return import_sources(project, [copy / "pairs.csv"], progress=progress)
 
 
-def _copy_if_absent(source: str, target: str) -> None:
-    if not Path(target).exists():
+def _copy_sample(project: Project, copy: Path, progress: Progress) -> None:
+    def copy_file(source: str, target: str) -> None:
+        progress(Step("Copying the sample"))
         shutil.copyfile(source, target)
+
+    # By way of the cache, so that a run that is stopped leaves no half of a sample.
+    partial = project.cache / "sample"
+    try:
+        shutil.copytree(SAMPLE, partial, copy_function=copy_file, dirs_exist_ok=True)
+        partial.rename(copy)
+    except OSError as error:
+        raise DtguiError(f"Cannot copy the sample to {copy}. Is the disk full?") from error

@@ -2,18 +2,21 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
+from dtgui.errors import DtguiError
 from dtgui.features.catalogue import new_extractor
 from dtgui.metrics.catalogue import new_estimator
 from dtgui.progress import Progress
 from dtgui.project.project import Project
-from dtgui.project.roster import Member
+from dtgui.project.roster import Member, sides
 from dtgui.project.trained import TrainedMetric, metric_path, register, trained_metrics
 from dtgui.workflow.memory import Memory
 from dtgui.workflow.metric import Metric
-from dtgui.workflow.metric_file import load_metric, save_metric
+from dtgui.workflow.metric_file import save_metric
+from dtgui.workflow.stored_metrics import load_trained
 
 CODEBOOK_IMAGES = 400
 
@@ -40,13 +43,25 @@ def current_baseline(
     allowed = members if everything or not training else training
     frozen = [m for m in trained_metrics(project) if not m.learned and m.features == features]
     if frozen and not refit:
-        last = frozen[-1]
-        fits = last.everything <= (allowed is members) and metric_path(project, last.id).exists()
-        if fits and Memory.load(project, last).hashes <= {member.hash for member in allowed}:
-            return last, load_metric(metric_path(project, last.id))
+        with suppress(DtguiError):  # codebooks that are damaged or lost are learned again
+            if _still_allowed(project, frozen[-1], held_out_too=allowed is members):
+                return frozen[-1], load_trained(project, frozen[-1])
     # Training images where there are enough, so that runs with and without figures share a cache.
     enough = len(training) >= min(CODEBOOK_IMAGES // 2, len(allowed) / 3)
     return _fit_baseline(project, features, training if enough else allowed, seed, progress)
+
+
+def _still_allowed(project: Project, baseline: TrainedMetric, held_out_too: bool) -> bool:
+    """An image that is only missing from disk, or retouched, has not left its side."""
+    if baseline.everything and not held_out_too:
+        return False
+    memory = Memory.load(project, baseline)
+    ids, hashes = set(), set()
+    for image, digest, held_out in sides(project):
+        if held_out_too or not held_out:
+            ids.add(image)
+            hashes.add(digest)
+    return all(image in ids or digest in hashes for image, digest in memory.images)
 
 
 def _fit_baseline(
@@ -66,7 +81,7 @@ def _fit_baseline(
         new_metric_id(), "ed", features, extractor.key(), saw_held_out, pairs=len(seen), seed=seed
     )
     store_metric(project, trained, metric, Memory.of_images(seen))
-    register(project, [trained], active=None)
+    register(project, [trained], active=None, finished=False)
     return trained, metric
 
 

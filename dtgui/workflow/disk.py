@@ -12,6 +12,7 @@ from dtgui.project.database import ReadOnlyProject
 from dtgui.project.files import find_copies, known_files, store_files
 from dtgui.project.probe import Probe, probe, stamp
 from dtgui.project.project import Project
+from dtgui.project.settings import remember, setting
 from dtgui.project.split import settle_sides
 from dtgui.project.sql import IN_IDS, id_list
 
@@ -46,7 +47,15 @@ def check_files(project: Project, progress: Progress = silent) -> FileCheck:
                 f"UPDATE images SET missing = 1 WHERE id {IN_IDS}", (id_list(newly_gone),)
             )
             settle_sides(connection)
+    if known and not gone and project.writable:
+        note_home(project)
     return FileCheck(len(gone), sum(one.hash != known[path].hash for path, one in probes.items()))
+
+
+def note_home(project: Project) -> None:
+    """Record that the stored paths hold from here, so that relinking knows where to look."""
+    if setting(project, "home") != str(project.folder):
+        remember(project, "home", str(project.folder))
 
 
 def probe_files(

@@ -39,7 +39,7 @@ def evaluate(
         allowed = set(space.ids[~space.seen].tolist())
         unseen = [member for member in unseen if member.id in allowed]
     newest = next((one for one in reversed(metrics) if one.learned and one in scored), None)
-    exam = Exam(project, unseen, newest and Memory.load(project, newest).encoder, progress)
+    exam = Exam(project, unseen, Memory.load(project, newest).encoder if newest else None, progress)
     scores: list[Score] = []
     for done, metric in enumerate(scored):
         tick = partial(progress, Step("Scoring", done, len(scored)))

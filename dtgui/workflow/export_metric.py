@@ -6,14 +6,15 @@ from typing import Any
 
 from dtgui.errors import DtguiError, warn
 from dtgui.progress import Progress
-from dtgui.project.trained import TrainedMetric, metric_path
+from dtgui.project.trained import TrainedMetric
 from dtgui.workflow.evaluation import evaluate
-from dtgui.workflow.metric_file import load_metric, save_metric
+from dtgui.workflow.metric_file import save_metric
 from dtgui.workflow.spaces import Spaces
+from dtgui.workflow.stored_metrics import load_trained
 
 
 def write_metric(spaces: Spaces, trained: TrainedMetric, path: Path, progress: Progress) -> None:
-    metric = load_metric(metric_path(spaces.project, trained.id))
+    metric = load_trained(spaces.project, trained)
     if spaces.out_of_date(trained):
         warn(f"{trained.full_title} is out of date: its training images or texts have changed.")
     metric.manifest |= {
@@ -36,8 +37,9 @@ def _figures(spaces: Spaces, trained: TrainedMetric, progress: Progress) -> dict
     except DtguiError as error:  # the metric is whole without them
         warn(f"The file holds no figures. {error}")
         return None
-    score = evaluation.score_of(trained)
-    return score and {
+    if (score := evaluation.score_of(trained)) is None:
+        return None
+    return {
         **score.figures(),
         "scored_images": evaluation.labelled,
         "suggested_labels": evaluation.suggested_labels,

@@ -81,6 +81,8 @@ def export(
     kind = EXPORTS[what]
     if path.suffix.lower() not in kind.suffixes:
         raise DtguiError(f"The name {path.name} must end in {' or '.join(kind.suffixes)}.")
+    if not path.parent.is_dir():  # said before the work, not after it
+        raise DtguiError(f"Cannot write {path}: there is no folder {path.parent}.")
     if path.resolve().parent == spaces.project.folder / "metrics":
         raise DtguiError(f"{path.parent} is the project's own. Export to another folder.")
     if path.exists() and spaces.project.has_read(path.resolve()):

@@ -34,12 +34,13 @@ class NothingUsable(DtguiError):
 
 def import_sources(
     project: Project,
-    sources: Sequence[str | Path],
+    sources: str | Path | Sequence[str | Path],
     options: Options | None = None,
     progress: Progress = silent,
 ) -> ImportReport:
     """Without `options`, sources that were imported before are read the same way again."""
-    paths = [Path(source).expanduser() for source in sources]
+    listed = [sources] if isinstance(sources, str | Path) else sources
+    paths = [Path(source).expanduser() for source in listed]
     options = options or past_options(project, paths)
     found = read_sources(project, paths, options, progress)
     return import_scan(project, found, paths, options, progress)
@@ -47,6 +48,7 @@ def import_sources(
 
 def import_again(project: Project, progress: Progress = silent) -> ImportReport:
     """Pick up what is new or changed in everything that was imported before."""
+    project.require_writable()
     report = ImportReport()
     for paths, options in past_imports(project):
         try:

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dtgui.errors import DtguiError
+from dtgui.errors import DtguiError, warn
 from dtgui.features.text import TextEncoder
 from dtgui.progress import Progress
-from dtgui.project.images import lone_texts
 from dtgui.project.project import Project
-from dtgui.project.roster import Member, roster, training_digest, training_pairs
+from dtgui.project.roster import Member, landmark_texts, roster, training_digest, training_pairs
 from dtgui.project.settings import setting
 from dtgui.project.trained import TrainedMetric
 from dtgui.project.vector_store import VectorStore
@@ -59,7 +58,7 @@ def prepare_lesson(project: Project, recipe: Recipe, progress: Progress) -> Less
     pairs = training_pairs(members, recipe.everything)
     _require_pairs(members, pairs)  # before the long work, not after
     digest = training_digest(project, pairs)
-    lone = [text for text, _ in lone_texts(project)]
+    lone = landmark_texts(project)
     encoder = TextEncoder(setting(project, "language"))
     encoder.fit([pair.text for pair in pairs] + lone, progress)
     ground = _groundwork(project, recipe, members, progress)
@@ -77,6 +76,8 @@ def _present_images(project: Project, progress: Progress) -> list[Member]:
     project.require_writable()
     missing = check_files(project, progress).missing
     if members := roster(project):
+        if missing:
+            warn(f"Left out {counted(missing, 'image')} missing from disk. Try relinking.")
         return members
     if missing:
         raise DtguiError("All of the project's images are missing from disk. Relink them first.")

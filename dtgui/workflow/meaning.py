@@ -1,5 +1,6 @@
 """What Distance Transfer reads in an image: its topics, its landmark texts and their words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from dtgui.errors import DtguiError
 from dtgui.metrics.neighbours import smallest
 from dtgui.progress import Progress
 from dtgui.project.project import Project
+from dtgui.project.roster import Member
 from dtgui.project.trained import TrainedMetric, active_metric, trained_metrics
 from dtgui.project.vector_store import VectorStore
 from dtgui.workflow.extraction import derive_missing, extract_missing, feature_store
@@ -40,6 +42,7 @@ class Meaning:
         self.space = space
         self.encoder = space.memory.encoder
         self._embedding = space.metric.embedding
+        self._features: VectorStore | None = None
         stored = space.memory.arrays
         self._texts: list[str] = stored["landmark_texts"].tolist()
         self.landmark_topics = stored["landmark_topics"]
@@ -54,8 +57,8 @@ class Meaning:
         width = self._embedding.widths["topics"] + 1
         store = VectorStore(project.cache / "vectors" / space.trained.id / "topics", width)
         if due := [member for member in space.members if member.hash not in store]:
-            extract_missing(project, space.metric.extractor, self._features, due, progress)
-            derive_missing(self._features, store, [m.hash for m in due], self._described, progress)
+            features = self._features_of(due, progress)
+            derive_missing(features, store, [m.hash for m in due], self._described, progress)
         slots = store.slots([member.hash for member in space.members])
         rows = np.zeros((len(slots), width), np.float32)
         rows[slots >= 0] = store.take(slots[slots >= 0], progress)
@@ -71,13 +74,11 @@ class Meaning:
             features = extractor.extract(query.outside)[None]
         else:
             members = [space.members[row] for row in space.rows_of(query.ids)]
-            if not self._features.intact():
-                del self._features
-            extract_missing(space.project, extractor, self._features, members, progress)
-            slots = self._features.slots([member.hash for member in members])
+            store = self._features_of(members, progress)
+            slots = store.slots([member.hash for member in members])
             if not (slots >= 0).any():
                 raise DtguiError("That image is missing from disk, or no longer in the project.")
-            features = self._features.take(slots[slots >= 0])
+            features = store.take(slots[slots >= 0])
         return self._embedding.apply(features, stop="relevance").mean(axis=0)
 
     def gloss(self, *relevances: np.ndarray, words: int = 6, landmarks: int = 5) -> Gloss:
@@ -97,9 +98,12 @@ class Meaning:
         floor = max(0.12 * weights.max(), 1e-3)  # below this a word is noise
         return [self.encoder.words[at] for at in smallest(-weights, count) if weights[at] > floor]
 
-    @cached_property
-    def _features(self) -> VectorStore:
-        return feature_store(self.space.project, self.space.metric.extractor)
+    def _features_of(self, members: Sequence[Member], progress: Progress) -> VectorStore:
+        project, extractor = self.space.project, self.space.metric.extractor
+        if self._features is None or not self._features.intact():
+            self._features = feature_store(project, extractor)
+        extract_missing(project, extractor, self._features, members, progress)
+        return self._features
 
     @cached_property
     def _usual_words(self) -> np.ndarray:

@@ -4,12 +4,15 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step
 from dtgui.project.files import known_files
+from dtgui.project.probe import content_hash
 from dtgui.project.project import Project
+from dtgui.project.sql import storable
 from dtgui.sources.record import Record
 
 MEDIA = "media"
@@ -35,10 +38,11 @@ def housed(
             image = record.image
             if image and str(image).startswith(prefix) and image not in homes:
                 progress(Step("Storing unpacked images", done, len(records)))
-                homes[image] = project.folder / MEDIA / image.relative_to(incoming)
+                homes[image] = _home(project, image.relative_to(incoming), image, record.source)
                 if not homes[image].exists():
                     new.append(homes[image])
-                _move(image, homes[image])
+                if not (homes[image].exists() and _same(image, homes[image])):
+                    _move(image, homes[image])
         yield [
             replace(one, image=homes[one.image]) if one.image in homes else one for one in records
         ]
@@ -49,6 +53,34 @@ def housed(
             if project.stored_path(path) not in added:
                 with suppress(OSError):
                     path.unlink()
+
+
+def _home(project: Project, name: Path, image: Path, source: Path) -> Path:
+    """Only the source that an image came from may replace it: two archives can share a name."""
+    home = project.folder / MEDIA / name
+    others = (
+        project.folder.joinpath(MEDIA, f"{name.parts[0]}-{number}", *name.parts[1:])
+        for number in count(2)
+    )
+    while home.exists() and not (_came_from(project, home, source) or _same(image, home)):
+        home = next(others)
+    return home
+
+
+def _same(image: Path, home: Path) -> bool:
+    try:
+        return content_hash(image) == content_hash(home)
+    except OSError:
+        return False
+
+
+def _came_from(project: Project, image: Path, source: Path) -> bool:
+    with project.reading() as connection:
+        found = connection.execute(
+            "SELECT 1 FROM images JOIN readings ON image = id WHERE path = ? AND source = ?",
+            [storable(project.stored_path(path)) for path in (image, source)],
+        )
+        return found.fetchone() is not None
 
 
 def _move(image: Path, home: Path) -> None:

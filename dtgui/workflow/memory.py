@@ -12,6 +12,7 @@ from dtgui.project.project import Project
 from dtgui.project.roster import Member
 from dtgui.project.trained import TrainedMetric, training_path
 from dtgui.workflow.metric_file import read_arrays, write_arrays
+from dtgui.workflow.stored_metrics import naming_on_failure
 
 _VOCABULARY = "vocabulary_"
 _LANDMARK_CHARACTERS = 200  # enough to show; their weights are kept whole
@@ -49,7 +50,8 @@ class Memory:
 
     @classmethod
     def load(cls, project: Project, metric: TrainedMetric) -> "Memory":
-        return cls(read_arrays(training_path(project, metric.id)))
+        with naming_on_failure(metric):
+            return cls(read_arrays(training_path(project, metric.id)))
 
     def save(self, project: Project, metric: TrainedMetric) -> None:
         write_arrays(training_path(project, metric.id), self.arrays)
@@ -61,6 +63,12 @@ class Memory:
     @property
     def ids(self) -> set[int]:
         return set(self.arrays["ids"].tolist())
+
+    @property
+    def images(self) -> list[tuple[int, str]]:
+        """The id and content hash of each image that was learned from."""
+        hashes = self.arrays["hashes"].astype(str).tolist()
+        return list(zip(self.arrays["ids"].tolist(), hashes, strict=True))
 
     @cached_property
     def encoder(self) -> TextEncoder:

@@ -28,7 +28,7 @@ def past_options(project: Project, paths: Sequence[Path]) -> Options:
 def note_import(
     project: Project, connection: sqlite3.Connection, paths: Sequence[Path], options: Options
 ) -> None:
-    entry = {
+    entry: dict[str, Any] = {
         "paths": _stored(project, paths),
         "folders_as_categories": options.folders_as_categories,
         "columns": asdict(options.columns),
@@ -54,4 +54,5 @@ def _options(project: Project, entry: dict[str, Any]) -> Options:
 
 
 def _columns(roles: dict[str, Any]) -> Columns:
-    return Columns(**roles | {"text": None if roles["text"] is None else tuple(roles["text"])})
+    text = None if roles["text"] is None else tuple(roles["text"])
+    return Columns(roles["image"], text, roles["labels"], roles["split"])

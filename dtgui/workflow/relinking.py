@@ -12,7 +12,7 @@ from dtgui.project.probe import content_hash, stamp
 from dtgui.project.project import Project
 from dtgui.project.settings import setting
 from dtgui.wording import counted
-from dtgui.workflow.disk import check_files
+from dtgui.workflow.disk import check_files, note_home
 from dtgui.workflow.embedding_files import image_files_in
 
 
@@ -43,6 +43,8 @@ def relink(
         raise DtguiError(f"None of the missing images is {where}. Nothing was changed.")
     with project.editing(f"Relink {counted(found, 'image')}") as edit:
         move_files(project, edit, moves)
+    if found == missing:
+        note_home(project)
     return found, missing - found
 
 

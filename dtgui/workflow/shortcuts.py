@@ -9,12 +9,14 @@ from dtgui.progress import Progress, silent
 from dtgui.project.project import Project
 from dtgui.project.trained import choose_metric
 from dtgui.workflow import evaluation, exports
+from dtgui.workflow.disk import check_files
 from dtgui.workflow.spaces import Spaces
 from dtgui.workflow.tables import as_json
 
 
 def evaluate(project: Project, progress: Progress = silent) -> dict[str, Any]:
     """The figures of every trained metric, as `dtgui evaluate --json` prints them."""
+    check_files(project, progress)
     return as_json(evaluation.evaluate(Spaces(project), progress))
 
 
@@ -28,5 +30,6 @@ def export(
     """Write the active metric, or another method's, or another kind of result."""
     if what not in exports.EXPORTS:
         raise DtguiError(f"Cannot export “{what}”. Choose from {', '.join(exports.EXPORTS)}.")
+    check_files(project, progress)
     metric = choose_metric(project, method) if exports.EXPORTS[what].needs_metric else None
     exports.export(Spaces(project), what, Path(path), metric, progress)

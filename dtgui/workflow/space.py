@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ class Space:
         self.held_out = np.array([member.held_out for member in self.members], bool)
         self._slots = store.slots([member.hash for member in self.members])
         self._norms = store.squared_norms()
+        self._shards = store.shard_count  # the store may grow while this space is in use
 
     @cached_property
     def memory(self) -> Memory:
@@ -64,7 +66,8 @@ class Space:
         return self.store.take(self._slots[rows], progress)
 
     def squared_distances(self, query: np.ndarray) -> np.ndarray:
-        return squared_distances(query, self.store.blocks(), self._norms)[self._slots]
+        blocks = islice(self.store.blocks(), self._shards)
+        return squared_distances(query, blocks, self._norms)[self._slots]
 
     def nearest(self, query: np.ndarray, distances: np.ndarray, count: int) -> list[Hit]:
         """The best of `squared_distances(query)`. Set those that are not wanted to infinity."""

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.project import Project
 from dtgui.project.roster import Member, roster, training_digest, training_pairs
-from dtgui.project.trained import TrainedMetric, metric_path
+from dtgui.project.trained import TrainedMetric
 from dtgui.project.vector_store import VectorStore
 from dtgui.workflow.extraction import derive_missing, extract_missing, feature_store
 from dtgui.workflow.metric import Metric
-from dtgui.workflow.metric_file import load_metric
 from dtgui.workflow.space import Space, vector_store
+from dtgui.workflow.stored_metrics import load_trained
 
 _KEPT_SPACES = 3
 
@@ -35,11 +35,11 @@ class Spaces:
             if space is not None and not space.store.intact():
                 space = None
             if space is None or made_at != revision:
-                metric = (
-                    space.metric if space else load_metric(metric_path(self.project, trained.id))
-                )
+                metric = space.metric if space else load_trained(self.project, trained)
                 members = self.members()
-                store = self._filled_store(trained, metric, space and space.store, progress)
+                store = self._filled_store(
+                    trained, metric, space.store if space else None, progress
+                )
                 space = Space(self.project, trained, metric, store, members)
             self._spaces.pop(trained.id, None)
             self._spaces[trained.id] = (revision, space)

@@ -122,7 +122,7 @@ def _score_as_json(evaluation: Evaluation, score: Score) -> dict[str, Any]:
 
 
 def _lowest(errors: Sequence[Error | None]) -> frozenset[int]:
-    return _highest([error and -error.mean for error in errors])
+    return _highest([-error.mean if error else None for error in errors])
 
 
 def _highest(values: Sequence[float | None]) -> frozenset[int]:

@@ -12,7 +12,7 @@ from dtgui.metrics.training import CannotLearn
 from dtgui.metrics.tuning import tune
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.project import Project
-from dtgui.project.trained import TrainedMetric, activate, register
+from dtgui.project.trained import TrainedMetric, register
 from dtgui.wording import counted
 from dtgui.workflow.codebooks import CODEBOOK_IMAGES, new_metric_id, store_metric
 from dtgui.workflow.extraction import derive_missing
@@ -32,7 +32,7 @@ def train(
     recipe = recipe or Recipe()
     if recipe.method == "ed":
         baseline = lay_groundwork(project, recipe, progress).baseline
-        activate(project, baseline)
+        register(project, [], active=baseline)
         return baseline
     lesson = prepare_lesson(project, recipe, progress)
     trained = _learn(project, lesson, recipe, recipe.method, progress)
