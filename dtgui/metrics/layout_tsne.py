@@ -13,7 +13,7 @@ _ROUNDS, _GATHERING_ROUNDS = 450, 120
 _GATHERING, _SETTLING = 10.0, 1.3
 _GRAVITY = 0.01  # or a cluster with no link to the others drifts off, and the map shrinks to fit
 _LONGEST_MOVE = 3.0
-_CELL, _MOST_CELLS = 0.6, 256  # the kernel is smooth at a scale of 1
+_CELL, _MOST_CELLS = 0.45, 256  # the kernel is smooth at a scale of 1
 
 
 def affinities(squared: np.ndarray, perplexity: float) -> np.ndarray:

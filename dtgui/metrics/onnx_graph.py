@@ -29,7 +29,7 @@ class _Writer:
 
 
 def _sigmoid(w: _Writer, x: str) -> str:
-    """Spelled out: runtimes approximate Sigmoid, and lose the small values that `unit` magnifies."""
+    """Spelled out: runtimes approximate Sigmoid, losing small values that `unit` magnifies."""
     return w.op("Reciprocal", w.op("Add", w.op("Exp", w.op("Neg", w.op("Clip", x, -60, 60))), 1))
 
 

@@ -25,8 +25,8 @@ from dtgui.workflow.spaces import Spaces
 _CHECKED_IMAGES = 4
 _TOLERANCE = 1e-3  # of a vector's length; rounding alone gives about a millionth
 _FROM_PIXELS = (
-    f"`pixels`: uint8, batch × {SIDE} × {SIDE} × 3, RGB from 0 to 255. Turn each image upright, lay "
-    f"any transparency on white, and resize the whole of it to {SIDE} × {SIDE} (bicubic, "
+    f"`pixels`: uint8, batch × {SIDE} × {SIDE} × 3, RGB from 0 to 255. Turn each image upright, "
+    f"lay any transparency on white, and resize the whole of it to {SIDE} × {SIDE} (bicubic, "
     "antialiased, no crop). The model does its own normalising."
 )
 _FROM_FEATURES = (
@@ -76,7 +76,7 @@ def _examples(spaces: Spaces, metric: Metric, progress: Progress) -> tuple[np.nd
     extractor = metric.extractor
     prepare = extractor.pixels if isinstance(extractor, Dinov2Extractor) else extractor.extract
     examples: list[tuple[np.ndarray, np.ndarray]] = []
-    for member in sorted(spaces.members(), key=lambda member: member.hash[:2]):
+    for member in spaces.members():
         progress(Step("Reading images for the check", len(examples), _CHECKED_IMAGES))
         image = spaces.project.locate(member.path)
         with suppress(ImageError):
@@ -95,11 +95,12 @@ def _examples(spaces: Spaces, metric: Metric, progress: Progress) -> tuple[np.nd
 def _check(content: bytes, inputs: np.ndarray, expected: np.ndarray, progress: Progress) -> None:
     progress(Step("Checking the model"))
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    name, allowed = session.get_inputs()[0].name, _TOLERANCE * np.linalg.norm(expected, axis=1)
+    name = session.get_inputs()[0].name
+    allowed = _TOLERANCE * np.linalg.norm(expected, axis=1).max()
     for row in range(len(inputs)):
         progress(Step("Checking the model", row, len(inputs)))
         difference = np.linalg.norm(session.run(None, {name: inputs[[row]]})[0] - expected[row])
-        if not difference <= allowed.max():  # NaN fails too
+        if not difference <= allowed:  # NaN fails too
             raise DtguiError(
                 f"The ONNX model's vectors differ from the metric's by {difference:.2g}, so it was "
                 "not written. Export the metric file instead."

@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 
@@ -50,7 +48,7 @@ def test_adding_removing_and_restoring_images_moves_no_other(project, tmp_path):
 
 def test_a_map_of_a_few_images_is_drawn_again_once_they_are_outnumbered(project):
     whole = places(project)
-    shutil.rmtree(project.cache / "vectors")
+    next((project.cache / "vectors").glob("*/map*")).unlink()
     remove_images(project, list(whole)[3:])
     assert len(places(project)) == 3
     restore_images(project, list(whole)[3:])
