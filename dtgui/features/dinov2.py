@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from PIL import Image
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
 from dtgui.features.decode import ImageSource, load_image
 from dtgui.features.dinov2_graph import SIDE, Dinov2Graph
@@ -27,10 +27,12 @@ class Dinov2Extractor(Extractor):
     dimensions = 384
 
     def extract(self, source: ImageSource) -> np.ndarray:
-        pixels = self.pixels(source)
+        values = self.pixels(source)[None]
         with _loading:
-            session = _session(fetch_weights())
-        return session.run(None, {"pixels": pixels[None]})[0][0]
+            sessions = _sessions(fetch_weights())
+        for session in sessions:
+            (values,) = session.run(None, {session.get_inputs()[0].name: values})
+        return values[0]
 
     def pixels(self, source: ImageSource) -> np.ndarray:
         """One row of the model's input: the whole image squeezed to 154 × 154 × 3, uint8."""
@@ -47,14 +49,19 @@ class Dinov2Extractor(Extractor):
 
 def _graph(weights: Path) -> Dinov2Graph:
     check_weights(weights)
-    return Dinov2Graph(load_file(weights))
+    with safe_open(weights, "numpy") as file:
+        names = file.keys()
+        return Dinov2Graph({name: file.get_tensor(name) for name in names})
 
 
 @lru_cache(maxsize=1)
-def _session(weights: Path) -> onnxruntime.InferenceSession:
+def _sessions(weights: Path) -> list[onnxruntime.InferenceSession]:
+    """One for each layer: loading holds the GIL, and the whole model would freeze the window."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # an image on each core beats all cores on one image
     available = onnxruntime.get_available_providers()
     providers = [name for name in _GPU_PROVIDERS if name in available] + ["CPUExecutionProvider"]
-    model = _graph(weights).model().SerializeToString()
-    return onnxruntime.InferenceSession(model, options, providers)
+    return [
+        onnxruntime.InferenceSession(stage.SerializeToString(), options, providers)
+        for stage in _graph(weights).stages()
+    ]

@@ -1,7 +1,8 @@
 """DINOv2's vision transformer as an ONNX graph, assembled from its published weights."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from itertools import pairwise, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -14,6 +15,13 @@ _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.2
 _OPSET, _IR_VERSION = 17, 8
 
 
+class _Joint(NamedTuple):
+    """A place where one value alone passes from the earlier nodes to the later ones."""
+
+    value: onnx.ValueInfoProto
+    nodes_before: int
+
+
 class Dinov2Graph:
     """From `pixels` (batch × 154 × 154 × 3, uint8) to `features` (batch × width, unit rows)."""
 
@@ -21,29 +29,39 @@ class Dinov2Graph:
         self._weights = weights
         self._width = weights["embeddings.cls_token"].shape[-1]
         self._nodes: list[onnx.NodeProto] = []
-        self.constants: dict[str, np.ndarray] = {}
+        self._constants: dict[str, np.ndarray] = {}
+        self._joints: list[_Joint] = []
         depth = sum(name.endswith(".norm1.weight") for name in weights)
+        self._mark_joint("pixels", TensorProto.UINT8, SIDE, SIDE, 3)
         tokens = self._embedded("pixels")
         for layer in range(depth):
+            self._mark_joint(tokens, TensorProto.FLOAT, 1 + (SIDE // _PATCH) ** 2, self._width)
             tokens = self._block(tokens, f"encoder.layer.{layer}", is_last=layer == depth - 1)
         token = self._op("Flatten", self._normed(tokens, "layernorm"))
         length = self._op("ReduceL2", token, axes=[1])
         self._nodes.append(helper.make_node("Div", [token, length], ["features"]))
+        self._mark_joint("features", TensorProto.FLOAT, self._width)
 
     def model(self) -> onnx.ModelProto:
-        pixels = helper.make_tensor_value_info(
-            "pixels", TensorProto.UINT8, ["batch", SIDE, SIDE, 3]
-        )
-        features = helper.make_tensor_value_info(
-            "features", TensorProto.FLOAT, ["batch", self._width]
-        )
+        return self._between(self._joints[0], self._joints[-1])
+
+    def stages(self) -> Iterator[onnx.ModelProto]:
+        """The same model a layer at a time, each taking the output of the one before."""
+        return starmap(self._between, pairwise(self._joints))
+
+    def _mark_joint(self, name: str, kind: int, *shape: int) -> None:
+        value = helper.make_tensor_value_info(name, kind, ["batch", *shape])
+        self._joints.append(_Joint(value, len(self._nodes)))
+
+    def _between(self, first: _Joint, last: _Joint) -> onnx.ModelProto:
+        nodes = self._nodes[first.nodes_before : last.nodes_before]
         model = helper.make_model(
-            helper.make_graph(self._nodes, "dinov2", [pixels], [features]),
+            helper.make_graph(nodes, "dinov2", [first.value], [last.value]),
             opset_imports=[helper.make_opsetid("", _OPSET)],
             ir_version=_IR_VERSION,
         )
-        for name, array in self.constants.items():
-            model.graph.initializer.append(numpy_helper.from_array(array, name))
+        for name in (name for node in nodes for name in node.input if name in self._constants):
+            model.graph.initializer.append(numpy_helper.from_array(self._constants[name], name))
         return model
 
     def _embedded(self, pixels: str) -> str:
@@ -108,9 +126,9 @@ class Dinov2Graph:
         return output
 
     def _constant(self, array: np.ndarray) -> str:
-        name = f"dinov2/constant_{len(self.constants)}"
+        name = f"dinov2/constant_{len(self._constants)}"
         kind = np.float32 if array.dtype.kind == "f" else np.int64
-        self.constants[name] = np.asarray(array, kind, order="C")
+        self._constants[name] = np.asarray(array, kind, order="C")
         return name
 
 

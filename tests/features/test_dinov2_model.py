@@ -2,6 +2,7 @@ import hashlib
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from PIL import Image
 from safetensors.numpy import save
@@ -83,10 +84,12 @@ def test_the_graph_computes_a_vision_transformer(extractor, weights, photo):
     assert np.abs(expected[0] - expected[1]).max() > 0.01
 
 
-def test_the_exported_model_is_valid_onnx(extractor):
-    model = extractor.onnx_model()
+def test_the_exported_model_gives_the_same_vectors_in_batches(extractor, photo):
+    model, photos = extractor.onnx_model(), [photo(0), photo(1)]
     onnx.checker.check_model(model, full_check=True)
-    assert [end.name for end in (*model.graph.input, *model.graph.output)] == ["pixels", "features"]
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    (batch,) = session.run(["features"], {"pixels": np.array([*map(extractor.pixels, photos)])})
+    np.testing.assert_allclose(batch, [*map(extractor.extract, photos)], atol=1e-5)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (4000, 2)])
