@@ -29,7 +29,8 @@ def write_report(spaces: Spaces, trained: TrainedMetric, path: Path, progress: P
     evaluation = evaluate(spaces, progress)
     scores = _featured_scores(evaluation, trained)
     subject = scores[-1].metric if scores else trained
-    metrics = [baseline_of(trained_metrics(spaces.project), subject)] * subject.learned + [subject]
+    baseline = baseline_of(trained_metrics(spaces.project), subject)
+    metrics = [baseline, subject] if subject.learned else [subject]
     sides = [spaces.of(metric, progress) for metric in metrics]
     choice = choose_queries(sides, scores)
     shown = examples(sides, choice, progress)

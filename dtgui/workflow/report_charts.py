@@ -29,8 +29,8 @@ class Axis:
     @classmethod
     def around(cls, values: Sequence[float]) -> "Axis":
         span = max(max(values) - min(values), 0.02)
-        power = 10 ** math.floor(math.log10(span / 6))
-        step = next(power * size for size in (1, 2, 5, 10) if power * size >= span / 6)
+        power = 10 ** math.floor(math.log10(span / 7))
+        step = next(power * size for size in (1, 2, 5, 10) if power * size >= span / 7)
         first = math.floor(round(min(values) / step, 6))
         last = max(math.ceil(round(max(values) / step, 6)), first + 1)
         return cls([round(count * step, 6) for count in range(first, last + 1)])
@@ -38,6 +38,10 @@ class Axis:
     def at(self, value: float) -> float:
         share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
         return round(100 * min(max(share, 0), 1), 2)
+
+    def label(self, tick: float) -> str:
+        decimals = max(len(f"{one:g}".partition(".")[2]) for one in self.ticks)
+        return f"{tick:.{decimals}f}".replace("-", "−")
 
     def upward(self) -> "Axis":
         return Axis(self.ticks[::-1])
@@ -84,7 +88,7 @@ def category_chart(evaluation: Evaluation, shown: Sequence[Score]) -> CategoryCh
 
 
 def change_chart(changes: Sequence[float]) -> Lines:
-    """The falling changes as one line, which starts and ends on zero so that it can be filled."""
+    """The falling changes as two outlines to fill, one on each side of zero."""
     axis, rows = Axis.around([0, *changes]).upward(), _spread(len(changes), _MOST_STEPS)
     steps = [
         (round(100 * (at + side) / len(rows), 2), axis.at(changes[row]))
@@ -92,7 +96,10 @@ def change_chart(changes: Sequence[float]) -> Lines:
         for side in (0, 1)
     ]
     labels = [(float(share), f"{share}%") for share in range(0, 101, 25)]
-    return Lines(axis, labels, {"change": [(0, axis.at(0)), *steps, (100, axis.at(0))]})
+    zero = axis.at(0)
+    outline = [(0, zero), *steps, (100, zero)]
+    gains, losses = ([(x, bound(y, zero)) for x, y in outline] for bound in (min, max))
+    return Lines(axis, labels, {"gains": gains, "losses": losses})
 
 
 def curve_chart(curve: LandmarkCurve) -> Lines:

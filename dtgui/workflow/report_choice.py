@@ -53,7 +53,8 @@ def merits(scores: Sequence[Score]) -> list[tuple[int, float]]:
 
 
 def _by_rank(scores: Sequence[Score], pool: np.ndarray) -> Choice:
-    order = [image for image, _ in merits(scores)]
+    ranked = np.array([image for image, _ in merits(scores)])
+    order = ranked[np.isin(ranked, pool)].tolist()  # one may have been removed since it was scored
     each = min(_EACH, len(order) // 3)
     starts = {"Best": 0, "Typical": (len(order) - each) // 2, "Worst": len(order) - each}
     measure = "their average precision"

@@ -15,7 +15,7 @@ from dtgui.project.images import ImageRow, image_rows
 from dtgui.project.project import Project
 from dtgui.project.thumbnails import thumbnail
 from dtgui.workflow.report_choice import Choice
-from dtgui.workflow.space import Hit, Space
+from dtgui.workflow.space import Space
 
 _NEIGHBOURS = 5
 _SIDE = 200  # twice the size shown, for print and dense screens
@@ -28,7 +28,6 @@ class Tile:
     text: str
     categories: list[str]  # those shared with the query first
     right: bool
-    distance: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +38,11 @@ class Example:
 
 
 def examples(sides: Sequence[Space], choice: Choice, progress: Progress) -> list[Example]:
-    return [
-        _example(sides, choice.pool, why, image, partial(progress, step))
-        for done, (why, image) in enumerate(choice.queries)
-        for step in [Step("Finding examples", done, len(choice.queries))]
-    ]
+    found = []
+    for done, (why, image) in enumerate(choice.queries):
+        tick = partial(progress, Step("Finding examples", done, len(choice.queries)))
+        found.append(_example(sides, choice.pool, why, image, tick))
+    return found
 
 
 def _example(
@@ -53,22 +52,23 @@ def _example(
     names = {category.id: category.name for category in list_categories(project)}
     (query,) = image_rows(project, [image])
 
-    def tile(hit: Hit) -> Tile:
+    def tile(shown: int) -> Tile:
         tick()
-        (row,) = image_rows(project, [hit.id])
+        (row,) = image_rows(project, [shown])
         shared = set(row.categories) & set(query.categories)
-        own = [names[key] for key in sorted(row.categories, key=lambda key: key not in shared)]
-        return Tile(row.id, _embedded(project, row), row.text, own, bool(shared), hit.value)
+        keys = sorted(row.categories, key=lambda key: key not in shared)
+        own = [names[key] for key in keys if key in names]
+        return Tile(row.id, _embedded(project, row), row.text, own, bool(shared))
 
     neighbours = [list(map(tile, _nearest(space, image, pool))) for space in sides]
-    return Example(why, tile(Hit(image, 0)), neighbours)
+    return Example(why, tile(image), neighbours)
 
 
-def _nearest(space: Space, image: int, pool: np.ndarray) -> list[Hit]:
+def _nearest(space: Space, image: int, pool: np.ndarray) -> list[int]:
     (vector,) = space.vectors(space.rows_of([image]))
     distances = space.squared_distances(vector)
     distances[~np.isin(space.ids, pool) | (space.ids == image)] = np.inf
-    return space.nearest(vector, distances, _NEIGHBOURS)
+    return [hit.id for hit in space.nearest(vector, distances, _NEIGHBOURS)]
 
 
 def _embedded(project: Project, row: ImageRow) -> str:
