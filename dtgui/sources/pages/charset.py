@@ -29,6 +29,8 @@ def decode_page(data: bytes, charset: str | None = None) -> str:
         charset = match[1].decode()
     try:
         name = codecs.lookup((charset or "").replace("windows-874", "cp874")).name
-        return decode(data, None if name.startswith("utf") else _AS_BROWSERS_READ.get(name, name))
+        return decode(
+            data, "utf-8" if name.startswith("utf") else _AS_BROWSERS_READ.get(name, name)
+        )
     except (LookupError, ValueError):  # no charset, or an unknown one
         return decode(data)

@@ -55,7 +55,7 @@ def picture_texts(
         nearby = "\n".join(passage.text[:_LONGEST_PART] for passage in context.nearby)
         if one_subject:
             wider = story
-        elif has_own or nearby:
+        elif has_own or nearby or (context.heading and uses[context.heading] == 1):
             wider = outline.summary if is_article else ""
         else:
             wider = _clipped(story, _OPENING_LENGTH)
