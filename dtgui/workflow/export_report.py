@@ -10,6 +10,7 @@ import jinja2
 from dtgui.atomic import replacing
 from dtgui.bundled import RESOURCES
 from dtgui.features.catalogue import FEATURES
+from dtgui.metrics.catalogue import METHODS
 from dtgui.progress import Progress, Step
 from dtgui.project.roster import training_digest, training_pairs
 from dtgui.project.trained import TrainedMetric, baseline_of, trained_metrics
@@ -39,6 +40,7 @@ def write_report(spaces: Spaces, trained: TrainedMetric, path: Path, progress: P
         project=spaces.project.name,
         images=len(spaces.members()),
         trained=trained,
+        method=METHODS[trained.method],
         subject=subject,
         metrics=metrics,
         evaluation=evaluation,

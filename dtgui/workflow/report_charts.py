@@ -16,7 +16,7 @@ from dtgui.workflow.scores import Evaluation, Score
 _MOST_CATEGORIES = 40
 _MOST_STEPS = 200
 _FIGURES: dict[tuple[str, str], Callable[[Score], float | None]] = {
-    ("Mean NN error", "lower"): lambda score: score.nn_error and score.nn_error.mean,
+    ("Mean NN error", "lower"): lambda score: score.figures()["nn_error"],
     ("mAP", "higher"): lambda score: score.map,
     ("Text agreement", "higher"): lambda score: score.text_agreement,
 }

@@ -28,13 +28,13 @@ def choose_queries(sides: Sequence[Space], scores: Sequence[Score]) -> Choice:
     if scores and scores[-1].average_precision:
         labelled = [image for image, _, _ in all_labels(sides[0].project)]
         return _by_rank(scores, np.intersect1d(unseen, labelled))
-    rule = "Taken blindly, in the order of their files’ checksums, as there are no "
+    rule = "Taken blindly, in the order of their files’ checksums, as there are "
     if scores and len(unseen) > 1:
         pool = unseen
-        rule += "labels to rank them by. Queries and neighbours are all held out."
+        rule += "too few labels to rank them by. Queries and neighbours are all held out."
     else:
         pool = np.intersect1d(sides[0].ids, sides[-1].ids)
-        rule += "figures to rank them by."
+        rule += "no figures to rank them by."
         if sides[-1].trained.learned:
             rule += (
                 " They include images whose text the metric was trained on, where it looks far "

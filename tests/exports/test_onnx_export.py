@@ -11,7 +11,10 @@ from dtgui.features import dinov2
 from dtgui.metrics.catalogue import METHODS
 from dtgui.metrics.embedding import _TWO_INPUTS, OPS, Embedding
 from dtgui.metrics.onnx_graph import TRANSLATIONS, embedding_model
+from dtgui.project.trained import active_metric, choose_metric, metric_path
 from dtgui.workflow import extraction
+from dtgui.workflow.exports import export
+from dtgui.workflow.spaces import Spaces
 
 
 def run(model, **inputs):
@@ -21,8 +24,8 @@ def run(model, **inputs):
 
 def exported(project, folder, method=None):
     dtgui.export(project, folder / "m.onnx", "onnx", method)
-    dtgui.export(project, folder / "m.npz", "metric", method)
-    return onnx.load(folder / "m.onnx"), dtgui.load_metric(folder / "m.npz")
+    stored = metric_path(project, choose_metric(project, method).id)
+    return onnx.load(folder / "m.onnx"), dtgui.load_metric(stored)
 
 
 def images_of(project):
@@ -106,8 +109,8 @@ def test_the_check_needs_one_readable_image(project, tmp_path):
     kept, *others = images_of(project)
     for image in others:
         image.write_bytes(b"")
-    dtgui.export(project, tmp_path / "one.onnx", "onnx")
+    export(Spaces(project), "onnx", tmp_path / "one.onnx", active_metric(project))
     shutil.rmtree(kept.parent)
     with pytest.raises(dtgui.DtguiError, match="none of them can be read"):
-        dtgui.export(project, tmp_path / "none.onnx", "onnx")
+        export(Spaces(project), "onnx", tmp_path / "none.onnx", active_metric(project))
     assert [path.name for path in tmp_path.iterdir()] == ["one.onnx"]

@@ -12,6 +12,7 @@ from dtgui.project.edits import remove_images, set_text
 from dtgui.project.images import image_rows
 from dtgui.project.trained import active_metric
 from dtgui.workflow.evaluation import evaluate
+from dtgui.workflow.exports import export
 from dtgui.workflow.report_charts import Axis
 from dtgui.workflow.spaces import Spaces
 from dtgui.workflow.tables import category_rows
@@ -22,8 +23,8 @@ MARKUP = """<b id=x>"é 猫' &amp; {{ 7 * 7 }}</svg><i>"""
 
 @pytest.fixture
 def report(tmp_path):
-    def written(project, method=None):
-        dtgui.export(project, tmp_path / "report.html", "report", method)
+    def written(project):
+        export(Spaces(project), "report", tmp_path / "report.html", active_metric(project))
         return LexborHTMLParser((tmp_path / "report.html").read_text("utf-8"))
 
     return written
