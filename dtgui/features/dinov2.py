@@ -3,10 +3,9 @@
 import threading
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import onnx
 import onnxruntime
 from PIL import Image
 from safetensors import safe_open
@@ -15,6 +14,9 @@ from dtgui.features.decode import ImageSource, load_image
 from dtgui.features.dinov2_graph import SIDE, Dinov2Graph
 from dtgui.features.dinov2_weights import MODEL, REVISION, check_weights, fetch_weights
 from dtgui.features.extractor import Extractor
+
+if TYPE_CHECKING:
+    import onnx
 
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
 _loading = threading.Lock()
@@ -39,9 +41,11 @@ class Dinov2Extractor(Extractor):
         image = load_image(source, 3 * SIDE)
         return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC))
 
-    def onnx_model(self) -> onnx.ModelProto:
+    def onnx_model(self) -> "onnx.ModelProto":
         """A model from `pixels` (batch × 154 × 154 × 3, uint8) to `features` (batch × 384)."""
-        return _graph(fetch_weights()).model()
+        import onnx  # slow to import, and needed only for export
+
+        return onnx.load_from_string(_graph(fetch_weights()).model())
 
     def settings(self) -> dict[str, Any]:
         return {**super().settings(), "model": MODEL, "revision": REVISION}
@@ -62,6 +66,6 @@ def _sessions(weights: Path) -> list[onnxruntime.InferenceSession]:
     available = onnxruntime.get_available_providers()
     providers = [name for name in _GPU_PROVIDERS if name in available] + ["CPUExecutionProvider"]
     return [
-        onnxruntime.InferenceSession(stage.SerializeToString(), options, providers)
+        onnxruntime.InferenceSession(stage, options, providers)
         for stage in _graph(weights).stages()
     ]

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise, starmap
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
+
+from dtgui.features import onnx_bytes
 
 SIDE = 154
 _PATCH = 14
 _HEAD_WIDTH = 64
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
-_OPSET, _IR_VERSION = 17, 8
 
 
 class _Joint(NamedTuple):
     """A place where one value alone passes from the earlier nodes to the later ones."""
 
-    value: onnx.ValueInfoProto
+    value: bytes
     nodes_before: int
+    constants_before: int
 
 
 class Dinov2Graph:
@@ -28,44 +28,38 @@ class Dinov2Graph:
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
         self._weights = weights
         self._width = weights["embeddings.cls_token"].shape[-1]
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: dict[str, np.ndarray] = {}
+        self._nodes: list[bytes] = []
+        self._constants: list[bytes] = []
         self._joints: list[_Joint] = []
         depth = sum(name.endswith(".norm1.weight") for name in weights)
-        self._mark_joint("pixels", TensorProto.UINT8, SIDE, SIDE, 3)
+        self._mark_joint("pixels", onnx_bytes.UINT8, SIDE, SIDE, 3)
         tokens = self._embedded("pixels")
         for layer in range(depth):
-            self._mark_joint(tokens, TensorProto.FLOAT, 1 + (SIDE // _PATCH) ** 2, self._width)
+            self._mark_joint(tokens, onnx_bytes.FLOAT, 1 + (SIDE // _PATCH) ** 2, self._width)
             tokens = self._block(tokens, f"encoder.layer.{layer}", is_last=layer == depth - 1)
         token = self._op("Flatten", self._normed(tokens, "layernorm"))
         length = self._op("ReduceL2", token, axes=[1])
-        self._nodes.append(helper.make_node("Div", [token, length], ["features"]))
-        self._mark_joint("features", TensorProto.FLOAT, self._width)
+        self._nodes.append(onnx_bytes.node("Div", [token, length], "features", {}))
+        self._mark_joint("features", onnx_bytes.FLOAT, self._width)
 
-    def model(self) -> onnx.ModelProto:
+    def model(self) -> bytes:
         return self._between(self._joints[0], self._joints[-1])
 
-    def stages(self) -> Iterator[onnx.ModelProto]:
+    def stages(self) -> Iterator[bytes]:
         """The same model a layer at a time, each taking the output of the one before."""
         return starmap(self._between, pairwise(self._joints))
 
     def _mark_joint(self, name: str, kind: int, *shape: int) -> None:
-        value = helper.make_tensor_value_info(name, kind, ["batch", *shape])
-        self._joints.append(_Joint(value, len(self._nodes)))
+        value = onnx_bytes.batch(name, kind, *shape)
+        self._joints.append(_Joint(value, len(self._nodes), len(self._constants)))
 
-    def _between(self, first: _Joint, last: _Joint) -> onnx.ModelProto:
+    def _between(self, first: _Joint, last: _Joint) -> bytes:
         nodes = self._nodes[first.nodes_before : last.nodes_before]
-        model = helper.make_model(
-            helper.make_graph(nodes, "dinov2", [first.value], [last.value]),
-            opset_imports=[helper.make_opsetid("", _OPSET)],
-            ir_version=_IR_VERSION,
-        )
-        for name in (name for node in nodes for name in node.input if name in self._constants):
-            model.graph.initializer.append(numpy_helper.from_array(self._constants[name], name))
-        return model
+        constants = self._constants[first.constants_before : last.constants_before]
+        return onnx_bytes.model(nodes, constants, first.value, last.value)
 
     def _embedded(self, pixels: str) -> str:
-        image = self._op("Sub", self._op("Cast", pixels, to=TensorProto.FLOAT), 255 * _MEAN)
+        image = self._op("Sub", self._op("Cast", pixels, to=onnx_bytes.FLOAT), 255 * _MEAN)
         image = self._op("Transpose", self._op("Div", image, 255 * _DEVIATION), perm=[0, 3, 1, 2])
         kernel, bias = self._parameters("embeddings.patch_embeddings.projection")
         patches = self._op("Conv", image, kernel, bias, strides=[_PATCH, _PATCH])
@@ -119,16 +113,15 @@ class Dinov2Graph:
     def _parameters(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
 
-    def _op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+    def _op(self, kind: str, *inputs: str | np.ndarray, **attributes: onnx_bytes.Attribute) -> str:
         names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
         output = f"dinov2/{kind}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        self._nodes.append(onnx_bytes.node(kind, names, output, attributes))
         return output
 
     def _constant(self, array: np.ndarray) -> str:
         name = f"dinov2/constant_{len(self._constants)}"
-        kind = np.float32 if array.dtype.kind == "f" else np.int64
-        self._constants[name] = np.asarray(array, kind, order="C")
+        self._constants.append(onnx_bytes.constant(name, array))
         return name
 
 
