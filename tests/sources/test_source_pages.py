@@ -252,3 +252,12 @@ def test_deep_or_sloppy_pages_within_the_limit_are_read(folder):
 def test_formatting_that_the_parser_would_repeat_without_end_is_refused(folder):
     folder.write("p.html", "".join(f"<p><b id={n}>x" for n in range(2_000)))
     assert "limit of 500,000 elements" in folder.reasons()["p.html"]
+
+
+def test_a_teaser_for_another_story_takes_nothing_from_this_one(folder):
+    folder.images("a.jpg", "b.jpg")
+    story = f'<h1>Fog</h1><div class="css-3ad9f"><img src="a.jpg"></div><p>{STORY * 9}</p>'
+    folder.write("p.html", page(story + '<a href="/next"><img src="b.jpg">Prices rise</a>'))
+    texts = folder.texts()
+    assert texts["b.jpg"] == "Prices rise"
+    assert "harbour" in texts["a.jpg"]

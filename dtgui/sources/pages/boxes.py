@@ -46,6 +46,7 @@ def open_box(tag: str, attributes: dict[str, str], parent: Box, position: int) -
         parent.mute
         or tag in _SILENT_TAGS
         or not words.isdisjoint(_SILENT_WORDS)
+        or (parent.in_caption and "credit" in words)
         or (tag == "sup" and bool(words))  # a footnote's mark
     )
     return box
@@ -63,9 +64,16 @@ def name_words(names: str) -> frozenset[str]:
     words: set[str] = set()
     for name in names.split():
         if not _DESCRIBES.match(name):
-            parts = [part.lower() for part in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+            parts = [word for piece in re.split(r"[\W_]", name) for word in _camel_words(piece)]
             words.update(parts, ["".join(parts)])
     return frozenset(words)
+
+
+def _camel_words(piece: str) -> list[str]:
+    """A generated name such as `3ad9f` or `bAdXq` stays whole, and so says nothing by chance."""
+    piece = re.sub(r"(?<=[a-zA-Z]{3})\d+$", "", piece)
+    parts = re.split("(?<=[a-z])(?=[A-Z])", piece)
+    return [part.lower() for part in (parts if min(map(len, parts)) > 2 else [piece])]
 
 
 def _is_caption(tag: str, words: frozenset[str]) -> bool:

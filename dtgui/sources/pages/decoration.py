@@ -10,12 +10,23 @@ from dtgui.sources.pages.outline import Picture
 Size = tuple[int, int]
 
 _ALWAYS = frozenset(
-    ("logo", "logos", "wordmark", "favicon", "spacer", "sprite", "sprites", "gravatar", "qrcode")
+    ("logos", "wordmark", "favicon", "spacer", "sprite", "sprites", "gravatar", "qrcode")
 )
 # A large picture with one of these names may be of a Byzantine icon or a sheriff's badge.
 _IF_SMALL = frozenset(
     ("icon", "icons", "ico", "avatar", "badge", "emoji", "smiley", "button", "btn", "arrow")
-) | {"bullet", "spinner", "loading", "loader", "placeholder", "blank", "pixel", "qr", "ewm"}
+) | {
+    "bullet",
+    "spinner",
+    "loading",
+    "loader",
+    "placeholder",
+    "blank",
+    "pixel",
+    "qr",
+    "ewm",
+    "share",
+}
 _SMALL = 300
 _NAMES_ITSELF = re.compile(
     r"(?i)(\S+ ){0,4}(logo|logotype|icon|avatar)|logo( \S+){1,3}|advertisement"
@@ -36,12 +47,13 @@ def is_decoration(picture: Picture, address: str, size: Size | None, captioned: 
     if shown and _is_tiny(shown) and not lazy and (is_small or max(shown) <= 32):
         return True
     name = "" if address.startswith("data:") else unquote(address.partition("?")[0][-200:])
-    words = name_words(re.split(r"[/\\]", name)[-1])
+    *folders, name = re.split(r"[/\\]", name)
+    words = name_words(name) | _IF_SMALL.intersection(folders[-1:])
     for box in islice(picture.box.lineage(), 3):
         if box.end - box.start <= 3:  # the names of a larger box are not about this picture
             words |= box.words
     alt = picture.attributes.get("alt", "").strip()
-    if not words.isdisjoint(_ALWAYS):
+    if not words.isdisjoint(_ALWAYS) or any(word.endswith("logo") for word in words):
         return len(alt.split()) < 7
     is_small = is_small if size or not shown else max(shown) <= _SMALL
     if _NAMES_ITSELF.fullmatch(alt):

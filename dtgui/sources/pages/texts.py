@@ -47,11 +47,15 @@ def picture_texts(
     one_subject = len(contexts) == 1 or (is_article and _has_one_subject(contexts, outline))
     story = joined_lines(_story(outline, taken))
     headline = next((p.text for p in outline.passages if p.box.heading == 1 and p not in taken), "")
+    headline = "" if headline in outline.title else headline
     texts = {}
     for picture, context in contexts.items():
         tick()
         # Many sites repeat the page's title as the alternative text of every picture.
         has_own = any(text not in outline.title and text != headline for text in own[picture])
+        if len(story) > _OPENING_LENGTH and _is_teaser(picture, captions[picture]):
+            texts[picture] = PictureText(joined_lines(own[picture]), is_the_pages=False)
+            continue
         nearby = "\n".join(passage.text[:_LONGEST_PART] for passage in context.nearby)
         if one_subject:
             wider = story
@@ -91,6 +95,11 @@ def _has_one_subject(contexts: dict[Picture, Context], outline: Outline) -> bool
     each_has_a_section = len(headings) == len(contexts) and len(levels) == 1
     has_bare_section = any(p.box.heading > 1 and p not in headings for p in outline.passages)
     return len(contexts) <= _FEW_PICTURES and has_bare_section and not each_has_a_section
+
+
+def _is_teaser(picture: Picture, caption: list[Passage]) -> bool:
+    """Whether a picture and its words lead to another page, whose subject is not this one's."""
+    return picture.box.in_link and any(p.is_link and not p.box.in_caption for p in caption)
 
 
 def _own_words(picture: Picture, caption: list[Passage]) -> list[str]:
