@@ -1,0 +1,98 @@
+"""Ways to see what a project holds, and to fill one."""
+
+import hashlib
+from contextlib import contextmanager
+
+import pytest
+
+from dtgui import import_sources
+from dtgui.project.categories import list_categories
+from dtgui.project.images import Filter, filtered_ids, image_rows
+from dtgui.project.trained import active_metric
+from dtgui.workflow.spaces import Spaces
+from tests.made_up import CATEGORIES, picture, write_table
+
+
+def rows(project, show="all"):
+    """The images by the stem of their file's name."""
+    found = image_rows(project, sorted(filtered_ids(project, Filter(show))))
+    return {row.name.rpartition(".")[0]: row for row in found}
+
+
+def ids(project, *names):
+    found = rows(project)
+    return [found[name].id for name in names]
+
+
+def category(project, name):
+    return next(one.id for one in list_categories(project) if one.name == name)
+
+
+def labels(project):
+    names = {one.id: one.name for one in list_categories(project)}
+    return {name: {names[one] for one in row.categories} for name, row in rows(project).items()}
+
+
+def sides(project):
+    return {name: row.held_out for name, row in rows(project).items()}
+
+
+def tables(project):
+    """Every row of the database. SQLite's own counters are left out, as ids are never reused."""
+    with project.reading() as connection:
+        names = connection.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+        ).fetchall()
+        return {name: connection.execute(f"SELECT * FROM {name}").fetchall() for (name,) in names}
+
+
+def files(folder):
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder): hashlib.sha256(path.read_bytes()).digest() for path in found}
+
+
+def collection(project):
+    return project.folder.parent / "collection"
+
+
+def image_file(project, name):
+    return collection(project) / "images" / f"{name}.png"
+
+
+def active_space(project):
+    return Spaces(project).of(active_metric(project))
+
+
+def active_vectors(project):
+    space = active_space(project)
+    return space.vectors(space.rows_of(space.ids))
+
+
+def draw(path, number, kind=None):
+    """Write a picture that the made-up collection does not have."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    picture(kind or CATEGORIES[number % len(CATEGORIES)], number, seed=1)[0].save(path)
+    return path
+
+
+def import_rows(project, *entries, table="more.csv"):
+    """Import a table of image, text, labels and split, and draw the images that do not exist."""
+    folder = collection(project)
+    header = ("image", "text", "labels", "split")
+    listed = [dict(zip(header, (*entry, "", "", ""), strict=False)) for entry in entries]
+    for row in listed:
+        if not (folder / row["image"]).exists():
+            draw(folder / row["image"], int.from_bytes(row["image"].encode()[-12:-4]))
+    return import_sources(project, [write_table(folder / table, listed)])
+
+
+@contextmanager
+def disk_full_after(size):
+    """The system refuses to write past this many bytes of any file."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

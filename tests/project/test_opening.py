@@ -1,0 +1,94 @@
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from dtgui import DtguiError, Project, evaluate, train
+from dtgui.project import edits
+from dtgui.project.database import ReadOnlyProject
+from tests.project.looking import files, ids, labels, rows
+
+
+def _run_sql(path, statement):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(statement)
+
+
+@pytest.mark.parametrize("access", ["read", "write", "create"])
+def test_a_newer_format_is_refused_untouched(trained_folder, access):
+    _run_sql(trained_folder / "project.sqlite", "PRAGMA user_version = 2")
+    (trained_folder / "project.lock").unlink(missing_ok=True)
+    before = files(trained_folder)
+    with pytest.raises(DtguiError, match="newer dtgui"):
+        Project(trained_folder, access)
+    assert files(trained_folder) == before
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        pytest.param(lambda data: b"", id="emptied"),
+        pytest.param(lambda data: data[: len(data) // 2], id="cut short"),
+        pytest.param(lambda data: b"not a database " * 100, id="overwritten"),
+        pytest.param(lambda data: data[:8192] + bytes(len(data) - 8192), id="zeroed"),
+    ],
+)
+def test_a_damaged_project_says_so_and_is_not_written(imported_folder, damage):
+    database = imported_folder / "project.sqlite"
+    database.write_bytes(damaged := damage(database.read_bytes()))
+    with pytest.raises(DtguiError, match="damaged"), Project(imported_folder, "create") as project:
+        rows(project)
+    assert database.read_bytes() == damaged
+
+
+def test_the_integrity_check_finds_damage_that_opening_does_not(imported_folder):
+    with (imported_folder / "project.sqlite").open("r+b") as stream:
+        stream.seek(-4096, os.SEEK_END)
+        stream.write(bytes(4096))
+    with Project(imported_folder) as project, pytest.raises(DtguiError, match="damaged"):
+        project.database.check_integrity()
+
+
+def test_another_programs_database_is_no_project(tmp_path):
+    _run_sql(tmp_path / "project.sqlite", "PRAGMA user_version = 7; CREATE TABLE images (a)")
+    with pytest.raises(DtguiError, match="not a dtgui project"):
+        Project(tmp_path, "create")
+
+
+def test_opening_creates_nothing(tmp_path):
+    with pytest.raises(DtguiError, match="no dtgui project"):
+        Project(tmp_path / "absent")
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_folder_with_the_users_own_cache_is_refused(tmp_path):
+    (tmp_path / "cache").mkdir()
+    with pytest.raises(DtguiError, match="already holds “cache”"):
+        Project(tmp_path, "create")
+
+
+def test_a_project_that_is_open_elsewhere_can_be_read_but_not_edited(imported_folder):
+    with Project(imported_folder) as writer:
+        with pytest.raises(ReadOnlyProject, match="open elsewhere"):
+            Project(imported_folder)
+        with Project(imported_folder, "read") as reader:
+            edits.add_label_by_name(writer, ids(writer, "balls_00"), "new")
+            with pytest.raises(ReadOnlyProject, match="nothing was changed"):
+                edits.add_label_by_name(reader, ids(reader, "balls_00"), "lost")
+            assert labels(reader)["balls_00"] == {"balls", "new"}
+    with Project(imported_folder / "project.sqlite") as next_writer:
+        assert next_writer.writable
+
+
+def test_a_read_only_project_says_so_and_still_gives_figures(trained_folder, monkeypatch):
+    # Permissions do not bind an administrator, so the system's answer is what is faked.
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    before = files(trained_folder)
+    with pytest.raises(ReadOnlyProject, match="read-only"):
+        Project(trained_folder)
+    with Project(trained_folder, "read") as project:
+        assert evaluate(project)["scored_images"] == 32
+        with pytest.raises(ReadOnlyProject):
+            train(project)
+    assert files(trained_folder) == before

@@ -1,0 +1,38 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from dtgui.project.vector_store import CacheLost, VectorStore
+
+ROWS = np.arange(15, dtype=np.float32).reshape(5, 3)
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = VectorStore(tmp_path / "store", 3)
+    store.add(["a", "b"], ROWS[:2])
+    store.add(["c", "d", "e"], ROWS[2:])
+    return store
+
+
+def test_rows_come_back_by_key_after_reopening(store):
+    reopened = VectorStore(store.folder, 3)
+    assert np.array_equal(reopened.take(reopened.slots(list("eaca"))), ROWS[[4, 0, 2, 0]])
+    assert np.array_equal(reopened.squared_norms(), (ROWS**2).sum(axis=1))
+    assert reopened.slots(["absent"]).tolist() == [-1]
+
+
+def test_a_shard_cut_at_any_length_is_left_out(store):
+    first = min(store.folder.iterdir())
+    whole = first.read_bytes()
+    for length in range(len(whole)):
+        first.write_bytes(whole[:length])
+        assert [key in VectorStore(store.folder, 3) for key in "bc"] == [False, True]
+
+
+def test_deleting_a_store_in_use_gives_a_plain_message(store):
+    shutil.rmtree(store.folder)
+    assert not store.intact()
+    with pytest.raises(CacheLost):
+        store.take(store.slots(["a"]))

@@ -1,0 +1,109 @@
+from dataclasses import replace
+from statistics import mean, stdev
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.metrics import average_precision_score
+
+import dtgui
+from dtgui.metrics.evaluation import draws_for
+from dtgui.project import edits
+from dtgui.project.categories import delete_category, list_categories
+from dtgui.project.split import move_to_side
+from dtgui.project.trained import metric_path
+from dtgui.workflow.evaluation import evaluate
+from dtgui.workflow.scores import Gain
+from dtgui.workflow.spaces import Spaces
+from dtgui.workflow.tables import category_rows
+from dtgui.workflow.verdict import caveats, verdict
+from tests.project.looking import category, ids, rows
+
+
+def test_the_figures_equal_a_brute_force_count_from_the_image_files(trained_project):
+    project = trained_project
+    # Labels that cut across the shapes, so that errors are many, and an image with none.
+    reds = [row.id for row in rows(project).values() if "red" in row.text.split()]
+    edits.add_label_by_name(project, reds, "red")
+    edits.remove_label(project, ids(project, "boxes_03"), category(project, "boxes"))
+    scored = [row for row in rows(project, "held_out").values() if row.categories]
+    keys = np.array([int(row.hash[:16], 16) for row in scored], np.uint64)
+    evaluation = evaluate(Spaces(project))
+    assert (evaluation.labelled, len(evaluation.scores)) == (31, 2)
+    for score in evaluation.scores:
+        metric = dtgui.load_metric(metric_path(project, score.metric.id))
+        vectors = metric.embed([project.locate(row.path) for row in scored])
+        distances, means = cdist(vectors, vectors), []
+        for one in list_categories(project):
+            inside = np.array([one.id in row.categories for row in scored])
+            errors = [
+                mean(
+                    float(inside[row] != inside[min(draw.known, key=distances[row].__getitem__)])
+                    for row in draw.asked
+                )
+                for draw in draws_for(np.flatnonzero(inside), keys, one.id)
+            ]
+            found = score.errors[one.id]
+            assert (found.mean, found.sd) == pytest.approx((mean(errors), stdev(errors)))
+            means.append(mean(errors))
+        averages, at_10 = [], []
+        for at, query in enumerate(scored):
+            hits = np.delete([bool({*query.categories} & {*row.categories}) for row in scored], at)
+            apart = np.delete(distances[at], at)
+            averages.append(average_precision_score(hits, -apart))
+            at_10.append(hits[apart.argsort()[:10]].mean())
+        found = (score.nn_error.mean, score.map, score.precision_at_10)
+        assert found == pytest.approx((mean(means), mean(averages), mean(at_10)), abs=1e-3)
+    ed, learned = evaluation.scores
+    assert learned.gain.mean == pytest.approx(ed.nn_error.mean - learned.nn_error.mean)
+    mistakes = ed.mistakes[red := category(project, "red")]
+    assert mistakes
+    assert all(one.missed == (one.image in reds) != (one.neighbour in reds) for one in mistakes)
+    assert sum(one.draws for one in mistakes) == round(ed.errors[red].mean * 5 * 8)
+
+
+def test_small_categories_say_too_few_and_others_how_many_are_known(trained_project):
+    project, spaces = trained_project, Spaces(trained_project)
+    evaluate(spaces)
+    five = ids(project, "balls_01", "balls_03", "boxes_01", "boxes_03", "crosses_01")
+    for count in (1, 3, 5):
+        edits.add_label_by_name(project, [*five[:count], *ids(project, "balls_00")], f"x{count}")
+    evaluation = evaluate(spaces)
+    one, three, five = category_rows(evaluation, evaluation.scores)[-3:]
+    assert (one.images, one.cells, three.cells) == ("1", ["too few"] * 2, ["too few"] * 2)
+    assert (five.images, five.known) == ("5", "2 + 2")
+    assert np.isfinite([score.nn_error.mean for score in evaluation.scores]).all()
+
+
+def test_a_project_without_labels_is_scored_by_its_unseen_texts(trained_project):
+    for one in list_categories(trained_project):
+        delete_category(trained_project, one.id)
+    evaluation = evaluate(Spaces(trained_project))
+    learned = evaluation.scores[1]
+    assert (learned.nn_error, learned.map, evaluation.with_text) == (None, None, 32)
+    assert 0.5 < learned.text_agreement <= 1.0001
+    assert "text" in verdict(evaluation, learned)
+    assert "Label more held-out images" in caveats(evaluation)[0]
+
+
+def test_an_empty_held_out_side_is_named(trained_project):
+    move_to_side(trained_project, [row.id for row in rows(trained_project).values()], False)
+    assert "No image is held out" in dtgui.evaluate(trained_project)["notes"][0]
+
+
+def test_accepted_suggestions_are_counted_and_disclosed(trained_project):
+    some = ids(trained_project, "boxes_00", "boxes_01", "boxes_03")
+    edits.accept_suggestions(trained_project, some, category(trained_project, "balls"))
+    notes = dtgui.evaluate(trained_project)["notes"]
+    assert any(note.startswith("2 of the 34 labels") for note in notes)
+
+
+def test_the_verdict_claims_no_more_than_the_interval_allows(trained_project):
+    evaluation = evaluate(Spaces(trained_project))
+    for gain, words in (
+        (Gain(-0.01, -0.1, (-0.03, 0.01)), "Learning does not help here"),
+        (Gain(0.01, 0.1, (-0.01, 0.03)), "may be chance"),
+        (Gain(0.01, 0.1, None), "may be chance"),
+        (Gain(0.02, 0.2, (0.01, 0.03)), "20% fewer errors than ED on images that it has never"),
+    ):
+        assert words in verdict(evaluation, replace(evaluation.scores[1], gain=gain))

@@ -1,0 +1,74 @@
+import shutil
+
+import pytest
+
+from dtgui import DtguiError
+from dtgui.project import edits
+from dtgui.project.categories import add_category
+from dtgui.workflow.meaning import Meaning
+from dtgui.workflow.review import labels_in_doubt, near_duplicates, odd_captions
+from dtgui.workflow.suggestions import suggest
+from tests.project.looking import (
+    active_space,
+    category,
+    collection,
+    ids,
+    image_file,
+    import_rows,
+    rows,
+)
+
+
+def test_suggestions_are_unlabelled_look_alikes_and_never_those_answered(trained_project):
+    project, space = trained_project, active_space(trained_project)
+    balls = category(project, "balls")
+    loose_balls = ids(project, "balls_01", "balls_03", "balls_05")
+    edits.remove_label(project, loose_balls, balls)
+    edits.remove_label(project, ids(project, "boxes_01", "boxes_03"), category(project, "boxes"))
+    offered = [hit.id for hit in suggest(space, balls, 10)]
+    assert (sorted(offered[:3]), len(offered)) == (loose_balls, 5)
+    edits.accept_suggestions(project, loose_balls[:1], balls)
+    edits.reject_suggestions(project, loose_balls[1:2], balls)
+    assert {hit.id for hit in suggest(space, balls, 10)} == set(offered) - set(loose_balls[:2])
+    assert rows(project)["balls_01"].suggested == (balls,)
+
+
+def test_suggestions_need_an_example_and_may_run_out(trained_project):
+    space = active_space(trained_project)
+    assert suggest(space, category(trained_project, "balls"), 10) == []
+    with pytest.raises(DtguiError, match="Label at least one image “owls”"):
+        suggest(space, add_category(trained_project, "owls"), 10)
+
+
+def test_a_swapped_caption_heads_the_list_and_unknown_words_do_not(trained_project):
+    project = trained_project
+    swapped, foreign = ids(project, "balls_01", "balls_03")
+    edits.set_text(project, swapped, "parallel stripes")
+    edits.set_text(project, foreign, "zebra")
+    found = odd_captions(Meaning(active_space(project)))
+    assert (found[0].image, "balls" in found[0].gloss.words) == (swapped, True)
+    assert foreign not in [one.image for one in found]
+
+
+def test_a_wrong_label_is_doubted_with_the_right_one_beside_it(trained_project):
+    project = trained_project
+    wrong, stripes = ids(project, "stripes_01"), category(project, "stripes")
+    edits.remove_label(project, wrong, stripes)
+    edits.add_label(project, wrong, category(project, "balls"))
+    (doubt,) = labels_in_doubt(active_space(project))
+    assert ([doubt.row], doubt.rival) == (wrong, stripes)
+    assert stripes in next(r.categories for r in rows(project).values() if r.id == doubt.witness)
+
+
+def test_copies_stay_listed_when_their_original_is_removed(imported_project):
+    project = imported_project
+    assert near_duplicates(project) == []
+    for name in ("a.png", "b.png"):
+        shutil.copy(image_file(project, "balls_00"), collection(project) / name)
+    import_rows(project, ("a.png",), ("b.png",))
+    group = ids(project, "balls_00", "a", "b")
+    assert near_duplicates(project) == [group]
+    edits.remove_images(project, group[:1])
+    assert near_duplicates(project) == [group[1:]]
+    edits.remove_images(project, group[1:2])
+    assert near_duplicates(project) == []

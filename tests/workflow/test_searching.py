@@ -1,0 +1,118 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from dtgui import DtguiError, Recipe, train
+from dtgui.progress import silent
+from dtgui.project import edits
+from dtgui.project.trained import active_metric, forget
+from dtgui.workflow.meaning import Meaning, transfer_metric
+from dtgui.workflow.search import Query, rank_images
+from dtgui.workflow.topics import find_topics
+from dtgui.workflow.word_search import search_words
+from tests.made_up import CATEGORIES
+from tests.project.looking import (
+    active_space,
+    active_vectors,
+    collection,
+    draw,
+    ids,
+    image_file,
+    import_rows,
+    rows,
+)
+
+
+def _kinds(project, found):
+    """What is drawn in each of these images."""
+    names = {row.id: name for name, row in rows(project).items()}
+    return [names[image].split("_")[0] for image in found]
+
+
+def test_several_images_query_as_their_mean_and_are_not_their_own_neighbours(trained_project):
+    project = trained_project
+    vectors, everyone = active_vectors(project), [row.id for row in rows(project).values()]
+    distances = np.linalg.norm(vectors - vectors[[1, 20]].mean(axis=0), axis=1)
+    order = [at for at in distances.argsort() if at not in (1, 20)]
+    ranking = rank_images(active_space(project), Query((everyone[1], everyone[20])), 5)
+    assert [hit.id for hit in ranking.hits] == [everyone[at] for at in order[:5]]
+    assert [hit.value for hit in ranking.hits] == pytest.approx(distances[order[:5]])
+    assert [ranking.rank_of(everyone[at]) for at in (order[2], order[40], 1)] == [3, 41, None]
+
+
+def test_a_search_can_keep_to_held_out_images(trained_project):
+    query = Query(tuple(ids(trained_project, "balls_00")))
+    hits = rank_images(active_space(trained_project), query, 99, held_out_only=True).hits
+    assert {hit.id for hit in hits} == {r.id for r in rows(trained_project, "held_out").values()}
+
+
+def test_a_file_finds_its_copies_but_not_itself(trained_project):
+    project, path = trained_project, image_file(trained_project, "balls_00")
+    shutil.copy(path, collection(project) / "copy.png")
+    import_rows(project, ("copy.png",))
+    space, (original, copy) = active_space(project), ids(project, "balls_00", "copy")
+    by_file = rank_images(space, Query(outside=path), 99).hits
+    assert (by_file[0].id, len(by_file)) == (copy, 64)
+    pasted = rank_images(space, Query(outside=path.read_bytes()), 2).hits
+    assert [hit.id for hit in pasted] == [original, copy]
+
+
+def test_words_find_images_whose_text_was_never_seen(trained_project):
+    meaning = Meaning(active_space(trained_project))
+    for kind, words in zip(CATEGORIES, ("Ball", "a box", "crosses", "STRIPED"), strict=True):
+        hits = search_words(meaning, words, 5, held_out_only=True).hits
+        assert _kinds(trained_project, [hit.id for hit in hits]) == [kind] * 5
+        assert 0 < hits[-1].value <= hits[0].value <= 1
+
+
+def test_words_find_a_new_image_that_has_no_text(trained_project):
+    draw(collection(trained_project) / "new.png", 0, "stripes")
+    import_rows(trained_project, ("new.png",))
+    hits = search_words(Meaning(active_space(trained_project)), "stripes", 17).hits
+    assert rows(trained_project)["new"].id in [hit.id for hit in hits]
+
+
+def test_unknown_words_are_named(trained_project):
+    meaning = Meaning(active_space(trained_project))
+    assert search_words(meaning, "round zebras", 1).unknown == ["zebras"]
+    with pytest.raises(DtguiError, match="does not know “zebras”"):
+        search_words(meaning, "zebras", 1)
+    with pytest.raises(DtguiError, match="Try other words"):
+        search_words(meaning, " ", 1)
+
+
+def test_searching_by_words_outlasts_a_deleted_cache(trained_project):
+    meaning = Meaning(active_space(trained_project))
+    before = search_words(meaning, "balls", 3).hits
+    shutil.rmtree(trained_project.cache)
+    assert [hit.id for hit in search_words(meaning, "balls", 3).hits] == [hit.id for hit in before]
+
+
+def test_words_go_to_distance_transfer_whatever_is_active(trained_project):
+    transfer = active_metric(trained_project)
+    train(trained_project, Recipe(method="cca"))
+    assert transfer_metric(trained_project) == transfer
+    forget(trained_project, transfer)
+    with pytest.raises(DtguiError, match="Train DT-Cos"):
+        transfer_metric(trained_project)
+
+
+def test_two_images_are_explained_by_real_words_and_texts_that_they_share(trained_project):
+    meaning = Meaning(active_space(trained_project))
+    pair = ids(trained_project, "boxes_01", "boxes_03")
+    gloss = meaning.gloss(*(meaning.relevance(Query((image,)), silent) for image in pair))
+    assert set(gloss.words[:2]) == {"square", "boxes"}
+    assert gloss.landmarks[0][0].endswith("boxes")
+    edits.remove_images(trained_project, pair)
+    with pytest.raises(DtguiError, match="no longer in the project"):
+        Meaning(active_space(trained_project)).relevance(Query(tuple(pair)), silent)
+
+
+def test_the_main_topic_pairs_words_with_the_images_that_they_name(trained_project):
+    topics = find_topics(Meaning(active_space(trained_project)), images=4)
+    shares = [topic.share for topic in topics]
+    assert shares == sorted(shares, reverse=True)
+    assert sum(shares) == pytest.approx(1, abs=1e-3)
+    for pole in topics[0].poles:
+        assert set(_kinds(trained_project, pole.images)) <= set(pole.words)

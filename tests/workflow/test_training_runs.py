@@ -1,0 +1,188 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from dtgui import (
+    Cancelled,
+    DtguiError,
+    Recipe,
+    compare_methods,
+    evaluate,
+    landmark_curve,
+    train,
+)
+from dtgui.metrics.catalogue import METHODS
+from dtgui.project import edits
+from dtgui.project.trained import (
+    active_metric,
+    choose_metric,
+    forget,
+    metric_path,
+    trained_metrics,
+    training_path,
+)
+from dtgui.workflow.landmark_curve import last_curve
+from dtgui.workflow.search import Query, rank_images
+from tests.project.looking import (
+    active_space,
+    active_vectors,
+    collection,
+    draw,
+    ids,
+    import_rows,
+    rows,
+)
+
+
+def _cancel_when(condition):
+    def progress(step):
+        if condition(step):
+            raise Cancelled
+
+    return progress
+
+
+def test_cancelling_at_any_stage_keeps_the_earlier_metric(trained_project):
+    project = trained_project
+    earlier, vectors, stages = active_metric(project), active_vectors(project), []
+
+    def is_new(step):
+        return step.stage not in stages and not stages.append(step.stage)
+
+    import_rows(project, ("new.png", "round words", "", "train"))
+    while True:
+        try:
+            # Once the new codebooks exist, later runs pick them up.
+            refit = "Extracting features" not in stages
+            later = train(project, Recipe(refit_codebooks=refit), _cancel_when(is_new))
+            break
+        except Cancelled:
+            assert active_metric(project) == earlier
+            assert np.array_equal(active_vectors(project)[:-1], vectors)
+    assert {"Learning codebooks", "Extracting features", "Learning the metric"} < set(stages)
+    assert stages[-1] == "Placing the images"
+    assert active_metric(project) == later != earlier
+    kept = {path.name.split(".")[0] for path in (project.folder / "metrics").iterdir()}
+    assert kept == {one.id for one in trained_metrics(project)}
+
+
+def test_a_cancelled_refit_keeps_an_active_ed_and_then_resumes_its_extraction(trained_project):
+    project = trained_project
+    earlier = train(project, Recipe(method="ed"))
+    forget(project, choose_metric(project, "dt-cos"))
+    stop = _cancel_when(lambda step: step.stage == "Extracting features" and step.done == 50)
+    with pytest.raises(Cancelled):
+        train(project, Recipe(method="ed", refit_codebooks=True, seed=1), stop)
+    assert active_metric(project) == earlier
+    steps = []
+    later = train(project, Recipe(method="ed"), steps.append)
+    assert {step.total for step in steps if step.stage == "Extracting features"} == {14}
+    assert trained_metrics(project) == [later] != [earlier]
+
+
+def test_comparing_trains_every_method_and_leaves_the_choice_alone(trained_project):
+    project = trained_project
+    earlier = trained_metrics(project)
+    with pytest.raises(Cancelled):
+        compare_methods(project, progress=_cancel_when(lambda step: step.subject == "CCA"))
+    assert trained_metrics(project) == earlier
+    compare_methods(project)
+    assert active_metric(project).method == "dt-cos"
+    figures = evaluate(project)["methods"]
+    assert sorted(one["method"] for one in figures) == sorted(METHODS)
+    assert all(one["map"] > 0.5 for one in figures)
+
+
+def test_the_landmark_curve_is_kept_and_changes_no_metric(trained_project):
+    earlier = trained_metrics(trained_project)
+    curve = landmark_curve(trained_project)
+    assert curve.landmarks == [5, 10, 25, 32]
+    ed = evaluate(trained_project)["methods"][0]["nn_error"]
+    assert curve.errors["ED"] == pytest.approx([ed] * 4)
+    assert (last_curve(trained_project), trained_metrics(trained_project)) == (curve, earlier)
+
+
+def test_a_project_with_no_text_says_so_and_browses_under_ed(empty_project):
+    project = empty_project
+    with pytest.raises(DtguiError, match="no images"):
+        train(project)
+    import_rows(project, ("a.png",), ("b.png",), ("c.png",))
+    with pytest.raises(DtguiError, match="No image has text"):
+        train(project)
+    train(project, Recipe(method="ed"))
+    hits = rank_images(active_space(project), Query(tuple(ids(project, "a"))), 10).hits
+    assert sorted(hit.id for hit in hits) == ids(project, "b", "c")
+
+
+@pytest.mark.parametrize(("text", "cause"), [("one caption", "the same"), ("the, of!", "no text")])
+def test_texts_that_teach_nothing_give_a_plain_message(trained_project, text, cause):
+    earlier = trained_metrics(trained_project)
+    for row in rows(trained_project, "training").values():
+        edits.set_text(trained_project, row.id, text)
+    for run in (train, compare_methods):
+        with pytest.raises(DtguiError, match=cause):
+            run(trained_project)
+    assert trained_metrics(trained_project) == earlier
+
+
+def test_three_images_give_a_metric_with_a_caveat_and_no_nan(empty_project):
+    project = empty_project
+    import_rows(
+        project,
+        ("a.png", "red ball", "x", "train"),
+        ("b.png", "blue box", "y", "train"),
+        ("c.png", "red box", "x", "test"),
+    )
+    assert "only 2 pairs" in train(project).notes[-1]
+    assert np.isfinite(active_vectors(project)).all()
+    figures = evaluate(project)
+    assert figures["methods"][1]["nn_error"] is None
+    json.dumps(figures, allow_nan=False)
+
+
+def test_one_training_pair_names_the_way_out(empty_project):
+    import_rows(empty_project, ("a.png", "red", "", "train"), ("b.png", "blue", "", "test"))
+    with pytest.raises(DtguiError, match="train on everything"):
+        train(empty_project)
+
+
+def test_one_picture_under_many_names_gives_a_plain_message(empty_project):
+    first = draw(collection(empty_project) / "a.png", 0)
+    for name in "bc":
+        shutil.copy(first, first.with_stem(name))
+    import_rows(empty_project, *((f"{name}.png", f"word{name}", "", "train") for name in "abc"))
+    with pytest.raises(DtguiError, match="all look the same"):
+        train(empty_project)
+
+
+def test_metric_files_that_are_damaged_or_lost_are_named_and_trained_again(trained_project):
+    project = trained_project
+    ed, learned = trained_metrics(project)
+    metric_path(project, learned.id).write_bytes(b"")
+    with pytest.raises(DtguiError, match="DT-Cos on Classic features must be trained again"):
+        evaluate(project)
+    training_path(project, ed.id).unlink()
+    train(project)
+    assert [one["method"] for one in evaluate(project)["methods"]] == ["ed", "dt-cos"]
+
+
+def test_ed_cannot_be_deleted(trained_project):
+    with pytest.raises(DtguiError, match="ED cannot"):
+        forget(trained_project, trained_metrics(trained_project)[0])
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"method": "x"},
+        {"features": "x"},
+        {"seed": -1},
+        {"settings": {"x": 1}},
+        {"settings": {"n_landmarks": 0}},
+    ],
+)
+def test_a_bad_recipe_is_refused_before_any_work(fields):
+    with pytest.raises(DtguiError):
+        Recipe(**fields)
