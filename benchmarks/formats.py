@@ -38,7 +38,7 @@ def just(count: int) -> Callable[[Scan, Path], bool]:
 
 
 def has_lines(record: Record, lines: list[str]) -> bool:
-    return record.text.split("\n") == list(dict.fromkeys(line.strip() for line in lines))
+    return record.text.split() == " ".join(dict.fromkeys(line.strip() for line in lines)).split()
 
 
 def coco(found: Scan, folder: Path) -> bool:
@@ -91,7 +91,8 @@ def mdn(found: Scan, _: Path) -> bool:
 def hugo(found: Scan, folder: Path) -> bool:
     photos = len(list((folder / "static" / "pix").iterdir()))
     return just(photos)(found, folder) and all(
-        record.page in record.text and "Ingredients" in record.text for record in found.records
+        record.page.lower() in record.text.lower() and "Ingredients" in record.text
+        for record in found.records
     )
 
 

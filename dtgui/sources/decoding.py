@@ -1,6 +1,8 @@
 """Turning a user's file into bytes or text."""
 
+import re
 import stat
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +12,7 @@ import chardet
 from dtgui.errors import Cancelled, DtguiError
 from dtgui.sources import limits
 
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\ufeff]")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 
 
@@ -51,7 +54,7 @@ def damage_as(reason: str) -> Iterator[None]:
     """Around a library's parser, which raises all kinds of errors on a damaged file."""
     try:
         yield
-    except (DtguiError, Cancelled):
+    except (DtguiError, Cancelled, MemoryError):
         raise
     except PermissionError as error:
         raise SourceError(system_reason(error)) from error
@@ -79,6 +82,12 @@ def decode_names(names: list[bytes]) -> list[str]:
     era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.DOS
     encoding = chardet.detect(b"\n".join(names), encoding_era=era)["encoding"]
     return [name.decode(encoding or "cp437", errors="replace") for name in names]
+
+
+def tidy(text: str) -> str:
+    """The same words in one spelling: composed accents, plain spaces, no control codes."""
+    text = _CONTROL.sub("", plain_line_ends(text)).replace("\xa0", " ")
+    return "\n".join(map(str.rstrip, unicodedata.normalize("NFC", text).split("\n"))).strip()
 
 
 def plain_line_ends(text: str) -> str:

@@ -38,6 +38,8 @@ def _read(path: Path, reading: Reading) -> list[Record]:
             return join_by_image(reader(path, reading), reading.pace.tick)
         except SourceError as error:
             reading.skip(path.name, str(error), path)
+        except MemoryError:
+            reading.skip(path.name, "there is not enough memory to read it", path)
     elif advice := ADVICE.get(suffix_of(path.name)):
         reading.skip(path.name, f"dtgui does not read this format; {advice}", path)
     return []

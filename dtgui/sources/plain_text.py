@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import SourceError, decode, plain_line_ends, read_bytes
+from dtgui.sources.decoding import SourceError, decode, read_bytes, tidy
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import distinct_labels
@@ -34,12 +34,14 @@ def read_plain_text(path: Path, reading: Reading) -> Iterator[Record]:
         return
     if is_long:
         raise SourceError(f"larger than the limit of {limits.TEXT_BYTES // limits.MB} MB")
-    text = plain_line_ends(text).strip()
+    text = tidy(text)
     if _BOXES.fullmatch(text):
         raise SourceError("it holds coordinates, not words")
     for image in twins:
         yield Record(image, path, text)
-    if text and not twins:
+    if not twins:
+        if not text:
+            raise SourceError("the file is empty")
         yield Record(None, path, text)
 
 

@@ -218,3 +218,19 @@ def test_parquet_names_images_or_holds_them(folder):
     inside = [{"image": {"bytes": folder.picture("c"), "path": "c.jpg"}, "text": "A cat"}]
     parquet.write_table(arrow.Table.from_pylist(inside), folder.path / "train-0.parquet")
     assert folder.texts() == {**PAIRS, "c.jpg": "A cat"}
+
+
+def test_invisible_differences_in_a_caption_are_evened_out(folder):
+    folder.write("t.csv", 'image,text\npics/a.jpg,"A\xa0cafe\u0301  \r\nat dusk"\n')
+    assert folder.texts("t.csv") == {"a.jpg": "A café\nat dusk"}
+
+
+def test_a_row_without_a_caption_does_not_narrow_a_table_without_a_header(folder):
+    folder.write("t.tsv", "a.jpg\nb.jpg\tA boat\n")
+    assert folder.texts("t.tsv") == {"a.jpg": "", "b.jpg": "A boat"}
+
+
+def test_a_table_that_names_no_images_asks_nothing(folder):
+    folder.write("sales.csv", "class,label,price\nfirst,red,3\n")
+    assert not folder.scan("sales.csv").tables[0].question
+    assert "no column names an image" in folder.reasons("sales.csv")["sales.csv"]

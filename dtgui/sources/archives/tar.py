@@ -41,6 +41,7 @@ def _members(path: Path, allowance: Allowance) -> Generator[Member, None, None]:
                 return
             if entry is None:
                 return
+            archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
             spend(allowance, max(entry.size, 0) + entry.offset_data - entry.offset, 1)
             if entry.isfile():
                 yield Member(entry.name, entry.size, partial(_chunks, archive, entry))

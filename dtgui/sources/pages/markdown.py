@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 from html import escape
+from itertools import count
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import decode, plain_line_ends, read_bytes
+from dtgui.sources.decoding import SourceError, decode, plain_line_ends, read_bytes
 from dtgui.sources.finding import is_image_name
 from dtgui.sources.pages.front_matter import split_front_matter
+from dtgui.sources.pages.nesting import TOO_MANY
 from dtgui.sources.pages.page import read_page
 from dtgui.sources.pages.parsing import parse_page
 from dtgui.sources.reading import Reading
@@ -56,8 +58,12 @@ def _wiki_image(match: re.Match[str]) -> str:
 
 
 def _render(text: str, tick: Callable[[], None]) -> str:
+    pieces = count()
+
     def report(*_: object) -> bool:
         tick()
+        if next(pieces) > limits.PAGE_ELEMENTS:
+            raise SourceError(TOO_MANY)
         return False
 
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from dtgui.sources.decoding import SourceError
 from dtgui.sources.pages.choosing import Chooser
 from dtgui.sources.pages.furniture import without_furniture
 from dtgui.sources.pages.locating import Locator, locate_on_disk
@@ -24,6 +25,8 @@ def read_page(
     is_article: bool = False,
 ) -> Iterator[Record]:
     tick = reading.pace.tick
+    if not (outline.passages or outline.pictures or outline.title or outline.summary):
+        raise SourceError("the page holds no pictures and no text")
     outline, furniture = without_furniture(outline, tick)
     chooser = Chooser(path, outline, locate or partial(locate_on_disk, path, reading), reading)
     chooser.leave_out(furniture)

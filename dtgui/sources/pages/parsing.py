@@ -40,7 +40,7 @@ def parse_page(markup: str, tick: Callable[[], None]) -> Outline:
         builder.root,
         builder.passages,
         builder.pictures,
-        title=(clean_label(title.text()) if title else "") or note("og:title"),
+        title=(clean_label(title.text()[:_LONGEST_LABEL]) if title else "") or note("og:title"),
         summary=note("description") or note("og:description"),
         base=_attributes(base)["href"] if base else "",
     )

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from dtgui.sources.labels import clean_label, label_key
 from dtgui.sources.record import Split
@@ -64,6 +65,7 @@ def _unquote(item: str) -> str:
         return item[1:-1].replace("\\n", "\n").replace("\\'", "'")
 
 
+@lru_cache(maxsize=256)
 def parse_split(cell: str) -> Split | None:
     """The side that a word such as "Training", "val2017" or "held out" names, if any."""
-    return _SPLITS.get(re.sub(r"[\W\d_]|(set|split)$", "", cell.casefold().strip()))
+    return _SPLITS.get(re.sub(r"[\W\d_]|(set|split)$", "", label_key(cell)))

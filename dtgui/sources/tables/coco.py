@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dtgui.sources.decoding import SourceError
+from dtgui.sources.decoding import SourceError, tidy
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import distinct_labels
@@ -69,8 +69,8 @@ def _gather(
         reading.pace.tick()
         if (owner := names.get(str(item.get("image_id")))) is None:
             continue
-        if isinstance(caption := item.get("caption"), str) and caption.strip():
-            texts[owner].append(caption.strip())
+        if isinstance(caption := item.get("caption"), str) and tidy(caption):
+            texts[owner].append(tidy(caption))
         if category := categories.get(str(item.get("category_id"))):
             labels[owner].append(str(category))
 

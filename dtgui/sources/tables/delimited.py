@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import decode, read_bytes
+from dtgui.sources.decoding import SourceError, decode, read_bytes
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import unguard_formula
@@ -53,6 +53,10 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
     def lines() -> Iterator[str]:
         nonlocal position
         while line := LINE.match(text, position):
+            if line.end() - position > limits.TEXT_BYTES:
+                raise SourceError(
+                    f"a line is longer than the limit of {limits.TEXT_BYTES // limits.MB} MB"
+                )
             position = line.end()
             yield line[0]
 

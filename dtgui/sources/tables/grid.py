@@ -41,7 +41,8 @@ def find_header(rows: Iterable[Row], delimiter: str = "") -> Grid:
     sample = sample[position + has_header :]
     widths = [_width(cells) for _, cells in sample] or [0]
     # Cells past the usual width of delimited text are the pieces of an unquoted caption.
-    width = max(_width(names), min(widths) if delimiter else max(widths))
+    usual = min((width for width in widths if width > 1), default=widths[0])
+    width = max(_width(names), usual if delimiter else max(widths))
     if has_header and delimiter:
         width = len(names)
     return Grid(name_columns(names, width), sample, filled, has_header, delimiter)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import SourceError, decode, read_bytes
+from dtgui.sources.decoding import SourceError, decode, read_bytes, tidy
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import listed, parse_split, split_labels
@@ -62,7 +62,7 @@ def _notes_on(image: Path, notes: dict[str, Any], path: Path) -> Record:
     for name, cell in flatten(notes).items():
         role = None if name.lower().startswith(_CAMERA_NOTES) else role_of(name)
         if role == "text":
-            texts += [text.strip() for text in listed(cell) or [cell] if has_words(text)]
+            texts += [tidy(text) for text in listed(cell) or [cell] if has_words(text)]
         elif role == "labels":
             labels += split_labels(cell)
         elif role == "split":

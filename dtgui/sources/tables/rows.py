@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from dtgui.sources.decoding import SourceError, plain_line_ends
+from dtgui.sources.decoding import SourceError, tidy
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Columns, Record, Table
 from dtgui.sources.tables.cells import EXPORT_HEADER, listed, parse_split, split_labels
@@ -25,6 +25,8 @@ def read_grid(grid: Grid, path: Path, reading: Reading, sheet: str = "") -> Iter
     images = TableImages(path, reading)
     first_rows = tuple(tuple(_fitted(cells, grid)) for _, cells in grid.sample[:_PREVIEW_ROWS])
     columns, questions = guess_columns(grid, given, images)
+    if not columns.image:
+        questions = {}  # labels and sides are of images
     question = " ".join(questions.values())
     reading.tables.append(
         Table(shown, grid.header, first_rows, columns, question, tuple(questions))
@@ -47,9 +49,8 @@ def _records(
         if tuple(map(str.strip, cells)) == grid.header:
             continue  # tables that were joined end to end
         if grid.delimiter and not ends_in_text and any(map(str.strip, cells[len(grid.header) :])):
-            reason = (
-                f"it has more cells than the header; put text with “{grid.delimiter}” in quotes"
-            )
+            sign = "a tab" if grid.delimiter == "\t" else f"“{grid.delimiter}”"
+            reason = f"it has more cells than the header; put text with {sign} in quotes"
             reading.skip(f"row {number}", reason, path)
             continue
         row = dict(zip(grid.header, _fitted(cells, grid), strict=True))
@@ -84,7 +85,7 @@ def _record(row: dict[str, str], columns: Columns, path: Path) -> Record:
     return Record(
         image=None,
         source=path,
-        text=plain_line_ends("\n".join(dict.fromkeys(filter(None, map(str.strip, texts))))),
+        text="\n".join(dict.fromkeys(filter(None, map(tidy, texts)))),
         labels=split_labels(row[columns.labels]) if columns.labels else (),
         split=parse_split(row[columns.split]) if columns.split else None,
     )

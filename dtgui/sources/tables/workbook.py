@@ -31,17 +31,19 @@ def read_workbook(path: Path, reading: Reading) -> Iterator[Record]:
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
-        empty = 0
+        unread = []
         for name in names:
+            grid = _grid(book, name)
             try:
-                if (grid := _grid(book, name)).sample:
-                    yield from read_grid(grid, path, reading, name if len(names) > 1 else "")
-                else:
-                    empty += 1
+                yield from read_grid(grid, path, reading, name if len(names) > 1 else "")
             except SourceError as error:
-                reading.skip(f"{path.name}, sheet “{name}”", str(error), path)
-        if empty == len(names):
-            raise SourceError("the table has no rows")
+                unread.append((name, grid, error))
+    for name, grid, fault in unread:
+        if len(names) == 1:
+            raise fault
+        # Beside a sheet of pairs, an empty sheet or a page of notes is no failure.
+        if len(unread) == len(names) or (grid.sample and len(grid.header) > 1):
+            reading.skip(f"{path.name}, sheet “{name}”", str(fault), path)
 
 
 def _grid(book: CalamineWorkbook, name: str) -> Grid:
