@@ -1,0 +1,1 @@
+"""The menu entries of an open project, and what each does."""

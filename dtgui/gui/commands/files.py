@@ -1,0 +1,153 @@
+"""Getting images into the project, keeping track of their files, and getting results out."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from dtgui.errors import DtguiError
+from dtgui.gui import choosers
+from dtgui.gui.dialogs.add_pair import AddPairDialog
+from dtgui.gui.dialogs.export import ExportDialog
+from dtgui.gui.dialogs.import_preview import ImportDialog
+from dtgui.gui.dialogs.settings import SettingsDialog
+from dtgui.gui.dialogs.skipped import SkippedDialog
+from dtgui.gui.notices import Notices
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.controls import Entry, action, allow
+from dtgui.gui.worker import Task
+from dtgui.progress import Progress
+from dtgui.project.images import count_images
+from dtgui.wording import counted
+from dtgui.workflow.disk import FileCheck, check_files
+from dtgui.workflow.import_report import ImportReport, side_warning
+from dtgui.workflow.importing import import_again
+from dtgui.workflow.relinking import relink
+
+_Key = QKeySequence.StandardKey
+
+
+class FileCommands(QObject):
+    abandoned = Signal()  # the import that a project was made for was called off
+
+    def __init__(self, session: Session, notices: Notices, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._notices, self._parent = session, notices, parent
+        self._missing = 0
+        self.again = action(self, "Import a&gain", self._import_again, _Key.Refresh)
+        self.add_pair = action(
+            self, "&Add pair…", lambda: AddPairDialog(session, parent).open(), "Ctrl+D"
+        )
+        self.export = action(self, "&Export…", self._export, "Ctrl+E")
+        self.relink = action(self, "Re&link missing images…", self._choose_and_relink)
+        self.show_skipped = action(
+            self, "S&kipped files…", lambda: SkippedDialog(session, parent).open()
+        )
+        self.settings = action(
+            self, "Project se&ttings…", lambda: SettingsDialog(session, parent).open(), "Ctrl+,"
+        )
+        self.entries: list[Entry] = [
+            *(self.again, self.add_pair, None, self.export, None),
+            *(self.show_skipped, self.relink, self.settings),
+        ]
+        for signal in (session.changed, session.jobs.started, session.jobs.ended):
+            signal.connect(self._follow)
+        session.import_requested.connect(self._choose_and_import)
+        self._follow()
+
+    def preview_import(self, paths: list[Path]) -> None:
+        if why_not := self._session.why_no_jobs:
+            self._notices.complain(DtguiError(f"Nothing was imported. {why_not}"))
+            return
+        dialog = ImportDialog(self._session, paths, self._parent)
+        dialog.imported.connect(self._report)
+        if self._session.project.is_new and not self._session.overview.counts["all"]:
+            dialog.called_off.connect(self.abandoned)
+        dialog.open()
+
+    def check_quietly(self) -> None:
+        """Look for damage, and for image files that have changed or gone, while the user works."""
+        project = self._session.project
+
+        def check(progress: Progress) -> FileCheck:
+            project.database.check_integrity()
+            return check_files(project, progress)
+
+        self._session.upkeep.submit(Task(check, self._checked), "files")
+
+    def _checked(self, found: FileCheck) -> None:
+        self._session.thumbnails.forget_failures()
+        self._session.refresh()
+        if found.changed:
+            self._session.informed.emit(f"{counted(found.changed, 'image')} changed on disk.")
+
+    def _follow(self) -> None:
+        session, counts = self._session, self._session.overview.counts
+        nothing_read = "" if session.overview.has_imports else "Nothing has been imported yet."
+        allow(self.again, session.why_no_jobs or nothing_read)
+        allow(
+            self.relink,
+            session.why_no_jobs or ("" if counts["missing"] else "No image is missing."),
+        )
+        allow(
+            self.export, session.jobs.why_busy or ("" if counts["all"] else "Import images first.")
+        )
+        allow(self.add_pair, session.why_no_edits)
+        allow(self.settings, session.why_no_edits)
+        if counts["missing"] != self._missing:
+            self._missing = counts["missing"]
+            self._offer_relinking()
+
+    def _offer_relinking(self) -> None:
+        self._notices.withdraw("missing")
+        if self._missing:
+            message = f"{counted(self._missing, 'image')} missing from disk. Their labels are kept."
+            remedies = (
+                ("Look where they were", lambda: self._relink(None)),
+                ("Choose a folder…", self.relink.trigger),
+            )
+            self._notices.post("warning", message, *remedies, topic="missing")
+
+    def _choose_and_import(self) -> None:
+        if folder := choosers.choose_folder(self._parent, "Import a folder"):
+            self.preview_import([folder])
+
+    def _import_again(self) -> None:
+        project = self._session.project
+        self._session.jobs.start("Importing", lambda p: import_again(project, p), self._report)
+
+    def _report(self, report: ImportReport) -> None:
+        session = self._session
+        remedies = [("Show skipped files", self.show_skipped.trigger)] if report.skipped else []
+
+        def announce(warning: str) -> None:
+            role = "warning" if warning or report.skipped else "info"
+            self._notices.post(role, f"{report} {warning}".strip(), *remedies, topic="import")
+
+        session.reads.submit(Task(lambda _: side_warning(count_images(session.project)), announce))
+        self.check_quietly()
+
+    def _export(self) -> None:
+        dialog = ExportDialog(self._session, self._parent)
+        dialog.exported.connect(self._exported)
+        dialog.open()
+
+    def _exported(self, path: Path) -> None:
+        self._notices.post("info", f"Exported {path}", topic="export")
+
+    def _choose_and_relink(self) -> None:
+        if folder := choosers.choose_folder(self._parent, "The folder that holds the images now"):
+            self._relink(folder)
+
+    def _relink(self, folder: Path | None) -> None:
+        session = self._session
+
+        def relinked(result: tuple[int, int]) -> None:
+            session.thumbnails.forget_failures()
+            session.informed.emit(f"Relinked {counted(result[0], 'image')}.")
+
+        if session.why_no_jobs:
+            self._notices.complain(DtguiError(session.why_no_jobs))
+        else:
+            session.jobs.start("Relinking", lambda p: relink(session.project, folder, p), relinked)

@@ -1,0 +1,142 @@
+"""What can be done to the selected images, on any page."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, QPoint, Qt, QUrl
+from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from dtgui.gui import labelling
+from dtgui.gui.dialogs.prompts import ask_name
+from dtgui.gui.dialogs.viewer import Viewer
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.controls import Entry, action, allow, fill_menu
+from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.text import literal
+from dtgui.project.edits import remove_images, restore_images
+from dtgui.project.split import move_to_side
+from dtgui.wording import counted
+from dtgui.workflow.search import Query
+
+_MOST_IN_MENU = 60
+
+
+class ImageCommands(QObject):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._parent = session, parent
+        self._view: QWidget | None = None
+        self._listed: list[tuple[int, str, str]] = []
+        self._labels = QMenu("&Label", parent)
+        self._labels.aboutToShow.connect(self._tick_labels)
+        self._toggles: dict[int, QAction] = {}
+        self.enlarge = action(self, "&Enlarge", self._enlarge, "Space")
+        self.similar = action(self, "&Find similar images", self._find_similar, "Ctrl+L")
+        self.by_name = action(self, "Label by &name…", self._label_by_name, "Ctrl+K")
+        self.hold_out = action(self, "&Hold out", partial(self._move, True), "Ctrl+Shift+H")
+        self.to_training = action(
+            self, "Move to &training", partial(self._move, False), "Ctrl+Shift+T"
+        )
+        self.remove = action(
+            self, "&Remove from the project", self._remove, QKeySequence.StandardKey.Delete
+        )
+        self.restore = action(
+            self, "Re&store", lambda: session.edit(restore_images, session.selection.ids)
+        )
+        self.reveal = action(self, "Open its f&older", self._reveal)
+        self.select_all = action(
+            self, "Select &all", self._select_all, QKeySequence.StandardKey.SelectAll
+        )
+        for command in (self.enlarge, self.remove):  # these keys mean other things elsewhere
+            command.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self._edits = (self.by_name, self.hold_out, self.to_training, self.remove, self.restore)
+        self.entries: list[Entry] = [
+            *(self.enlarge, self.similar, self.reveal, None, self._labels, self.by_name, None),
+            *(self.hold_out, self.to_training, None, self.remove, self.restore),
+        ]
+        self.menu = QMenu(parent)
+        fill_menu(self.menu, self.entries)
+        session.changed.connect(self._list_categories)
+        session.selection.changed.connect(self._follow)
+        session.selection.menu_requested.connect(self._pop_up)
+        self._list_categories()
+
+    def _follow(self) -> None:
+        selection = self._session.selection
+        if selection.view is not None and self.enlarge not in selection.view.actions():
+            selection.view.addActions([self.enlarge, self.remove])
+        nothing = "" if selection.ids else "Select an image first."
+        for command in (self.enlarge, self.similar, self.reveal):
+            allow(command, nothing)
+        for command in (*self._edits, self._labels.menuAction()):
+            allow(command, self._session.why_no_edits or nothing)
+        self.restore.setVisible(bool(self._session.overview.counts["removed"]))
+
+    def _list_categories(self) -> None:
+        categories = self._session.overview.categories.values()
+        listed = [
+            (one.id, one.name, one.shortcut)
+            for position, one in enumerate(categories)
+            if one.shortcut or position < _MOST_IN_MENU
+        ]
+        if listed != self._listed:
+            self._listed = listed
+            self._labels.clear()
+            self._toggles = {}
+            for category, name, key in listed:
+                run = partial(labelling.toggle, self._session, category)
+                self._toggles[category] = action(self._labels, literal(name), run, *key)
+                self._toggles[category].setCheckable(True)
+                self._toggles[category].setAutoRepeat(False)
+            self._labels.addActions(list(self._toggles.values()))
+        self._follow()
+
+    def _tick_labels(self) -> None:
+        current = self._session.selection.current
+        shown = None if current is None else self._session.rows.get(current)
+        for category, toggle in self._toggles.items():
+            toggle.setChecked(shown is not None and category in shown.categories)
+
+    def _pop_up(self, place: QPoint) -> None:
+        self.menu.popup(place)
+
+    def _enlarge(self) -> None:
+        view = self._session.selection.view
+        grid = view if isinstance(view, ImageGrid) else None
+        Viewer(self._session, grid, list(self._toggles.values()), self._parent).open()
+
+    def _find_similar(self) -> None:
+        self._session.query_requested.emit(Query(tuple(self._session.selection.ids)))
+
+    def _label_by_name(self) -> None:
+        names = [one.name for one in self._session.overview.categories.values()]
+        add = partial(labelling.add_by_name, self._session)
+        ask_name(self._parent, "Label by name", "A category, old or new:", add, known=names)
+
+    def _move(self, held_out: bool) -> None:
+        session, what = self._session, counted(len(self._session.selection.ids), "image")
+
+        def moved(relatives: int) -> None:
+            done = f"Held out {what}" if held_out else f"Moved {what} to training"
+            along = f", with {relatives:,} more that must share their side" if relatives else ""
+            session.informed.emit(f"{done}{along}.")
+
+        session.edit(move_to_side, session.selection.ids, held_out, done=moved)
+
+    def _remove(self) -> None:
+        session, ids = self._session, self._session.selection.ids
+        message = f"Removed {counted(len(ids), 'image')} from the project. No file was deleted."
+        session.edit(remove_images, ids, done=lambda _: session.informed.emit(message))
+
+    def _reveal(self) -> None:
+        current = self._session.selection.current
+        if current is not None and (shown := self._session.rows.get(current)):
+            folder = self._session.project.locate(shown.path).parent
+            QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+
+    def _select_all(self) -> None:
+        view = self._parent.focusWidget()
+        for candidate in (view, self._session.selection.view):
+            if select := getattr(candidate, "selectAll", None):
+                select()
+                return

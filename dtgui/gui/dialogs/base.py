@@ -1,0 +1,38 @@
+"""What all dialogs share."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+
+from dtgui.gui.widgets.controls import button
+from dtgui.gui.widgets.layout import Part, column, row
+from dtgui.gui.widgets.text import label
+
+
+class Dialog(QDialog):
+    """With a verb, it has that button beside Cancel; without, only Close."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str = "") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.problem = label(role="problem", wrap=True)
+        self.problem.hide()
+        self.buttons = QDialogButtonBox()
+        self.dismiss = button("Cancel" if verb else "Close", self.reject)
+        self.buttons.addButton(self.dismiss, QDialogButtonBox.ButtonRole.RejectRole)
+        if verb:
+            self.confirm = button(verb, self.proceed, "primary")
+            self.buttons.addButton(self.confirm, QDialogButtonBox.ButtonRole.AcceptRole)
+            self.confirm.setDefault(True)
+
+    def lay_out(self, *parts: Part, beside_buttons: Part = None) -> None:
+        last = row(beside_buttons, self.buttons, spacing=16)
+        self.setLayout(column(*parts, self.problem, 4, last, spacing=10, margins=18))
+
+    def proceed(self) -> None:
+        self.accept()
+
+    def complain(self, problem: object) -> None:
+        """An empty problem clears the last one."""
+        self.problem.setText(str(problem))
+        self.problem.setVisible(bool(str(problem)))

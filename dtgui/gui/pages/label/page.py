@@ -1,0 +1,108 @@
+"""The Label page: a grid of images beside the selected one."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from dtgui.gui.pages.label.browser import Browser
+from dtgui.gui.pages.label.suggestions import Suggestions
+from dtgui.gui.pages.label.word_results import WordResults
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.controls import Entry, action
+from dtgui.gui.widgets.inspector import Inspector
+from dtgui.gui.widgets.layout import GAP, card, row
+from dtgui.project.images import SHOWN, Filter
+
+_Key = QKeySequence.StandardKey
+
+
+class LabelPage(QWidget):
+    filter_changed = Signal(object)
+
+    def __init__(self, session: Session, add_pair: QAction) -> None:
+        super().__init__()
+        self._session = session
+        self.browser = Browser(session, add_pair)
+        self.words = WordResults(session, self._back)
+        self.suggestions = Suggestions(session, self._back)
+        self.inspector = Inspector(session)
+        self._views = QStackedWidget()
+        for view in (self.browser, self.words, self.suggestions):
+            self._views.addWidget(view)
+            self.browser.size_slider.valueChanged.connect(view.grid.set_tile_width)
+        self.setLayout(
+            row((card(self._views, margins=(8, 10, 4, 8)), 1), self.inspector, spacing=GAP)
+        )
+        self.next_unlabelled = action(
+            self, "Go to the next &unlabelled", self._next_unlabelled, "N"
+        )
+        self.find_in_text = action(self, "&Filter by text", self._find_in_text, "Ctrl+Shift+F")
+        self.zoom_entries: list[Entry] = [
+            action(self, "Lar&ger thumbnails", partial(self._zoom, 1), _Key.ZoomIn, "Ctrl+="),
+            action(self, "&Smaller thumbnails", partial(self._zoom, -1), _Key.ZoomOut),
+        ]
+        self.browser.filter_changed.connect(self.filter_changed)
+        session.words_requested.connect(self._search)
+        session.suggestions_requested.connect(self._suggest)
+        session.image_added.connect(self._reveal)
+        session.filter_requested.connect(self._show_filter)
+
+    def browse(self, chosen: Filter) -> None:
+        self._views.setCurrentWidget(self.browser)
+        self.browser.show_filter(chosen)
+
+    def take_focus(self) -> None:
+        view: Any = self._views.currentWidget()
+        view.grid.setFocus()
+
+    def state(self) -> dict[str, Any]:
+        shown = self.browser.filter
+        return {
+            "filter": [shown.show, shown.category, shown.words],
+            "image": self.browser.place,
+            "size": self.browser.size_slider.value(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        shown = Filter(*state.get("filter", ()))
+        self.browser.size_slider.setValue(state.get("size", self.browser.size_slider.value()))
+        self.browser.show_filter(shown if shown.show in SHOWN else Filter(), state.get("image"))
+
+    def _open(self, view: QWidget) -> None:
+        self._views.setCurrentWidget(view)
+        self._session.page_requested.emit("label")
+
+    def _back(self) -> None:
+        self._open(self.browser)
+
+    def _search(self, words: str) -> None:
+        self.words.search(words)
+        self._open(self.words)
+
+    def _suggest(self, category: int) -> None:
+        self.suggestions.start(category)
+        self._open(self.suggestions)
+
+    def _show_filter(self, chosen: Filter) -> None:
+        self.browser.show_filter(chosen)
+        self._back()
+
+    def _reveal(self, image: int) -> None:
+        self.browser.show_filter(Filter(), image)
+        self._back()
+
+    def _next_unlabelled(self) -> None:
+        if self.browser.isVisible():
+            self.browser.go_to_unlabelled()
+
+    def _find_in_text(self) -> None:
+        self._back()
+        self.browser.words.setFocus()
+        self.browser.words.selectAll()
+
+    def _zoom(self, steps: int) -> None:
+        slider = self.browser.size_slider
+        slider.setValue(slider.value() + steps * slider.pageStep())

@@ -1,0 +1,108 @@
+"""The choices for a training run."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QSpinBox, QWidget
+
+from dtgui.features.catalogue import FEATURES
+from dtgui.features.dinov2_weights import use_weights_folder
+from dtgui.gui import choosers
+from dtgui.gui.pages.train.method_settings import MethodSettings
+from dtgui.gui.session import Session
+from dtgui.gui.theme import icon
+from dtgui.gui.widgets.controls import button, choice
+from dtgui.gui.widgets.layout import STRETCH, Part, column, frame, row
+from dtgui.gui.widgets.text import label, section, tooltip
+from dtgui.gui.worker import Task
+from dtgui.metrics.catalogue import METHODS
+from dtgui.workflow.recipe import LARGEST_SEED, Recipe
+
+_RECOMMENDED = "dinov2"
+
+
+class RecipeForm(QWidget):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.radios = {name: QRadioButton(kind.title) for name, kind in FEATURES.items()}
+        group, features = QButtonGroup(self), list[Part]()
+        for name, radio in self.radios.items():
+            group.addButton(radio)
+            badge = [label("Recommended", "badge")] if name == _RECOMMENDED else []
+            features.append(_explained(row(radio, *badge, STRETCH), FEATURES[name].summary))
+        self.radios[Recipe().features].setChecked(True)
+        self.method_box = choice("Method", ((one.title, name) for name, one in METHODS.items()))
+        self._summary = label(role="small", wrap=True)
+        self.tune, self.everything = QCheckBox("Tune"), QCheckBox("Train on everything")
+        self.settings = MethodSettings()
+        self.seed = QSpinBox(maximum=LARGEST_SEED, toolTip="The same seed gives the same metric.")
+        self.refit = QCheckBox("Refit the codebooks")
+        self.refit.setToolTip(
+            tooltip("Learn the visual words anew from today’s training images, and extract again.")
+        )
+        self.settings.add_common("Seed", self.seed)
+        weights = button("DINOv2 weights from a folder…", self.choose_weights, "link")
+        self._advanced = frame(column(self.settings, self.refit, row(weights, STRETCH)))
+        self.advanced = button("Advanced", self._toggle_advanced, "link")
+        parts = (
+            *(section("Image features"), *features, 4),
+            *(section("Method"), column(self.method_box, self._summary, spacing=4), 2),
+            _explained(self.tune, "Tries several settings inside the training images. Slower."),
+            _explained(self.everything, "For the final export. It has no figures of its own."),
+            *(row(self.advanced, STRETCH), self._advanced, STRETCH),
+        )
+        self.setLayout(column(*parts, spacing=8))
+        self.method_box.currentIndexChanged.connect(self._method_changed)
+        self.everything.toggled.connect(self.changed)
+        self._method_changed()
+        self._toggle_advanced()
+
+    @property
+    def features(self) -> str:
+        return next(name for name, radio in self.radios.items() if radio.isChecked())
+
+    @property
+    def method(self) -> str:
+        return self.method_box.currentData()
+
+    def choose(self, features: str | None, method: str | None) -> None:
+        if features in self.radios:
+            self.radios[features].setChecked(True)
+        if method in METHODS:
+            self.method_box.setCurrentIndex(self.method_box.findData(method))
+
+    def recipe(self) -> Recipe:
+        return Recipe(
+            features=self.features,
+            method=self.method,
+            seed=self.seed.value(),
+            everything=self.everything.isChecked(),
+            tune=self.tune.isChecked(),
+            refit_codebooks=self.refit.isChecked(),
+            settings=self.settings.changed_values(),
+        )
+
+    def choose_weights(self) -> None:
+        session = self._session
+        if folder := choosers.choose_folder(self, "The folder with DINOv2’s model.safetensors"):
+            message = f"DINOv2 will be read from {folder}."
+            session.upkeep.submit(
+                Task(lambda _: use_weights_folder(folder), lambda _: session.informed.emit(message))
+            )
+
+    def _method_changed(self) -> None:
+        self._summary.setText(METHODS[self.method].summary)
+        self.settings.show_settings(METHODS[self.method].settings)
+        self.changed.emit()
+
+    def _toggle_advanced(self) -> None:
+        opening = self._advanced.isHidden() and not self.advanced.icon().isNull()
+        self._advanced.setVisible(opening)
+        self.advanced.setIcon(icon("down" if opening else "forward"))
+
+
+def _explained(control: Part, explanation: str) -> Part:
+    return column(
+        control, row(label(explanation, "small", wrap=True), margins=(24, 0, 0, 0)), spacing=1
+    )

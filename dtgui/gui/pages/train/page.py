@@ -1,0 +1,172 @@
+"""The Train page."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from dtgui.errors import DtguiError
+from dtgui.features.dinov2_weights import WeightsUnavailable
+from dtgui.gui.pages.train.form import RecipeForm
+from dtgui.gui.pages.train.metric_list import MetricList
+from dtgui.gui.pages.train.monitor import Monitor
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.controls import Entry, action, allow, button_for
+from dtgui.gui.widgets.layout import GAP, card, column, row, scrolled
+from dtgui.gui.widgets.text import label, set_role
+from dtgui.progress import Progress
+from dtgui.project.trained import TrainedMetric
+from dtgui.wording import counted
+from dtgui.workflow.landmark_curve import landmark_curve
+from dtgui.workflow.training import compare_methods, train
+
+
+class TrainPage(QWidget):
+    compared = Signal()
+    curve_drawn = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.form, self.monitor, self.metrics = (
+            RecipeForm(session),
+            Monitor(session),
+            MetricList(session),
+        )
+        self.start = action(self, "&Train", self._train, "Ctrl+T")
+        self.compare_all = action(self, "Compare &all methods", self._compare_all, "Ctrl+Shift+A")
+        self.compare_all.setWhatsThis("Train every method on the same inputs, and score them all.")
+        self.draw_curve = action(self, "&Landmark curve", self._draw_curve)
+        self.draw_curve.setWhatsThis("Train with ever more landmarks, and plot the error.")
+        self.cancel = action(self, "&Cancel the work under way", session.jobs.cancel, "Ctrl+.")
+        self.entries: list[Entry] = [
+            *(self.start, self.compare_all, self.draw_curve, self.cancel, None),
+            *self.metrics.entries,
+        ]
+        self.readiness = label(role="small", wrap=True)
+        self.train_button = button_for(self.start, "primary")
+        self.train_button.setMinimumHeight(36)
+        self.compare_button, self.curve_button = (
+            button_for(self.compare_all),
+            button_for(self.draw_curve),
+        )
+        buttons = column(
+            self.readiness,
+            self.train_button,
+            row(self.compare_button, self.curve_button),
+            margins=(0, 0, 10, 0),
+        )
+        recipe = card(
+            (scrolled(column(self.form, margins=(0, 0, 10, 0))), 1),
+            buttons,
+            margins=(16, 14, 6, 14),
+        )
+        recipe.setFixedWidth(400)
+        self.setLayout(
+            row(recipe, (column((self.monitor, 1), self.metrics, spacing=GAP), 1), spacing=GAP)
+        )
+        for signal in (
+            session.changed,
+            session.jobs.started,
+            session.jobs.ended,
+            self.form.changed,
+        ):
+            signal.connect(self._follow)
+        self._follow()
+
+    def take_focus(self) -> None:
+        self.train_button.setFocus()
+
+    def state(self) -> dict[str, Any]:
+        return {"features": self.form.features, "method": self.form.method}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.form.choose(state.get("features"), state.get("method"))
+
+    def _follow(self) -> None:
+        session, counts = self._session, self._session.overview.counts
+        pairs = counts["pairs" if self.form.everything.isChecked() else "training_pairs"]
+        no_images = "" if counts["all"] else "Import some images first."
+        no_pairs = no_images or _why_no_learning(pairs, counts["pairs"])
+        why_not = session.why_no_jobs or (no_images if self.form.method == "ed" else no_pairs)
+        allow(self.start, why_not)
+        no_figures = (
+            "Untick “Train on everything”: it has no figures."
+            if self.form.everything.isChecked()
+            else ""
+        )
+        for command in (self.compare_all, self.draw_curve):
+            allow(command, session.why_no_jobs or no_pairs or no_figures)
+        allow(self.cancel, "" if session.jobs.running else "Nothing is under way.")
+        kept = "" if no_figures else f"; {counts['held_out']:,} held-out images make the figures"
+        plan = f"Learns from {counted(pairs, 'pair')}{kept}. Category labels are never used."
+        self.readiness.setText(
+            why_not or ("ED learns nothing." if self.form.method == "ed" else plan)
+        )
+        set_role(self.readiness, "caution" if why_not and not session.jobs.running else "small")
+
+    def _train(self) -> None:
+        self._run("Training", train, self._trained)
+
+    def _compare_all(self) -> None:
+        self._run("Comparing methods", compare_methods, self._compared)
+
+    def _draw_curve(self) -> None:
+        self._run("Drawing the landmark curve", landmark_curve, self._drawn)
+
+    def _run(self, title: str, work: Callable[..., Any], done: Callable[[Any], None]) -> None:
+        session, recipe = self._session, self.form.recipe()
+        session.edits_due.emit()
+        session.page_requested.emit("train")
+        self.monitor.begin(title)
+
+        def run(progress: Progress) -> Any:
+            session.wait_for_edits(progress)
+            return work(session.project, recipe, progress)
+
+        session.jobs.start(title, run, done, self._failed)
+
+    def _trained(self, metric: TrainedMetric) -> None:
+        self.form.refit.setChecked(False)
+        onward = [("Compare", lambda: self._session.page_requested.emit("compare"))]
+        if not metric.everything:
+            onward.append(("Evaluate", lambda: self._session.page_requested.emit("evaluate")))
+        self.monitor.conclude(f"{metric.title} is ready", " ".join(metric.notes), onward)
+        self._session.informed.emit(f"{metric.full_title} is ready.")
+
+    def _compared(self, metrics: list[TrainedMetric]) -> None:
+        self.form.refit.setChecked(False)
+        self.monitor.conclude(
+            f"{len(metrics)} methods are ready", "", [("See the table", self.compared.emit)]
+        )
+        if self.isVisible():
+            self.compared.emit()
+
+    def _drawn(self, _: object) -> None:
+        self.monitor.conclude("The curve is ready", "", [("See the curve", self.curve_drawn.emit)])
+        if self.isVisible():
+            self.curve_drawn.emit()
+
+    def _failed(self, error: DtguiError) -> None:
+        remedies: list[tuple[str, Callable[[], object]]] = []
+        if isinstance(error, WeightsUnavailable):
+            remedies = [
+                ("Train with Classic features", self._train_classic),
+                ("Choose a folder…", self.form.choose_weights),
+            ]
+        self.monitor.conclude("Nothing was trained", str(error), remedies, failed=True)
+        if not self.isVisible():
+            self._session.refused.emit(error)
+
+    def _train_classic(self) -> None:
+        self.form.choose("classic", None)
+        self.start.trigger()
+
+
+def _why_no_learning(pairs: int, all_pairs: int) -> str:
+    if pairs >= 2:
+        return ""
+    if all_pairs < 2:
+        return "Learning needs images with text. Add some, or choose ED to browse without learning."
+    return "The images with text are held out. Move some to training, or train on everything."

@@ -1,0 +1,141 @@
+"""An open project on screen: top bar, sidebar, pages and status line."""
+
+from functools import partial
+
+from PySide6.QtCore import QMimeData, QTimer
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QApplication, QDialog, QStackedWidget, QWidget
+
+from dtgui.gui.commands.categories import CategoryCommands
+from dtgui.gui.commands.files import FileCommands
+from dtgui.gui.commands.history import HistoryCommands
+from dtgui.gui.commands.images import ImageCommands
+from dtgui.gui.notices import Notices
+from dtgui.gui.pages.compare.outside import outside_image
+from dtgui.gui.pages.compare.page import ComparePage
+from dtgui.gui.pages.evaluate.page import EvaluatePage
+from dtgui.gui.pages.label.page import LabelPage
+from dtgui.gui.pages.map.page import MapPage
+from dtgui.gui.pages.review.page import ReviewPage
+from dtgui.gui.pages.train.page import TrainPage
+from dtgui.gui.session import Session
+from dtgui.gui.sidebar import Sidebar
+from dtgui.gui.status_line import StatusLine
+from dtgui.gui.top_bar import TopBar
+from dtgui.gui.widgets.controls import Entry, action
+from dtgui.gui.widgets.layout import GAP, column, row
+from dtgui.project.images import Filter
+from dtgui.project.settings import remember
+
+_TITLES = {
+    "label": "1  Label",
+    "train": "2  Train",
+    "compare": "3  Compare",
+    "evaluate": "4  Evaluate",
+    "review": "Review",
+    "map": "Map",
+}
+_REMEMBER_EVERY_MS = 20_000  # besides on closing, in case there is none
+
+
+class Workspace(QWidget):
+    def __init__(self, session: Session, notices: Notices) -> None:
+        super().__init__()
+        self.session = session
+        self.files = FileCommands(session, notices, self)
+        self.history = HistoryCommands(session, self)
+        self.images = ImageCommands(session, self)
+        self.categories = CategoryCommands(session, self)
+        self.top_bar = TopBar(session, _TITLES.values(), self.files.export)
+        self.sidebar = Sidebar(session, self.categories, self.files.show_skipped.trigger)
+        self.label = LabelPage(session, self.files.add_pair)
+        self.train, self.compare = TrainPage(session), ComparePage(session)
+        self.evaluate = EvaluatePage(session, self.train.draw_curve)
+        self.review, self.map = ReviewPage(session), MapPage(session)
+        self.status = StatusLine(session)
+        self._pages = QStackedWidget()
+        for name in _TITLES:
+            self._pages.addWidget(getattr(self, name))
+        middle = row(self.sidebar, (column(self._pages, margins=GAP), 1), spacing=0)
+        self.setLayout(column(self.top_bar, (middle, 1), notices, self.status, spacing=0))
+        self.top_bar.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.top_bar.tabs.tabBarClicked.connect(self._tab_clicked)
+        self.sidebar.filter_chosen.connect(self._filter)
+        self.label.filter_changed.connect(self.sidebar.show_filter)
+        self.train.compared.connect(self.evaluate.show_all_methods)
+        self.train.curve_drawn.connect(self.evaluate.show_curve)
+        session.page_requested.connect(self.show_page)
+        session.refused.connect(notices.complain)
+        self._timer = QTimer(self, interval=_REMEMBER_EVERY_MS)
+        self._timer.timeout.connect(self.remember_view)
+        self._timer.start()
+
+    @property
+    def page(self) -> str:
+        return list(_TITLES)[self._pages.currentIndex()]
+
+    def show_page(self, name: str) -> None:
+        self.top_bar.tabs.setCurrentIndex(list(_TITLES).index(name))
+        getattr(self, name).take_focus()
+
+    def menu_entries(self) -> dict[str, list[Entry]]:
+        pages = [
+            action(self, f"&{name.title()}", partial(self.show_page, name), f"Ctrl+{number}")
+            for number, name in enumerate(_TITLES, 1)
+        ]
+        paste = action(
+            self, "&Paste an image to compare", self._paste, QKeySequence.StandardKey.Paste
+        )
+        finding = [self.top_bar.find, self.label.find_in_text, paste]
+        return {
+            "File": self.files.entries,
+            "Edit": [*self.history.entries, None, self.images.select_all, None, *finding],
+            "Image": [*self.images.entries, None, self.label.next_unlabelled],
+            "Category": [*self.categories.entries, None, *self.label.suggestions.entries],
+            "Metric": self.train.entries,
+            "View": [*pages, None, *self.compare.entries, None, *self.label.zoom_entries],
+        }
+
+    def took_as_query(self, carried: QMimeData) -> bool:
+        """One image dropped on Compare, or on the search field, is a query and no import."""
+        aimed = self.page == "compare" or not carried.urls() or self.top_bar.is_under_pointer()
+        return aimed and self.compare.query_outside(outside_image(carried))
+
+    def restore_view(self) -> None:
+        view = self.session.view
+        self.label.restore(view.get("label", {}))
+        self.train.restore(view.get("train", {}))
+        self.compare.restore(view.get("compare", {}))
+        self.show_page(view["page"] if view.get("page") in _TITLES else "label")
+        self.files.check_quietly()
+
+    def remember_view(self) -> None:
+        session = self.session
+        view = {name: getattr(self, name).state() for name in ("label", "train", "compare")}
+        view["page"] = self.page
+        if view != session.view and session.project.writable and not session.jobs.running:
+            session.view = view
+            session.note(remember, "view", view)
+
+    def dismiss(self) -> None:
+        self._timer.stop()
+        for dialog in self.findChildren(QDialog):
+            dialog.hide()
+        self.hide()
+        self.deleteLater()
+
+    def _tab_clicked(self, index: int) -> None:
+        if index >= 0:
+            self.show_page(list(_TITLES)[index])
+
+    def _filter(self, chosen: Filter) -> None:
+        self.label.browse(chosen)
+        if self.page == "map":
+            self.map.highlight(chosen)
+        else:
+            self.top_bar.tabs.setCurrentIndex(0)
+
+    def _paste(self) -> None:
+        carried = QApplication.clipboard().mimeData()
+        if carried is None or not self.compare.query_outside(outside_image(carried)):
+            self.session.informed.emit("There is no image on the clipboard.")
