@@ -1,6 +1,7 @@
 """Handing each file to its reader, and taking the images that no reader spoke of."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from dtgui.sources.decoding import SourceError
@@ -48,10 +49,10 @@ def _read(path: Path, reading: Reading) -> list[Record]:
 def _from_unnamed_sidecars(images: list[Path], reading: Reading) -> Iterator[Record]:
     """An image that was named without its folder still gets the caption beside it."""
     read: set[Path] = set()
-    walked = {folder: reading.root_of(folder / "_") for folder in {path.parent for path in images}}
+    walked = cache(lambda folder: folder in reading.roots or reading.root_of(folder))
     for image in images:
         reading.pace.tick()
-        if walked[image.parent]:
+        if walked(image.parent):
             continue
         listing = reading.finder.listing(image.parent)
         for stem in (image.stem, image.name):

@@ -126,7 +126,7 @@ class Finder:
 
     def _descend(self, base: Path, folders: str) -> Listing | None:
         path = Path(folders)
-        if folders.startswith("//") and path.anchor != base.anchor:
+        if folders.replace("\\", "/").startswith("//") and path.anchor != base.anchor:
             return None  # on Windows, opening it would contact another machine
         folder = Path(path.anchor) if path.is_absolute() else base
         for part in path.parts[bool(path.anchor) :]:

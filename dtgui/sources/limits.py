@@ -14,6 +14,7 @@ SHEET_CELLS = 20_000_000  # a sheet is held as one rectangle, empty cells includ
 
 PAGE_DEPTH = 2_000  # browsers stop nesting at 512
 PAGE_ELEMENTS = 500_000
+PAGE_ATTRIBUTES = 5_000  # of one element
 
 ARCHIVE_MEMBERS = 2_000_000
 ARCHIVE_DEPTH = 3  # archives inside archives

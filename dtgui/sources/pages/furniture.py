@@ -56,10 +56,9 @@ def _is_furniture(box: Box, outline: Outline, headline: int) -> bool:
     prose = outline.length(outline.root) - outline.linked_length(outline.root)
     if 2 * (length - linked) > prose or _holds_main(box):
         return False  # a wrapper around the content, whatever its name
-    has_headline = box.start <= headline < box.end
     if box.tag == "header":
-        return not box.in_content and not _is_hero(box, has_headline)
-    return not has_headline and (named or 2 * linked > length)
+        return not box.in_content and not _is_hero(box, outline)
+    return not box.start <= headline < box.end and (named or 2 * linked > length)
 
 
 def _holds_main(box: Box) -> bool:
@@ -67,7 +66,11 @@ def _holds_main(box: Box) -> bool:
     return any(inner.tag == "main" for inner in near)
 
 
-def _is_hero(header: Box, has_headline: bool) -> bool:
+def _is_hero(header: Box, outline: Outline) -> bool:
     """Whether a header outside any article opens the story, rather than the site."""
-    of_story = not header.words.isdisjoint(("entry", "post", "article", "hero", "story"))
-    return of_story or (has_headline and any(child.tag == "figure" for child in header.children))
+    pictures = (outline.pictures[index] for index in outline.picture_span(header))
+    return (
+        not header.words.isdisjoint(("entry", "post", "article", "hero", "story"))
+        or any(child.tag == "figure" for child in header.children)
+        or any(len(picture.attributes.get("alt", "").split()) > 4 for picture in pictures)
+    )

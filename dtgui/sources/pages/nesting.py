@@ -14,6 +14,7 @@ _TAG = re.compile(r"<(?:!--|(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+)")
 _RAW_TEXT = {
     name: re.compile(f"(?i)</{name}") for name in ("script", "style", "textarea", "title", "xmp")
 }
+_QUOTED = re.compile("\"[^\"]*\"?|'[^']*'?")
 _COMMENT_END = re.compile("-->")
 _VOID = frozenset(("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta")) | {
     "param",
@@ -51,11 +52,18 @@ def check_nesting(markup: str, tick: Callable[[], None]) -> None:
             position = end.end() if end else len(markup)
         else:
             tags.start(name, match[0])
+        if len(match[0]) > 2 * limits.PAGE_ATTRIBUTES:
+            _check_attributes(match[0])
         elements += 1 + len(tags.carried)
         if len(tags.stack) > limits.PAGE_DEPTH:
             raise SourceError(TOO_DEEP)
         if elements > limits.PAGE_ELEMENTS:
             raise SourceError(TOO_MANY)
+
+
+def _check_attributes(tag: str) -> None:
+    if len(_QUOTED.sub(" ", tag).split()) > limits.PAGE_ATTRIBUTES:
+        raise SourceError(f"a tag has more than the limit of {limits.PAGE_ATTRIBUTES:,} attributes")
 
 
 class _OpenTags:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dtgui.sources import limits
@@ -10,13 +10,15 @@ from dtgui.sources.decoding import SourceError, decode, read_bytes
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import unguard_formula
-from dtgui.sources.tables.grid import Grid, Row, find_header
+from dtgui.sources.tables.grid import TOO_WIDE, Grid, Row, find_header
 from dtgui.sources.tables.images import TableImages, names_image
 from dtgui.sources.tables.names import plain_role
 from dtgui.sources.tables.rows import read_grid
 
 _DELIMITERS = ",\t;|"
-LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_MOST_CELLS = 50 * limits.TABLE_COLUMNS  # an unquoted text adds one at each comma
+LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
+_EMPTY_ROWS = re.compile(r"(?:[,;|\t ]*+\r?\n){1,10000}+")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES))  # it is process-wide
 
@@ -32,8 +34,16 @@ def read_delimited_text(text: str, path: Path, reading: Reading) -> Iterator[Rec
 def _best_grid(text: str, path: Path, reading: Reading) -> Grid:
     """The text cut at the delimiter under which its cells name real images."""
     images = TableImages(path, reading)
-    grids = [find_header(_rows(text, delimiter), delimiter) for delimiter in _DELIMITERS]
-    return max(grids, key=lambda grid: _merit(grid, images))
+    grids, faults = [], []
+    for delimiter in _DELIMITERS:
+        try:
+            grids.append(find_header(_rows(text, delimiter, reading.pace.tick), delimiter))
+        except SourceError as error:  # too many columns, perhaps only under the wrong delimiter
+            faults.append(error)
+    merits = [_merit(grid, images) for grid in grids]
+    if faults and not any(map(any, merits)):
+        raise faults[0]
+    return grids[merits.index(max(merits))]
 
 
 def _merit(grid: Grid, images: TableImages) -> tuple[int, ...]:
@@ -47,7 +57,7 @@ def _merit(grid: Grid, images: TableImages) -> tuple[int, ...]:
     )
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
+def _rows(text: str, delimiter: str, tick: Callable[[], None]) -> Iterator[Row]:
     position = number = 0
 
     def lines() -> Iterator[str]:
@@ -62,6 +72,10 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
 
     reader = csv.reader(lines(), delimiter=delimiter, strict=True)
     while position < len(text):
+        tick()
+        if empty := _EMPTY_ROWS.match(text, position):  # a spreadsheet may save a million
+            position, number = empty.end(), number + empty[0].count("\n")
+            continue
         start, number = position, number + 1
         try:
             cells = next(reader)
@@ -70,4 +84,6 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
             position = start
             cells = next(lines()).rstrip("\r\n").split(delimiter)
             reader = csv.reader(lines(), delimiter=delimiter, strict=True)
+        if len(cells) > _MOST_CELLS:
+            raise SourceError(TOO_WIDE)
         yield number, [unguard_formula(cell) for cell in cells]

@@ -11,6 +11,7 @@ from dtgui.sources.tables.names import plain_role, role_of
 
 SAMPLE_ROWS = 200  # guesses are made from this many
 _TITLE_ROWS = 30
+TOO_WIDE = f"more than the limit of {limits.TABLE_COLUMNS:,} columns"
 
 Row = tuple[int, list[str]]  # its number, as the user's editor shows it, and its cells
 
@@ -50,7 +51,7 @@ def find_header(rows: Iterable[Row], delimiter: str = "") -> Grid:
 
 def name_columns(names: list[str], width: int) -> tuple[str, ...]:
     if width > limits.TABLE_COLUMNS:
-        raise SourceError(f"more than the limit of {limits.TABLE_COLUMNS:,} columns")
+        raise SourceError(TOO_WIDE)
     header: dict[str, None] = {}
     for index in range(width):
         name = " ".join(names[index].split()) if index < len(names) else ""

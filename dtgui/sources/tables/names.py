@@ -60,6 +60,6 @@ def _role(word: str) -> Role | None:
 
 
 def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name[:200])
     bare = re.sub("[\u0300-\u0305\u0307-\u036f]", "", unicodedata.normalize("NFKD", spaced))
     return re.findall(r"(?:[^\W_]|[\u0306\u3099\u309a])+", bare.casefold())
