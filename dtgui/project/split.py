@@ -94,7 +94,7 @@ def move_to_side(project: Project, ids: Sequence[int], held_out: bool) -> int:
 
 def set_held_out_share(project: Project, share: float) -> None:
     if not 0 <= share <= 1:
-        raise DtguiError("The held-out share must be between 0% and 100%.")
+        raise DtguiError("The held-out share must be between 0 and 1, such as 0.3 for 30%.")
     with project.editing(f"Hold out {share:.0%}") as edit:
         if share != read_setting(edit, "held_out_share"):
             write_setting(edit, "held_out_share", share)

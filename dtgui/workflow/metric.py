@@ -13,6 +13,8 @@ from dtgui.features.extractor import Extractor
 from dtgui.features.parallel import ordered_map
 from dtgui.metrics.embedding import Embedding
 
+Picture = ImageSource | np.ndarray
+
 
 class Metric:
     """Euclidean distance between rows of `embed` is the metric. It can be pickled."""
@@ -28,8 +30,8 @@ class Metric:
     def dimensions(self) -> int:
         return self.embedding.dimensions
 
-    def embed(self, images: ImageSource | Iterable[ImageSource]) -> np.ndarray:
-        """One float32 row for each image: a path, a Pillow image or an array of pixels."""
+    def embed(self, images: Picture | Iterable[Picture]) -> np.ndarray:
+        """One float32 row for each image: a path, a file's bytes, a Pillow image or RGB pixels."""
         sources = _listed(images)
         vectors = np.empty((len(sources), self.dimensions), np.float32)
         with closing(self.embed_each(sources)) as results:
@@ -46,7 +48,7 @@ class Metric:
         """Stream each image's vector, in order, or the reason why it has none."""
         return ordered_map(self._vector_or_reason, images)
 
-    def distance(self, a: ImageSource, b: ImageSource) -> float:
+    def distance(self, a: Picture, b: Picture) -> float:
         first, second = self.embed([a, b])
         return float(np.linalg.norm(first - second))
 
@@ -64,5 +66,14 @@ class Metric:
 def _listed(images: Any) -> list[ImageSource]:
     one_array = isinstance(images, np.ndarray) and images.ndim in (2, 3)
     if one_array or isinstance(images, str | bytes | os.PathLike | Image.Image):
-        return [images]
-    return list(images)
+        images = [images]
+    return [_from_pixels(one) if isinstance(one, np.ndarray) else one for one in images]
+
+
+def _from_pixels(pixels: np.ndarray) -> Image.Image:
+    if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
+        raise ImageError(
+            "Pixels must be uint8, as height × width with 3 or 4 channels or none, "
+            f"and these are {pixels.dtype} of shape {pixels.shape}."
+        )
+    return Image.fromarray(pixels)

@@ -70,6 +70,8 @@ def test_an_image_may_be_a_path_its_bytes_a_pillow_image_or_pixels(exported, ima
     assert metric.distance(path, path) == 0
     with pytest.raises(DtguiError, match=r"Cannot use absent\.png"):
         metric.embed([path, "absent.png"])
+    with pytest.raises(DtguiError, match="must be uint8"):
+        metric.embed(np.zeros((3, 64, 64), np.float32))
 
 
 @pytest.mark.parametrize(

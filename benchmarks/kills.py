@@ -1,0 +1,224 @@
+"""Kill dtgui at random moments, and check that no acknowledged work is lost.
+
+Run: python -m benchmarks.kills [--kills 200] [--seed 0]
+
+Each kind of work is a fixed list of actions. One undisturbed run records the state after each.
+A child process then repeats the list, acknowledging each action, and is killed. The project must
+open in the state after the last acknowledged action or after the next, and nothing in between.
+"""
+
+import argparse
+import hashlib
+import multiprocessing
+import random
+import shutil
+import sys
+import tempfile
+import time
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import numpy as np
+
+from dtgui import Project, Recipe, export, import_sources, train
+from dtgui.project.trained import active_metric, metric_path
+from dtgui.workflow.disk import check_files
+from tests.made_up import write_collection
+from tests.project.looking import active_vectors, files, tables
+from tests.project.random_edits import random_edit
+
+Action = Callable[[], object]
+
+
+def _edits(project: Project, root: Path) -> list[Action]:
+    edit, history = partial(random_edit, project, random.Random(0)), project.history
+    return [edit, edit, edit, history.undo, history.undo, history.redo] * 6
+
+
+def _imports(project: Project, root: Path) -> list[Action]:
+    return [partial(import_sources, project, root / name) for name in ("more", "packed.zip")]
+
+
+def _training(project: Project, root: Path) -> list[Action]:
+    recipes = (Recipe(method="dt-lin"), Recipe(method="cca"), Recipe(seed=1, refit_codebooks=True))
+    return [partial(train, project, recipe) for recipe in recipes]
+
+
+def _exports(project: Project, root: Path) -> list[Action]:
+    targets = (
+        ("metric.npz", "metric", "dt-cos"),
+        ("metric.npz", "metric", "ed"),
+        ("vectors.npz", "vectors", "ed"),
+        ("vectors.csv", "vectors", "dt-cos"),
+        ("pairs.csv", "pairs", None),
+    )
+    return [partial(export, project, root / "out" / name, *rest) for name, *rest in targets]
+
+
+WORK = {"edits": _edits, "import": _imports, "training": _training, "export": _exports}
+
+
+@dataclass
+class State:
+    """All that a user could notice."""
+
+    content: dict
+    metric: bytes
+    exports: dict
+    vectors: np.ndarray
+
+    @classmethod
+    def of(cls, project: Project, root: Path) -> "State":
+        project.database.check_integrity()
+        content = tables(project)
+        # Metrics get random ids, and unpacked images the time of their unpacking.
+        del content["metrics"]
+        content["settings"] = [row for row in content["settings"] if row[0] != "active_metric"]
+        content["images"] = [row[:4] + row[5:] for row in content["images"]]
+        metric = hashlib.sha256(metric_path(project, active_metric(project).id).read_bytes())
+        exports = {path: one for path, one in files(root / "out").items() if path.name[0] != "."}
+        return cls(content, metric.digest(), exports, active_vectors(project))
+
+    def matches(self, other: "State") -> bool:
+        return (
+            (self.content, self.metric, self.exports)
+            == (other.content, other.metric, other.exports)
+        ) and np.allclose(self.vectors, other.vectors, atol=1e-4)
+
+
+def prepare(trained_project: Path, scratch: Path) -> None:
+    """Lay out `scratch/start`, from a project with its collection beside it."""
+    start = scratch / "start"
+    shutil.copytree(trained_project.parent, start)
+    (start / "out").mkdir()
+    write_collection(start / "more", per_category=4, seed=1)
+    with zipfile.ZipFile(start / "packed.zip", "w") as archive:
+        table = write_collection(scratch / "packed", per_category=3, seed=2)
+        for path in table.parent.rglob("*.*"):
+            archive.write(path, path.relative_to(table.parent))
+
+
+def kill_repeatedly(
+    kind: str, scratch: Path, kills: int, rng: random.Random, actions: int | None = None
+) -> Iterator[str]:
+    """Yield what each kill left: "old", "new" or a fault. `actions` shortens the work."""
+    states, seconds = _undisturbed(kind, _fresh_copy(scratch), actions)
+    done = 0
+    while done < kills:
+        root = _fresh_copy(scratch)
+        # Every action gets its share of kills, however short it is.
+        during = rng.randrange(len(seconds))
+        acknowledged = _kill(kind, root, actions, during, rng.uniform(0, seconds[during]))
+        if acknowledged < len(seconds):  # otherwise the work was over, and the kill tests nothing
+            done += 1
+            try:
+                yield _outcome(kind, root, acknowledged, *states[acknowledged : acknowledged + 2])
+            except Exception as error:
+                yield f"fault: {error!r}"
+
+
+def _outcome(kind: str, root: Path, acknowledged: int, old: State, new: State) -> str:
+    with Project(root / "project") as project:
+        found = State.of(project, root)
+        if found.matches(new) and not found.matches(old):
+            return "new"
+        if not found.matches(old):
+            return "fault: neither the old state nor the new"
+        if kind != "edits":  # these depend on a history that ended with the process
+            WORK[kind](project, root)[acknowledged]()
+            if not State.of(project, root).matches(new):
+                return "fault: doing it again gives another result"
+        return "old"
+
+
+def _undisturbed(kind: str, root: Path, actions: int | None) -> tuple[list[State], list[float]]:
+    with Project(root / "project") as project:
+        states, seconds = [State.of(project, root)], []
+        for action in WORK[kind](project, root)[:actions]:
+            started = time.perf_counter()
+            action()
+            seconds.append(time.perf_counter() - started)
+            states.append(State.of(project, root))
+    return states, seconds
+
+
+def _fresh_copy(scratch: Path) -> Path:
+    shutil.rmtree(scratch / "run", ignore_errors=True)
+    root = shutil.copytree(scratch / "start", scratch / "run")
+    with Project(root / "project") as project:
+        check_files(project)  # notes the project's new place, which would count as a change
+    return root
+
+
+def _kill(kind: str, root: Path, actions: int | None, during: int, delay: float) -> int:
+    """Returns the number of actions that the child acknowledged."""
+    context = _process_context()
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=_work, args=(kind, root, actions, sender))
+    with receiver:
+        with sender:
+            child.start()
+        try:
+            while (acknowledged := receiver.recv()) < during:
+                pass
+            time.sleep(delay)
+        finally:
+            child.kill()
+            child.join()
+        with suppress(EOFError):
+            while True:
+                acknowledged = receiver.recv()
+    if child.exitcode == 1:
+        raise RuntimeError(f"The {kind} failed before the kill.")
+    return acknowledged
+
+
+def _work(kind: str, root: Path, actions: int | None, acknowledge: Connection) -> None:
+    with Project(root / "project") as project:
+        acknowledge.send(0)
+        for number, action in enumerate(WORK[kind](project, root)[:actions], 1):
+            action()
+            acknowledge.send(number)
+
+
+def _process_context() -> multiprocessing.context.BaseContext:
+    if "forkserver" not in multiprocessing.get_all_start_methods():
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")  # loads the libraries once, not per kill
+    context.set_forkserver_preload(
+        ["benchmarks.kills", "dtgui.features.classic", "dtgui.metrics.distance_transfer"]
+    )
+    return context
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    rng, faults = random.Random(arguments.seed), []
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name).resolve()
+        with Project(scratch / "first" / "project", "create") as project:
+            import_sources(project, write_collection(scratch / "first" / "collection"))
+            train(project)
+        prepare(project.folder, scratch)
+        print("| Killed during | Kills | Old state | New state | Faults |\n|---|---|---|---|---|")
+        for kind in WORK:
+            left = Counter(kill_repeatedly(kind, scratch, arguments.kills // len(WORK), rng))
+            kills, old, new = left.total(), left.pop("old", 0), left.pop("new", 0)
+            print(f"| {kind} | {kills} | {old} | {new} | {left.total()} |", flush=True)
+            faults += [f"{kind}, {count} times: {fault}" for fault, count in left.items()]
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

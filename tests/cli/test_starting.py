@@ -1,0 +1,76 @@
+import subprocess
+import sys
+
+import pytest
+
+import dtgui
+from dtgui.cli import content
+from dtgui.cli.parser import COMMANDS
+
+NUMERICAL = {"numpy", "scipy", "sklearn", "cv2", "PIL", "onnxruntime"}
+
+
+def _run_python(script, *arguments):
+    """What the script prints, and the packages that it loaded."""
+    listing = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
+    printed = subprocess.check_output([sys.executable, "-c", listing + script, *arguments])
+    *lines, modules = printed.decode().splitlines()
+    return "\n".join(lines), {name.split(".")[0] for name in modules.split()}
+
+
+def test_help_names_every_command_and_loads_no_numerical_library():
+    printed, loaded = _run_python("from dtgui.__main__ import main; main(['--help'])")
+    assert all(name in printed for name in COMMANDS)
+    assert not loaded & {*NUMERICAL, "PySide6"}
+
+
+def test_no_command_imports_qt(trained_folder):
+    script = """
+import pkgutil
+from dtgui.__main__ import COMMANDS, main
+for _, function in COMMANDS.values():
+    pkgutil.resolve_name(f"dtgui.cli.{function}")
+sys.exit(main(["train", sys.argv[1]]) or main(["evaluate", sys.argv[1]]))
+"""
+    printed, loaded = _run_python(script, trained_folder)
+    assert "Mean NN error" in printed
+    assert not loaded & {"PySide6", "shiboken6"}
+
+
+@pytest.mark.skipif(sys.platform in ("win32", "darwin"), reason="these always have a display")
+def test_without_a_display_the_commands_are_named(command, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert "no display" in command().error
+    assert "import, list, train" in command().error
+
+
+def test_a_mistyped_command_gets_a_suggestion(command):
+    assert "Did you mean “train”?" in command("trian").error
+
+
+def _raising(error):
+    def run(arguments):
+        raise error
+
+    return run
+
+
+def test_an_unexpected_exception_goes_to_the_log(command, monkeypatch, user_folders):
+    monkeypatch.setattr(content, "list_", _raising(ZeroDivisionError("unforeseen")))
+    message = command("list", "p").error
+    (log,) = user_folders.rglob("dtgui.log")
+    assert str(log) in message
+    assert "Traceback" in log.read_text("utf-8")
+
+
+def test_an_interruption_and_a_lack_of_memory_are_no_faults(command, monkeypatch):
+    monkeypatch.setattr(content, "list_", _raising(KeyboardInterrupt()))
+    assert command("list", "p") == (130, "", "Stopped.\n")
+    monkeypatch.setattr(content, "list_", _raising(MemoryError()))
+    assert "not enough memory" in command("list", "p").error
+
+
+def test_every_public_name_loads():
+    assert all(callable(getattr(dtgui, name)) for name in dtgui.__all__)
+    assert not hasattr(dtgui, "absent")
