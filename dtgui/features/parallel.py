@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, TypeVar
 
@@ -22,6 +22,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _QUEUED_PER_CORE = 8
+_LONGEST_NAP = 0.05  # seconds
 
 
 def core_count() -> int:
@@ -43,6 +44,9 @@ def ordered_map(
             for item in items:
                 pending.append(pool.submit(function, item))
                 if len(pending) >= cores * _QUEUED_PER_CORE:
+                    # Wake for several results at once: each waking takes the GIL from the workers.
+                    if not pending[0].done():
+                        wait([pending[len(pending) // 2]], _LONGEST_NAP)
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
