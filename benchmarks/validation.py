@@ -62,7 +62,7 @@ def figures(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.array([np.mean(errors), average.mean()])
 
 
-def _error(ranked: np.ndarray, classes: np.ndarray, category: int) -> float:
+def _error(ranked: np.ndarray, classes: np.ndarray, category: np.integer) -> float:
     inside = classes == category
     known = min(KNOWN, inside.sum() - 1)
     rates = []

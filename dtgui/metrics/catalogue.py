@@ -46,7 +46,7 @@ _TRANSFER = (
         "regularisation",
         "Simplicity (λ = 1/γ)",
         "Higher keeps fewer topics and trusts the pairs less. At 1, nothing is learned.",
-        0.04,
+        0.03,
         0.0001,
         0.99,
     ),
@@ -89,7 +89,7 @@ _TRANSFER = (
         "Landmarks' pictures",
         "How much a landmark's own picture counts beside its words. "
         "The published objective uses the words alone.",
-        0.85,
+        0.75,
         0.0,
         3.0,
     ),
@@ -103,7 +103,7 @@ _TRANSFER = (
         10.0,
     ),
 )
-_TRANSFER_GRID = _grid(regularisation=(0.04, 0.02, 0.08), sharpness=(2.0, 1.5, 3.0))
+_TRANSFER_GRID = _grid(regularisation=(0.03, 0.015, 0.06), sharpness=(2.0, 1.5, 3.0))
 _SHARPNESS = Setting(
     "sharpness", "Sharpness", "Higher lets only close look-alikes count as alike.", 2.0, 0.01, 30.0
 )

@@ -8,6 +8,7 @@ import numpy as np
 
 from dtgui.metrics.embedding import Embedding, unit
 from dtgui.metrics.linalg import chunks, laplacian, neighbour_graph, row_lengths, sample
+from dtgui.metrics.left_out import predicted_share
 from dtgui.metrics.preparation import ImageSpace, TextSpace
 from dtgui.metrics.program import Program
 from dtgui.metrics.training import Training
@@ -20,13 +21,13 @@ from dtgui.metrics.transfer.proximal import ProximalGradient, Term
 ODDS = 100.0  # A text taken at random is thought this many times likelier not to fit an image.
 BIAS = -log(ODDS)
 STEPS = 20
+REACH = 150
 DRAWN_TEXTS = 768
-RIDGE = 0.1  # Against the sum of the losses, so it fades as the pairs grow.
 STRUCTURE_PAIRS = 2000
-FINE, BROAD = 0.2, -0.25  # T is learned on fine distinctions, and the kernel stresses broad ones.
+FINE, BROAD = 0.2, -0.2  # T is learned on fine distinctions, and the kernel stresses broad ones.
 SHIFT = -3.0  # Keeps the sharpened T from reaching 1 for every landmark of a subject.
-LOOK_ALIKE = 6.0
-LEAST_APPEARANCE = 0.2
+LOOK_ALIKE = 6.0  # What a landmark's log-odds gain when its own picture is the image.
+LEAST_APPEARANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def fit_contrastive(training: Training, options: Options, histograms: bool) -> M
     space, text_space = ImageSpace.fit(training, histograms), TextSpace.fit(training)
     x, words = space.project(training), text_space.project(training.all_texts, training)
     profiles = blended_profiles(words, x, options.picture_weight, options.smoothing, training)
-    space = focused(space, x, words, profiles.scatter, training)
+    predicted = predicted_share(x, words, training)
+    space = focused(space, x, profiles.scatter, predicted, training)
     y, rows = profiles.whitened(FINE), options.landmark_rows
     root = options.root
     if root is None:
@@ -55,8 +57,8 @@ def fit_contrastive(training: Training, options: Options, histograms: bool) -> M
     root = root - root.mean(axis=0)
 
     zeros = np.zeros((x.shape[1], y.shape[1]), np.float32)
-    terms = _terms(x, y, root, options, training)
-    solver = ProximalGradient(terms, zeros, options.regularisation, 60, accelerated=True)
+    terms = [*_terms(x, y, root, options, training), _ridge(len(x), predicted)]
+    solver = ProximalGradient(terms, zeros, options.regularisation, REACH, accelerated=True)
     curve = []
     for done in range(1, STEPS + 1):
         solver.step()
@@ -80,7 +82,6 @@ def _terms(
     terms: list[Term] = [
         Matches(x, y[: len(x)], BIAS, options.epsilon, training.tick),
         Mismatches(x, y, drawn, BIAS, ODDS, training.tick),
-        Ridge(RIDGE / len(x)),
     ]
     if options.eta:
         some = x[training.capped_pairs(STRUCTURE_PAIRS, "The structure term")]
@@ -91,18 +92,21 @@ def _terms(
     return terms
 
 
+def _ridge(pairs: int, predicted: float) -> Ridge:
+    """Strong where the pairs are few or tell little, so that appearance then decides."""
+    return Ridge((0.05 + 10 / max(pairs * predicted, 2.5)) / pairs)
+
+
 def _embedding(
     space: ImageSpace, topics: Topics, pictures: np.ndarray, root: np.ndarray, options: Options
 ) -> Embedding:
-    """The landmarks' mean, weighted by T, and the appearance in so far as they disagree."""
+    """The landmarks' mean, weighted by T's odds, and appearance in so far as they disagree."""
     program = Program()
     step = program.step
     appearance = space.write(program)
     scores = topics.write(program, appearance, BIAS + SHIFT, options.sharpness)
     likeness = step("matmul", appearance, LOOK_ALIKE * options.picture_weight * pictures.T)
-    # v / Σv, as the square of a unit vector of roots.
-    roots = step("unit", step("sqrt", step("sigmoid", step("add", scores, likeness))))
-    meaning = step("matmul", step("multiply", roots, roots), root)
+    meaning = step("matmul", step("softmax", step("add", scores, likeness)), root)
     width = root.shape[1]
     agreement = step(
         "sqrt", step("matmul", step("multiply", meaning, meaning), np.ones((width, 1)))

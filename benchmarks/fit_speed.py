@@ -1,0 +1,131 @@
+"""Time and memory of training, as ratios within one run.
+
+    python benchmarks/fit_speed.py [--only nca scaling memory]
+
+The pairs are synthetic, of the size of real ones: time and memory depend on little else.
+"""
+
+import argparse
+import multiprocessing
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import psutil
+from scipy import sparse
+from sklearn.neighbors import NeighborhoodComponentsAnalysis
+
+from dtgui.metrics.catalogue import METHODS, new_estimator
+from dtgui.metrics.linalg import chunks
+
+FEATURES, WORDS, SUBJECTS, WORDS_A_TEXT = 3000, 5000, 50, 12
+GB = 1e9
+
+
+def pairs(count: int) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
+    """Image features, text features, and the subject that both were drawn from."""
+    rng = np.random.default_rng(0)
+    subjects = rng.integers(SUBJECTS, size=count)
+    centres = 0.2 * rng.standard_normal((SUBJECTS, FEATURES), np.float32)
+    decay = np.arange(1, FEATURES + 1, dtype=np.float32) ** -0.3
+    images = rng.standard_normal((count, FEATURES), np.float32)
+    for part in chunks(count):
+        images[part] = (images[part] + centres[subjects[part]]) * decay
+    words = (subjects[:, None] * 97 + rng.zipf(1.3, (count, WORDS_A_TEXT))) % WORDS
+    places = (np.repeat(np.arange(count), WORDS_A_TEXT), words.ravel())
+    texts = sparse.csr_array((np.ones(words.size, np.float32), places), (count, WORDS))
+    return images, texts, subjects
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak: float  # GB, of the whole process
+    added: float  # GB beyond what the process held, input included, before the fit
+    silence: float  # the longest time between progress calls
+    stall: float  # the longest that another thread was kept waiting
+
+
+def fit_cost(count: int, method: str, settings: dict[str, Any]) -> Cost:
+    images, texts, _ = pairs(count)
+    calls, wakes, process, done = [], [], psutil.Process(), threading.Event()
+    estimator = new_estimator(
+        method, random_state=0, progress=lambda _: calls.append(time.perf_counter()), **settings
+    )
+    sizes = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.005):
+            wakes.append(time.perf_counter())
+            sizes.append(process.memory_info().rss)
+
+    watcher, start = threading.Thread(target=watch), time.perf_counter()
+    watcher.start()
+    try:
+        estimator.fit(images, texts)
+    finally:
+        end = time.perf_counter()
+        done.set()
+        watcher.join()
+    silence, stall = (np.diff([start, *times, end]).max() for times in (calls, wakes))
+    return Cost(end - start, max(sizes) / GB, (max(sizes) - sizes[0]) / GB, silence, stall)
+
+
+def in_new_process(count: int, method: str = "dt-cos", **settings: Any) -> Cost:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(fit_cost, count, method, settings).result()
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def against_nca() -> None:
+    images, texts, subjects = pairs(2000)
+    prepared = new_estimator("cca").fit(images, texts).embedding_.apply(images, stop="appearance")
+    ours = seconds(lambda: new_estimator("dt-cos", random_state=0).fit(prepared, texts))
+    nca = NeighborhoodComponentsAnalysis(128, random_state=0)
+    theirs = seconds(lambda: nca.fit(prepared, subjects))
+    print(
+        f"2,000 prepared pairs: DT-Cos {ours:.2f} s, NCA {theirs:.2f} s ({nca.n_iter_} "
+        f"iterations): {theirs / ours:.1f}× as fast (target: at least 5×)"
+    )
+
+
+def scaling() -> None:
+    small, large = in_new_process(2000), in_new_process(20_000)
+    print(
+        f"DT-Cos: 2,000 pairs {small.seconds:.2f} s, 20,000 pairs {large.seconds:.2f} s: "
+        f"{large.seconds / small.seconds:.1f}× the time (target: at most 12×), "
+        f"peak {large.peak:.2f} GB (target: under 2)"
+    )
+
+
+def memory() -> None:
+    print(f"70,000 × {FEATURES:,} features (targets: 1.5 GB added, 0.3 s silence, 50 ms stall)")
+    runs: list[tuple[str, dict[str, Any]]] = [(method, {}) for method in METHODS]
+    for method, settings in [*runs, ("dt-cos", {"objective": "published", "eta": 1.0})]:
+        cost = in_new_process(70_000, method, **settings)
+        print(
+            f"  {settings.get('objective', method):13}{cost.seconds:6.1f} s  {cost.added:.2f} GB "
+            f"added  {cost.silence:.2f} s silence  {1000 * cost.stall:.0f} ms stall",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parts = {"nca": against_nca, "scaling": scaling, "memory": memory}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    for name in parser.parse_args().only:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
