@@ -24,6 +24,8 @@ def _images(folder):
         ("Un café crème près de la fenêtre", "utf-8-sig"),
         ("Un café crème près de la fenêtre", "utf-16"),
         ("Un café crème près de la fenêtre", "cp1252"),
+        ("A naïve piñata", "cp1252"),
+        ("Żółta łódź płynie po jeziorze, a żółw śpi. " * 3 + "Koniec", "cp1250"),
         ("一只黑色的猫坐在窗台上", "gbk"),
     ],
 )
