@@ -77,7 +77,7 @@ CREATE INDEX labels_by_category ON labels (category);
 CREATE TABLE rejections (
     image INTEGER NOT NULL,
     category INTEGER NOT NULL,
-    PRIMARY KEY (category, image)
+    PRIMARY KEY (image, category)       -- in another order, SQLite 3.40 reports false damage
 ) WITHOUT ROWID;
 
 CREATE TABLE skipped (

@@ -7,7 +7,8 @@ import pytest
 from dtgui import DtguiError, Project, evaluate, train
 from dtgui.project import edits
 from dtgui.project.database import ReadOnlyProject
-from tests.project.looking import files, ids, labels, rows
+from dtgui.project.images import rejected_ids
+from tests.project.looking import category, files, ids, labels, rows
 
 
 def _run_sql(path, statement):
@@ -48,6 +49,13 @@ def test_the_integrity_check_finds_damage_that_opening_does_not(imported_folder)
         stream.write(bytes(4096))
     with Project(imported_folder) as project, pytest.raises(DtguiError, match="damaged"):
         project.database.check_integrity()
+
+
+def test_the_integrity_check_passes_a_project_with_rejected_suggestions(imported_project):
+    project = imported_project
+    edits.reject_suggestions(project, ids(project, "boxes_00"), category(project, "balls"))
+    project.database.check_integrity()
+    assert rejected_ids(project, category(project, "balls")) == ids(project, "boxes_00")
 
 
 def test_another_programs_database_is_no_project(tmp_path):

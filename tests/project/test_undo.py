@@ -50,6 +50,7 @@ def test_undo_and_redo_walk_through_exactly_the_states_of_any_run(imported_proje
                 states, at = [*states[: at + 1], state], at + 1
         assert tables(project) == states[at]
     assert at > 5
+    project.database.check_integrity()
     for state in reversed(states[:at]):
         project.history.undo()
         assert tables(project) == state
