@@ -133,6 +133,8 @@ class Project:
         return "" if real == Path() else real.as_posix().rstrip("/") + "/"
 
     def _create(self) -> None:
+        if self.folder.is_file():
+            raise DtguiError(f"{self.folder} is a file. Name a folder for the project.")
         for name in _OWN_FOLDERS:
             if (self.folder / name).exists():  # dtgui deletes files in these
                 raise DtguiError(

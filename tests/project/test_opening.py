@@ -70,6 +70,12 @@ def test_opening_creates_nothing(tmp_path):
     assert not any(tmp_path.iterdir())
 
 
+def test_a_file_is_not_taken_for_a_new_project(tmp_path):
+    (tmp_path / "pairs.csv").touch()
+    with pytest.raises(DtguiError, match="Name a folder"):
+        Project(tmp_path / "pairs.csv", "create")
+
+
 def test_a_folder_with_the_users_own_cache_is_refused(tmp_path):
     (tmp_path / "cache").mkdir()
     with pytest.raises(DtguiError, match="already holds “cache”"):
