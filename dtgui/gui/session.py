@@ -1,5 +1,6 @@
 """An open project as the pages see it: its last known state, and the workers that reach it."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from dtgui.gui.rows import Rows
 from dtgui.gui.selection import Selection
 from dtgui.gui.thumbnails import Thumbnails
 from dtgui.gui.worker import Task, Worker
+from dtgui.progress import Progress, Step
 from dtgui.project.project import Project
 from dtgui.workflow.overview import Overview, read_overview
 from dtgui.workflow.spaces import Spaces
@@ -32,12 +34,15 @@ class Session(QObject):
     query_requested = Signal(object)
     words_requested = Signal(str)
     suggestions_requested = Signal(int)
+    filter_requested = Signal(object)
     import_requested = Signal()
+    image_added = Signal(int)
 
     def __init__(self, project: Project, overview: Overview, parent: QObject) -> None:
         super().__init__(parent)
         self.project, self.overview = project, overview
         self.spaces = Spaces(project)
+        self.view: dict[str, Any] = {}  # where the user was, as last stored
         self.out_of_date: set[str] = set()  # ids of metrics
         self.last_edit_failed = False
         self._holding: set[QObject] = set()
@@ -80,6 +85,7 @@ class Session(QObject):
         change: Callable[..., Any],
         *arguments: Any,
         done: Callable[[Any], object] | None = None,
+        failed: Callable[[DtguiError], object] | None = None,
     ) -> None:
         """Run `change(project, *arguments)` after all earlier edits."""
 
@@ -89,8 +95,29 @@ class Session(QObject):
                 done(result)
 
         work = partial(change, self.project, *arguments)
-        self._edits.submit(Task(lambda _: work(), saved, self._not_saved, ended=self._edit_ended))
+        self._edits.submit(
+            Task(lambda _: work(), saved, failed or self._not_saved, ended=self._edit_ended)
+        )
         self.saving_changed.emit()
+
+    def note(self, change: Callable[..., Any], *arguments: Any) -> None:
+        """Store something that is no edit of the user's, and whose loss would not matter."""
+        self._edits.submit(
+            Task(
+                lambda _: change(self.project, *arguments),
+                failed=lambda _: None,
+                ended=self.saving_changed.emit,
+            )
+        )
+
+    def after_edits(self, then: Callable[[], object]) -> None:
+        self._edits.submit(Task(lambda _: None, lambda _: then(), ended=self.saving_changed.emit))
+
+    def wait_for_edits(self, progress: Progress) -> None:
+        """For a worker that must see what the user has just typed."""
+        while self.saving:
+            progress(Step("Saving"))
+            time.sleep(0.01)
 
     def hold_unsaved(self, editor: QObject, holding: bool) -> None:
         """An editor says whether it has input that it has yet to hand in."""
@@ -108,6 +135,7 @@ class Session(QObject):
         self.jobs.cancel()
         self.upkeep.cancel_all()
         if self.saving:
+            self.last_edit_failed = False
             self._edits.drain()
             return not self.last_edit_failed
         return True

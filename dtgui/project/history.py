@@ -43,6 +43,10 @@ class History:
                 self._done.append(_Step(name, first, last))
                 self._undone.clear()
 
+    def clear(self) -> None:
+        self._done.clear()
+        self._undone.clear()
+
     def undo(self) -> None:
         self._reverse(self._done, self._undone)
 

@@ -27,6 +27,16 @@ class Overview:
         likeliest = max(newest_first, key=lambda m: (m.method == "dt-cos", m.learned), default=None)
         return self.active or likeliest
 
+    @property
+    def transfer(self) -> TrainedMetric | None:
+        """The metric to ask about words, if one links images to texts."""
+        return next((m for m in (self.leading, *self.metrics[::-1]) if m and m.landmarks), None)
+
+    @property
+    def membership(self) -> tuple[int, ...]:
+        """Changes when images come, go or change sides, but not with labels or texts."""
+        return tuple(self.counts[name] for name in ("all", "missing", "held_out"))
+
 
 def read_overview(project: Project) -> Overview:
     revision = project.history.images_revision  # first, so that it is never ahead of the rest

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
+    QMenu,
     QPushButton,
     QStyledItemDelegate,
     QTabBar,
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import (
 from dtgui.gui.theme import icon
 from dtgui.gui.widgets.text import tooltip
 
+Entry = QAction | QMenu | None  # None is a separator
 Keys = str | QKeySequence.StandardKey
 
 
@@ -32,6 +34,16 @@ def action(parent: QObject, text: str, run: Callable[[], object], *keys: Keys) -
     # A key that is listed twice is ambiguous to Qt, and then does nothing.
     made.setShortcuts(list({one.toString(): one for one in sequences}.values()))
     return made
+
+
+def fill_menu(menu: QMenu, entries: Iterable[Entry]) -> None:
+    menu.clear()
+    menu.setToolTipsVisible(True)
+    for entry in entries:
+        if entry is None:
+            menu.addSeparator()
+        else:
+            menu.addAction(entry.menuAction() if isinstance(entry, QMenu) else entry)
 
 
 def button(text: str, run: Callable[[], object], role: str = "") -> QPushButton:

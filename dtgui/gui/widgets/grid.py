@@ -35,7 +35,7 @@ class ImageGrid(QListView):
         self.caption: Callable[[int, ImageRow], Caption] = lambda position, row: Caption()
         self.badges: dict[int, str] = {}
         self.suggested_for: int | None = None
-        self.opens_compare = True
+        self.opens_compare = self.opens_on_double_click = True
         self._tile_width = 132
         self._shape: tuple[int, int] | None = None
         self._model = GridModel(self)
@@ -53,7 +53,7 @@ class ImageGrid(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setDragDropMode(QListView.DragDropMode.DragOnly)
         self.setMouseTracking(True)
-        self.doubleClicked.connect(self._open)
+        self.doubleClicked.connect(self._double_clicked)
         self.entered.connect(self._hover)
         self.viewportEntered.connect(self._unhover)
         for signal in (session.rows.arrived, session.thumbnails.arrived, session.changed):
@@ -181,6 +181,10 @@ class ImageGrid(QListView):
         ids = self.selected_ids()
         current = self.current if self.selectionModel().isSelected(self.currentIndex()) else None
         self.session.selection.choose(self, ids, current, self.suggested_for)
+
+    def _double_clicked(self, index: QModelIndex) -> None:
+        if self.opens_on_double_click:
+            self._open(index)
 
     def _open(self, index: QModelIndex) -> None:
         if index.isValid():

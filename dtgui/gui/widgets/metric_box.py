@@ -37,6 +37,9 @@ class MetricBox(QComboBox):
     def metric(self) -> TrainedMetric | None:
         return self._metrics[self.currentIndex()] if self._metrics else None
 
+    def choose(self, metric: TrainedMetric) -> None:
+        self.setCurrentIndex(self._metrics.index(metric))
+
     def offer(self, metrics: Sequence[TrainedMetric], proposed: TrainedMetric | None) -> None:
         if list(metrics) == self._metrics and proposed == self._proposed:
             return

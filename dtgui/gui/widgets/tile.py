@@ -22,6 +22,7 @@ class Caption:
     figure: str = ""  # at the right
     right: bool | None = None  # shown by a mark as well as by colour
     lines: tuple[str, ...] = ()  # below
+    title: str = ""  # in place of the categories
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +79,7 @@ def _paint_categories(
         centre = QPointF(line.left() + 4, line.center().y())
         painting.dot(painter, centre, 4, QColor(category.colour))
         line.setLeft(line.left() + 11)
-    names = category_names(row, overview)
+    names = caption.title or category_names(row, overview)
     painting.write(
         painter, line, mark + (names or "Unlabelled"), colour(tone if names else "muted")
     )

@@ -1,0 +1,159 @@
+"""The Compare page: one query, and its nearest images under two metrics."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtGui import QImage, QKeySequence
+from PySide6.QtWidgets import QCheckBox
+
+from dtgui.errors import DtguiError
+from dtgui.features.decode import load_image
+from dtgui.gui import choosers
+from dtgui.gui.pages.compare.outside import as_source
+from dtgui.gui.pages.compare.query_card import QueryCard
+from dtgui.gui.pages.compare.side import SidePanel
+from dtgui.gui.session import Session
+from dtgui.gui.thumbnails import to_qimage
+from dtgui.gui.widgets.controls import Entry, action, allow, button_for, choice
+from dtgui.gui.widgets.layout import GAP, STRETCH, column, row
+from dtgui.gui.widgets.panel import Panel
+from dtgui.gui.worker import Task
+from dtgui.progress import Progress
+from dtgui.project.trained import baseline_of
+from dtgui.workflow.comparison import Comparison, compare, random_query
+from dtgui.workflow.search import Query
+
+_Key = QKeySequence.StandardKey
+_MOST_REMEMBERED = 50
+
+
+class ComparePage(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._queries: list[Query] = []
+        self._place = -1
+        self.comparison: Comparison | None = None
+        self.back = action(self, "&Back", partial(self._step, -1), _Key.Back)
+        self.forward = action(self, "&Forward", partial(self._step, 1), _Key.Forward)
+        self.random = action(self, "Ran&dom query", self._choose_at_random, "Ctrl+R")
+        self.from_file = action(self, "Query with an image f&ile…", self._choose_file)
+        self.from_file.setWhatsThis(
+            "Query with an image from outside. Dropping or pasting works too."
+        )
+        self.entries: list[Entry] = [self.back, self.forward, self.random, self.from_file]
+        self.held_out_only = QCheckBox("Held-out neighbours only")
+        self.count = choice("Neighbours shown", ((f"{n} nearest", n) for n in (12, 24, 48, 96)))
+        self.card = QueryCard(session)
+        self.sides = (SidePanel(session, "left"), SidePanel(session, "right"))
+        for side in self.sides:
+            side.metric_box.activated.connect(self.catch_up)
+            side.grid.hovered.connect(self._hover)
+        self.held_out_only.toggled.connect(self.catch_up)
+        self.count.currentIndexChanged.connect(self.catch_up)
+        tools = row(
+            *(button_for(self.back, image="back"), button_for(self.forward, image="forward")),
+            *(
+                button_for(self.random, "link"),
+                button_for(self.from_file, "link", "Outside image…"),
+            ),
+            *(STRETCH, self.held_out_only, 8, self.count),
+            spacing=4,
+        )
+        both = row((self.sides[0], 1), (self.sides[1], 1), spacing=GAP)
+        self.lay_out(column(self.card, tools, (both, 1), spacing=6))
+        session.query_requested.connect(self.ask_about)
+
+    @property
+    def query(self) -> Query | None:
+        return self._queries[self._place] if self._queries else None
+
+    def take_focus(self) -> None:
+        self.sides[1].grid.setFocus()
+
+    def state(self) -> dict[str, Any]:
+        return {"query": list(self.query.ids[:100]) if self.query else []}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        if ids := state.get("query"):
+            self._queries, self._place = [Query(tuple(ids))], 0
+
+    def ask_about(self, query: Query) -> None:
+        if query != self.query:
+            self._queries = [*self._queries[: self._place + 1], query][-_MOST_REMEMBERED:]
+            self._place = len(self._queries) - 1
+        if self.isVisible():
+            self.catch_up()
+        else:
+            self.session.page_requested.emit("compare")
+
+    def query_outside(self, image: Path | QImage | None) -> bool:
+        if image is not None:
+            self.session.reads.submit(
+                Task(lambda _: Query(outside=as_source(image)), self.ask_about)
+            )
+        return image is not None
+
+    def inputs(self) -> object:
+        overview = self.session.overview
+        leading = overview.leading
+        self.sides[0].metric_box.offer(
+            overview.metrics, leading and baseline_of(overview.metrics, leading)
+        )
+        self.sides[1].metric_box.offer(overview.metrics, leading)
+        metrics = [side.metric_box.metric for side in self.sides]
+        options = (self.held_out_only.isChecked(), self.count.currentData())
+        return (self.query, metrics, options, overview.images_revision)
+
+    def reload(self) -> None:
+        allow(self.back, "" if self._place > 0 else "This is the first query.")
+        allow(
+            self.forward, "" if self._place < len(self._queries) - 1 else "This is the last query."
+        )
+        metrics = [side.metric_box.metric for side in self.sides if side.metric_box.metric]
+        if not metrics or not self.session.overview.counts["all"]:
+            self.ask_for_training("Then see an image’s neighbours before and after learning.")
+            return
+        if (query := self.query) is None:
+            self._choose_at_random()
+            return
+        spaces, count = self.session.spaces, self.count.currentData()
+        held_out_only = self.held_out_only.isChecked()
+
+        def work(progress: Progress) -> tuple[Comparison, QImage | None]:
+            found = compare(spaces, metrics, query, count, held_out_only, progress)
+            return found, None if query.outside is None else to_qimage(
+                load_image(query.outside, 480)
+            )
+
+        self.ask(work, lambda result: self._show(query, *result))
+
+    def failed(self, error: DtguiError) -> None:
+        self.explain("This query cannot be shown", str(error), ("Try another", self.random.trigger))
+
+    def _show(self, query: Query, comparison: Comparison, picture: QImage | None) -> None:
+        self.comparison = comparison
+        self.card.show_query(query, comparison, picture)
+        for panel, side in zip(self.sides, comparison.sides, strict=True):
+            panel.show_side(query, side)
+        if not self.isAncestorOf(self.window().focusWidget()):
+            self.take_focus()
+
+    def _hover(self, image: int | None) -> None:
+        for side in self.sides:
+            side.mark(image)
+        self.card.explain_neighbour(image)
+
+    def _step(self, by: int) -> None:
+        if self.isVisible():
+            self._place = max(0, min(self._place + by, len(self._queries) - 1))
+            self.catch_up()
+
+    def _choose_at_random(self) -> None:
+        spaces = self.session.spaces
+        self.session.queries.submit(
+            Task(lambda _: random_query(spaces), self.ask_about), self.random
+        )
+
+    def _choose_file(self) -> None:
+        self.query_outside(choosers.choose_file(self, "Choose an image", choosers.IMAGES))

@@ -1,0 +1,78 @@
+"""One metric's nearest images."""
+
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtWidgets import QApplication, QFrame
+
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.layout import STRETCH, column, row
+from dtgui.gui.widgets.metric_box import MetricBox
+from dtgui.gui.widgets.text import Line, set_role
+from dtgui.gui.widgets.tile import Caption
+from dtgui.project.images import ImageRow
+from dtgui.workflow.comparison import Side
+from dtgui.workflow.search import Query
+
+_MOST_QUERY_ROWS = 200  # whose categories say what is right
+
+
+class SidePanel(QFrame):
+    def __init__(self, session: Session, where: str) -> None:
+        super().__init__()
+        self._session = session
+        self._query, self._side = Query(), Side([], {})
+        self._categories: set[int] = set()
+        self._marked: int | None = None
+        self.setProperty("role", "card")
+        self.metric_box = MetricBox(f"Metric on the {where}", "title")
+        self.tally = Line(role="muted")
+        self.grid = ImageGrid(session, f"Nearest images on the {where}")
+        self.grid.set_shape(4, 3)
+        self.grid.caption = self._caption
+        self.grid.opens_on_double_click = False  # its first click has changed the images
+        self.grid.clicked.connect(self._clicked)
+        top = row(self.metric_box, STRETCH, self.tally, margins=(0, 0, 14, 0))
+        self.setLayout(column(top, (self.grid, 1), spacing=2, margins=(10, 8, 1, 6)))
+        session.rows.arrived.connect(self._count)
+
+    def show_side(self, query: Query, side: Side) -> None:
+        self._query, self._side = query, side
+        self.grid.show_images([hit.id for hit in side.hits])
+        self.mark(None)
+
+    def mark(self, image: int | None) -> None:
+        """Show where an image of either side ranks here."""
+        rank = None if image is None else self._side.ranks.get(image)
+        self._marked = rank
+        self.grid.badges = {image: f"#{rank}"} if image is not None and rank else {}
+        self.grid.repaint_soon()
+        self._count()
+
+    def _count(self) -> None:
+        if not self.isVisible():
+            return
+        rows = self._session.rows
+        asking = filter(None, map(rows.get, self._query.ids[:_MOST_QUERY_ROWS]))
+        self._categories = {category for one in asking for category in one.categories}
+        judged = [self._judge(one) for one in map(rows.get, self.grid.ids) if one]
+        labelled = len(judged) - judged.count(None)
+        whose = "a category" if len(self._query.ids) > 1 else "its category"
+        among = f"{labelled} labelled" if labelled < len(judged) else f"{labelled}"
+        tally = f"{judged.count(True)} of {among} share {whose}" if labelled else ""
+        self.tally.setText(f"That image ranks #{self._marked:,} here" if self._marked else tally)
+        set_role(self.tally, "link" if self._marked else "muted")
+
+    def _judge(self, image: ImageRow) -> bool | None:
+        if not (self._categories and image.categories):
+            return None
+        return not self._categories.isdisjoint(image.categories)
+
+    def _caption(self, position: int, image: ImageRow) -> Caption:
+        distance = self._side.hits[position].value
+        return Caption(
+            f"{distance:.2f}" if distance >= 0.1 else f"{distance:.3f}", self._judge(image)
+        )
+
+    def _clicked(self, index: QModelIndex) -> None:
+        if QApplication.keyboardModifiers() == Qt.KeyboardModifier.NoModifier:
+            self._session.query_requested.emit(Query((self.grid.ids[index.row()],)))

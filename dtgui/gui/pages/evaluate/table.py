@@ -1,0 +1,81 @@
+"""Figures by category and method. The best of a row is bold and starred."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+
+from dtgui.gui.widgets.text import tooltip
+from dtgui.gui.widgets.text_table import style_table
+from dtgui.workflow.scores import Score
+from dtgui.workflow.tables import Row
+
+_LEADING = ("Category", "Images", "Known")
+_HINTS = ("", "Labelled held-out images", "Known examples: members + outsiders")
+_MOST_ROWS = 300
+
+
+class ScoreTable(QTableWidget):
+    category_chosen = Signal(int, object)  # with the metric of the column, if it has one
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        style_table(self, name)
+        self._scores: Sequence[Score] = ()
+        self.rows: list[Row] = []
+        self.clicked.connect(self._choose)
+
+    def show_rows(self, scores: Sequence[Score], summary: list[Row], categories: list[Row]) -> None:
+        if len(categories) > _MOST_ROWS:  # keywords as categories: most have too few images
+            scored = [one for one in categories if one.known][:_MOST_ROWS]
+            rest = Row(
+                f"{len(categories) - len(scored):,} more",
+                [""] * len(scores),
+                hint="Export the error table to see all.",
+            )
+            categories = [*scored, rest]
+        self._scores, self.rows = scores, [*map(_two_lines, summary), *categories]
+        wide = len(scores) > 3
+        self.setColumnCount(len(_LEADING) + len(scores))
+        self.setRowCount(len(self.rows))
+        self.setHorizontalHeaderLabels([*_LEADING, *(score.metric.title for score in scores)])
+        self.setColumnHidden(1, wide)
+        for position, one in enumerate(self.rows):
+            for place, text in enumerate((one.title, one.images, one.known, *one.cells)):
+                best = place - len(_LEADING) in one.best
+                item = QTableWidgetItem(text + ("*" if wide else " *") * best)
+                font = self.font()
+                font.setBold(best or (place == 0 and one.category is None))
+                font.setPointSizeF(font.pointSizeF() * (0.88 if wide else 1))
+                item.setFont(font)
+                hint = _HINTS[place] if 0 < place < len(_HINTS) else one.hint or one.title
+                item.setToolTip(tooltip(hint))
+                self.setItem(position, place, item)
+            lines = 1 + any("\n" in cell for cell in one.cells)
+            self.setRowHeight(position, lines * self.fontMetrics().height() + 8)
+        self.resizeColumnsToContents()
+        header = self.horizontalHeader()
+        header.setMaximumSectionSize(220)
+        header.setStretchLastSection(True)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._choose(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid() and (chosen := self.rows[index.row()]).category and chosen.known:
+            place = index.column() - len(_LEADING)
+            by_method = place >= 0 and len(self._scores) > 2
+            self.category_chosen.emit(
+                chosen.category, self._scores[place].metric if by_method else None
+            )
+
+
+def _two_lines(summary: Row) -> Row:
+    """An interval goes under its figure, which keeps the columns narrow."""
+    cells = [cell.replace(" [", "\n[").replace(", ", ",") for cell in summary.cells]
+    return Row(summary.title, cells, summary.best, None, summary.images, "", summary.hint)

@@ -1,0 +1,82 @@
+"""The Map page: the collection in two dimensions."""
+
+from PySide6.QtWidgets import QWidget
+
+from dtgui.gui.pages.map.canvas import MapCanvas
+from dtgui.gui.pages.map.scene import Scene, build_scene
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.controls import button, tab_bar
+from dtgui.gui.widgets.inspector import Inspector
+from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, row
+from dtgui.gui.widgets.metric_box import MetricBox
+from dtgui.gui.widgets.panel import Panel
+from dtgui.gui.widgets.text import Line
+from dtgui.progress import Progress
+from dtgui.project.images import Filter
+from dtgui.workflow.map import Layout, lay_out
+
+_HINT = "Scroll to zoom in on thumbnails · Shift adds to the selection · right-drag moves"
+
+
+class MapPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.chart = _Chart(session)
+        self.canvas, self.metric_box = self.chart.canvas, self.chart.metric_box
+        self.inspector = Inspector(session, "Draw around some images to label them together.")
+        self.setLayout(
+            row((card(self.chart, margins=(10, 8, 10, 8)), 1), self.inspector, spacing=GAP)
+        )
+
+    def take_focus(self) -> None:
+        self.canvas.setFocus()
+
+    def highlight(self, chosen: Filter) -> None:
+        self.chart.filter = chosen
+        self.chart.catch_up()
+
+
+class _Chart(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.filter = Filter()
+        self._laid_out: tuple[object, Layout] | None = None
+        self._shown_metric: object = None
+        self.metric_box, self.canvas = MetricBox("Metric of the map", "title"), MapCanvas(session)
+        self.metric_box.activated.connect(self.catch_up)
+        self.tool = tab_bar("What dragging does", ("Lasso", "Move"))
+        self.tool.currentChanged.connect(self.canvas.set_moving)
+        zooms = (("−", "Zoom out", 1 / 1.6), ("+", "Zoom in", 1.6))
+        buttons = [button(sign, lambda by=by: self.canvas.zoom(by)) for sign, _, by in zooms]  # type: ignore[misc]
+        for made, (_, name, _) in zip(buttons, zooms, strict=True):
+            made.setAccessibleName(name)
+        top = row(
+            self.metric_box,
+            STRETCH,
+            self.tool,
+            8,
+            *buttons,
+            button("Show all", self.canvas.show_all),
+            spacing=6,
+        )
+        self.lay_out(column(top, (self.canvas, 1), Line(_HINT, "small")))
+
+    def reload(self) -> None:
+        session, overview, chosen = self.session, self.session.overview, self.filter
+        self.metric_box.offer(overview.metrics, overview.leading)
+        if (metric := self.metric_box.metric) is None:
+            self.ask_for_training("Then see the collection laid out, and label it by the cluster.")
+            return
+        key = (metric, overview.images_revision)
+        known = self._laid_out[1] if self._laid_out and self._laid_out[0] == key else None
+
+        def work(progress: Progress) -> Scene:
+            layout = known or lay_out(session.spaces.of(metric, progress), progress)
+            return build_scene(session.project, layout, overview.categories, chosen)
+
+        def show(scene: Scene) -> None:
+            another_metric = self._shown_metric != metric
+            self._laid_out, self._shown_metric = (key, scene.layout), metric
+            self.canvas.show_scene(scene, afresh=another_metric)
+
+        self.ask(work, show)
