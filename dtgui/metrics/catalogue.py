@@ -173,7 +173,7 @@ METHODS: dict[str, Method] = {
     "cca": Method(
         "CCA",
         "The directions in which images and their texts vary together.",
-        "cca.CCA",
+        "cca.CanonicalCorrelation",
         (
             Setting("ridge", "Ridge", "Higher trusts faint image detail less.", 1.0, 0.0001, 1e3),
             Setting("n_components", "Axes", "How many directions are kept.", 64, 1, 128),

@@ -13,7 +13,7 @@ from dtgui.metrics.training import UNRELATED, CannotLearn, Training
 from dtgui.progress import Progress
 
 
-class CCA(MetricLearner):
+class CanonicalCorrelation(MetricLearner):
     """Axes are weighted by squared correlation. `ridge` is in units of the mean eigenvalue."""
 
     def __init__(

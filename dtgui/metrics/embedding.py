@@ -69,7 +69,9 @@ class Embedding:
     def has(self, name: str) -> bool:
         return name in self.widths
 
-    def apply(self, values: Any, start: str = "features", stop: str = "vector") -> np.ndarray:
+    def apply(
+        self, values: Any, start: str = "features", stop: str = "vector", dtype: Any = np.float32
+    ) -> np.ndarray:
         """The value `stop` of each row, given its value `start`."""
         steps = self.steps_between(start, stop)
         values = np.asarray(values)
@@ -78,10 +80,10 @@ class Embedding:
                 f"This metric takes rows of {self.widths[start]} {start}, "
                 f"but was given an array of shape {values.shape}."
             )
-        result = np.empty((len(values), self.widths[stop]), np.float32)
+        result = np.empty((len(values), self.widths[stop]), dtype)
         for first in range(0, len(values), _CHUNK_ROWS):
             rows = slice(first, first + _CHUNK_ROWS)
-            known = {**self.arrays, start: values[rows].astype(np.float32, copy=False)}
+            known = {**self.arrays, start: values[rows].astype(dtype, copy=False)}
             with np.errstate(all="ignore"):
                 for step in steps:
                     known[step["output"]] = OPS[step["op"]](*(known[n] for n in step["inputs"]))

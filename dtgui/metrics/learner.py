@@ -52,7 +52,8 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "embedding_")
-        return self.embedding_.apply(validate_data(self, X, dtype=np.float32, reset=False))
+        images = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
+        return self.embedding_.apply(images, dtype=images.dtype)
 
     def _learn(self, training: Training) -> Embedding:
         raise NotImplementedError
@@ -85,7 +86,7 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.target_tags.multi_output = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
+        tags.transformer_tags.preserves_dtype = ["float32", "float64"]
         return tags
 
 

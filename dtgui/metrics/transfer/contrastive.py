@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from dtgui.metrics.embedding import Embedding, unit
-from dtgui.metrics.linalg import chunks, laplacian, neighbour_graph, row_lengths, sample
 from dtgui.metrics.left_out import predicted_share
+from dtgui.metrics.linalg import chunks, laplacian, neighbour_graph, row_lengths, sample
 from dtgui.metrics.preparation import ImageSpace, TextSpace
 from dtgui.metrics.program import Program
 from dtgui.metrics.training import Training

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from dtgui.metrics.linalg import chunks, dense, leading_eigenpairs
+from dtgui.metrics.linalg import chunks, dense, leading_eigenpairs, sample
 from dtgui.metrics.training import CannotLearn, Training
 
 NAMED = ("cosine", "linear")
 MOST_LANDMARKS = 4000  # Unlike the named kernels, these are formed whole.
 AXES = 128
+_TESTED = 640
 _TOLERANCE = 1e-3
 
 
@@ -32,20 +33,18 @@ def kernel_root(kernel: Any, rows: np.ndarray, training: Training) -> np.ndarray
     matrix /= largest
     if any(np.abs(matrix[p] - matrix[:, p].T).max() > _TOLERANCE for p in chunks(len(rows), 256)):
         raise CannotLearn("The kernel is not a Mercer kernel: it is not symmetric.")
+    # Any part of a positive semi-definite matrix is one too, and a part is quick to test.
+    tested = sample(len(rows), _TESTED, training.rng)
+    spectrum = np.linalg.eigvalsh(matrix[np.ix_(tested, tested)])
+    if spectrum[0] < -_TOLERANCE * spectrum[-1] or not matrix.trace() > 0:
+        raise CannotLearn("The kernel is not a Mercer kernel: it has a negative eigenvalue.")
 
     def times(basis: np.ndarray) -> np.ndarray:
         training.tick()
         return matrix @ basis
 
-    # K's leading eigenvalues by size are those of K², whose vectors show a negative one too.
-    _, vectors = leading_eigenpairs(
-        lambda basis: times(times(basis)), len(rows), AXES, training.rng, training.tick, rounds=2
-    )
-    values, turn = np.linalg.eigh(vectors.T @ times(vectors))
-    if values[0] < -_TOLERANCE * np.abs(values).max():
-        raise CannotLearn("The kernel is not a Mercer kernel: it has a negative eigenvalue.")
-    values = np.maximum(values, 0)
-    return vectors @ turn * np.sqrt(values * len(rows) / values.sum())
+    values, vectors = leading_eigenpairs(times, len(rows), AXES, training.rng, training.tick)
+    return vectors * np.sqrt(values * len(rows) / values.sum())
 
 
 def _kernel_matrix(kernel: Any, rows: np.ndarray, training: Training) -> np.ndarray:
