@@ -55,3 +55,7 @@ class CanonicalCorrelation(MetricLearner):
     def _whitening(self, points: np.ndarray) -> np.ndarray:
         values, vectors = eigenpairs(points.T @ points, points.shape[1])
         return vectors / np.sqrt(values + self.ridge * values.sum() / points.shape[1])
+
+
+# The class cannot bear this name: scikit-learn's checks would take it for their own CCA.
+CCA = CanonicalCorrelation
