@@ -20,14 +20,14 @@ class StatusLine(QFrame):
         self.setProperty("role", "bottom")
         self.setFixedHeight(28)
         self.saved, self.message = label(role="small"), Line()
-        self.metric, self.stale = Line(role="small"), label("Out of date", "caution")
+        self.active, self.stale = Line(role="small"), label("Out of date", "caution")
         self.stale.setToolTip("Its training images or texts have changed. Train again.")
         self._stage, self._bar = Line(role="small"), progress_bar("Progress of the work under way")
         self._bar.setFixedWidth(120)
         self._job = frame(
             row(self._stage, self._bar, button("Cancel", session.jobs.cancel, "link"))
         )
-        parts = (self.saved, self.message, STRETCH, self._job, self.metric, self.stale)
+        parts = (self.saved, self.message, STRETCH, self._job, self.active, self.stale)
         self.setLayout(row(*parts, spacing=14, margins=(16, 1, 14, 0)))
         self._timer = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
         self._timer.timeout.connect(self.message.clear)
@@ -50,7 +50,7 @@ class StatusLine(QFrame):
         saved = "The last change was not saved" if session.last_edit_failed else saved
         self.saved.setText("Saving…" if session.unsaved else saved)
         set_role(self.saved, "problem" if session.last_edit_failed else "small")
-        self.metric.setText(active.description if active else "No active metric")
+        self.active.setText(active.description if active else "No active metric")
         self.stale.setVisible(active is not None and active.id in session.out_of_date)
         self._job.setVisible(session.jobs.running)
 

@@ -25,7 +25,9 @@ class TopBar(QFrame):
         self.search.setClearButtonEnabled(True)
         self.search.setMaximumWidth(320)
         self.search.returnPressed.connect(self._search)
-        self.find = action(self, "&Search by words", self._focus, QKeySequence.StandardKey.Find)
+        self.focus_search = action(
+            self, "&Search by words", self._focus, QKeySequence.StandardKey.Find
+        )
         self.export = button_for(export, "primary")
         parts = (name, self.tabs, STRETCH, (self.search, 8), self.export)
         self.setLayout(row(*parts, margins=(16, 7, 12, 8)))

@@ -86,7 +86,7 @@ class Workspace(QWidget):
         paste = action(
             self, "&Paste an image to compare", self._paste, QKeySequence.StandardKey.Paste
         )
-        finding = [self.top_bar.find, self.label.find_in_text, paste]
+        finding = [self.top_bar.focus_search, self.label.find_in_text, paste]
         return {
             "File": self.files.entries,
             "Edit": [*self.history.entries, None, self.images.select_all, None, *finding],

@@ -3,10 +3,12 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from dtgui.progress import Progress
+from dtgui.project.probe import content_hash
 from dtgui.project.trained import TrainedMetric
 from dtgui.workflow.meaning import Gloss, Meaning
 from dtgui.workflow.search import Query, rank_images
@@ -71,4 +73,6 @@ def random_query(spaces: Spaces) -> Query:
 def _seen(space: Space, query: Query) -> int:
     if query.outside is None:
         return int(space.seen[space.rows_of(query.ids)].sum())
-    return int(query.content_hash() in space.memory.hashes)
+    return int(
+        isinstance(query.outside, Path) and content_hash(query.outside) in space.memory.hashes
+    )

@@ -22,7 +22,7 @@ class Opened:
 
 
 def open_for_editing(folder: Path, how: str, progress: Progress) -> Opened:
-    """`how` is "existing", "create" or "sample". A project that cannot be written is still shown."""
+    """`how` is "existing", "create" or "sample". A read-only project still opens."""
     why_read_only = ""
     try:
         project = Project(folder, "write" if how == "existing" else "create")

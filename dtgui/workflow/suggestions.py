@@ -1,5 +1,7 @@
 """Unlabelled images that look like they belong to a category."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dtgui.errors import DtguiError
@@ -7,7 +9,8 @@ from dtgui.metrics.neighbours import smallest
 from dtgui.metrics.review import suggestion_costs
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.categories import name_of
-from dtgui.project.images import Filter, filtered_ids, rejected_ids
+from dtgui.project.images import Filter, filtered_ids, image_rows, rejected_ids
+from dtgui.project.project import Project
 from dtgui.workflow.space import Hit, Space
 
 _MOST_EXAMPLES = 200
@@ -33,3 +36,10 @@ def suggest(space: Space, category: int, count: int, progress: Progress = silent
         part = slice(start, start + _ROWS_AT_ONCE)
         costs[part] = suggestion_costs(space.vectors(candidates[part]), liked, disliked)
     return [Hit(int(space.ids[candidates[at]]), float(costs[at])) for at in smallest(costs, count)]
+
+
+def decisions(project: Project, category: int, ids: Sequence[int]) -> dict[int, bool]:
+    """Which of these images now have the category, and which were rejected for it."""
+    rejected = dict.fromkeys(set(ids).intersection(rejected_ids(project, category)), False)
+    rows = image_rows(project, ids)
+    return rejected | {row.id: True for row in rows if category in row.categories}

@@ -27,25 +27,26 @@ class ExportDialog(Dialog):
         self._replacing: Path | None = None
         self._working = False
         self.kinds = {name: QRadioButton(kind.title) for name, kind in EXPORTS.items()}
-        group, grid = QButtonGroup(self), QGridLayout(horizontalSpacing=18, verticalSpacing=10)
+        group, grid = QButtonGroup(self), QGridLayout()
+        grid.setSpacing(12)
         for position, (name, kind) in enumerate(EXPORTS.items()):
             group.addButton(self.kinds[name])
             grid.addWidget(self.kinds[name], position, 0)
             grid.addWidget(label(kind.summary, "muted"), position, 1)
             untrained = kind.needs_metric and not overview.metrics
             allow(self.kinds[name], "Train a metric first." if untrained else "")
-        self.metric = MetricBox("Metric to export")
-        self.metric.offer(overview.metrics, overview.leading)
+        self.metric_box = MetricBox("Metric to export")
+        self.metric_box.offer(overview.metrics, overview.leading)
         self.format = choice("File type")
         self.path = field("File to write")
         self.path.setText(str(platformdirs.user_documents_path() / "export"))
         self.note, self.meter = label(role="small", wrap=True), Meter()
         self.meter.hide()
         target = row((self.path, 1), self.format, button("Browse…", self._browse))
-        self.lay_out(card(grid), row(self.metric, (self.note, 1)), target, self.meter)
+        self.lay_out(card(grid), row(self.metric_box, (self.note, 1)), target, self.meter)
         group.buttonToggled.connect(self._kind_changed)
         self.format.activated.connect(self._format_changed)
-        self.metric.activated.connect(self._describe_metric)
+        self.metric_box.activated.connect(self._describe_metric)
         self.path.textChanged.connect(self._path_changed)
         first = self.kinds["metric" if overview.metrics else "pairs"]
         first.setChecked(True)
@@ -56,7 +57,7 @@ class ExportDialog(Dialog):
         return next(name for name, radio in self.kinds.items() if radio.isChecked())
 
     def proceed(self) -> None:
-        session, kind, metric = self._session, self.kind, self.metric.metric
+        session, kind, metric = self._session, self.kind, self.metric_box.chosen
         path = self._target()
         if not path.suffix:
             path = path.with_name(path.name + self.format.currentText())
@@ -102,11 +103,11 @@ class ExportDialog(Dialog):
             name = f"{self._session.project.name} {self.kind}{kind.suffixes[0]}"
             folder = self._target().parent
             self.path.setText(str((folder if folder.is_dir() else Path.home()) / name))
-            self.metric.setVisible(kind.needs_metric)
+            self.metric_box.setVisible(kind.needs_metric)
             self._describe_metric()
 
     def _describe_metric(self) -> None:
-        metric = self.metric.metric if EXPORTS[self.kind].needs_metric else None
+        metric = self.metric_box.chosen if EXPORTS[self.kind].needs_metric else None
         note = ""
         if metric and metric.id in self._session.out_of_date:
             note = "Out of date: its training images or texts have changed."

@@ -23,7 +23,7 @@ class ColumnChooser(QWidget):
         self.question = label(role="caution", wrap=True)
         self.agree = button("Use these columns", self._announce)
         self.boxes = {role: choice(f"Column of the {role}") for role in _ROLES}
-        grid = QGridLayout(verticalSpacing=4)
+        grid = QGridLayout()
         for position, (role, box) in enumerate(self.boxes.items()):
             box.activated.connect(self._announce)
             box.setMinimumWidth(120)

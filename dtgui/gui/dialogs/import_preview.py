@@ -38,7 +38,8 @@ class ImportDialog(Dialog):
         self.preview: Preview | None = None
         self._options: Options | None = None
         self.summary = label(role="muted", wrap=True)
-        self.pairs = QListWidget(iconSize=_ICON, uniformItemSizes=True)
+        self.pairs = QListWidget()
+        self.pairs.setIconSize(_ICON)
         self.pairs.setAccessibleName("Examples of what was found")
         self.pairs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.columns = ColumnChooser()
@@ -103,7 +104,11 @@ class ImportDialog(Dialog):
         self.by_folder.setVisible(any(path.is_dir() for path in self._paths))
         self.pairs.clear()
         for (record, _), picture in zip(self.preview.examples, pictures, strict=True):
-            facts = (record.image and record.image.name, ", ".join(record.labels), record.page)
+            facts = (
+                record.image.name if record.image else "",
+                ", ".join(record.labels),
+                record.page,
+            )
             lines = f"{one_line(record.text) or '(no text)'}\n{' · '.join(filter(None, facts))}"
             item = QListWidgetItem(QPixmap.fromImage(picture), lines, self.pairs)
             item.setToolTip(tooltip(record.text))

@@ -1,5 +1,7 @@
 """Small rounded buttons for words and categories, set in lines like text."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
@@ -59,7 +61,7 @@ class Chips(QWidget):
     def show_words(self, words: list[str]) -> None:
         self.show_chips([(word, word, "", "", f"Search for “{word}”") for word in words])
 
-    def show_chips(self, described: list[tuple[object, str, str, str, str]]) -> None:
+    def show_chips(self, described: Sequence[tuple[object, str, str, str, str]]) -> None:
         """Each as its value, title, colour, mark and hint."""
         while len(self._pool) < len(described):
             self._add_chip()

@@ -67,7 +67,8 @@ class ImageGrid(QListView):
 
     def selected_ids(self) -> list[int]:
         # By ranges: an index for each of 100,000 selected images would take a second.
-        spans = sorted((one.top(), one.bottom() + 1) for one in self.selectionModel().selection())
+        ranges = self.selectionModel().selection().toList()
+        spans = sorted((one.top(), one.bottom() + 1) for one in ranges)
         return [image for top, end in spans for image in self.ids[top:end]]
 
     def show_images(self, ids: Sequence[int]) -> None:

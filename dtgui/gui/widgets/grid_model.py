@@ -19,7 +19,7 @@ _SPOKEN = (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole)
 
 
 class GridModel(QStringListModel):
-    """Its strings stay empty. Counting rows in C++ lets Qt lay out 100,000 without calling Python."""
+    """Its strings stay empty: counting rows in C++ lets Qt lay out 100,000 at once."""
 
     def __init__(self, grid: "ImageGrid") -> None:
         super().__init__(grid)

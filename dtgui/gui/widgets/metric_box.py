@@ -34,7 +34,7 @@ class MetricBox(QComboBox):
         self._proposed: TrainedMetric | None = None
 
     @property
-    def metric(self) -> TrainedMetric | None:
+    def chosen(self) -> TrainedMetric | None:
         return self._metrics[self.currentIndex()] if self._metrics else None
 
     def choose(self, metric: TrainedMetric) -> None:
@@ -43,9 +43,9 @@ class MetricBox(QComboBox):
     def offer(self, metrics: Sequence[TrainedMetric], proposed: TrainedMetric | None) -> None:
         if list(metrics) == self._metrics and proposed == self._proposed:
             return
-        keep = proposed == self._proposed and self.metric in metrics
-        chosen = self.metric if keep else proposed
+        keep = proposed == self._proposed and self.chosen in metrics
+        chosen = self.chosen if keep else proposed
         self._metrics, self._proposed = list(metrics), proposed
         self.clear()
         self.addItems([metric_title(metric, metrics) for metric in metrics])
-        self.setCurrentIndex(self._metrics.index(chosen) if chosen in metrics else len(metrics) - 1)
+        self.setCurrentIndex(metrics.index(chosen) if chosen and chosen in metrics else 0)

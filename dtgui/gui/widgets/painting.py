@@ -42,7 +42,7 @@ def write(
 
 
 def picture(painter: QPainter, area: QRectF, image: QImage | None, radius: float = 7) -> None:
-    """The whole image, centred on a mat. One with white corners gets a white mat, and so no seam."""
+    """The whole image, centred on a mat. White corners get a white mat, and so no seam."""
     if image is None or image.isNull():
         fill(painter, area, colour("hover"), radius)
         if image is not None:

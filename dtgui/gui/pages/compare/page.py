@@ -101,7 +101,7 @@ class ComparePage(Panel):
             overview.metrics, leading and baseline_of(overview.metrics, leading)
         )
         self.sides[1].metric_box.offer(overview.metrics, leading)
-        metrics = [side.metric_box.metric for side in self.sides]
+        metrics = [side.metric_box.chosen for side in self.sides]
         options = (self.held_out_only.isChecked(), self.count.currentData())
         return (self.query, metrics, options, overview.images_revision)
 
@@ -110,7 +110,7 @@ class ComparePage(Panel):
         allow(
             self.forward, "" if self._place < len(self._queries) - 1 else "This is the last query."
         )
-        metrics = [side.metric_box.metric for side in self.sides if side.metric_box.metric]
+        metrics = [side.metric_box.chosen for side in self.sides if side.metric_box.chosen]
         if not metrics or not self.session.overview.counts["all"]:
             self.ask_for_training("Then see an image’s neighbours before and after learning.")
             return

@@ -56,9 +56,6 @@ class EvaluatePage(Panel):
         self.tabs.show_view(self.curve)
         self.session.page_requested.emit("evaluate")
 
-    def inputs(self) -> object:
-        return id(self.session.overview), self.session.overview
-
     def reload(self) -> None:
         spaces = self.session.spaces
         if self.session.overview.metrics:
@@ -78,7 +75,7 @@ class EvaluatePage(Panel):
 
     def _show_chosen(self) -> None:
         evaluation = self.evaluation
-        if evaluation is None or (score := evaluation.score_of(self.metric_box.metric)) is None:
+        if evaluation is None or (score := evaluation.score_of(self.metric_box.chosen)) is None:
             return
         group = next(group for group in evaluation.groups() if score in group)
         pair = [group[0], score] if score.metric.learned else [score]

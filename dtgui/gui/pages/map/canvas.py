@@ -55,7 +55,7 @@ class MapCanvas(MapSurface):
             if event.buttons() == Qt.MouseButton.LeftButton and not self._left_moves:
                 self.outline = [*(self.outline or [self._pressed_at]), at]
             else:
-                self.look_from(self.viewpoint.moved(*(at - self._last).toTuple()))  # type: ignore[misc]
+                self.look_from(self.viewpoint.moved(*(at - self._last).toTuple()))
             self._last = at
         self.update()
 

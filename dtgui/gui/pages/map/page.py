@@ -64,7 +64,7 @@ class _Chart(Panel):
     def reload(self) -> None:
         session, overview, chosen = self.session, self.session.overview, self.filter
         self.metric_box.offer(overview.metrics, overview.leading)
-        if (metric := self.metric_box.metric) is None:
+        if (metric := self.metric_box.chosen) is None:
             self.ask_for_training("Then see the collection laid out, and label it by the cluster.")
             return
         key = (metric, overview.images_revision)

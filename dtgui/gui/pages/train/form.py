@@ -36,7 +36,8 @@ class RecipeForm(QWidget):
         self._summary = label(role="small", wrap=True)
         self.tune, self.everything = QCheckBox("Tune"), QCheckBox("Train on everything")
         self.settings = MethodSettings()
-        self.seed = QSpinBox(maximum=LARGEST_SEED, toolTip="The same seed gives the same metric.")
+        self.seed = QSpinBox(maximum=LARGEST_SEED)
+        self.seed.setToolTip("The same seed gives the same metric.")
         self.refit = QCheckBox("Refit the codebooks")
         self.refit.setToolTip(
             tooltip("Learn the visual words anew from today’s training images, and extract again.")

@@ -54,7 +54,9 @@ def _control(setting: Setting) -> _Control:
         box.setCurrentIndex(setting.choices.index(default))
         return box
     if isinstance(default, bool):
-        return QCheckBox(checked=default)
+        switch = QCheckBox()
+        switch.setChecked(default)
+        return switch
     if isinstance(default, int):
         return QSpinBox(minimum=int(low), maximum=int(high), value=default)
     number = _Number()
