@@ -44,7 +44,7 @@ class QueryCard(QFrame):
             Line(role="small"),
         )
         self._words_title, self.words = label(role="small"), Chips(single_line=True)
-        self.words.chosen.connect(session.words_requested)
+        self.words.chosen.connect(session.words_requested.emit)
         self.landmarks_title, self.landmarks = section(""), _LandmarkBars()
         facts = row(self.categories, self.exposure, STRETCH)
         about = column(

@@ -26,7 +26,7 @@ class Topics(Panel):
         parts: list[Part] = []
         for title in ("The topic", "Its opposite"):
             words, grid = Chips(single_line=True), ImageGrid(session, f"{title}: images")
-            words.chosen.connect(session.words_requested)
+            words.chosen.connect(session.words_requested.emit)
             grid.set_shape(4, 2)
             self.poles.append((words, grid))
             parts += [column(section(title), words, spacing=4, margins=(4, 4, 0, 0)), (grid, 1)]
