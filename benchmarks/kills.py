@@ -5,6 +5,8 @@ Run: python -m benchmarks.kills [--kills 200] [--seed 0]
 Each kind of work is a fixed list of actions. One undisturbed run records the state after each.
 A child process then repeats the list, acknowledging each action, and is killed. The project must
 open in the state after the last acknowledged action or after the next, and nothing in between.
+Each kill picks a stage of the work and then a moment in it, so short stages such as saving get
+their share.
 """
 
 import argparse
@@ -27,18 +29,27 @@ from pathlib import Path
 import numpy as np
 
 from dtgui import Project, Recipe, export, import_sources, train
+from dtgui.progress import Step, silent
 from dtgui.project.trained import active_metric, metric_path
 from dtgui.workflow.disk import check_files
 from tests.made_up import write_collection
 from tests.project.looking import active_vectors, files, tables
 from tests.project.random_edits import random_edit
 
-Action = Callable[[], object]
+Action = Callable[..., object]  # takes `progress` by name
+_PRELOADED = [
+    "dtgui.features.classic",
+    "dtgui.metrics.distance_transfer",
+    "dtgui.workflow.shortcuts",
+    "dtgui.workflow.training",
+    "tests.project.looking",
+]
 
 
 def _edits(project: Project, root: Path) -> list[Action]:
     edit, history = partial(random_edit, project, random.Random(0)), project.history
-    return [edit, edit, edit, history.undo, history.undo, history.redo] * 6
+    steps = [edit, edit, edit, history.undo, history.undo, history.redo] * 6
+    return [lambda progress, step=step: step() for step in steps]
 
 
 def _imports(project: Project, root: Path) -> list[Action]:
@@ -112,10 +123,11 @@ def kill_repeatedly(
     done = 0
     while done < kills:
         root = _fresh_copy(scratch)
-        # Every action gets its share of kills, however short it is.
         during = rng.randrange(len(seconds))
         acknowledged = _kill(kind, root, actions, during, rng.uniform(0, seconds[during]))
-        if acknowledged < len(seconds):  # otherwise the work was over, and the kill tests nothing
+        if (
+            acknowledged < len(states) - 1
+        ):  # otherwise the work was over, and the kill tests nothing
             done += 1
             try:
                 yield _outcome(kind, root, acknowledged, *states[acknowledged : acknowledged + 2])
@@ -131,19 +143,31 @@ def _outcome(kind: str, root: Path, acknowledged: int, old: State, new: State) -
         if not found.matches(old):
             return "fault: neither the old state nor the new"
         if kind != "edits":  # these depend on a history that ended with the process
-            WORK[kind](project, root)[acknowledged]()
+            WORK[kind](project, root)[acknowledged](progress=silent)
             if not State.of(project, root).matches(new):
                 return "fault: doing it again gives another result"
         return "old"
 
 
+def _perform(action: Action, stage_begins: Callable[[], object]) -> None:
+    stages = set()
+
+    def progress(step: Step) -> None:
+        if step.stage not in stages:
+            stages.add(step.stage)
+            stage_begins()
+
+    action(progress=progress)
+
+
 def _undisturbed(kind: str, root: Path, actions: int | None) -> tuple[list[State], list[float]]:
+    """The state before and after each action, and the length of each stage."""
     with Project(root / "project") as project:
         states, seconds = [State.of(project, root)], []
         for action in WORK[kind](project, root)[:actions]:
-            started = time.perf_counter()
-            action()
-            seconds.append(time.perf_counter() - started)
+            times = [time.perf_counter()]
+            _perform(action, lambda times=times: times.append(time.perf_counter()))
+            seconds += np.diff([*times, time.perf_counter()]).tolist()
             states.append(State.of(project, root))
     return states, seconds
 
@@ -165,8 +189,8 @@ def _kill(kind: str, root: Path, actions: int | None, during: int, delay: float)
         with sender:
             child.start()
         try:
-            while (acknowledged := receiver.recv()) < during:
-                pass
+            for _ in range(during + 1):
+                acknowledged = receiver.recv()
             time.sleep(delay)
         finally:
             child.kill()
@@ -180,20 +204,19 @@ def _kill(kind: str, root: Path, actions: int | None, during: int, delay: float)
 
 
 def _work(kind: str, root: Path, actions: int | None, acknowledge: Connection) -> None:
+    """Sends the number of finished actions as each stage begins, and at the end."""
     with Project(root / "project") as project:
         acknowledge.send(0)
-        for number, action in enumerate(WORK[kind](project, root)[:actions], 1):
-            action()
-            acknowledge.send(number)
+        for done, action in enumerate(WORK[kind](project, root)[:actions]):
+            _perform(action, partial(acknowledge.send, done))
+            acknowledge.send(done + 1)
 
 
 def _process_context() -> multiprocessing.context.BaseContext:
     if "forkserver" not in multiprocessing.get_all_start_methods():
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")  # loads the libraries once, not per kill
-    context.set_forkserver_preload(
-        ["benchmarks.kills", "dtgui.features.classic", "dtgui.metrics.distance_transfer"]
-    )
+    context.set_forkserver_preload(_PRELOADED)
     return context
 
 
