@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from dtgui.errors import DtguiError
 from dtgui.features.decode import ImageError
 from dtgui.features.parallel import ordered_map
 from dtgui.progress import Progress, Step, silent
@@ -55,7 +56,8 @@ def check_files(project: Project, progress: Progress = silent) -> FileCheck:
 def note_home(project: Project) -> None:
     """Record that the stored paths hold from here, so that relinking knows where to look."""
     if setting(project, "home") != str(project.folder):
-        remember(project, "home", str(project.folder))
+        with suppress(DtguiError):  # only a hint, which must not stop a project from opening
+            remember(project, "home", str(project.folder))
 
 
 def probe_files(

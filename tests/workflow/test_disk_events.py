@@ -43,21 +43,17 @@ def test_a_project_moved_with_its_images_needs_nothing(trained_folder, tmp_path)
 
 def test_a_project_moved_alone_finds_its_images_where_it_last_had_them(trained_folder, tmp_path):
     folder = shutil.move(trained_folder.parent, tmp_path / "together") / "project"
-    for step in ("alone", "again"):
+    for place in ("alone", "alone/but/deeper"):
         with Project(folder) as project:
             before = evaluate(project)
-        folder = shutil.move(folder, tmp_path / step) if step == "alone" else _deeper(folder)
+        (tmp_path / place).mkdir(parents=True)
+        folder = shutil.move(folder, tmp_path / place / "project")
         with Project(folder) as project:
             assert check_files(project).missing == 64
             with pytest.raises(DtguiError, match="Relink"):
                 train(project)
             assert relink(project) == (64, 0)
             assert evaluate(project) == before
-
-
-def _deeper(folder):
-    (folder.parent / "deeper").mkdir()
-    return shutil.move(folder, folder.parent / "deeper" / "project")
 
 
 def test_relinking_goes_by_content_and_keeps_labels(imported_project, tmp_path):

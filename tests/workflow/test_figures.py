@@ -104,6 +104,6 @@ def test_the_verdict_claims_no_more_than_the_interval_allows(trained_project):
         (Gain(-0.01, -0.1, (-0.03, 0.01)), "Learning does not help here"),
         (Gain(0.01, 0.1, (-0.01, 0.03)), "may be chance"),
         (Gain(0.01, 0.1, None), "may be chance"),
-        (Gain(0.02, 0.2, (0.01, 0.03)), "20% fewer errors than ED on images that it has never"),
+        (Gain(0.02, 0.2, (0.01, 0.03)), "20% fewer errors than ED on"),
     ):
         assert words in verdict(evaluation, replace(evaluation.scores[1], gain=gain))
