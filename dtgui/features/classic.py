@@ -1,16 +1,18 @@
 """Texture and colour features that need no download."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from types import MappingProxyType
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from dtgui.features.codebook import CodebookLearner, principal_axes, vlad, word_counts
+from dtgui.features.codebook import CodebookLearner, principal_axes
 from dtgui.features.decode import ImageSource, load_image
 from dtgui.features.extractor import Extractor
 from dtgui.features.patches import SMALLEST_SIDE, colour_statistics, dense_sift
+from dtgui.features.visual_words import VisualWords, as_points
 from dtgui.progress import Progress
 
 SIDE = 192
@@ -38,18 +40,24 @@ class ClassicExtractor(Extractor):
         codebooks = self.arrays()
         rgb = _working_copy(source)
         gradients, colours = _descriptors(rgb)
-        gradients = gradients @ codebooks["sift_axes"]
-        blocks = (
-            word_counts(gradients, codebooks["sift_words"]),
-            vlad(gradients, codebooks["sift_centres"]),
-            vlad(colours @ codebooks["colour_axes"], codebooks["colour_centres"]),
+        gradients = as_points(gradients, codebooks["sift_axes"])
+        words, sift_centres, colour_centres = self._visual_words
+        return _unit_roots(
+            words.counts(gradients),
+            sift_centres.vlad(gradients),
+            colour_centres.vlad(as_points(colours, codebooks["colour_axes"])),
             _hsv_counts(rgb),
         )
-        return np.concatenate([_unit_root(block) for block in blocks], dtype=np.float32)
+
+    @cached_property
+    def _visual_words(self) -> list[VisualWords]:
+        names = ("sift_words", "sift_centres", "colour_centres")
+        return [VisualWords(self._codebooks[name]) for name in names]
 
     def _learn_codebooks(
         self, images: Sequence[ImageSource], rng: np.random.Generator, progress: Progress
     ) -> dict[str, np.ndarray]:
+        vars(self).pop("_visual_words", None)
         learner = CodebookLearner(images, 3, rng, progress)
         gradients, colours = learner.sample(lambda source: _descriptors(_working_copy(source)))
         sift_axes = principal_axes(gradients, _SIFT_AXES)
@@ -81,7 +89,10 @@ def _hsv_counts(rgb: np.ndarray) -> np.ndarray:
     return cv2.calcHist([hsv], [0, 1, 2], None, _HSV_BINS, [0, 180, 0, 256, 0, 256]).ravel()
 
 
-def _unit_root(block: np.ndarray) -> np.ndarray:
-    """Signed square roots, scaled to unit length: one repeated texture cannot drown the rest."""
-    size = np.abs(block)
-    return np.copysign(np.sqrt(size / max(size.sum(), 1e-6)), block)
+def _unit_roots(*blocks: np.ndarray) -> np.ndarray:
+    """Signed square roots, each block at unit length, so no one texture drowns the rest."""
+    lengths = [len(block) for block in blocks]
+    values = np.concatenate(blocks, dtype=np.float32)
+    sizes = np.abs(values)
+    totals = np.add.reduceat(sizes, np.cumsum([0, *lengths[:-1]]))
+    return np.copysign(np.sqrt(sizes / np.maximum(totals, 1e-6).repeat(lengths)), values)

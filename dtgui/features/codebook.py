@@ -1,4 +1,4 @@
-"""Learning visual words from images' local descriptors, and describing an image with them."""
+"""Learning visual words from images' local descriptors."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -8,6 +8,7 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.features.decode import ImageError, ImageSource
 from dtgui.features.parallel import ordered_map
+from dtgui.features.visual_words import VisualWords, as_points
 from dtgui.progress import Progress, Step
 
 _SAMPLED_IMAGES = 400
@@ -58,9 +59,9 @@ class CodebookLearner:
         """Lloyd's algorithm. Unlike scikit-learn's, it can be cancelled and takes too few rows."""
         centres = self._first_centres(rows, count)
         columns = np.ascontiguousarray(rows.T)
-        blocks = np.array_split(rows, len(rows) // _BLOCK_ROWS + 1)
+        blocks = np.array_split(as_points(rows), len(rows) // _BLOCK_ROWS + 1)
         for _ in range(_ROUNDS):
-            owner = np.concatenate([nearest(block, centres) for block in blocks])
+            owner = np.concatenate(list(map(VisualWords(centres).nearest, blocks)))
             sizes = np.bincount(owner, minlength=count)
             sums = np.column_stack([np.bincount(owner, column, count) for column in columns])
             used = sizes > 0
@@ -88,27 +89,3 @@ def principal_axes(rows: np.ndarray, count: int) -> np.ndarray:
     centred = rows - rows.mean(axis=0)
     axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))[1]
     return np.ascontiguousarray(axes[:, ::-1][:, :count], np.float32)
-
-
-def nearest(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """The index of each row's nearest centre."""
-    # An extra column folds −‖c‖²/2 into the product, which saves a pass over its large result.
-    return (_extended(rows, 1) @ _extended(centres, np.vecdot(centres, centres) / -2).T).argmax(1)
-
-
-def word_counts(rows: np.ndarray, words: np.ndarray) -> np.ndarray:
-    return np.bincount(nearest(rows, words), minlength=len(words))
-
-
-def vlad(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """For each centre, the summed offsets of the rows nearest to it."""
-    owner, count = nearest(rows, centres), len(centres)
-    sums = np.eye(count, dtype=np.float32).take(owner, axis=0).T @ rows
-    sizes = np.bincount(owner, minlength=count).astype(np.float32)
-    return (sums - sizes[:, None] * centres).ravel()
-
-
-def _extended(rows: np.ndarray, last_column: np.ndarray | float) -> np.ndarray:
-    wider = np.empty((len(rows), rows.shape[1] + 1), np.float32)
-    wider[:, :-1], wider[:, -1] = rows, last_column
-    return wider

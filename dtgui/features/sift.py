@@ -6,9 +6,10 @@ from types import MappingProxyType
 import cv2
 import numpy as np
 
-from dtgui.features.codebook import CodebookLearner, word_counts
+from dtgui.features.codebook import CodebookLearner
 from dtgui.features.decode import ImageSource, load_image
 from dtgui.features.extractor import Extractor
+from dtgui.features.visual_words import VisualWords, as_points
 from dtgui.progress import Progress
 
 _MAX_SIDE = 512
@@ -23,7 +24,7 @@ class SiftExtractor(Extractor):
     codebook_shapes = MappingProxyType({"words": (dimensions, 128)})
 
     def extract(self, source: ImageSource) -> np.ndarray:
-        counts = word_counts(_descriptors(source), self.arrays()["words"])
+        counts = VisualWords(self.arrays()["words"]).counts(as_points(_descriptors(source)))
         return (counts / counts.sum()).astype(np.float32)
 
     def _learn_codebooks(

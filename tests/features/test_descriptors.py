@@ -1,8 +1,9 @@
 import cv2
 import numpy as np
 
-from dtgui.features.codebook import CodebookLearner, nearest, principal_axes, vlad
+from dtgui.features.codebook import CodebookLearner, principal_axes
 from dtgui.features.patches import SIFT_CELLS, STEP, colour_statistics, dense_sift
+from dtgui.features.visual_words import VisualWords, as_points
 from dtgui.progress import silent
 
 
@@ -40,9 +41,10 @@ def test_nearest_and_vlad_match_their_definitions():
     rng = np.random.default_rng(0)
     rows, centres = (rng.standard_normal((n, 6), np.float32) for n in (700, 9))
     owner = np.linalg.norm(rows[:, None] - centres, axis=2).argmin(axis=1)
-    np.testing.assert_array_equal(nearest(rows, centres), owner)
+    words, points = VisualWords(centres), as_points(rows)
+    np.testing.assert_array_equal(words.nearest(points), owner)
     offsets = [(rows[owner == k] - centres[k]).sum(axis=0) for k in range(9)]
-    np.testing.assert_allclose(vlad(rows, centres), np.ravel(offsets), atol=1e-3)
+    np.testing.assert_allclose(words.vlad(points), np.ravel(offsets), atol=1e-3)
 
 
 def test_k_means_and_principal_axes_find_two_clusters():
