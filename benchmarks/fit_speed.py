@@ -1,8 +1,9 @@
 """Time and memory of training, as ratios within one run.
 
-    python benchmarks/fit_speed.py [--only nca scaling memory]
+    python benchmarks/fit_speed.py [--only nca scaling memory] [--shared FOLDER]
 
-The pairs are synthetic, of the size of real ones: time and memory depend on little else.
+The race with NCA is on corel5k's training pairs, as NCA stops early on easy made-up data. The
+larger sets are made up, with the size of real features: DT takes a fixed number of steps.
 """
 
 import argparse
@@ -12,13 +13,18 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psutil
 from scipy import sparse
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
+from validation import ROOT, read_rows, training_pairs
 
+from dtgui.features.catalogue import new_extractor
+from dtgui.features.parallel import extract_each
+from dtgui.features.text import TextEncoder
 from dtgui.metrics.catalogue import METHODS, new_estimator
 from dtgui.metrics.linalg import chunks
 
@@ -26,8 +32,8 @@ FEATURES, WORDS, SUBJECTS, WORDS_A_TEXT = 3000, 5000, 50, 12
 GB = 1e9
 
 
-def pairs(count: int) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
-    """Image features, text features, and the subject that both were drawn from."""
+def pairs(count: int) -> tuple[np.ndarray, sparse.csr_array]:
+    """Image features and text features, both drawn from each pair's subject."""
     rng = np.random.default_rng(0)
     subjects = rng.integers(SUBJECTS, size=count)
     centres = 0.2 * rng.standard_normal((SUBJECTS, FEATURES), np.float32)
@@ -38,7 +44,7 @@ def pairs(count: int) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
     words = (subjects[:, None] * 97 + rng.zipf(1.3, (count, WORDS_A_TEXT))) % WORDS
     places = (np.repeat(np.arange(count), WORDS_A_TEXT), words.ravel())
     texts = sparse.csr_array((np.ones(words.size, np.float32), places), (count, WORDS))
-    return images, texts, subjects
+    return images, texts
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ class Cost:
 
 
 def fit_cost(count: int, method: str, settings: dict[str, Any]) -> Cost:
-    images, texts, _ = pairs(count)
+    images, texts = pairs(count)
     calls, wakes, process, done = [], [], psutil.Process(), threading.Event()
     estimator = new_estimator(
         method, random_state=0, progress=lambda _: calls.append(time.perf_counter()), **settings
@@ -86,12 +92,22 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def against_nca() -> None:
-    images, texts, subjects = pairs(2000)
+def corel_pairs(shared: Path) -> tuple[np.ndarray, Any, np.ndarray]:
+    folder = shared / "data" / "corel5k"
+    files = [folder / row["image"] for row in read_rows(folder / "train.csv")]
+    texts, labels = training_pairs("corel5k", shared)
+    extractor = new_extractor("classic")
+    extractor.fit(files)
+    images = np.array(list(extract_each(extractor, files)))
+    return images, TextEncoder().fit(texts).encode(texts), labels
+
+
+def against_nca(shared: Path) -> None:
+    images, texts, labels = corel_pairs(shared)
     prepared = new_estimator("cca").fit(images, texts).embedding_.apply(images, stop="appearance")
     ours = seconds(lambda: new_estimator("dt-cos", random_state=0).fit(prepared, texts))
     nca = NeighborhoodComponentsAnalysis(128, random_state=0)
-    theirs = seconds(lambda: nca.fit(prepared, subjects))
+    theirs = seconds(lambda: nca.fit(prepared, labels))
     print(
         f"2,000 prepared pairs: DT-Cos {ours:.2f} s, NCA {theirs:.2f} s ({nca.n_iter_} "
         f"iterations): {theirs / ours:.1f}× as fast (target: at least 5×)"
@@ -120,10 +136,12 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {"nca": against_nca, "scaling": scaling, "memory": memory}
+    parts = {"nca": lambda: against_nca(options.shared), "scaling": scaling, "memory": memory}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    for name in parser.parse_args().only:
+    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    options = parser.parse_args()
+    for name in options.only:
         parts[name]()
 
 

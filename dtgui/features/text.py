@@ -1,8 +1,9 @@
 """Text features: sublinear tf-idf of stemmed words."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Self
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Self, TypeVar
 
 import numpy as np
 import Stemmer
@@ -18,6 +19,8 @@ MOST_WORDS = 50_000
 # From this many texts on, a word that only one of them uses is left out.
 ENOUGH_TEXTS = 50
 STAGE = "Reading the texts"
+
+Item = TypeVar("Item")
 
 
 class TextEncoder:
@@ -37,9 +40,7 @@ class TextEncoder:
         terms = _Terms(self.language)
         texts_with: Counter[str] = Counter()
         uses: Counter[str] = Counter()
-        for done, text in enumerate(texts):
-            if done % 32 == 0:
-                progress(Step(STAGE, done, len(texts)))
+        for text in _reported(texts, progress):
             words = self._words(text)
             uses.update(words)
             texts_with.update({terms[word] for word in words})
@@ -48,24 +49,23 @@ class TextEncoder:
                 "There is no text to learn from: the training images' texts are empty, "
                 "or hold only punctuation and words such as 'the'."
             )
-        kept = _vocabulary(texts_with, len(texts))
+        finishing = partial(progress, Step(STAGE, len(texts), len(texts)))
+        kept = _vocabulary(_ticking(texts_with.items(), finishing), len(texts))
         self._columns = {term: column for column, term in enumerate(kept)}
         counts = np.array([texts_with[term] for term in kept])
         self._idf = (1 + np.log((1 + len(texts)) / (1 + counts))).astype(np.float32)
         spellings: dict[str, list[str]] = {term: [] for term in kept}
-        for word in uses:
+        for word in _ticking(uses, finishing):
             spellings.get(terms[word], []).append(word)
         self.words = [min(spellings[term], key=lambda w: (-uses[w], len(w), w)) for term in kept]
-        progress(Step(STAGE, len(texts), len(texts)))
+        finishing()
         return self
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> sparse.csr_matrix:
         """One row for each text, not scaled to unit length. Unknown words count for nothing."""
         terms = _Terms(self.language)
         rows = [np.zeros((0, 2), np.int32)]
-        for done, text in enumerate(texts):
-            if done % 32 == 0:
-                progress(Step(STAGE, done, len(texts)))
+        for text in _reported(texts, progress):
             found = Counter(self._columns.get(terms[word], -1) for word in self._words(text))
             found.pop(-1, None)
             rows.append(np.array(sorted(found.items()), np.int32).reshape(-1, 2))
@@ -118,12 +118,27 @@ class _Terms(dict[str, str]):
         return term
 
 
-def _vocabulary(texts_with: Counter[str], texts: int) -> list[str]:
-    shared = [term for term, count in texts_with.items() if count > 1]
-    candidates: Iterable[str] = shared if shared and texts >= ENOUGH_TEXTS else texts_with
+def _reported(texts: Sequence[str], progress: Progress) -> Iterator[str]:
+    for done, text in enumerate(texts):
+        if done % 32 == 0 or len(text) > 1000:
+            progress(Step(STAGE, done, len(texts)))
+        yield text
+
+
+def _ticking(items: Iterable[Item], tick: Callable[[], None]) -> Iterator[Item]:
+    """Long texts without spaces have millions of bigrams."""
+    for done, item in enumerate(items):
+        if done % 20_000 == 0:
+            tick()
+        yield item
+
+
+def _vocabulary(texts_with: Iterable[tuple[str, int]], texts: int) -> list[str]:
     by_count: dict[int, list[str]] = {}
-    for term in candidates:
-        by_count.setdefault(texts_with[term], []).append(term)
+    for term, count in texts_with:
+        by_count.setdefault(count, []).append(term)
+    if len(by_count) > 1 and texts >= ENOUGH_TEXTS:
+        by_count.pop(1, None)
     kept: list[str] = []
     for count in sorted(by_count, reverse=True):
         if len(kept) < MOST_WORDS:

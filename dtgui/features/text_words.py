@@ -23,8 +23,8 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """One pattern for a run of letters, and one for a single letter of an unspaced script."""
     # `\w` leaves out combining marks, which would cut a Hindi word at every vowel.
     marks = "".join(c for c in map(chr, range(0x300, 0x10000)) if unicodedata.category(c)[0] == "M")
-    unspaced, spaced = f"[{_UNSPACED}][{marks}]*", rf"[^\W_{_UNSPACED}][{marks}]*"
-    return re.compile(f"((?:{unspaced})+)|((?:{spaced})+)"), re.compile(unspaced)
+    unspaced, spaced = f"[{_UNSPACED}][{_UNSPACED}{marks}]*", rf"[^\W_{_UNSPACED}][{marks}]*"
+    return re.compile(f"({unspaced})|((?:{spaced})+)"), re.compile(f".[{marks}]*")
 
 
 def split_words(text: str) -> list[str]:
@@ -43,8 +43,8 @@ def _split_any_script(text: str) -> list[str]:
         if match[2]:
             words.append(match[2])
             continue
-        letters = letter.findall(match[1])
+        letters = list(match[1]) if match[1].isalpha() else letter.findall(match[1])
         words += [first + second for first, second in pairwise(letters)]
         # One ideograph is often a whole word, so a search for it must find it inside a sentence.
-        words += [one for one in letters if len(letters) == 1 or _IDEOGRAPH.match(one)]
+        words += letters if len(letters) == 1 else _IDEOGRAPH.findall(match[1])
     return words

@@ -89,7 +89,7 @@ _TRANSFER = (
         "Landmarks' pictures",
         "How much a landmark's own picture counts beside its words. "
         "The published objective uses the words alone.",
-        0.75,
+        0.8,
         0.0,
         3.0,
     ),
@@ -98,12 +98,12 @@ _TRANSFER = (
         "Sharpness",
         "Higher describes an image by its few best landmarks, lower by many. "
         "The published objective does not sharpen.",
-        2.0,
+        1.8,
         0.1,
         10.0,
     ),
 )
-_TRANSFER_GRID = _grid(regularisation=(0.03, 0.015, 0.06), sharpness=(2.0, 1.5, 3.0))
+_TRANSFER_GRID = _grid(regularisation=(0.03, 0.015, 0.06), sharpness=(1.8, 1.4, 2.3))
 _SHARPNESS = Setting(
     "sharpness", "Sharpness", "Higher lets only close look-alikes count as alike.", 2.0, 0.01, 30.0
 )

@@ -6,7 +6,7 @@ import numpy as np
 
 from dtgui.metrics.embedding import Embedding
 from dtgui.metrics.learner import MetricLearner
-from dtgui.metrics.linalg import conjugate_gradients, gaussian
+from dtgui.metrics.linalg import conjugate_gradients, gaussian, multiplier
 from dtgui.metrics.preparation import ImageSpace, TextSpace
 from dtgui.metrics.program import Program
 from dtgui.metrics.training import Training
@@ -39,9 +39,10 @@ class KernelRidge(MetricLearner):
         images = space.project(training)[pairs]
         texts = TextSpace.fit(training).project(training.texts[pairs], training)
         training.learning(0, 1)
-        kernel = gaussian(images, images, self.sharpness)
+        kernel = gaussian(images, self.sharpness, training.tick)
         kernel[np.diag_indices(len(kernel))] += self.ridge
-        weights = conjugate_gradients(kernel.__matmul__, texts - texts.mean(axis=0), training.tick)
+        times = multiplier(kernel, training.tick)
+        weights = conjugate_gradients(times, texts - texts.mean(axis=0), training.tick)
         program = Program()
         likeness = program.gaussian(space.write(program), images, self.sharpness)
         program.step("unit", program.step("matmul", likeness, weights), name="vector")

@@ -6,7 +6,13 @@ import numpy as np
 
 from dtgui.metrics.embedding import Embedding
 from dtgui.metrics.learner import MetricLearner
-from dtgui.metrics.linalg import gaussian, laplacian, leading_eigenpairs, neighbour_graph
+from dtgui.metrics.linalg import (
+    gaussian,
+    laplacian,
+    leading_eigenpairs,
+    multiplier,
+    neighbour_graph,
+)
 from dtgui.metrics.preparation import ImageSpace, TextSpace
 from dtgui.metrics.program import Program
 from dtgui.metrics.training import UNRELATED, CannotLearn, Training
@@ -43,17 +49,16 @@ class KMLDML(MetricLearner):
         images = space.project(training)[pairs]
         texts = TextSpace.fit(training).project(training.texts[pairs], training)
         training.learning(0, 2)
-        kernel = gaussian(images, images, self.sharpness)
+        kernel = gaussian(images, self.sharpness, training.tick)
         mean = kernel.mean(axis=0)
         kernel -= mean
         kernel -= kernel.mean(axis=1, keepdims=True)
-        values, vectors = leading_eigenpairs(
-            kernel.__matmul__, len(kernel), AXES, training.rng, training.tick
-        )
+        times = multiplier(kernel, training.tick)
+        values, vectors = leading_eigenpairs(times, len(kernel), AXES, training.rng, training.tick)
         if not values.size:
             raise CannotLearn(UNRELATED)
         to_axes = (vectors - vectors.mean(axis=0)) / np.sqrt(values)
-        features = kernel @ to_axes
+        features = times(to_axes)
         training.learning(1, 2)
         graph = self.text_weight * laplacian(neighbour_graph(texts, NEIGHBOURS, training.tick))
         if self.image_weight:

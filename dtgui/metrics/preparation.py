@@ -26,8 +26,12 @@ class ImageSpace:
 
     @classmethod
     def fit(cls, training: Training, rooted: bool, axes: int = IMAGE_AXES) -> Self:
-        rows = training.images[sample(len(training.images), AXES_SAMPLE, training.rng)]
-        rows = OPS["sqrt"](rows) if rooted else rows
+        chosen = sample(len(training.images), AXES_SAMPLE, training.rng)
+        rows = np.empty((len(chosen), training.images.shape[1]), np.float32)
+        for part in chunks(len(rows), 512):
+            training.tick()
+            block = training.images[chosen[part]]
+            rows[part] = OPS["sqrt"](block) if rooted else block
         mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
         variances, vectors = principal_axes(rows, mean, axes, training.rng, training.tick)
         if not variances.size:
@@ -59,7 +63,10 @@ class TextSpace:
     @classmethod
     def fit(cls, training: Training, axes: int = TEXT_AXES) -> Self:
         texts = training.all_texts
-        rows = unit_rows(texts[sample(texts.shape[0], AXES_SAMPLE, training.rng)])
+        rows = texts[sample(texts.shape[0], AXES_SAMPLE, training.rng)]
+        training.tick()
+        rows = unit_rows(rows)
+        training.tick()
         mean = np.asarray(rows.mean(axis=0, dtype=np.float64), np.float32).ravel()
         variances, vectors = principal_axes(rows, mean, axes, training.rng, training.tick)
         if not variances.size or variances[0] < 1e-9:
@@ -73,7 +80,7 @@ class TextSpace:
         """Unit-length coordinates, or zeros for a text with no known word."""
         points = np.empty((texts.shape[0], self.axes.shape[1]), np.float32)
         centre = self.mean @ self.axes
-        for part in chunks(len(points)):
+        for part in chunks(len(points), 256):
             if training:
                 training.tick()
             rows = unit_rows(texts[part])

@@ -20,9 +20,9 @@ from dtgui.metrics.transfer.proximal import ProximalGradient, Term
 
 ODDS = 100.0  # A text taken at random is thought this many times likelier not to fit an image.
 BIAS = -log(ODDS)
-STEPS = 20
+STEPS = 15
 REACH = 150
-DRAWN_TEXTS = 768
+DRAWN_TEXTS = 512
 STRUCTURE_PAIRS = 2000
 FINE, BROAD = 0.2, -0.2  # T is learned on fine distinctions, and the kernel stresses broad ones.
 SHIFT = -3.0  # Keeps the sharpened T from reaching 1 for every landmark of a subject.
