@@ -136,11 +136,12 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {"nca": lambda: against_nca(options.shared), "scaling": scaling, "memory": memory}
+    names = ["nca", "scaling", "memory"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
     options = parser.parse_args()
+    parts = {"nca": lambda: against_nca(options.shared), "scaling": scaling, "memory": memory}
     for name in options.only:
         parts[name]()
 

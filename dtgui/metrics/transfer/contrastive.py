@@ -57,7 +57,7 @@ def fit_contrastive(training: Training, options: Options, histograms: bool) -> M
     root = root - root.mean(axis=0)
 
     zeros = np.zeros((x.shape[1], y.shape[1]), np.float32)
-    terms = [*_terms(x, y, root, options, training), _ridge(len(x), predicted)]
+    terms: list[Term] = [*_terms(x, y, root, options, training), _ridge(len(x), predicted)]
     solver = ProximalGradient(terms, zeros, options.regularisation, REACH, accelerated=True)
     curve = []
     for done in range(1, STEPS + 1):
