@@ -11,6 +11,13 @@ from dtgui.sources.labels import clean_label, label_key
 
 SHORTCUTS = "1234567890QWERTYUIOPASDFGHJKLZXCVBM"  # N goes to the next unlabelled image
 
+# Far apart, and visible on light and dark grounds. None is grey, which means unlabelled.
+_COLOURS = (
+    *("#e5484d", "#2f7de1", "#2fa84f", "#f59e0b", "#9b51e0", "#14b8c4", "#f06ab5", "#9a6233"),
+    *("#a3c61e", "#5a55d6", "#f2711c", "#0f7f73", "#b0276f", "#8ec5ff", "#e8d22a", "#6fdca8"),
+    *("#c9a0f5", "#6b7f1f", "#ffab91", "#2c6a8f"),
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Category:
@@ -148,6 +155,8 @@ def _claim_name(connection: sqlite3.Connection, name: str, category: int) -> Non
 
 
 def _colour(number: int) -> str:
+    if number <= len(_COLOURS):
+        return _COLOURS[number - 1]
     # Golden-angle steps keep any run of hues apart; the lightness parts those that come close.
     hue = (number - 1) * 0.381966 % 1
     channels = colorsys.hls_to_rgb(hue, (0.56, 0.42, 0.68)[number // 8 % 3], 0.64)

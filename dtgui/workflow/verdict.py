@@ -21,7 +21,7 @@ def verdict(evaluation: Evaluation, score: Score) -> str:
     found = f"{title} makes {gain.share:.0%} fewer errors than ED"
     if gain.interval is None or gain.interval[0] <= 0:
         return f"{found}, but with so few categories or images that may be chance."
-    return f"{found} on images that it has never seen."
+    return f"{found} on unseen images."
 
 
 def caveats(evaluation: Evaluation) -> list[str]:
@@ -56,8 +56,8 @@ def _by_text(evaluation: Evaluation, score: Score) -> str:
     baseline = next(group[0] for group in evaluation.groups() if score in group)
     if score.text_agreement is None or baseline.text_agreement is None:
         return "There is nothing to score yet."
-    figures = f"{score.text_agreement:.2f} against {baseline.text_agreement:.2f}"
-    if score.text_agreement <= baseline.text_agreement:
+    figures = f"{score.text_agreement:.3f} against {baseline.text_agreement:.3f}"
+    if round(score.text_agreement, 3) <= round(baseline.text_agreement, 3):
         return f"Learning does not help here: text agreement is {figures} for ED."
     return f"{score.metric.title}’s neighbours agree more in their texts than ED’s: {figures}."
 

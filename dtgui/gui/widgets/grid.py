@@ -91,6 +91,11 @@ class ImageGrid(QListView):
             )
             self.scrollTo(index)
 
+    def show_place(self, position: int) -> None:
+        """Scroll there without selecting, as the image at that position may be another now."""
+        index = self._model.index(min(position, len(self.ids) - 1))
+        self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.NoUpdate)
+
     def set_tile_width(self, width: int) -> None:
         self._tile_width = width
         self._fit()

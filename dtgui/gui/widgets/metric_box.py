@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QComboBox, QStyledItemDelegate
 
 from dtgui.project.trained import TrainedMetric
+
+_FRAME_AND_ARROW = 46
 
 
 def metric_title(metric: TrainedMetric, among: Sequence[TrainedMetric]) -> str:
@@ -28,14 +31,25 @@ class MetricBox(QComboBox):
         self.setAccessibleName(name)
         self.setProperty("role", role)
         self.setItemDelegate(QStyledItemDelegate(self))
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.setMinimumWidth(130)
+        self.currentIndexChanged.connect(self.updateGeometry)
         self._metrics: list[TrainedMetric] = []
         self._proposed: TrainedMetric | None = None
 
     @property
     def chosen(self) -> TrainedMetric | None:
         return self._metrics[self.currentIndex()] if self._metrics else None
+
+    def sizeHint(self) -> QSize:
+        """Fits the chosen title, so that the arrow stays beside it."""
+        width = self.fontMetrics().horizontalAdvance(self.currentText()) + _FRAME_AND_ARROW
+        return QSize(width, super().sizeHint().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint().boundedTo(QSize(160, 100))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + _FRAME_AND_ARROW)
+        super().showPopup()
 
     def choose(self, metric: TrainedMetric) -> None:
         self.setCurrentIndex(self._metrics.index(metric))

@@ -42,7 +42,10 @@ class Mistakes(QWidget):
             if one.known:
                 self.category.addItem(one.name, one.id)
         self.category.setVisible(self.category.count() > 0)
+        place = self.grid.currentIndex().row()
         self.choose(chosen)
+        if place >= 0 and self.grid.currentIndex().row() < 0:  # the user is mending labels here
+            self.grid.show_place(place)
 
     def choose(self, category: int | None) -> None:
         self.category.setCurrentIndex(max(0, self.category.findData(category)))
@@ -62,4 +65,4 @@ class Mistakes(QWidget):
         if position % 2:
             return Caption(lines=("misled it",))
         what = "Missed" if mistake.missed else "Let in"
-        return Caption(right=False, lines=(f"{what}, {mistake.draws} of {DRAWS} draws",))
+        return Caption(right=False, lines=(f"{what} {mistake.draws}× in {DRAWS}",))

@@ -32,7 +32,8 @@ class LabelPage(QWidget):
         self._views = QStackedWidget()
         for view in (self.browser, self.words, self.suggestions):
             self._views.addWidget(view)
-            self.browser.size_slider.valueChanged.connect(view.grid.set_tile_width)
+        for grid in (self.browser.grid, self.words.grid):
+            self.browser.size_slider.valueChanged.connect(grid.set_tile_width)
         self.setLayout(
             row((card(self._views, margins=(8, 10, 4, 8)), 1), self.inspector, spacing=GAP)
         )

@@ -33,6 +33,7 @@ class Suggestions(Panel):
         self._back, self._category, self._page = back, 0, 0
         self._decided: dict[int, bool] = {}
         self.grid = ImageGrid(session, "Suggested images")
+        self.grid.set_shape(5, PAGE // 5)  # all in sight, as one click can accept them all
         self.grid.opens_compare = False
         self.grid.caption = self._caption
         self.heading = Line(role="title")

@@ -10,12 +10,15 @@ from dtgui.gui.widgets.inspector import Inspector
 from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, row
 from dtgui.gui.widgets.metric_box import MetricBox
 from dtgui.gui.widgets.panel import Panel
-from dtgui.gui.widgets.text import Line
+from dtgui.gui.widgets.text import label
 from dtgui.progress import Progress
 from dtgui.project.images import Filter
 from dtgui.workflow.map import Layout, lay_out
 
-_HINT = "Scroll to zoom in on thumbnails · Shift adds to the selection · right-drag moves"
+_HINT = (
+    "Scroll to zoom in on thumbnails, right-drag to move, hold Shift to add to a selection. "
+    "Training images cluster more tightly than new ones will; the sidebar picks out the held-out."
+)
 
 
 class MapPage(QWidget):
@@ -59,7 +62,7 @@ class _Chart(Panel):
             button("Show all", self.canvas.show_all),
             spacing=6,
         )
-        self.lay_out(column(top, (self.canvas, 1), Line(_HINT, "small")))
+        self.lay_out(column(top, (self.canvas, 1), label(_HINT, "small", wrap=True)))
 
     def reload(self) -> None:
         session, overview, chosen = self.session, self.session.overview, self.filter

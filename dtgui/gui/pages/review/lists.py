@@ -80,7 +80,7 @@ class DoubtfulLabels(_ReviewList):
 
     def _show(self, doubts: list[Doubt]) -> None:
         def caption(position: int, _: ImageRow) -> Caption:
-            votes = f"like {doubts[position // 2].votes} of {VOTERS}"
+            votes = f"{doubts[position // 2].votes} of {VOTERS} votes"
             return Caption(lines=(votes if position % 2 else "in doubt",))
 
         self.grid.caption = caption

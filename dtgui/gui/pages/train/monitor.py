@@ -3,11 +3,12 @@
 import time
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import button
-from dtgui.gui.widgets.layout import STRETCH, column, empty_out, row
+from dtgui.gui.widgets.layout import STRETCH, column, empty_out, frame, row
 from dtgui.gui.widgets.line_chart import LineChart, Series
 from dtgui.gui.widgets.meter import Meter
 from dtgui.gui.widgets.placeholder import Remedy
@@ -38,15 +39,18 @@ class Monitor(QFrame):
         self.cancel = button("Cancel", session.jobs.cancel)
         self._onward = row()
         self.meter = Meter()
-        self.stages = TextTable("Stages", ("", "Stage", "Time"), (26, 200))
+        self.stages = TextTable("Stages", ("", "Stage", "Time"), (28, 160, 56))
         self.stages.horizontalHeader().hide()
         self.stages.horizontalHeader().setMinimumSectionSize(20)
         self.stages.setColumnWidth(0, 28)
-        self.stages.setFixedWidth(300)
+        self.stages.setFixedWidth(256)
+        self.stages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._stage_column = frame(column(section("Stages"), self.stages))
+        self._stage_column.hide()
         self.chart = LineChart("Objective", "Step", "The objective is drawn here as it falls.")
         self._chart_title = section("Objective")
         lower = row(
-            column(section("Stages"), self.stages),
+            self._stage_column,
             (column(self._chart_title, self.chart), 1),
             spacing=16,
         )
@@ -62,6 +66,8 @@ class Monitor(QFrame):
         self._seconds, self._stage, self._objective = {}, "", []
         self.heading.setText(f"{title}…")
         self.chart.plot([])
+        self._chart_title.setText("OBJECTIVE")
+        self._stage_column.show()
         self._show_running(True)
         self._show_step(Step("Checking files"))
 

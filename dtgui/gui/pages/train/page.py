@@ -62,7 +62,7 @@ class TrainPage(QWidget):
             buttons,
             margins=(16, 14, 6, 14),
         )
-        recipe.setFixedWidth(400)
+        recipe.setFixedWidth(376)
         self.setLayout(
             row(recipe, (column((self.monitor, 1), self.metrics, spacing=GAP), 1), spacing=GAP)
         )

@@ -1,0 +1,96 @@
+import pytest
+from PySide6.QtCore import QPoint
+
+from dtgui.metrics.catalogue import METHODS
+
+
+@pytest.fixture
+def page(trained):
+    trained.go("evaluate")
+    return trained.evaluate
+
+
+def test_the_table_gives_each_category_its_known_examples_and_errors(page):
+    cells = [page.table.item(0, column).text().removesuffix(" *") for column in range(5)]
+    errors = [str(score.errors[1]) for score in page.evaluation.scores]
+    assert cells == ["balls", "8", "4 + 4", *errors]
+
+
+def test_a_category_leads_to_its_mistakes_beside_what_misled_them(trained, page):
+    trained.pick(page.metric_box, "Euclidean (ED)")
+    euclidean = page.evaluation.scores[0]
+    worst = max(euclidean.errors, key=lambda category: euclidean.errors[category].mean)
+    trained.click_item(page.table, worst - 1)
+    name, grid = page.mistakes.category.currentText(), page.mistakes.grid
+    assert grid.isVisible() and grid.ids
+    for mistaken, neighbour in zip(grid.ids[::2], grid.ids[1::2], strict=True):
+        assert trained.name_of(mistaken).startswith(name) != trained.name_of(neighbour).startswith(
+            name
+        )
+
+
+def test_the_chart_leads_to_mistakes_too(trained, page):
+    trained.click(page.chart, QPoint(150, 100))
+    assert page.mistakes.isVisible() and page.mistakes.category.currentText() == "boxes"
+
+
+def test_the_queries_that_gained_most_open_in_compare(trained, page):
+    trained.click_tab(page.tabs.bar, "Gained and lost")
+    euclidean, learned = (score.average_precision for score in page.evaluation.scores)
+    trained.click_item(page.changes.gained, 0)
+    trained.press("Return")
+    assert trained.compare.query.ids == (
+        max(learned, key=lambda one: learned[one] - euclidean[one]),
+    )
+
+
+def test_comparing_all_methods_shows_every_one_and_keeps_the_active_metric(trained):
+    trained.go("train")
+    trained.pick(trained.train.form.method_box, "CCA")
+    trained.click_button("Train")
+    trained.press("Ctrl+Shift+A")
+    table = trained.evaluate.all_methods
+    assert table.isVisible()
+    header = {table.horizontalHeaderItem(column).text() for column in range(3, table.columnCount())}
+    assert header == {method.title for method in METHODS.values()}
+    assert {"Mean NN error", "Gain over ED", "Training time", "balls"} <= {
+        row.title for row in table.rows
+    }
+    assert trained.status.active.text().startswith("CCA")
+
+
+def test_the_landmark_curve_is_drawn_on_request(trained, page):
+    trained.click_tab(page.tabs.bar, "Landmark curve")
+    trained.click_button("Draw the curve")
+    assert page.curve.chart.isVisible()
+    assert [series.title for series in page.curve.chart.series] == ["ED", "DT-Cos", "DT-Lin"]
+    assert page.curve.chart.series[1].points[-1][0] == 32
+
+
+def test_an_unlabelled_project_gets_a_figure_from_its_texts(trained):
+    for name in ("balls", "boxes", "crosses", "stripes"):
+        trained.context_menu(*trained.sidebar_entry(name), "Delete")
+    trained.go("evaluate")
+    assert "text" in trained.evaluate.headline.verdict.text()
+    trained.click_button("Label held-out images")
+    assert trained.label.browser.heading.text() == "Held out"
+
+
+def test_a_metric_trained_on_everything_has_no_figures_of_its_own(trained):
+    trained.go("train")
+    trained.click_button("Train on everything")
+    trained.click_button("Train")
+    trained.go("evaluate")
+    assert "has no figures of its own" in trained.evaluate.headline.caveats.text()
+    assert not any(score.metric.everything for score in trained.evaluate.evaluation.scores)
+
+
+def test_editing_a_training_text_marks_the_metric_out_of_date(trained):
+    trained.click_sidebar("Training")
+    trained.click(trained.label.inspector.editor.viewport())
+    trained.type(" too")
+    trained.go("evaluate")
+    assert trained.status.stale.isVisible()
+    assert "Out of date" in trained.evaluate.headline.caveats.text()
+    trained.press("Ctrl+Z")
+    assert not trained.status.stale.isVisible()

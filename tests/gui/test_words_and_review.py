@@ -1,0 +1,134 @@
+import shutil
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from dtgui.project.edits import remove_label, set_text
+from tests.gui.driver import LEFT
+
+
+def edit(app, change, *arguments):
+    app.session.edit(change, *arguments)
+    app.settle()
+
+
+def test_words_find_images_that_have_no_text_and_unknown_words_are_named(trained):
+    for image in trained.label.browser.grid.ids[:32]:
+        trained.session.edit(set_text, image, "")
+    trained.press("Ctrl+F")
+    trained.type("Stripe zebra")
+    trained.press("Return")
+    words = trained.label.words
+    trained.click(words.held_out_only)
+    assert all(trained.name_of(image).startswith("stripes") for image in words.grid.ids[:5])
+    assert "“zebra”" in words.note.text()
+
+
+def test_a_search_with_no_known_word_offers_the_texts_instead(trained):
+    trained.press("Ctrl+F")
+    trained.type("_03")
+    trained.press("Return")
+    trained.click_button("Look in the texts instead")
+    assert len(trained.label.browser.grid.ids) == 4
+
+
+def test_suggestions_are_judged_by_key_or_by_page_and_counted_in_evaluate(trained):
+    held_out = trained.label.browser.grid.ids[:32]
+    for category in (2, 3, 4):
+        edit(trained, remove_label, held_out, category)
+    trained.click_sidebar("stripes")
+    trained.click_button("Suggest more")
+    grid = trained.label.suggestions.grid
+    names = [trained.name_of(image) for image in grid.ids]
+    assert len(names) == 20 and all(name.startswith("stripes") for name in names[:4])
+    trained.press("Return", "Backspace", "4")
+    assert [trained.stored()[name].suggested for name in names[:3]] == [
+        ("stripes",),
+        (),
+        ("stripes",),
+    ]
+    trained.click_button("Reject the rest")
+    assert len(grid.ids) == 4 and not {trained.name_of(image) for image in grid.ids} & set(names)
+    trained.click_button("Accept the rest")
+    trained.go("evaluate")
+    assert (
+        "6 of the 14 labels scored came from accepted" in trained.evaluate.headline.caveats.text()
+    )
+
+
+def test_a_topic_shows_words_and_the_images_that_go_with_them(trained):
+    trained.go("review")
+    topics = trained.review.topics
+    trained.click_item(topics.list, 1)
+    words, grid = topics.poles[0]
+    text = trained.stored()[trained.name_of(grid.ids[0])].text
+    assert set(text.split()) & {chip.title for chip in words.chips}
+    trained.click(words.chips[0])
+    assert trained.label.words.grid.isVisible()
+
+
+def test_a_misplaced_caption_is_listed_and_can_be_mended_there(trained):
+    stripes = trained.label.browser.grid.ids[24]
+    edit(trained, set_text, stripes, "round balls")
+    trained.go("review")
+    trained.click_tab(trained.review.tabs.bar, "Odd captions")
+    grid = trained.review.captions.grid
+    assert stripes in grid.ids[:2]
+    trained.click_item(grid, grid.ids.index(stripes))
+    assert trained.review.inspector.editor.toPlainText() == "round balls"
+
+
+def test_a_wrong_label_is_doubted(trained):
+    trained.press("End", "4", "1")
+    wrong = trained.label.browser.grid.current
+    trained.go("review")
+    trained.click_tab(trained.review.tabs.bar, "Doubtful labels")
+    assert wrong in trained.review.labels.grid.ids[::2]
+
+
+def test_near_duplicates_are_listed_and_removed(imported, tmp_path):
+    imported.drop([shutil.copy(imported.stored()["boxes_02.png"].image, tmp_path / "copy.png")])
+    imported.click_button("Import")
+    imported.go("review")
+    imported.click_tab(imported.review.tabs.bar, "Near-duplicates")
+    grid = imported.review.duplicates.grid
+    assert [imported.name_of(image) for image in grid.ids] == ["boxes_02.png", "copy.png"]
+    imported.click_button("Remove the copies")
+    assert "copy.png" not in imported.stored() and "boxes_02.png" in imported.stored()
+
+
+def test_the_lasso_labels_what_it_encloses(trained):
+    trained.go("map")
+    canvas = trained.map.canvas
+    layout, middle = canvas.scene.layout, canvas.width() // 2
+    xs, _ = canvas.viewpoint.to_screen(*layout.points.T)
+    corners = [
+        QPoint(1, 1),
+        QPoint(middle, 1),
+        QPoint(middle, canvas.height()),
+        QPoint(1, canvas.height()),
+    ]
+    QTest.mousePress(canvas, LEFT, pos=corners[0])
+    for corner in corners[1:]:
+        trained.move_pointer(canvas, corner, LEFT)
+    QTest.mouseRelease(canvas, LEFT, Qt.KeyboardModifier.NoModifier, corners[-1])
+    trained.settle()
+    enclosed = layout.ids[xs < middle + 1].tolist()
+    assert 0 < len(enclosed) < 64 and canvas.selected == enclosed
+    trained.press("Ctrl+K")
+    trained.type("west")
+    trained.press("Return")
+    assert trained.counts()["west"] == len(enclosed)
+
+
+def test_the_map_zooms_to_thumbnails_and_follows_the_metric_and_the_sidebar(trained):
+    trained.go("map")
+    canvas = trained.map.canvas
+    learned = canvas.scene.layout.points
+    trained.press("+", "+")
+    assert canvas.frame.viewpoint.zoom > 1.9 and canvas.frame.thumbnails
+    trained.pick(trained.map.metric_box, "Euclidean (ED)")
+    assert abs(canvas.scene.layout.points - learned).max() > 0.05
+    trained.click_sidebar("boxes")
+    trained.press("Ctrl+6", "Ctrl+A")
+    assert [trained.name_of(image)[:5] for image in canvas.selected] == ["boxes"] * 16
