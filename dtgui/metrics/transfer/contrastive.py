@@ -27,7 +27,8 @@ STRUCTURE_PAIRS = 2000
 FINE, BROAD = 0.2, -0.2  # T is learned on fine distinctions, and the kernel stresses broad ones.
 SHIFT = -3.0  # Keeps the sharpened T from reaching 1 for every landmark of a subject.
 LOOK_ALIKE = 6.0  # What a landmark's log-odds gain when its own picture is the image.
-LEAST_APPEARANCE = 0.1
+DOUBT = 1.1  # More gives appearance more say, which lowers both NN error and mAP.
+LEAST_DOUBT = 0.01
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def _embedding(
     agreement = step(
         "sqrt", step("matmul", step("multiply", meaning, meaning), np.ones((width, 1)))
     )
-    doubt = step("add", step("multiply", agreement, -1.0), 1 + LEAST_APPEARANCE**2)
+    doubt = step("add", step("multiply", agreement, -DOUBT), DOUBT + LEAST_DOUBT)
 
     def weighted(value: str, columns: int, square: str) -> str:
         return step("multiply", value, step("matmul", step("sqrt", square), np.ones((1, columns))))
