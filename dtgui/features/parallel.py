@@ -7,9 +7,10 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from dtgui.features.decode import ImageError, ImageSource
 
@@ -68,6 +69,12 @@ def extract_each(
     return ordered_map(attempt, sources, cores)
 
 
+@lru_cache(maxsize=1)
+def _loaded_libraries(module_count: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import brings new ones."""
+    return ThreadpoolController()
+
+
 class _SingleThreadedLibraries:
     """Keeps BLAS and OpenCV to one thread a call. Counts its users, as the limits are global."""
 
@@ -79,7 +86,8 @@ class _SingleThreadedLibraries:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limits.enter_context(threadpool_limits(1, user_api="blas"))
+                libraries = _loaded_libraries(len(sys.modules))
+                self._limits.enter_context(libraries.limit(limits=1, user_api="blas"))
                 if opencv := sys.modules.get("cv2"):  # not worth loading only to limit it
                     self._limits.callback(opencv.setNumThreads, opencv.getNumThreads())
                     opencv.setNumThreads(1)

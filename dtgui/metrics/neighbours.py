@@ -1,6 +1,6 @@
 """Exact nearest neighbours, by matrix products with stored norms."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,14 +11,6 @@ _BLOCK_CELLS = 2**22  # distances worked out at once: 16 MB
 
 def squared_norms(vectors: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", vectors, vectors)
-
-
-def squared_distances(
-    query: np.ndarray, blocks: Iterable[np.ndarray], norms: np.ndarray
-) -> np.ndarray:
-    """From one vector to every row of the blocks, whose squared norms are given."""
-    products = np.concatenate([np.empty(0, np.float32), *(block @ query for block in blocks)])
-    return norms - 2 * products + query @ query
 
 
 def smallest(values: np.ndarray, count: int) -> np.ndarray:

@@ -4,41 +4,34 @@ A store is a folder of shards that never change once written. So an interrupted 
 its work, several processes can share a store, and none of it has to fit in memory.
 """
 
+import threading
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from itertools import count, repeat
 from pathlib import Path
 
 import numpy as np
 
-from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
+from dtgui.features.parallel import ordered_map
 from dtgui.progress import Progress, Step, silent
+from dtgui.project.shard import Shard, read_shard, write_shard
 
 SHARD_ROWS = 1024
+HELD_BYTES = 220 * 10**6  # of a searched store's rows stay in memory: 100,000 learned vectors
 _SUFFIX = ".vectors"
-
-
-class CacheLost(DtguiError):
-    """The cache was deleted while it was being read. Starting again rebuilds it."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Shard:
-    path: Path
-    first: int  # the slot of its first row
-    squared_norms: np.ndarray
-    offset: int  # of the rows in the file, after the keys and the norms
 
 
 class VectorStore:
     def __init__(self, folder: Path, dimensions: int) -> None:
         self.folder = folder
         self.dimensions = dimensions
-        self._shards: list[_Shard] = []
+        self._shards: list[Shard] = []
         self._slots: dict[str, int] = {}
         self.size = 0
+        self._holding = threading.Lock()
+        self.release()
         for path in sorted(folder.glob(f"*{_SUFFIX}")):
             with suppress(OSError, ValueError, EOFError):  # a damaged shard is computed again
                 self._admit(path)
@@ -46,60 +39,72 @@ class VectorStore:
     def __contains__(self, key: str) -> bool:
         return key in self._slots
 
-    @property
-    def shard_count(self) -> int:
-        return len(self._shards)
-
     def intact(self) -> bool:
         return all(shard.path.exists() for shard in self._shards)
 
     def slots(self, keys: Sequence[str]) -> np.ndarray:
-        """Where each key's row is among `blocks`, or −1."""
-        return np.fromiter((self._slots.get(key, -1) for key in keys), np.int64, len(keys))
+        """Each key's row in the store, or −1."""
+        return np.fromiter(map(self._slots.get, keys, repeat(-1)), np.int64, len(keys))
 
     def add(self, keys: Sequence[str], rows: np.ndarray) -> None:
-        rows = np.ascontiguousarray(rows, "<f4")
         path = self.folder / f"{self.size:09}-{uuid.uuid4().hex[:8]}{_SUFFIX}"
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise DtguiError(f"Cannot write {self.folder}: {error.strerror}.") from error
-        with replacing(path) as stream:
-            np.save(stream, np.array(keys, "S"))
-            np.save(stream, np.einsum("ij,ij->i", rows, rows))
-            stream.write(bytes(-stream.tell() % 64))
-            stream.write(rows.data)
+        write_shard(path, keys, rows)
         self._admit(path)
 
     def squared_norms(self) -> np.ndarray:
         return np.concatenate([np.empty(0, "f4"), *(one.squared_norms for one in self._shards)])
 
-    def blocks(self) -> Iterator[np.ndarray]:
-        """Every row, a shard at a time. Each is mapped only for as long as it is held."""
-        return map(self._rows, self._shards)
-
     def take(self, slots: np.ndarray, progress: Progress = silent) -> np.ndarray:
+        held = self._held
+        if len(slots) <= SHARD_ROWS and slots.max(initial=0) < len(held):
+            return held[slots]
         rows = np.empty((len(slots), self.dimensions), np.float32)
         owners = np.searchsorted([shard.first for shard in self._shards], slots, "right") - 1
-        for owner in np.unique(owners):
-            progress(Step("Loading features", int(owner), len(self._shards)))
+        for owner in np.flatnonzero(np.bincount(owners)).tolist():
+            progress(Step("Loading features", owner, len(self._shards)))
             shard, wanted = self._shards[owner], owners == owner
-            rows[wanted] = self._rows(shard)[slots[wanted] - shard.first]
+            rows[wanted] = self._rows(shard, held)[slots[wanted] - shard.first]
         return rows
 
-    def _rows(self, shard: _Shard) -> np.ndarray:
-        shape = (len(shard.squared_norms), self.dimensions)
-        try:
-            return np.asarray(np.memmap(shard.path, "<f4", "r", shard.offset, shape))
-        except FileNotFoundError as error:
-            raise CacheLost("The project's cache was deleted while in use. Try again.") from error
+    def products(self, query: np.ndarray) -> np.ndarray:
+        """Of every row with one vector. The first rows then stay in memory until `release`."""
+        held = self._hold()
+        if len(held) == self.size:
+            return held @ query
+
+        def of_shard(shard: Shard) -> np.ndarray:
+            return np.vecdot(self._rows(shard, held), query)
+
+        return np.concatenate(list(ordered_map(of_shard, self._shards)))
+
+    def release(self) -> None:
+        with self._holding:
+            self._room = self._held = np.empty((0, self.dimensions), np.float32)
+
+    def _hold(self) -> np.ndarray:
+        with self._holding:
+            most = HELD_BYTES // (4 * self.dimensions)
+            due = [one for one in self._shards if len(self._held) < one.end <= most]
+            if due and due[-1].end > len(self._room):
+                # With room to spare, so that added rows do not copy the others.
+                room = np.empty((min(2 * due[-1].end, most), self.dimensions), np.float32)
+                room[: len(self._held)] = self._held
+                self._room = room
+            for shard in due:
+                self._room[shard.first : shard.end] = shard.rows()
+                self._held = self._room[: shard.end]
+            return self._held
+
+    @staticmethod
+    def _rows(shard: Shard, held: np.ndarray) -> np.ndarray:
+        return held[shard.first : shard.end] if shard.end <= len(held) else shard.rows()
 
     def _admit(self, path: Path) -> None:
-        with path.open("rb") as stream:
-            keys, norms = np.lib.format.read_array(stream), np.lib.format.read_array(stream)
-            offset = stream.tell() + -stream.tell() % 64
-        if path.stat().st_size != offset + 4 * len(keys) * self.dimensions:
-            raise ValueError("the shard is incomplete")
-        self._slots.update((key.decode(), self.size + row) for row, key in enumerate(keys.tolist()))
-        self._shards.append(_Shard(path, self.size, norms, offset))
-        self.size += len(keys)
+        shard, keys = read_shard(path, self.size, self.dimensions)
+        self._shards.append(shard)
+        self._slots.update(zip(keys, count(self.size)))
+        self.size = shard.end

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from dtgui.metrics.neighbours import smallest, squared_distances
+from dtgui.metrics.neighbours import smallest
 from dtgui.progress import Progress, silent
 from dtgui.project.project import Project
 from dtgui.project.roster import Member, families_of
@@ -40,12 +40,12 @@ class Space:
         members: Sequence[Member],
     ) -> None:
         self.project, self.trained, self.metric, self.store = project, trained, metric, store
-        self.members = [member for member in members if member.hash in store]
+        slots = store.slots([member.hash for member in members])
+        self.members = list(compress(members, (slots >= 0).tolist()))
         self.ids = np.array([member.id for member in self.members], int)
         self.held_out = np.array([member.held_out for member in self.members], bool)
-        self._slots = store.slots([member.hash for member in self.members])
-        self._norms = store.squared_norms()
-        self._shards = store.shard_count  # the store may grow while this space is in use
+        self._slots = slots[slots >= 0]
+        self._norms = store.squared_norms()[self._slots]
 
     @cached_property
     def memory(self) -> Memory:
@@ -60,17 +60,18 @@ class Space:
     def rows_of(self, ids: Iterable[int]) -> np.ndarray:
         """The rows of those of the images that are in this space, in the order given."""
         wanted = np.fromiter(ids, int)
-        return np.searchsorted(self.ids, wanted[np.isin(wanted, self.ids)])
+        rows = np.searchsorted(self.ids, wanted)
+        return rows[np.searchsorted(self.ids, wanted, "right") > rows]
 
     def vectors(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:
         return self.store.take(self._slots[rows], progress)
 
     def squared_distances(self, query: np.ndarray) -> np.ndarray:
-        blocks = islice(self.store.blocks(), self._shards)
-        return squared_distances(query, blocks, self._norms)[self._slots]
+        return self._norms - 2 * self.store.products(query).take(self._slots) + query @ query
 
     def nearest(self, query: np.ndarray, distances: np.ndarray, count: int) -> list[Hit]:
         """The best of `squared_distances(query)`. Set those that are not wanted to infinity."""
         rows = np.sort(smallest(distances, count + _SPARE))
         exact = np.linalg.norm(self.vectors(rows) - query, axis=1)
-        return [Hit(int(self.ids[rows[at]]), float(exact[at])) for at in smallest(exact, count)]
+        best = smallest(exact, count)
+        return list(map(Hit, self.ids[rows[best]].tolist(), exact[best].tolist()))

@@ -15,6 +15,7 @@ from dtgui.workflow.space import Space, vector_store
 from dtgui.workflow.stored_metrics import load_trained
 
 _KEPT_SPACES = 3
+_HELD_IN_MEMORY = 2  # the sides of a comparison
 
 
 class Spaces:
@@ -44,6 +45,8 @@ class Spaces:
             self._spaces.pop(trained.id, None)
             self._spaces[trained.id] = (revision, space)
             self._spaces = dict(list(self._spaces.items())[-_KEPT_SPACES:])
+            for _, older in list(self._spaces.values())[:-_HELD_IN_MEMORY]:
+                older.store.release()
             return space
 
     def members(self) -> list[Member]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from dtgui.metrics.neighbours import neighbour_lists, smallest, squared_distances, squared_norms
+from dtgui.metrics.neighbours import neighbour_lists, smallest
 from dtgui.progress import silent
 
 VECTORS = np.random.default_rng(0).normal(size=(300, 8)).astype(np.float32)
@@ -13,11 +13,6 @@ def test_the_smallest_are_those_of_a_stable_sort_without_infinities(count):
     values = np.random.default_rng(count).choice([0, 1, 2, 3, np.inf], 40)
     expected = [at for at in sorted(range(40), key=values.__getitem__) if values[at] < np.inf]
     assert smallest(values, count).tolist() == expected[:count]
-
-
-def test_distances_to_blocks_are_euclidean():
-    found = squared_distances(VECTORS[0] + 1, np.split(VECTORS, [7, 100]), squared_norms(VECTORS))
-    assert found == pytest.approx(cdist(VECTORS[:1] + 1, VECTORS)[0] ** 2, abs=1e-4)
 
 
 def test_neighbour_lists_are_exact():

@@ -3,7 +3,9 @@ import shutil
 import numpy as np
 import pytest
 
-from dtgui.project.vector_store import CacheLost, VectorStore
+from dtgui.project import vector_store
+from dtgui.project.shard import CacheLost
+from dtgui.project.vector_store import VectorStore
 
 ROWS = np.arange(15, dtype=np.float32).reshape(5, 3)
 
@@ -21,6 +23,20 @@ def test_rows_come_back_by_key_after_reopening(store):
     assert np.array_equal(reopened.take(reopened.slots(list("eaca"))), ROWS[[4, 0, 2, 0]])
     assert np.array_equal(reopened.squared_norms(), (ROWS**2).sum(axis=1))
     assert reopened.slots(["absent"]).tolist() == [-1]
+
+
+@pytest.mark.parametrize("rows_held", [0, 2, 5, 99])
+def test_results_are_the_same_whatever_is_held_in_memory(store, monkeypatch, rows_held):
+    monkeypatch.setattr(vector_store, "HELD_BYTES", rows_held * ROWS[0].nbytes)
+    rows = ROWS
+    for turn in range(3):
+        assert np.array_equal(store.products(ROWS[1]), rows @ ROWS[1])
+        store.add([f"{turn}{key}" for key in "abcde"], ROWS + turn)
+        rows = np.vstack([rows, ROWS + turn])
+        for slots in ([1, 0], [4, 0], [len(rows) - 1, 3]):
+            assert np.array_equal(store.take(np.array(slots)), rows[slots])
+    store.release()
+    assert np.array_equal(store.products(ROWS[1]), rows @ ROWS[1])
 
 
 def test_a_shard_cut_at_any_length_is_left_out(store):
