@@ -47,9 +47,8 @@ def import_(arguments: Namespace) -> None:
             _print_skipped(error.skipped[1:])
             raise
         except ColumnsUnclear as error:
-            if "--" in str(error):
-                raise
-            raise DtguiError(f"{error} Pass --image-column or --text-column with a name.") from None
+            flags = " and ".join(f"--{role}-column NAME" for role in error.roles)
+            raise DtguiError(f"{error} Say so with {flags}.") from None
         _print_report(project, report)
 
 

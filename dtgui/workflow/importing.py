@@ -12,7 +12,7 @@ from dtgui.project.readings import store_lone_texts, store_readings
 from dtgui.project.skipped import store_skipped
 from dtgui.project.split import count_overruled, settle_sides
 from dtgui.project.sql import storable
-from dtgui.sources.record import Options, Record, Scan, Skipped
+from dtgui.sources.record import Options, Record, Scan, Skipped, Table
 from dtgui.sources.scan import scan
 from dtgui.wording import counted
 from dtgui.workflow.disk import probe_files
@@ -23,6 +23,10 @@ from dtgui.workflow.past_imports import note_import, past_imports, past_options
 
 class ColumnsUnclear(DtguiError):
     """A table can be read in two ways, and the user must say which."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(f"{table.path.name}: {table.question}")
+        self.roles = table.undecided
 
 
 class NothingUsable(DtguiError):
@@ -71,7 +75,7 @@ def import_scan(
     project: Project, found: Scan, paths: Sequence[Path], options: Options, progress: Progress
 ) -> ImportReport:
     if unclear := next((table for table in found.tables if table.question), None):
-        raise ColumnsUnclear(unclear.question)
+        raise ColumnsUnclear(unclear)
     with housed(project, found.records, progress) as records:
         batch = _Batch(project, records, found.skipped, progress)
         if not batch.records and not batch.lone:

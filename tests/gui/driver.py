@@ -184,9 +184,9 @@ class Driver:
         if not isinstance(carried, QMimeData):
             paths, carried = carried, QMimeData()
             carried.setUrls([QUrl.fromLocalFile(path) for path in paths])
-        for kind, place in ((QDragEnterEvent, at), (QDropEvent, QPointF(at))):
+        for kind in (QDragEnterEvent, QDropEvent):
             QApplication.sendEvent(
-                widget, kind(place, Qt.DropAction.CopyAction, carried, LEFT, NO_KEY)
+                widget, kind(QPointF(at), Qt.DropAction.CopyAction, carried, LEFT, NO_KEY)
             )
         self.settle()
 

@@ -29,7 +29,7 @@ def test_a_key_toggles_its_category_and_arrows_move(imported):
 
 
 def test_keys_typed_faster_than_the_disk_all_reach_their_own_image(imported):
-    imported.press("Ctrl+A", "1", "1", "Home")
+    imported.press("Ctrl+A", "1", "1", "Left")
     imported.press("2", "N", "3", "N", "4", wait=False)
     imported.settle()
     found = [labels(imported, f"balls_0{number}.png") for number in (1, 3, 5, 7)]

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtGui import QImage, QKeySequence
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox
 
 from dtgui.errors import DtguiError
@@ -24,7 +24,6 @@ from dtgui.project.trained import baseline_of
 from dtgui.workflow.comparison import Comparison, compare, random_query
 from dtgui.workflow.search import Query
 
-_Key = QKeySequence.StandardKey
 _MOST_REMEMBERED = 50
 
 
@@ -34,8 +33,8 @@ class ComparePage(Panel):
         self._queries: list[Query] = []
         self._place = -1
         self.comparison: Comparison | None = None
-        self.back = action(self, "&Back", partial(self._step, -1), _Key.Back)
-        self.forward = action(self, "&Forward", partial(self._step, 1), _Key.Forward)
+        self.back = action(self, "&Back", partial(self._step, -1), "Alt+Left", "Ctrl+[")
+        self.forward = action(self, "&Forward", partial(self._step, 1), "Alt+Right", "Ctrl+]")
         self.random = action(self, "Ran&dom query", self._choose_at_random, "Ctrl+R")
         self.from_file = action(self, "Query with an image f&ile…", self._choose_file)
         self.from_file.setWhatsThis(
