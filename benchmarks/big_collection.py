@@ -6,7 +6,10 @@ Crops of one photo fall on both sides of the split, so use it for speed, never f
 
 import argparse
 import csv
+import tempfile
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -37,6 +40,19 @@ def make_collection(folder: Path, count: int, shared: Path = SHARED, first: int 
             photo = photos[number % len(photos)]
             writer.writerow([_name(number), photo["text"], photo["labels"]])
     return unfinished.replace(table)
+
+
+@contextmanager
+def collection_options(description: str | None) -> Iterator[argparse.Namespace]:
+    """The command line of a benchmark that works on these collections."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--work", type=Path, help="keep the collections here, and reuse them")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--shared", type=Path, default=SHARED)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        options.work = options.work or Path(scratch)
+        yield options
 
 
 def _photos(shared: Path) -> list[dict[str, str]]:

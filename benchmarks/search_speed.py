@@ -1,0 +1,104 @@
+"""Time the exact search for one query beside faiss's IndexFlatL2 on the same vectors.
+
+Run: python benchmarks/search_speed.py [--work FOLDER] [--sizes N ...] [--shared FOLDER]
+Both may use every core. Projects that the work folder lacks are imported and trained first.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+from big_collection import collection_options, make_collection
+
+from dtgui.project.project import Project
+from dtgui.project.trained import active_metric, trained_metrics
+from dtgui.workflow.importing import import_sources
+from dtgui.workflow.search import Query, rank_images
+from dtgui.workflow.space import Hit, Space
+from dtgui.workflow.spaces import Spaces
+from dtgui.workflow.training import train
+
+QUERIES, NEIGHBOURS, ROUNDS = 20, 20, 3
+SETTLING_SECONDS = 0.3  # idle BLAS and OpenMP threads spin a while, and would slow the other side
+
+
+def trained_project(table: Path) -> Project:
+    folder = table.parent / "project"
+    with Project(folder, "read" if folder.exists() else "create") as project:
+        ready = active_metric(project) is not None
+    if not ready:
+        with Project(folder) as project:
+            import_sources(project, table)
+            train(project)
+    return Project(folder, "read")
+
+
+def timed(search: Callable[[int], Any], rows: Sequence[int]) -> tuple[list[float], list[Any]]:
+    time.sleep(SETTLING_SECONDS)
+    seconds, results = [], []
+    for row in rows:
+        started = time.perf_counter()
+        results.append(search(row))
+        seconds.append(time.perf_counter() - started)
+    return seconds, results
+
+
+def agree(space: Space, row: int, hits: list[Hit], squares: np.ndarray, rows: np.ndarray) -> bool:
+    """The same images in the same order, except where distances tie to within rounding."""
+    others = rows != row
+    ids, distances = space.ids[rows[others]], np.sqrt(squares[others])
+    theirs = dict(zip(ids.tolist(), distances, strict=True))
+    expected = distances[:NEIGHBOURS]
+    found = [theirs.get(hit.id, np.inf) for hit in hits]
+    return np.allclose([found, [hit.value for hit in hits]], expected, rtol=1e-5, atol=1e-6)
+
+
+def race(space: Space) -> bool:
+    vectors = space.vectors(np.arange(len(space.ids)))
+    index = faiss.IndexFlatL2(vectors.shape[1])
+    index.add(vectors)
+    rows = np.random.default_rng(0).choice(len(vectors), QUERIES, replace=False).tolist()
+
+    def ours(row: int) -> list[Hit]:
+        return rank_images(space, Query((space.ids[row],)), NEIGHBOURS).hits
+
+    def theirs(row: int) -> np.ndarray:
+        # With the query itself, and one more in case the last place is tied.
+        return index.search(vectors[row : row + 1], NEIGHBOURS + 2)
+
+    (first,), _ = timed(ours, rows[:1])
+    our_seconds, their_seconds = [], []
+    for _ in range(ROUNDS):
+        seconds, hits = timed(ours, rows)
+        our_seconds += seconds
+        seconds, answers = timed(theirs, rows)
+        their_seconds += seconds
+    same = sum(
+        agree(space, row, found, squares[0], nearest[0])
+        for row, found, (squares, nearest) in zip(rows, hits, answers, strict=True)
+    )
+    our_time, their_time = np.median(our_seconds), np.median(their_seconds)
+    print(
+        f"{space.trained.method:6} {len(vectors):7,} × {vectors.shape[1]:5,}: "
+        f"{their_time / our_time:.2f}× as fast as faiss ({1e3 * our_time:.2f} against "
+        f"{1e3 * their_time:.2f} ms; {1e3 * first:.0f} ms the first time), "
+        f"the same {NEIGHBOURS} neighbours for {same} of {QUERIES} queries"
+    )
+    return same == QUERIES
+
+
+def main() -> None:
+    with collection_options(__doc__) as options:
+        agreed = []
+        for size in options.sizes:
+            table = make_collection(options.work / str(size), size, options.shared)
+            with trained_project(table) as project:
+                agreed += [race(Spaces(project).of(one)) for one in trained_metrics(project)]
+    raise SystemExit(not all(agreed))
+
+
+if __name__ == "__main__":
+    main()
