@@ -1,7 +1,8 @@
 """Time the exact search for one query beside faiss's IndexFlatL2 on the same vectors.
 
 Run: python benchmarks/search_speed.py [--work FOLDER] [--sizes N ...] [--shared FOLDER]
-Both may use every core. Projects that the work folder lacks are imported and trained first.
+faiss gets the better of one thread and all cores.
+Projects that the work folder lacks are imported and trained first.
 """
 
 import time
@@ -13,6 +14,7 @@ import faiss
 import numpy as np
 from big_collection import collection_options, make_collection
 
+from dtgui.features.parallel import core_count
 from dtgui.project.project import Project
 from dtgui.project.trained import active_metric, trained_metrics
 from dtgui.workflow.importing import import_sources
@@ -49,11 +51,9 @@ def timed(search: Callable[[int], Any], rows: Sequence[int]) -> tuple[list[float
 def agree(space: Space, row: int, hits: list[Hit], squares: np.ndarray, rows: np.ndarray) -> bool:
     """The same images in the same order, except where distances tie to within rounding."""
     others = rows != row
-    ids, distances = space.ids[rows[others]], np.sqrt(squares[others])
-    theirs = dict(zip(ids.tolist(), distances, strict=True))
-    expected = distances[:NEIGHBOURS]
-    found = [theirs.get(hit.id, np.inf) for hit in hits]
-    return np.allclose([found, [hit.value for hit in hits]], expected, rtol=1e-5, atol=1e-6)
+    theirs = dict(zip(space.ids[rows[others]].tolist(), squares[others], strict=True))
+    found = [[theirs.get(hit.id, np.inf) for hit in hits], [hit.value**2 for hit in hits]]
+    return np.allclose(found, squares[others][:NEIGHBOURS], rtol=0, atol=1e-5)
 
 
 def race(space: Space) -> bool:
@@ -70,17 +70,19 @@ def race(space: Space) -> bool:
         return index.search(vectors[row : row + 1], NEIGHBOURS + 2)
 
     (first,), _ = timed(ours, rows[:1])
-    our_seconds, their_seconds = [], []
+    our_seconds, their_seconds = [], {1: [], core_count(): []}
     for _ in range(ROUNDS):
         seconds, hits = timed(ours, rows)
         our_seconds += seconds
-        seconds, answers = timed(theirs, rows)
-        their_seconds += seconds
+        for threads, all_seconds in their_seconds.items():
+            faiss.omp_set_num_threads(threads)
+            seconds, answers = timed(theirs, rows)
+            all_seconds += seconds
     same = sum(
         agree(space, row, found, squares[0], nearest[0])
         for row, found, (squares, nearest) in zip(rows, hits, answers, strict=True)
     )
-    our_time, their_time = np.median(our_seconds), np.median(their_seconds)
+    our_time, their_time = np.median(our_seconds), min(map(np.median, their_seconds.values()))
     print(
         f"{space.trained.method:6} {len(vectors):7,} × {vectors.shape[1]:5,}: "
         f"{their_time / our_time:.2f}× as fast as faiss ({1e3 * our_time:.2f} against "
