@@ -1,0 +1,114 @@
+"""Every method on every set and kind of features, with the same inputs and the same tuning.
+
+Run: python benchmarks/methods.py [--tune] [--work FOLDER] [--shared FOLDER]
+Each is trained on a set's training pairs and scored on its test images by score.py.
+--work keeps the projects and the test images' features for the next run.
+"""
+
+import argparse
+import runpy
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from quality import SHARED, read_rows
+
+import dtgui
+from dtgui.bundled import SAMPLE
+from dtgui.metrics.catalogue import METHODS
+from dtgui.project.trained import baseline_of, metric_path, trained_metrics
+
+SETS = ("corel5k", "ucm", "clip art")
+FEATURES = ("sift", "classic", "dinov2")
+HEADLINE = [(name, kind) for name in SETS[:2] for kind in FEATURES[1:]]
+ORDER = sorted(
+    METHODS, key=lambda method: (method != "ed", method.startswith("dt"), method == "dt-cos")
+)
+
+Figures = dict[str, dict[str, float]]  # by method
+
+
+def tables_of(name: str, shared: Path) -> tuple[Path, list[dict[str, str]]]:
+    """The table to import, and the labelled test rows."""
+    if name == "clip art":
+        rows = read_rows(SAMPLE / "pairs.csv")
+        return SAMPLE / "pairs.csv", [
+            row for row in rows if row["split"] == "test" and row["labels"]
+        ]
+    data = shared / "data" / name
+    return data / "train.csv", read_rows(data / "test.csv")
+
+
+def measure(name: str, kind: str, tune: bool, work: Path, shared: Path, score: Callable) -> Figures:
+    table, test = tables_of(name, shared)
+    # The sample's own table holds its test images out; the other tables do not list theirs.
+    recipe = dtgui.Recipe(features=kind, tune=tune, everything=name != "clip art")
+    with dtgui.Project(work / name, "create") as project:
+        dtgui.import_sources(project, [table])
+        trained = dtgui.compare_methods(project, recipe)
+        metrics = {one.method: dtgui.load_metric(metric_path(project, one.id)) for one in trained}
+        kept = work / f"{name} {trained[0].features_key}.npy"
+        if not kept.exists():
+            baseline = baseline_of(trained_metrics(project), trained[0])
+            euclidean = dtgui.load_metric(metric_path(project, baseline.id))
+            np.save(kept, euclidean.embed([table.parent / row["image"] for row in test]))
+    features, labels = np.load(kept), [set(row["labels"].split(";")) for row in test]
+    vectors = {method: metric.embedding.apply(features) for method, metric in metrics.items()}
+    return {method: score(rows, labels) for method, rows in (vectors | {"ed": features}).items()}
+
+
+def print_row(title: str, figures: Figures) -> None:
+    """The best NN error and the best mAP are bold."""
+    errors, maps = ([round(figures[one][key], 3) for one in ORDER] for key in ("nn_error", "map"))
+
+    def shown(value: float, best: float) -> str:
+        text = f"{value:.3f}".removeprefix("0")
+        return f"**{text}**" if value == best else text
+
+    cells = [
+        f"{shown(e, min(errors))} / {shown(m, max(maps))}"
+        for e, m in zip(errors, maps, strict=True)
+    ]
+    under_ed = 1 - figures["dt-cos"]["nn_error"] / figures["ed"]["nn_error"]
+    print("|", " | ".join([title, *cells, f"{under_ed:.1%}"]), "|", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tune", action="store_true")
+    parser.add_argument("--work", type=Path)
+    parser.add_argument("--shared", type=Path, default=SHARED)
+    arguments = parser.parse_args()
+    score = runpy.run_path(str(arguments.shared / "score.py"))["score"]
+    titles = ["NN error / mAP", *(METHODS[one].title for one in ORDER), "DT-Cos under ED"]
+    print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
+    rows = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        work = arguments.work or Path(scratch)
+        for name in SETS:
+            for kind in FEATURES:
+                rows[name, kind] = measure(
+                    name, kind, arguments.tune, work, arguments.shared, score
+                )
+                print_row(f"{name}, {kind}", rows[name, kind])
+    means = {
+        method: {
+            key: fmean(rows[row][method][key] for row in HEADLINE) for key in ("nn_error", "map")
+        }
+        for method in ORDER
+    }
+    print_row("Mean of corel5k and ucm, classic and dinov2", means)
+    rivals = [means[method] for method in ORDER if not method.startswith("dt")]
+    ours = means["dt-cos"]
+    print(
+        f"\nDT-Cos's mean mAP is {ours['map'] / max(one['map'] for one in rivals):.3f}× the best rival's."
+    )
+    print(
+        f"Its mean NN error is {ours['nn_error']:.4f}; the best rival's, {min(one['nn_error'] for one in rivals):.4f}."
+    )
+
+
+if __name__ == "__main__":
+    main()
