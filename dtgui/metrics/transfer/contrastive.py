@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from dtgui.metrics.embedding import Embedding, unit
+from dtgui.metrics.embedding import unit
 from dtgui.metrics.left_out import predicted_share
 from dtgui.metrics.linalg import chunks, laplacian, neighbour_graph, row_lengths, sample
 from dtgui.metrics.preparation import ImageSpace, TextSpace
-from dtgui.metrics.program import Program
 from dtgui.metrics.training import Training
+from dtgui.metrics.transfer.confidence import confident_embedding
 from dtgui.metrics.transfer.focusing import focused
 from dtgui.metrics.transfer.losses import BLOCK, Matches, Mismatches, Ridge, Structure
 from dtgui.metrics.transfer.model import Model, Options, Topics
-from dtgui.metrics.transfer.profiles import blended_profiles
+from dtgui.metrics.transfer.profiles import Profiles, blended_profiles
 from dtgui.metrics.transfer.proximal import ProximalGradient, Term
 
 ODDS = 100.0  # A text taken at random is thought this many times likelier not to fit an image.
@@ -25,10 +25,6 @@ REACH = 150
 DRAWN_TEXTS = 512
 STRUCTURE_PAIRS = 2000
 FINE, BROAD = 0.2, -0.2  # T is learned on fine distinctions, and the kernel stresses broad ones.
-SHIFT = -3.0  # Keeps the sharpened T from reaching 1 for every landmark of a subject.
-LOOK_ALIKE = 6.0  # What a landmark's log-odds gain when its own picture is the image.
-DOUBT = 1.1  # More gives appearance more say, which lowers both NN error and mAP.
-LEAST_DOUBT = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,12 +45,7 @@ def fit_contrastive(training: Training, options: Options, histograms: bool) -> M
     predicted = predicted_share(x, words, training)
     space = focused(space, x, profiles.scatter, predicted, training)
     y, rows = profiles.whitened(FINE), options.landmark_rows
-    root = options.root
-    if root is None:
-        root = profiles.whitened(BROAD, rows)
-        if options.linear:
-            lengths = row_lengths(training.all_texts[rows])
-            root *= (lengths / max(float(np.sqrt(np.square(lengths).mean())), 1e-12))[:, None]
+    root = _named_root(profiles, options, training) if options.root is None else options.root
     root = root - root.mean(axis=0)
 
     zeros = np.zeros((x.shape[1], y.shape[1]), np.float32)
@@ -69,11 +60,20 @@ def fit_contrastive(training: Training, options: Options, histograms: bool) -> M
     topics = Topics.of(solver.S, y[rows])
     pictures = np.zeros((len(rows), x.shape[1]), np.float32)
     pictures[rows < len(x)] = x[rows[rows < len(x)]]
-    embedding = _embedding(space, topics, pictures, root, options)
+    embedding = confident_embedding(space, topics, BIAS, pictures, root, options)
     known = words[: len(x)]
     to_profiles = np.linalg.solve(known.T @ known + np.eye(known.shape[1]), known.T @ y[: len(x)])
     text_points = _TextPoints(text_space, to_profiles.astype(np.float32))
     return Model(embedding, topics, text_points, curve, options.epsilon)
+
+
+def _named_root(profiles: Profiles, options: Options, training: Training) -> np.ndarray:
+    """The cosine kernel's root, or the linear one's, whose rows keep their texts' lengths."""
+    root = profiles.whitened(BROAD, options.landmark_rows)
+    if options.linear:
+        lengths = row_lengths(training.all_texts[options.landmark_rows])
+        root *= (lengths / max(float(np.sqrt(np.square(lengths).mean())), 1e-12))[:, None]
+    return root
 
 
 def _terms(
@@ -96,27 +96,3 @@ def _terms(
 def _ridge(pairs: int, predicted: float) -> Ridge:
     """Strong where the pairs are few or tell little, so that appearance then decides."""
     return Ridge((0.05 + 10 / max(pairs * predicted, 2.5)) / pairs)
-
-
-def _embedding(
-    space: ImageSpace, topics: Topics, pictures: np.ndarray, root: np.ndarray, options: Options
-) -> Embedding:
-    """The landmarks' mean, weighted by T's odds, and appearance in so far as they disagree."""
-    program = Program()
-    step = program.step
-    appearance = space.write(program)
-    scores = topics.write(program, appearance, BIAS + SHIFT, options.sharpness)
-    likeness = step("matmul", appearance, LOOK_ALIKE * options.picture_weight * pictures.T)
-    meaning = step("matmul", step("softmax", step("add", scores, likeness)), root)
-    width = root.shape[1]
-    agreement = step(
-        "sqrt", step("matmul", step("multiply", meaning, meaning), np.ones((width, 1)))
-    )
-    doubt = step("add", step("multiply", agreement, -DOUBT), DOUBT + LEAST_DOUBT)
-
-    def weighted(value: str, columns: int, square: str) -> str:
-        return step("multiply", value, step("matmul", step("sqrt", square), np.ones((1, columns))))
-
-    sure = weighted(step("unit", meaning), width, agreement)
-    step("concat", sure, weighted(appearance, pictures.shape[1], doubt), name="vector")
-    return program.finished()
