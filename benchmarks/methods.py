@@ -101,13 +101,10 @@ def main() -> None:
     }
     print_row("Mean of corel5k and ucm, classic and dinov2", means)
     rivals = [means[method] for method in ORDER if not method.startswith("dt")]
-    ours = means["dt-cos"]
-    print(
-        f"\nDT-Cos's mean mAP is {ours['map'] / max(one['map'] for one in rivals):.3f}× the best rival's."
-    )
-    print(
-        f"Its mean NN error is {ours['nn_error']:.4f}; the best rival's, {min(one['nn_error'] for one in rivals):.4f}."
-    )
+    ours, least_error = means["dt-cos"], min(one["nn_error"] for one in rivals)
+    lead = ours["map"] / max(one["map"] for one in rivals)
+    print(f"\nDT-Cos's mean mAP is {lead:.3f}× the best rival's.")
+    print(f"Its mean NN error is {ours['nn_error']:.4f}; the best rival's, {least_error:.4f}.")
 
 
 if __name__ == "__main__":
