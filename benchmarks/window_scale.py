@@ -118,7 +118,7 @@ def main() -> None:
             stalls = built["stalls"] | used["stalls"]
             columns.append(
                 {
-                    "Start to usable, against an empty project": f"{seconds:.2f} s, {seconds / empty:.2f}×",
+                    "Start, against an empty project": f"{seconds:.2f} s, {seconds / empty:.2f}×",
                     "Memory while browsing and searching": f"{used['memory']:.2f} GB",
                 }
                 | {f"Longest stall: {name}": f"{1000 * one:.0f} ms" for name, one in stalls.items()}

@@ -13,7 +13,7 @@ from dtgui.project.project import Project
 from dtgui.project.thumbnails import thumbnail
 
 _SIDES = (96, 192, 384, 1024, 2560)
-_MOST_BYTES = 200 * 2**20
+_MOST_BYTES = 96 * 2**20
 _MOST_WAITING = 600  # more than a screen holds; older requests have scrolled away
 _SMALL_AT_ONCE = 6
 
