@@ -1,7 +1,8 @@
 """The table of image files: what is known of each, and which are copies of one another."""
 
+import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from dtgui.features.fingerprint import near_copy_pairs
@@ -23,12 +24,21 @@ class KnownFile(NamedTuple):
     removed: bool
 
 
-def known_files(project: Project) -> dict[str, KnownFile]:
+def known_files(project: Project, paths: Iterable[str] | None = None) -> dict[str, KnownFile]:
+    """Those at these stored paths, or all."""
+    if paths is None:
+        return _files_where(project, "1")
+    return _files_where(project, f"path {IN_IDS}", json.dumps(list(paths)))
+
+
+def files_with_content(project: Project, hashes: Iterable[str]) -> dict[str, KnownFile]:
+    return _files_where(project, f"hash {IN_IDS}", json.dumps(list(hashes)))
+
+
+def _files_where(project: Project, condition: str, *values: str) -> dict[str, KnownFile]:
+    query = f"SELECT path, id, hash, size, modified, missing, removed FROM images WHERE {condition}"
     with project.reading() as connection:
-        rows = connection.execute(
-            "SELECT path, id, hash, size, modified, missing, removed FROM images"
-        )
-        return {row[0]: KnownFile._make(row[1:]) for row in rows}
+        return {row[0]: KnownFile._make(row[1:]) for row in connection.execute(query, values)}
 
 
 def find_copies(

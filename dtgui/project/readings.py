@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from dtgui.pacing import batches
 from dtgui.progress import Progress, Step
 from dtgui.project.categories import category_known_as, insert_category
 from dtgui.project.files import SAVING
@@ -49,7 +50,7 @@ def store_readings(
                     "DELETE FROM labels WHERE image = ? AND category = ? AND origin = 'imported'",
                     (image, category),
                 )
-    _add_labels(connection, gained)
+    _add_labels(connection, gained, progress)
     _join_page_mates(connection, records)
     return changed
 
@@ -137,26 +138,31 @@ def _labels(readings: Iterable[_Reading]) -> dict[str, str]:
     return {label_key(name): name for name in names if name}
 
 
-def _add_labels(connection: sqlite3.Connection, labels: list[tuple[int, str, bool]]) -> None:
+def _add_labels(
+    connection: sqlite3.Connection, labels: list[tuple[int, str, bool]], progress: Progress
+) -> None:
     # In alphabetical order, so that new categories get their keys as the sidebar lists them.
     names = sorted(dict.fromkeys(name for _, name, _ in labels), key=label_key)
     category = {
         name: category_known_as(connection, name) or insert_category(connection, name)
         for name in names
     }
-    connection.executemany(
-        "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)",
-        (
-            (image, category[name], "suggested" if suggested else "imported")
-            for image, name, suggested in labels
-        ),
-    )
+    for batch in batches(labels, "Saving labels", progress):
+        connection.executemany(
+            "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)",
+            (
+                (image, category[name], "suggested" if suggested else "imported")
+                for image, name, suggested in batch
+            ),
+        )
 
 
 def _join_page_mates(
     connection: sqlite3.Connection, records: Mapping[int, Sequence[Record]]
 ) -> None:
     """Images whose only text is one page's would leak it from one side to the other."""
+    if not any(record.shares_page_text for said in records.values() for record in said):
+        return
     sharers = images_sharing_page_text(connection)
     pages: dict[tuple[object, ...], list[int]] = {}
     for image in sharers & records.keys():

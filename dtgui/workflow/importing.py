@@ -4,8 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from dtgui.errors import DtguiError, warn
+from dtgui.pacing import batches, let_go
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.files import KnownFile, find_copies, known_files, move_files, store_files
+from dtgui.project.files import (
+    KnownFile,
+    files_with_content,
+    find_copies,
+    known_files,
+    move_files,
+    store_files,
+)
 from dtgui.project.probe import Probe, stamp
 from dtgui.project.project import Project
 from dtgui.project.readings import store_lone_texts, store_readings
@@ -47,7 +55,10 @@ def import_sources(
     paths = [Path(source).expanduser() for source in listed]
     options = options or past_options(project, paths)
     found = read_sources(project, paths, options, progress)
-    return import_scan(project, found, paths, options, progress)
+    try:
+        return import_scan(project, found, paths, options, progress)
+    finally:
+        let_go(found.records)
 
 
 def import_again(project: Project, progress: Progress = silent) -> ImportReport:
@@ -80,7 +91,10 @@ def import_scan(
         batch = _Batch(project, records, found.skipped, progress)
         if not batch.records and not batch.lone:
             raise NothingUsable(batch.skipped)
-        return batch.save(paths, options)
+        try:
+            return batch.save(paths, options)
+        finally:
+            batch.let_go()
 
 
 class _Batch:
@@ -90,12 +104,13 @@ class _Batch:
         self, project: Project, records: list[Record], skipped: list[Skipped], progress: Progress
     ) -> None:
         self._project, self._progress = project, progress
-        self._known = known_files(project)
         self._sources = {record.source for record in records}
         self.skipped = list(skipped)
         self.lone = [record for record in records if record.image is None and record.text]
         self.records: dict[str, list[Record]] = {}
-        due = self._sort(records)
+        self._group(records)
+        self._known = known_files(project, self.records)
+        due = self._new_or_changed()
         self._probes, failures = probe_files(project, due, progress)
         for path, reason in failures.items():
             self.skipped.append(Skipped(due[path].name, reason, self.records.pop(path)[0].source))
@@ -116,7 +131,8 @@ class _Batch:
             move_files(project, edit, self._moves)
             store_skipped(project, edit, self.skipped, paths)
             note_import(project, edit, paths, options)
-            settle_sides(edit)
+            for images in batches(said, "Choosing sides", progress):
+                settle_sides(edit, images)
             overruled = count_overruled(edit) - overruled
         if overruled > 0:
             warn(
@@ -125,12 +141,13 @@ class _Batch:
             )
         return self._report(ids, touched, new_texts)
 
-    def _sort(self, records: list[Record]) -> dict[str, Path]:
-        """Group the records, and return the files that are new or have changed."""
-        due = {}
+    def let_go(self) -> None:
+        let_go(self.records, self._probes, self._known)
+
+    def _group(self, records: list[Record]) -> None:
         for done, record in enumerate(records):
             if done % 500 == 0:
-                self._progress(Step("Checking files", done, len(records)))
+                self._progress(Step("Listing files", done, len(records)))
             if record.image is None:
                 continue
             path = self._project.stored_path(record.image)
@@ -139,16 +156,24 @@ class _Batch:
                 self.skipped.append(Skipped(storable(record.image.name), reason, record.source))
                 continue
             self.records.setdefault(path, []).append(record)
-            file = self._known.get(path)
-            if file is None or file.missing or stamp(record.image) != (file.size, file.modified):
-                due[path] = record.image
+
+    def _new_or_changed(self) -> dict[str, Path]:
+        due = {}
+        for paths in batches(self.records, "Checking files", self._progress):
+            for path in paths:
+                file, image = self._known.get(path), self.records[path][-1].image
+                assert image is not None
+                if file is None or file.missing or stamp(image) != (file.size, file.modified):
+                    due[path] = image
         return due
 
     def _recognise_moved(self) -> dict[str, str]:
         """A new file with the content of one that is gone is that image, labels and all."""
         absent: dict[str, list[str]] = {}
-        for path, file in self._known.items():
+        alike = files_with_content(self._project, (one.hash for one in self._probes.values()))
+        for path, file in alike.items():
             if path not in self.records:
+                self._known[path] = file
                 absent.setdefault(file.hash, []).append(path)
         moves = {}
         for path in [path for path in self._probes if path not in self._known]:
