@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QComboBox,
@@ -111,3 +111,17 @@ def tab_bar(name: str, titles: Iterable[str], role: str = "") -> QTabBar:
     for title in titles:
         made.addTab(title)
     return made
+
+
+def guard_from_wheel(control: QWidget) -> None:
+    """Scrolling past a control must not change its value."""
+    control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    control.installEventFilter(_WheelGuard(control))
+
+
+class _WheelGuard(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.Wheel:
+            return False
+        event.ignore()  # so that it goes on to what scrolls
+        return True

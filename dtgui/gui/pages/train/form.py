@@ -1,5 +1,7 @@
 """The choices for a training run."""
 
+from itertools import pairwise
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QSpinBox, QWidget
 
@@ -9,7 +11,7 @@ from dtgui.gui import choosers
 from dtgui.gui.pages.train.method_settings import MethodSettings
 from dtgui.gui.session import Session
 from dtgui.gui.theme import icon
-from dtgui.gui.widgets.controls import button, choice
+from dtgui.gui.widgets.controls import button, choice, guard_from_wheel
 from dtgui.gui.widgets.layout import STRETCH, Part, column, frame, row
 from dtgui.gui.widgets.text import label, section, tooltip
 from dtgui.gui.worker import Task
@@ -21,6 +23,7 @@ _RECOMMENDED = "dinov2"
 
 class RecipeForm(QWidget):
     changed = Signal()
+    unfolded = Signal(QWidget)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -49,11 +52,12 @@ class RecipeForm(QWidget):
         parts = (
             *(section("Image features"), *features, 4),
             *(section("Method"), column(self.method_box, self._summary, spacing=4), 2),
-            _explained(self.tune, "Tries several settings inside the training images. Slower."),
+            _explained(self.tune, "Tries several settings, on training images only."),
             _explained(self.everything, "For the final export. It has no figures of its own."),
             *(row(self.advanced, STRETCH), self._advanced, STRETCH),
         )
         self.setLayout(column(*parts, spacing=8))
+        guard_from_wheel(self.method_box)
         self.method_box.currentIndexChanged.connect(self._method_changed)
         self.everything.toggled.connect(self.changed)
         self._method_changed()
@@ -95,12 +99,21 @@ class RecipeForm(QWidget):
     def _method_changed(self) -> None:
         self._summary.setText(METHODS[self.method].summary)
         self.settings.show_settings(METHODS[self.method].settings)
+        if self.isVisible():  # new controls would come last among the window's Tab stops
+            self._order_tab_stops()
         self.changed.emit()
+
+    def _order_tab_stops(self) -> None:
+        for first, second in pairwise([self.advanced, *self.settings.controls.values(), self.seed]):
+            QWidget.setTabOrder(first, second)
 
     def _toggle_advanced(self) -> None:
         opening = self._advanced.isHidden() and not self.advanced.icon().isNull()
         self._advanced.setVisible(opening)
         self.advanced.setIcon(icon("down" if opening else "forward"))
+        if opening:
+            self._order_tab_stops()
+            self.unfolded.emit(self._advanced)
 
 
 def _explained(control: Part, explanation: str) -> Part:

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
-from dtgui.gui.widgets.controls import choice
+from dtgui.gui.widgets.controls import choice, guard_from_wheel
 from dtgui.gui.widgets.text import label, tooltip
 from dtgui.metrics.setting import Setting, Value
 
@@ -20,6 +20,7 @@ class MethodSettings(QWidget):
     def add_common(self, title: str, control: QWidget) -> None:
         """A row that stays, below those of the method."""
         control.setAccessibleName(title)
+        guard_from_wheel(control)
         self._form.addRow(label(title), control)
 
     def show_settings(self, settings: tuple[Setting, ...]) -> None:
@@ -34,6 +35,7 @@ class MethodSettings(QWidget):
                 widget.setToolTip(tooltip(setting.tooltip))
             control.setAccessibleName(setting.title)
             control.setMinimumWidth(120)
+            guard_from_wheel(control)
             self._form.insertRow(position, title, control)
 
     def changed_values(self) -> dict[str, Value]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from dtgui.errors import DtguiError
@@ -57,8 +57,11 @@ class TrainPage(QWidget):
             row(self.compare_button, self.curve_button),
             margins=(0, 0, 10, 0),
         )
+        self._scroller = scrolled(column(self.form, margins=(0, 0, 10, 0)))
+        # Queued, as the form has yet to be laid out.
+        self.form.unfolded.connect(self._scroll_to, Qt.ConnectionType.QueuedConnection)
         recipe = card(
-            (scrolled(column(self.form, margins=(0, 0, 10, 0))), 1),
+            (self._scroller, 1),
             buttons,
             margins=(16, 14, 6, 14),
         )
@@ -83,6 +86,9 @@ class TrainPage(QWidget):
 
     def restore(self, state: dict[str, Any]) -> None:
         self.form.choose(state.get("features"), state.get("method"))
+
+    def _scroll_to(self, part: QWidget) -> None:
+        self._scroller.ensureWidgetVisible(part)
 
     def _follow(self) -> None:
         session, counts = self._session, self._session.overview.counts
