@@ -4,8 +4,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby, islice
+from operator import itemgetter
 
+from dtgui.pacing import let_go
 from dtgui.project.database import Database
+
+_ROWS_A_STATEMENT = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +65,12 @@ class History:
             step = source[-1]
             span = (step.first, step.last)
             with self._logged() as (connection, first):
-                for (statement,) in connection.execute(
-                    "SELECT reverse FROM log WHERE id BETWEEN ? AND ? ORDER BY id DESC", span
-                ).fetchall():
+                entries = connection.execute(
+                    "SELECT reverse, row FROM log WHERE id BETWEEN ? AND ? ORDER BY id DESC", span
+                ).fetchall()
+                for statement in _statements(entries):
                     connection.execute(statement)
+                let_go(entries)
                 connection.execute("DELETE FROM log WHERE id BETWEEN ? AND ?", span)
                 last = _log_end(connection)
             source.pop()
@@ -77,10 +84,22 @@ class History:
             yield connection, first
             touched_images = connection.execute(
                 "SELECT 1 FROM log WHERE id >= ? AND (name IN ('images', 'lone_texts')"
-                " OR name = 'settings' AND reverse LIKE '%''language''%') LIMIT 1",
+                " OR name = 'settings' AND row LIKE '%''language''%') LIMIT 1",
                 (first,),
             ).fetchone()
         self.images_revision += bool(touched_images)
+
+
+def _statements(entries: list[tuple[str, str]]) -> Iterator[str]:
+    """Rows that changed alike share a statement, as compiling one costs more than running it."""
+    for start, alike in groupby(entries, itemgetter(0)):
+        while rows := [row for _, row in islice(alike, _ROWS_A_STATEMENT)]:
+            if start.startswith("INSERT"):
+                yield f"{start} VALUES {','.join(rows)}"
+            elif len(rows) == 1:
+                yield f"{start} = {rows[0]}"
+            else:  # without the SELECT, SQLite would not use the table's index
+                yield f"{start} IN (SELECT * FROM (VALUES {','.join(rows)}))"
 
 
 def _log_end(connection: sqlite3.Connection) -> int:
@@ -92,7 +111,8 @@ def _install_log(connection: sqlite3.Connection) -> None:
     if connection.execute("SELECT 1 FROM sqlite_temp_master WHERE name = 'log'").fetchone():
         return
     connection.execute(
-        "CREATE TEMP TABLE log (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, reverse TEXT)"
+        "CREATE TEMP TABLE log (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT,"
+        " reverse TEXT, row TEXT)"  # the start of a statement, and the row's keys or values
     )
     for (table,) in connection.execute(
         "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
@@ -105,8 +125,8 @@ def _triggers(connection: sqlite3.Connection, table: str) -> Iterator[str]:
     described = connection.execute("SELECT name, pk FROM pragma_table_info(?)", (table,)).fetchall()
     columns = [name for name, _ in described]
     keys = [name for name, in_key in described if in_key]
-    row = " || ' AND ' || ".join(f"'{key}=' || quote(new.{key})" for key in keys)
-    values = " || ',' || ".join(f"quote(old.{column})" for column in columns)
+    where = f"WHERE ({','.join(keys)})"
+    new_keys, old_values = _quoted("new", keys), _quoted("old", columns)
     # Only the columns that changed, so that undo leaves later housekeeping alone.
     restored = " || ".join(
         f"iif(old.{column} IS new.{column}, '', ',{column}=' || quote(old.{column}))"
@@ -114,15 +134,20 @@ def _triggers(connection: sqlite3.Connection, table: str) -> Iterator[str]:
     )
     changed = " OR ".join(f"old.{column} IS NOT new.{column}" for column in columns)
     for event, condition, reverse in (
-        ("INSERT", "1", f"'DELETE FROM {table} WHERE ' || {row}"),
-        ("DELETE", "1", f"'INSERT OR IGNORE INTO {table} VALUES (' || {values} || ')'"),
+        ("INSERT", "1", f"'DELETE FROM {table} {where}', {new_keys}"),
+        ("DELETE", "1", f"'INSERT OR IGNORE INTO {table}', {old_values}"),
         (
             "UPDATE",
             changed,
-            f"'UPDATE {table} SET ' || substr({restored}, 2) || ' WHERE ' || {row}",
+            f"'UPDATE {table} SET ' || substr({restored}, 2) || ' {where}', {new_keys}",
         ),
     ):
         yield (
             f"CREATE TEMP TRIGGER log_{table}_{event} AFTER {event} ON main.{table} "
             f"WHEN {condition} BEGIN INSERT INTO log VALUES (NULL, '{table}', {reverse}); END"
         )
+
+
+def _quoted(side: str, columns: list[str]) -> str:
+    """SQL that writes a trigger's old or new values as a row, such as "(1,'a')"."""
+    return "'(' || " + " || ',' || ".join(f"quote({side}.{one})" for one in columns) + " || ')'"
