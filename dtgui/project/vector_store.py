@@ -30,7 +30,7 @@ class VectorStore:
         self._shards: list[Shard] = []
         self._slots: dict[str, int] = {}
         self.size = 0
-        self._holding = threading.Lock()
+        self._changing = threading.Lock()
         self.release()
         for path in sorted(folder.glob(f"*{_SUFFIX}")):
             with suppress(OSError, ValueError, EOFError):  # a damaged shard is computed again
@@ -82,11 +82,11 @@ class VectorStore:
         return np.concatenate(list(ordered_map(of_shard, self._shards)))
 
     def release(self) -> None:
-        with self._holding:
+        with self._changing:
             self._room = self._held = np.empty((0, self.dimensions), np.float32)
 
     def _hold(self) -> np.ndarray:
-        with self._holding:
+        with self._changing:
             most = HELD_BYTES // (4 * self.dimensions)
             due = [one for one in self._shards if len(self._held) < one.end <= most]
             if due and due[-1].end > len(self._room):
@@ -104,7 +104,8 @@ class VectorStore:
         return held[shard.first : shard.end] if shard.end <= len(held) else shard.rows()
 
     def _admit(self, path: Path) -> None:
-        shard, keys = read_shard(path, self.size, self.dimensions)
-        self._shards.append(shard)
-        self._slots.update(zip(keys, count(self.size)))
-        self.size = shard.end
+        with self._changing:
+            shard, keys = read_shard(path, self.size, self.dimensions)
+            self._shards.append(shard)
+            self._slots.update(zip(keys, count(self.size)))
+            self.size = shard.end

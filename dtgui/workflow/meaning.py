@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from dtgui.errors import DtguiError
+from dtgui.metrics.embedding import OPS
 from dtgui.metrics.neighbours import smallest
 from dtgui.progress import Progress
 from dtgui.project.project import Project
@@ -42,7 +43,6 @@ class Meaning:
         self.space = space
         self.encoder = space.memory.encoder
         self._embedding = space.metric.embedding
-        self._features: VectorStore | None = None
         stored = space.memory.arrays
         self._texts: list[str] = stored["landmark_texts"].tolist()
         self.landmark_topics = stored["landmark_topics"]
@@ -55,7 +55,8 @@ class Meaning:
         """Every image's topic values, and the length of its word profile."""
         space, project = self.space, self.space.project
         width = self._embedding.widths["topics"] + 1
-        store = VectorStore(project.cache / "vectors" / space.trained.id / "topics", width)
+        folder = project.cache / "vectors" / space.trained.id / "topics"
+        store = space.kept_store("topics", lambda: VectorStore(folder, width))
         if due := [member for member in space.members if member.hash not in store]:
             features = self._features_of(due, progress)
             derive_missing(features, store, [m.hash for m in due], self._described, progress)
@@ -66,6 +67,16 @@ class Meaning:
 
     def relevance_of_topics(self, topics: np.ndarray) -> np.ndarray:
         return self._embedding.apply(topics, "topics", "relevance")
+
+    def weighted_relevance(self, topics: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """`relevance_of_topics(topics) @ weights`, worked out only where a weight is not zero."""
+        used, values = np.flatnonzero(weights), topics
+        for step in self._embedding.steps_between("topics", "relevance"):
+            arrays = (self._embedding.arrays[name] for name in step["inputs"][1:])
+            values = OPS[step["op"]](
+                values, *(one[..., used] if one.ndim else one for one in arrays)
+            )
+        return values @ weights[used]
 
     def relevance(self, query: Query, progress: Progress) -> np.ndarray:
         """How well each landmark text fits the query."""
@@ -100,10 +111,9 @@ class Meaning:
 
     def _features_of(self, members: Sequence[Member], progress: Progress) -> VectorStore:
         project, extractor = self.space.project, self.space.metric.extractor
-        if self._features is None or not self._features.intact():
-            self._features = feature_store(project, extractor)
-        extract_missing(project, extractor, self._features, members, progress)
-        return self._features
+        store = self.space.kept_store("features", lambda: feature_store(project, extractor))
+        extract_missing(project, extractor, store, members, progress)
+        return store
 
     @cached_property
     def _usual_words(self) -> np.ndarray:

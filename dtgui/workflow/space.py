@@ -1,6 +1,6 @@
 """The project's images as points under one metric."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -46,6 +46,7 @@ class Space:
         self.held_out = np.array([member.held_out for member in self.members], bool)
         self._slots = slots[slots >= 0]
         self._norms = store.squared_norms()[self._slots]
+        self._kept: dict[str, VectorStore] = {}
 
     @cached_property
     def memory(self) -> Memory:
@@ -56,6 +57,12 @@ class Space:
         """Whether training saw each image, or one that must share its side."""
         families = families_of(self.project, self.memory.hashes, self.memory.ids)
         return np.array([member.family in families for member in self.members], bool)
+
+    def kept_store(self, name: str, open_store: Callable[[], VectorStore]) -> VectorStore:
+        """Another store of these images, opened once: that takes longer than a search."""
+        if name not in self._kept or not self._kept[name].intact():
+            self._kept[name] = open_store()
+        return self._kept[name]
 
     def rows_of(self, ids: Iterable[int]) -> np.ndarray:
         """The rows of those of the images that are in this space, in the order given."""

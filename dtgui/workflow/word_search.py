@@ -43,7 +43,7 @@ def search_words(
     for start in range(0, len(topics), _ROWS_AT_ONCE):
         progress(Step("Searching", start, len(topics)))
         part = slice(start, start + _ROWS_AT_ONCE)
-        scores[part] = meaning.relevance_of_topics(topics[part]) @ fits
+        scores[part] = meaning.weighted_relevance(topics[part], fits)
     scores /= np.maximum(lengths * np.linalg.norm(query), 1e-30)
     space = meaning.space
     scores[(lengths == 0) | (held_out_only & ~space.held_out)] = -np.inf
