@@ -51,7 +51,7 @@ def _orientation_planes(grey: np.ndarray) -> np.ndarray:
     across = cv2.Sobel(grey, cv2.CV_32F, 1, 0, scale=1 / 8)
     down = cv2.Sobel(grey, cv2.CV_32F, 0, 1, scale=1 / 8)
     magnitude, angle = (plane.ravel() for plane in cv2.cartToPolar(across, down))
-    angle *= _ORIENTATIONS / (2 * np.pi)
+    np.multiply(angle, _ORIENTATIONS / (2 * np.pi), out=angle)
     lower = angle.astype(np.uint8)
     shares = np.empty((2, grey.size), np.float32)
     np.multiply(angle - lower, magnitude, out=shares[1])
