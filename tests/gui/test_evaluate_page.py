@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from dtgui.metrics.catalogue import METHODS
+from dtgui.project import categories
 
 
 @pytest.fixture
@@ -94,3 +95,13 @@ def test_editing_a_training_text_marks_the_metric_out_of_date(trained):
     assert "Out of date" in trained.evaluate.headline.caveats.text()
     trained.press("Ctrl+Z")
     assert not trained.status.stale.isVisible()
+
+
+def test_long_names_leave_room_for_the_figures_and_the_mistakes(trained, page):
+    trained.session.edit(categories.rename_category, 1, "A very long name " * 5)
+    trained.session.edit(categories.add_category, "A category without images")
+    trained.settle()
+    assert page.table.horizontalScrollBar().maximum() == 0
+    assert page.table.rows[-1].title == "A category without images"
+    trained.click_item(page.table, 0)
+    assert page.mistakes.category.width() < page.mistakes.note.width()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from dtgui.gui.theme import colour, small_font
@@ -27,6 +27,12 @@ class Chip(QAbstractButton):
     def sizeHint(self) -> QSize:
         text = QFontMetrics(small_font()).horizontalAdvance(self.title)
         return QSize(min(text + (34 if self.ink else 22), _WIDEST), _HEIGHT)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area, lit = QRectF(self.rect()), bool(self.mark) or not self.ink
@@ -70,7 +76,8 @@ class Chips(QWidget):
             chip.value, chip.title, chip.ink, chip.mark = value, title, ink, mark
             chip.setText(literal(title))
             chip.setAccessibleDescription(hint)
-            chip.setToolTip(tooltip(hint))
+            cut_short = chip.sizeHint().width() == _WIDEST
+            chip.setToolTip(tooltip(f"{title}\n{hint}" if cut_short else hint))
             chip.update()
         for chip in self._pool[len(described) :]:
             chip.hide()

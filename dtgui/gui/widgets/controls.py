@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QComboBox,
@@ -19,6 +19,8 @@ from dtgui.gui.widgets.text import tooltip
 
 Entry = QAction | QMenu | None  # None is a separator
 Keys = str | QKeySequence.StandardKey
+
+FRAME_AND_ARROW = 46
 
 
 def action(parent: QObject, text: str, run: Callable[[], object], *keys: Keys) -> QAction:
@@ -49,7 +51,7 @@ def fill_menu(menu: QMenu, entries: Iterable[Entry]) -> None:
 def button(text: str, run: Callable[[], object], role: str = "") -> QPushButton:
     made = QPushButton(text)
     made.setProperty("role", role)
-    made.setAutoDefault(False)
+    made.setAutoDefault(True)  # Enter presses the button that has the focus
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keys with the images
     made.setCursor(Qt.CursorShape.PointingHandCursor)
     made.clicked.connect(lambda: run())
@@ -94,10 +96,27 @@ def field(name: str, placeholder: str = "") -> QLineEdit:
     return made
 
 
+class Choice(QComboBox):
+    """A long option widens its list, and not the page."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(maxVisibleItems=16)
+        self.setAccessibleName(name)
+        self.setItemDelegate(QStyledItemDelegate(self))  # the default one ignores the style sheet
+
+    def sizeHint(self) -> QSize:
+        return super().sizeHint().boundedTo(QSize(280, 100))
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint().boundedTo(QSize(160, 100))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + FRAME_AND_ARROW, 640))
+        super().showPopup()
+
+
 def choice(name: str, options: Iterable[tuple[str, object]] = ()) -> QComboBox:
-    made = QComboBox(maxVisibleItems=16)
-    made.setAccessibleName(name)
-    made.setItemDelegate(QStyledItemDelegate(made))  # the default one ignores the style sheet
+    made = Choice(name)
     for title, value in options:
         made.addItem(title, value)
     return made

@@ -2,7 +2,17 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QModelIndex, QPoint, QPointF, QRectF, QSize, QStringListModel, Qt, Signal
+from PySide6.QtCore import (
+    QEvent,
+    QModelIndex,
+    QPoint,
+    QPointF,
+    QRectF,
+    QSize,
+    QStringListModel,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -10,15 +20,23 @@ from PySide6.QtGui import (
     QDragLeaveEvent,
     QDragMoveEvent,
     QDropEvent,
+    QHelpEvent,
     QKeyEvent,
     QPainter,
 )
-from PySide6.QtWidgets import QAbstractItemDelegate, QListView, QStyle, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QAbstractItemDelegate,
+    QListView,
+    QStyle,
+    QStyleOptionViewItem,
+    QToolTip,
+)
 
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
 from dtgui.gui.widgets.grid import DRAGGED_IMAGES
 from dtgui.gui.widgets.grid_model import Index
+from dtgui.gui.widgets.text import tooltip
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +82,13 @@ class CountList(QListView):
             self._choose(self.currentIndex())
         else:
             super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):  # a long name is cut short
+            title = self.indexAt(event.pos()).data() or ""
+            QToolTip.showText(event.globalPos(), tooltip(title) if len(title) > 12 else "", self)
+            return True
+        return super().viewportEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QComboBox, QStyledItemDelegate
 
+from dtgui.gui.widgets.controls import FRAME_AND_ARROW, Choice
 from dtgui.project.trained import TrainedMetric
-
-_FRAME_AND_ARROW = 46
 
 
 def metric_title(metric: TrainedMetric, among: Sequence[TrainedMetric]) -> str:
@@ -23,14 +21,12 @@ def metric_title(metric: TrainedMetric, among: Sequence[TrainedMetric]) -> str:
     return title + (" (earlier codebooks)" if earlier else "")
 
 
-class MetricBox(QComboBox):
+class MetricBox(Choice):
     """Keeps the user's choice until the metric that it would propose is another."""
 
     def __init__(self, name: str, role: str = "") -> None:
-        super().__init__()
-        self.setAccessibleName(name)
+        super().__init__(name)
         self.setProperty("role", role)
-        self.setItemDelegate(QStyledItemDelegate(self))
         self.currentIndexChanged.connect(self.updateGeometry)
         self._metrics: list[TrainedMetric] = []
         self._proposed: TrainedMetric | None = None
@@ -41,15 +37,8 @@ class MetricBox(QComboBox):
 
     def sizeHint(self) -> QSize:
         """Fits the chosen title, so that the arrow stays beside it."""
-        width = self.fontMetrics().horizontalAdvance(self.currentText()) + _FRAME_AND_ARROW
+        width = self.fontMetrics().horizontalAdvance(self.currentText()) + FRAME_AND_ARROW
         return QSize(width, super().sizeHint().height())
-
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint().boundedTo(QSize(160, 100))
-
-    def showPopup(self) -> None:
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + _FRAME_AND_ARROW)
-        super().showPopup()
 
     def choose(self, metric: TrainedMetric) -> None:
         self.setCurrentIndex(self._metrics.index(metric))

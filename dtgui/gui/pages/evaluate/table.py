@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from dtgui.gui.widgets.text import tooltip
 from dtgui.gui.widgets.text_table import style_table
@@ -14,6 +14,7 @@ from dtgui.workflow.tables import Row
 _LEADING = ("Category", "Images", "Known")
 _HINTS = ("", "Labelled held-out images", "Known examples: members + outsiders")
 _MOST_ROWS = 300
+_LEAST_FOR_NAMES = 130
 
 
 class ScoreTable(QTableWidget):
@@ -24,9 +25,11 @@ class ScoreTable(QTableWidget):
         style_table(self, name)
         self._scores: Sequence[Score] = ()
         self.rows: list[Row] = []
+        self._names_width = self._figures_width = 0
         self.clicked.connect(self._choose)
 
     def show_rows(self, scores: Sequence[Score], summary: list[Row], categories: list[Row]) -> None:
+        categories = sorted(categories, key=lambda one: not one.known)
         if len(categories) > _MOST_ROWS:  # keywords as categories: most have too few images
             scored = [one for one in categories if one.known][:_MOST_ROWS]
             rest = Row(
@@ -54,11 +57,22 @@ class ScoreTable(QTableWidget):
                 self.setItem(position, place, item)
             lines = 1 + any("\n" in cell for cell in one.cells)
             self.setRowHeight(position, lines * self.fontMetrics().height() + 8)
-        self.resizeColumnsToContents()
         header = self.horizontalHeader()
-        header.setMaximumSectionSize(220)
+        header.setStretchLastSection(False)
+        self.resizeColumnsToContents()
+        self._names_width = self.columnWidth(0)
+        self._figures_width = header.length() - self._names_width
         header.setStretchLastSection(True)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        self._fit_names()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_names()
+        super().resizeEvent(event)
+
+    def _fit_names(self) -> None:
+        """Long names give way to the figures."""
+        room = max(self.viewport().width() - self._figures_width, _LEAST_FOR_NAMES)
+        self.setColumnWidth(0, min(self._names_width, room))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
