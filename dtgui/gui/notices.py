@@ -54,6 +54,12 @@ class Notices(QWidget):
             notice.hide()
             notice.deleteLater()
 
+    def withdraw_news(self) -> None:
+        """That all went well needs no dismissing once the user has moved on."""
+        for topic, (_, notice) in list(self._shown.items()):
+            if notice.property("role") == "info":
+                self.withdraw(topic)
+
     def clear(self) -> None:
         for topic in list(self._shown):
             self.withdraw(topic)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtGui import QAction, QCursor, QKeySequence
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QAction, QCursor, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QFrame
 
+from dtgui.gui.pages.compare.outside import outside_image
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import action, button_for, field, tab_bar
 from dtgui.gui.widgets.layout import STRETCH, row
@@ -22,6 +24,7 @@ class TopBar(QFrame):
         self.tabs = tab_bar("Pages", pages, "pages")
         self.search = field("Search by words", "Search by words, or drop an image…")
         self.search.setAcceptDrops(False)  # the window takes the drop
+        self.search.installEventFilter(self)
         self.search.setClearButtonEnabled(True)
         self.search.setMaximumWidth(320)
         self.search.returnPressed.connect(self._search)
@@ -35,6 +38,17 @@ class TopBar(QFrame):
 
     def is_under_pointer(self) -> bool:
         return self.rect().contains(self.mapFromGlobal(QCursor.pos()))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The search field leaves a pasted image to the window, which queries with it."""
+        return (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.matches(QKeySequence.StandardKey.Paste)
+            and (carried := QApplication.clipboard().mimeData()) is not None
+            and (carried.hasUrls() or not carried.hasText())
+            and outside_image(carried) is not None
+        )
 
     def _focus(self) -> None:
         self.search.setFocus()

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QMimeData, QTimer
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QMimeData, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog, QStackedWidget, QWidget
 
 from dtgui.gui.commands.categories import CategoryCommands
@@ -59,6 +59,7 @@ class Workspace(QWidget):
         middle = row(self.sidebar, (column(self._pages, margins=GAP), 1), spacing=0)
         self.setLayout(column(self.top_bar, (middle, 1), notices, self.status, spacing=0))
         self.top_bar.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.top_bar.tabs.currentChanged.connect(notices.withdraw_news)
         self.top_bar.tabs.tabBarClicked.connect(self._tab_clicked)
         self.sidebar.filter_chosen.connect(self._filter)
         self.label.filter_changed.connect(self.sidebar.show_filter)
@@ -123,6 +124,12 @@ class Workspace(QWidget):
             dialog.hide()
         self.hide()
         self.deleteLater()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:  # out of a field or the sidebar, so that keys label
+            self.show_page(self.page)
+        else:
+            super().keyPressEvent(event)
 
     def _tab_clicked(self, index: int) -> None:
         if index >= 0:

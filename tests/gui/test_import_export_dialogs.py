@@ -120,3 +120,22 @@ def test_an_export_asks_before_it_replaces_and_reports_a_failure(trained, tmp_pa
     assert (tmp_path / "metric.npz").read_text() == "precious"
     trained.click_button("Replace")
     assert (tmp_path / "metric.npz").read_bytes().startswith(b"PK")
+
+
+@pytest.mark.parametrize(
+    ("typed", "written"), [("~draft", "~draft.npz"), (".", "project metric.npz"), ("x" * 300, "")]
+)
+def test_an_odd_export_name_is_written_or_refused(trained, user_folders, typed, written):
+    trained.press("Ctrl+E")
+    trained.dialog.path.setText(typed)
+    trained.click_button("Export")
+    assert "".join(one.name for one in (user_folders / "Documents").iterdir()) == written
+    assert written or trained.dialog.problem.text()
+
+
+def test_good_news_goes_when_the_user_moves_on_and_a_warning_stays(trained):
+    trained.press("Ctrl+E", "Return")
+    trained.window.notices.warn("Mind this.")
+    assert "Exported" in trained.notices
+    trained.go("train")
+    assert trained.notices == "Mind this."

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from dtgui.gui.widgets.controls import button
+from dtgui.gui.widgets.controls import allow, button
 from dtgui.gui.widgets.layout import Part, column, row
 from dtgui.gui.widgets.text import label
 
@@ -17,7 +17,7 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.problem = label(role="problem", wrap=True)
         self.problem.hide()
-        self.buttons = QDialogButtonBox()
+        self.buttons = QDialogButtonBox(self)  # or the dialog would not learn of its default
         self.dismiss = button("Cancel" if verb else "Close", self.reject)
         self.buttons.addButton(self.dismiss, QDialogButtonBox.ButtonRole.RejectRole)
         if verb:
@@ -31,6 +31,11 @@ class Dialog(QDialog):
 
     def proceed(self) -> None:
         self.accept()
+
+    def hold_back(self, why: str) -> None:
+        """The focus must not fall to Cancel, where a second Enter would undo the first."""
+        self.setFocus()
+        allow(self.confirm, why)
 
     def complain(self, problem: object) -> None:
         """An empty problem clears the last one."""

@@ -1,5 +1,9 @@
 """One dialog for everything that can be taken away."""
 
+# pathlib raises for a typed "~draft", and for a name that is too long.
+# ruff: noqa: PTH110, PTH111, PTH112
+
+import os
 from pathlib import Path
 
 import platformdirs
@@ -39,7 +43,6 @@ class ExportDialog(Dialog):
         self.metric_box.offer(overview.metrics, overview.leading)
         self.format = choice("File type")
         self.path = field("File to write")
-        self.path.setText(str(platformdirs.user_documents_path() / "export"))
         self.note, self.meter = label(role="small", wrap=True), Meter()
         self.meter.hide()
         target = row((self.path, 1), self.format, button("Browse…", self._browse))
@@ -61,7 +64,7 @@ class ExportDialog(Dialog):
         path = self._target()
         if not path.suffix:
             path = path.with_name(path.name + self.format.currentText())
-        if path.exists() and path != self._replacing:
+        if os.path.exists(path) and path != self._replacing:
             self._replacing = path
             self.confirm.setText("Replace")
             self.complain(f"{path.name} exists already. Replace it, or choose another name.")
@@ -77,14 +80,22 @@ class ExportDialog(Dialog):
         super().reject()
 
     def _target(self) -> Path:
-        typed = Path(self.path.text().strip().strip('"') or "export").expanduser()
-        return platformdirs.user_documents_path() / typed  # which an absolute path overrides
+        typed = os.path.expanduser(self.path.text().strip().strip('"'))
+        path = platformdirs.user_documents_path() / typed  # which an absolute path overrides
+        return path / self._proposed_name() if os.path.isdir(path) else path
+
+    def _proposed_name(self) -> str:
+        return f"{self._session.project.name} {self.kind}{self.format.currentText()}"
 
     def _set_working(self, working: bool) -> None:
         self._working = working
         self.complain("")
         self.meter.setVisible(working)
-        allow(self.confirm, "The export is under way." if working else "")
+        if working:
+            self.hold_back("The export is under way.")
+        else:
+            allow(self.confirm, "")
+            self.path.setFocus()
 
     def _done(self, path: Path) -> None:
         self.exported.emit(path)
@@ -100,9 +111,9 @@ class ExportDialog(Dialog):
             self.format.clear()
             self.format.addItems(kind.suffixes)
             self.format.setVisible(len(kind.suffixes) > 1)
-            name = f"{self._session.project.name} {self.kind}{kind.suffixes[0]}"
             folder = self._target().parent
-            self.path.setText(str((folder if folder.is_dir() else Path.home()) / name))
+            folder = folder if os.path.isdir(folder) else Path.home()
+            self.path.setText(str(folder / self._proposed_name()))
             self.metric_box.setVisible(kind.needs_metric)
             self._describe_metric()
 

@@ -14,6 +14,7 @@ _OUTSIDE_MENUS = {
         ("Toggle a category", "Its key in the sidebar"),
         ("Move; extend the selection", "Arrows; Shift+Arrows"),
         ("Find similar images, or accept a suggestion", "Enter"),
+        ("Leave a field, search results or suggestions", "Esc"),
     ],
     "On the map": [("Move; zoom; show all", "Arrows; + and −; Home")],
 }

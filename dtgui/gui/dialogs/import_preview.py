@@ -92,7 +92,7 @@ class ImportDialog(Dialog):
     def _wait(self, stage: str) -> None:
         self.preview = None
         self.complain("")
-        allow(self.confirm, "Wait a moment.")
+        self.hold_back("Wait a moment.")
         self._waiting.show_step(Step(stage))
         self._stack.setCurrentWidget(self._waiting)
 
@@ -121,6 +121,7 @@ class ImportDialog(Dialog):
         if any(table.question for table in scan.tables):
             self.tabs.show_view(self.columns)
             allow(self.confirm, "Say which column is which first.")
+            self.columns.agree.setFocus()
         elif not scan.records:
             self.tabs.show_view(self.skipped if self.preview.skipped else self.pairs)
             allow(self.confirm, "There is nothing to import.")

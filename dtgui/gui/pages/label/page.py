@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from dtgui.gui.pages.label.browser import Browser
@@ -71,6 +71,12 @@ class LabelPage(QWidget):
         shown = Filter(*state.get("filter", ()))
         self.browser.size_slider.setValue(state.get("size", self.browser.size_slider.value()))
         self.browser.show_filter(shown if shown.show in SHOWN else Filter(), state.get("image"))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self._views.isAncestorOf(self.focusWidget()):
+            self._back()
+        else:
+            super().keyPressEvent(event)
 
     def _open(self, view: QWidget) -> None:
         self._views.setCurrentWidget(view)
