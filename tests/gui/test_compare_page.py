@@ -115,3 +115,17 @@ def test_a_broken_query_is_explained(trained, page, tmp_path):
     assert "broken.jpg" in page.placeholder.detail.text()
     trained.click_button("Try another")
     assert page.sides[0].grid.isVisible()
+
+
+def test_leaving_before_the_first_query_is_chosen_does_not_bring_the_page_back(trained):
+    trained.press("Ctrl+3", "Ctrl+1", wait=False)
+    trained.settle()
+    assert trained.page == "label"
+
+
+def test_a_page_that_waits_for_a_metric_says_whether_one_is_coming(imported):
+    title = imported.compare.placeholder.title
+    imported.press("Ctrl+T", "Ctrl+3", wait=False)
+    assert title.text() == "Training is under way"
+    imported.press("Ctrl+.")
+    assert title.text() == "Train a metric first"

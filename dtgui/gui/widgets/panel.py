@@ -28,7 +28,10 @@ class Panel(QWidget):
         self._stack.addWidget(self.content)
         self._loaded_for: object = None
         self._task: Task | None = None
+        self._once_trained = ""  # what the view will show, while it waits for a metric
         session.changed.connect(self.catch_up)
+        session.jobs.started.connect(self._follow_jobs)
+        session.jobs.ended.connect(self._follow_jobs)
 
     def inputs(self) -> object:
         """By default, every edit calls for a reload."""
@@ -56,7 +59,10 @@ class Panel(QWidget):
     def ask_for_training(self, detail: str) -> None:
         if self.session.overview.counts["all"]:
             go = ("Go to Train", lambda: self.session.page_requested.emit("train"))
-            self.explain("Train a metric first", detail, go)
+            jobs = self.session.jobs
+            title = f"{jobs.title} is under way" if jobs.running else "Train a metric first"
+            self.explain(title, detail, go)
+            self._once_trained = detail
         else:
             self.ask_for_images()
 
@@ -95,7 +101,12 @@ class Panel(QWidget):
             self._abandon()
             self._loaded_for = None
 
+    def _follow_jobs(self) -> None:
+        if self._once_trained:
+            self.ask_for_training(self._once_trained)
+
     def _abandon(self) -> None:
+        self._once_trained = ""
         if self._task is not None:
             self._task.cancel()
             self._task = None

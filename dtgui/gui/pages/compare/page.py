@@ -113,10 +113,11 @@ class ComparePage(Panel):
         if not metrics or not self.session.overview.counts["all"]:
             self.ask_for_training("Then see an image’s neighbours before and after learning.")
             return
+        spaces = self.session.spaces
         if (query := self.query) is None:
-            self._choose_at_random()
+            self.ask(lambda _: random_query(spaces), self.ask_about)  # dropped if the user leaves
             return
-        spaces, count = self.session.spaces, self.count.currentData()
+        count = self.count.currentData()
         held_out_only = self.held_out_only.isChecked()
 
         def work(progress: Progress) -> tuple[Comparison, QImage | None]:
