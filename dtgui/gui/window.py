@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
@@ -20,6 +20,9 @@ from dtgui.gui.widgets.layout import column, frame
 if TYPE_CHECKING:
     from dtgui.gui.session import Session
     from dtgui.gui.workspace import Workspace
+
+_FIRST_SIZE = QSize(1440, 880)
+_FRAME = QSize(16, 48)  # the title bar's true size is unknown until the window shows
 
 
 class MainWindow(QMainWindow):
@@ -46,8 +49,7 @@ class MainWindow(QMainWindow):
         self._running = True
         self._show_welcome()
         if not self.restoreGeometry(QByteArray.fromHex(preference("geometry").encode())):
-            room = self.screen().availableSize()
-            self.resize(min(1440, room.width()), min(880, room.height()))
+            self._take_first_size()
 
     def shut_down(self) -> None:
         """Join every thread. The last project stays the one to resume."""
@@ -80,6 +82,9 @@ class MainWindow(QMainWindow):
             self.projects.take(
                 [Path(url.toLocalFile()) for url in carried.urls() if url.isLocalFile()]
             )
+
+    def _take_first_size(self) -> None:
+        self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
 
     def _apply_theme(self) -> None:
         apply_theme(preference("appearance"))

@@ -5,6 +5,7 @@ import pytest
 
 from dtgui.features.dinov2_weights import FOLDER_VARIABLE
 from dtgui.gui.pages.train import page
+from dtgui.gui.widgets.line_chart import round_ticks, tick_labels
 from dtgui.progress import Step
 from dtgui.project.project import Project
 from dtgui.project.trained import active_metric
@@ -125,3 +126,8 @@ def test_a_disabled_train_button_says_why(imported):
     assert "held out" in imported.train.readiness.text() and imported.train.train_button.toolTip()
     imported.click_button("Train on everything")
     assert imported.train.train_button.isEnabled()
+
+
+def test_close_ticks_of_a_chart_have_labels_that_differ():
+    assert tick_labels(round_ticks(5.4601, 5.4612, 3)) == ["5.4600", "5.4605", "5.4610", "5.4615"]
+    assert tick_labels(round_ticks(0.21, 0.48, 3)) == ["0.2", "0.3", "0.4", "0.5"]

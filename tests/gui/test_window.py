@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QTabBar, QW
 from dtgui.errors import DtguiError
 from dtgui.gui import theme
 from dtgui.gui.preferences import set_preference
+from dtgui.gui.window import MainWindow
 from dtgui.project import edits
 from dtgui.project.project import Project
 from tests.gui.driver import PAGES
@@ -72,6 +73,14 @@ def every_view(app):
 def test_the_window_shows_before_any_numerical_library_loads():
     result = run(START_UP)
     assert (result.returncode, result.stdout.strip()) == (0, "")
+
+
+def test_the_first_window_leaves_room_for_its_title_bar(app):
+    first = MainWindow()
+    spare = first.screen().availableSize() - first.size()
+    first.shut_down()
+    first.deleteLater()
+    assert spare.width() > 0 and spare.height() >= 32
 
 
 def test_closing_while_training_exits_cleanly(imported_folder):

@@ -29,6 +29,12 @@ def round_ticks(low: float, high: float, most: int = 5) -> list[float]:
     return [tick * step for tick in range(first, max(math.ceil(high / step), first + 1) + 1)]
 
 
+def tick_labels(ticks: Sequence[float]) -> list[str]:
+    """With as many decimals as tell one tick from the next."""
+    decimals = max(0, -math.floor(math.log10(ticks[1] - ticks[0]) + 1e-6))
+    return [f"{tick:,.{decimals}f}" for tick in ticks]
+
+
 class LineChart(QWidget):
     def __init__(self, name: str, x_title: str, empty: str = "", log_x: bool = False) -> None:
         super().__init__()
@@ -73,6 +79,9 @@ class LineChart(QWidget):
         xs, ys = zip(*(point for one in self.series for point in one.points), strict=True)
         x_ticks = sorted(set(xs)) if self._log_x else round_ticks(0, max(*xs, 10), 6)
         y_ticks = round_ticks(min(ys), max(ys), max(2, min(6, int(area.height() / 36))))
+        values = tick_labels(y_ticks)
+        widest = max(map(painter.fontMetrics().horizontalAdvance, values))
+        area.setLeft(max(area.left(), widest + 9))
         scale: Callable[[float], float] = math.log if self._log_x else float
 
         def place(x: float, y: float) -> QPointF:
@@ -81,11 +90,12 @@ class LineChart(QWidget):
             return QPointF(area.left() + across * area.width(), area.bottom() - up * area.height())
 
         muted = colour("muted")
-        for tick in y_ticks:
+        for tick, value in zip(y_ticks, values, strict=True):
             y = round(place(x_ticks[0], tick).y()) + 0.5
             painter.setPen(colour("line"))
             painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
-            painting.write(painter, QRectF(0, y - 9, 45, 18), f"{tick:.4g}", muted, painting.RIGHT)
+            text = QRectF(0, y - 9, area.left() - 7, 18)
+            painting.write(painter, text, value, muted, painting.RIGHT)
         for tick in x_ticks:
             text = QRectF(place(tick, y_ticks[0]).x() - 30, area.bottom() + 4, 60, 16)
             painting.write(painter, text, f"{tick:,.0f}", muted, painting.CENTRE)
