@@ -20,6 +20,13 @@ def test_enter_on_cancel_cancels(imported):
     assert imported.dialog is None and "unwanted" not in imported.counts()
 
 
+def test_no_dialog_opens_with_the_focus_on_cancel(trained):
+    for opening in ("Ctrl+D", "Ctrl+E", "Ctrl+,", "Ctrl+K"):
+        trained.press(opening)
+        assert not trained.dialog.dismiss.hasFocus(), opening
+        trained.press("Escape")
+
+
 def test_a_second_enter_does_not_cancel_an_import(app, imported_folder):
     app.drop([imported_folder.parent / "collection"])
     app.press("Return", "Return", wait=False)

@@ -17,17 +17,18 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.problem = label(role="problem", wrap=True)
         self.problem.hide()
-        self.buttons = QDialogButtonBox(self)  # or the dialog would not learn of its default
+        self.buttons = QDialogButtonBox()
         self.dismiss = button("Cancel" if verb else "Close", self.reject)
         self.buttons.addButton(self.dismiss, QDialogButtonBox.ButtonRole.RejectRole)
         if verb:
             self.confirm = button(verb, self.proceed, "primary")
             self.buttons.addButton(self.confirm, QDialogButtonBox.ButtonRole.AcceptRole)
-            self.confirm.setDefault(True)
 
     def lay_out(self, *parts: Part, beside_buttons: Part = None) -> None:
         last = row(beside_buttons, self.buttons, spacing=16)
         self.setLayout(column(*parts, self.problem, 4, last, spacing=10, margins=18))
+        # Only now can the dialog learn of it. Otherwise Enter would press its first button.
+        getattr(self, "confirm", self.dismiss).setDefault(True)
 
     def proceed(self) -> None:
         self.accept()
