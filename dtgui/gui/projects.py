@@ -77,7 +77,10 @@ class Projects(QObject):
             self._open(folder, "create", lambda: self.sources_offered.emit(paths))
 
     def open_project(self, folder: Path) -> None:
-        self._open(folder, "existing")
+        if self.session is not None and not is_project(folder):  # a slip must not end its work
+            self._notices.complain(DtguiError(f"There is no dtgui project at {folder}."))
+        else:
+            self._open(folder, "existing")
 
     def open_sample(self) -> None:
         self._open(projects_folder() / SAMPLE_NAME, "sample")

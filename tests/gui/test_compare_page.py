@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from dtgui.project import categories
 from tests.made_up import picture
 
 
@@ -121,6 +122,14 @@ def test_leaving_before_the_first_query_is_chosen_does_not_bring_the_page_back(t
     trained.press("Ctrl+3", "Ctrl+1", wait=False)
     trained.settle()
     assert trained.page == "label"
+
+
+def test_long_category_names_do_not_hide_whether_the_query_was_trained_on(trained):
+    for category in trained.session.overview.categories:
+        trained.session.edit(categories.rename_category, category, f"{category} long name " * 7)
+    trained.go("compare")
+    exposure = trained.compare.card.exposure
+    assert exposure.width() >= exposure.fontMetrics().horizontalAdvance(exposure.text())
 
 
 def test_a_page_that_waits_for_a_metric_says_whether_one_is_coming(imported):

@@ -13,7 +13,7 @@ from dtgui.errors import DtguiError
 from dtgui.gui import theme
 from dtgui.gui.preferences import set_preference
 from dtgui.gui.window import MainWindow
-from dtgui.project import edits
+from dtgui.project import categories, edits
 from dtgui.project.project import Project
 from tests.gui.driver import PAGES
 
@@ -114,6 +114,23 @@ def test_a_last_project_that_cannot_open_is_explained_and_left_alone(app, import
     app.settle()
     assert fault in app.notices and app.window.welcome.isVisible()
     assert database.read_bytes() == before
+
+
+def test_opening_a_folder_that_is_no_project_leaves_the_open_one_alone(imported, tmp_path):
+    imported.press("2")
+    imported.will_choose(tmp_path)
+    imported.menu("File", "Open project")
+    assert "no dtgui project" in imported.notices and imported.history.undo.isEnabled()
+
+
+def test_a_project_reopens_with_its_category_in_sight(imported):
+    for number in range(40):
+        imported.session.edit(categories.add_category, f"kind {number:02}")
+    imported.settle()
+    imported.click_sidebar("kind 39")
+    imported.reopen()
+    listed, row = imported.sidebar_entry("kind 39")
+    assert listed.viewport().rect().contains(listed.visualRect(listed.model().index(row)).center())
 
 
 def test_a_project_that_is_open_elsewhere_can_be_seen_but_not_edited(app, trained_folder):

@@ -72,9 +72,12 @@ class CountList(QListView):
         self.clicked.connect(self._choose)
 
     def show_entries(self, entries: list[Counted], marked: object) -> None:
+        newly_marked = marked != self.marked
         self.entries, self.marked = entries, marked
         if (titles := [entry.title for entry in entries]) != self._titles.stringList():
             self._titles.setStringList(titles)
+        if newly_marked and marked in (values := [entry.value for entry in entries]):
+            self.setCurrentIndex(self._titles.index(values.index(marked)))  # which scrolls there
         self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

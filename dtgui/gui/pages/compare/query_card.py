@@ -46,6 +46,7 @@ class QueryCard(QFrame):
         self._words_title, self.words = label(role="small"), Chips(single_line=True)
         self.words.chosen.connect(session.words_requested.emit)
         self.landmarks_title, self.landmarks = section(""), _LandmarkBars()
+        self.categories.setMaximumWidth(170)  # the warning beside it matters more
         facts = row(self.categories, self.exposure, STRETCH)
         about = column(
             section("Query"),

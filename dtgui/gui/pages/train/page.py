@@ -105,8 +105,7 @@ class TrainPage(QWidget):
         for command in (self.compare_all, self.draw_curve):
             allow(command, session.why_no_jobs or no_pairs or no_figures)
         allow(self.cancel, "" if session.jobs.running else "Nothing is under way.")
-        scored = counted(counts["held_out"], "held-out image")
-        kept = f", and is scored on {scored}" if counts["held_out"] and not no_figures else ""
+        kept = "" if no_figures else f", with {counted(counts['held_out'], 'image')} held out"
         plan = f"Learns from {counted(pairs, 'pair')}{kept}. Category labels are never used."
         self.readiness.setText(
             why_not or ("ED learns nothing." if self.form.method == "ed" else plan)
