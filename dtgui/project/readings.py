@@ -18,6 +18,9 @@ from dtgui.project.sql import storable
 from dtgui.sources.labels import clean_label, label_key
 from dtgui.sources.record import Record
 
+# A source of its own, so that an import which ignores folders takes no label away.
+_FOLDERS = ""
+
 
 class _Reading(NamedTuple):
     text: str
@@ -80,11 +83,13 @@ def _replace_readings(
     fresh = {
         storable(project.stored_path(record.source)): _Reading(
             storable(record.text).strip(),
-            json.dumps([clean_label(storable(name)) for name in record.labels]),
+            _as_json(name for name in record.labels if name != record.folder_label),
             record.shares_page_text,
         )
         for record in said
     }
+    if by_folder := sorted({record.folder_label for record in said} - {""}):
+        fresh[_FOLDERS] = _Reading("", _as_json(by_folder), False)
     after = dict(sorted((before | fresh).items()))
     for source in before.keys() - fresh.keys():
         # A source that has moved is replaced by its new self, rather than heard twice.
@@ -103,6 +108,10 @@ def _replace_readings(
                 (image, source, *reading),
             )
     return before, after
+
+
+def _as_json(labels: Iterable[str]) -> str:
+    return json.dumps([clean_label(storable(name)) for name in labels])
 
 
 def _update_image(

@@ -22,8 +22,9 @@ def with_folder_labels(records: list[Record], reading: Reading) -> list[Record]:
     labelled = []
     for record, folder in zip(records, folders, strict=True):
         reading.pace.tick()
-        if folder and labels[folder]:
-            record = replace(record, labels=distinct_labels((*record.labels, labels[folder])))
+        names = distinct_labels((*record.labels, labels[folder])) if folder else ()
+        if len(names) > len(distinct_labels(record.labels)):
+            record = replace(record, labels=names, folder_label=names[-1])
         labelled.append(record)
     return labelled
 

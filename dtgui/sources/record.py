@@ -20,6 +20,7 @@ class Record:
     page: str = ""  # the title or file name of the page it came from, if any
     shares_page_text: bool = False  # its only text is the page's, which other images have too
     suggested: tuple[str, ...] = ()  # those of its labels that were accepted suggestions
+    folder_label: str = ""  # the one of its labels that only its folder gave it
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,9 @@ class Options:
     folders_as_categories: bool = False
     columns: Columns = field(default_factory=Columns)  # for every table
     columns_by_table: Mapping[Path, Columns] = field(default_factory=dict)  # by `Table.path`
+
+    def columns_for(self, table: Path) -> Columns:
+        return self.columns_by_table.get(table, self.columns)
 
 
 @dataclass(slots=True)

@@ -26,7 +26,7 @@ from dtgui.wording import counted
 from dtgui.workflow.disk import probe_files
 from dtgui.workflow.import_report import ImportReport
 from dtgui.workflow.media import MEDIA, discard_unpacked, housed, unpack_folder
-from dtgui.workflow.past_imports import note_import, past_imports, past_options
+from dtgui.workflow.past_imports import note_import, past_imports, with_past_choices
 
 
 class ColumnsUnclear(DtguiError):
@@ -53,7 +53,7 @@ def import_sources(
     """Without `options`, sources that were imported before are read the same way again."""
     listed = [sources] if isinstance(sources, str | Path) else sources
     paths = [Path(source).expanduser() for source in listed]
-    options = options or past_options(project, paths)
+    options = with_past_choices(project, paths, options)
     found = read_sources(project, paths, options, progress)
     try:
         return import_scan(project, found, paths, options, progress)
@@ -65,9 +65,9 @@ def import_again(project: Project, progress: Progress = silent) -> ImportReport:
     """Pick up what is new or changed in everything that was imported before."""
     project.require_writable()
     report = ImportReport()
-    for paths, options in past_imports(project):
+    for paths in past_imports(project):
         try:
-            report.include(import_sources(project, paths, options, progress))
+            report.include(import_sources(project, paths, progress=progress))
         except DtguiError as error:
             warn(f"{paths[0].name} was not read again. {error}")
     return report
@@ -92,7 +92,7 @@ def import_scan(
         if not batch.records and not batch.lone:
             raise NothingUsable(batch.skipped)
         try:
-            return batch.save(paths, options)
+            return batch.save(paths, options, found.tables)
         finally:
             batch.let_go()
 
@@ -116,7 +116,7 @@ class _Batch:
             self.skipped.append(Skipped(due[path].name, reason, self.records.pop(path)[0].source))
         self._moves = self._recognise_moved()
 
-    def save(self, paths: Sequence[Path], options: Options) -> ImportReport:
+    def save(self, paths: Sequence[Path], options: Options, tables: list[Table]) -> ImportReport:
         project, progress = self._project, self._progress
         copies = find_copies(project, self._probes, progress)
         lone = [(storable(project.stored_path(one.source)), one.text) for one in self.lone]
@@ -130,7 +130,7 @@ class _Batch:
             new_texts = store_lone_texts(edit, lone, sources)
             move_files(project, edit, self._moves)
             store_skipped(project, edit, self.skipped, paths)
-            note_import(project, edit, paths, options)
+            note_import(project, edit, paths, options, tables)
             for images in batches(said, "Choosing sides", progress):
                 settle_sides(edit, images)
             overruled = count_overruled(edit) - overruled

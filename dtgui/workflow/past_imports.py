@@ -2,55 +2,69 @@
 
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from dtgui.project.project import Project
 from dtgui.project.settings import read_setting, setting, write_setting
-from dtgui.sources.record import Columns, Options
+from dtgui.sources.record import Columns, Options, Table
 
 
-def past_imports(project: Project) -> list[tuple[list[Path], Options]]:
-    return [
-        ([project.locate(path) for path in entry["paths"]], _options(project, entry))
-        for entry in setting(project, "imports")
-    ]
+def past_imports(project: Project) -> list[list[Path]]:
+    return [list(map(project.locate, entry["paths"])) for entry in setting(project, "imports")]
 
 
-def past_options(project: Project, paths: Sequence[Path]) -> Options:
-    """The choices that these sources were last imported with."""
-    stored = _stored(project, paths)
-    entry = next((one for one in setting(project, "imports") if one["paths"] == stored), None)
-    return _options(project, entry) if entry else Options()
+def with_past_choices(project: Project, paths: Sequence[Path], given: Options | None) -> Options:
+    """The given options, or those that these sources were last imported with.
+
+    A table keeps the columns that were chosen for it, by whichever path it is reached.
+    """
+    if given is not None and given.columns != Columns():
+        return given
+    entries, stored = setting(project, "imports"), _stored(project, paths)
+    if given is None:
+        last = next((entry for entry in entries if entry["paths"] == stored), None)
+        given = Options()
+        if last is not None:
+            given = Options(last["folders_as_categories"], _columns(last["columns"]))
+    chosen = {
+        project.locate(table): _columns(roles)
+        for entry in entries
+        for table, roles in entry["columns_by_table"].items()
+    }
+    return replace(given, columns_by_table={**chosen, **given.columns_by_table})
 
 
 def note_import(
-    project: Project, connection: sqlite3.Connection, paths: Sequence[Path], options: Options
+    project: Project,
+    connection: sqlite3.Connection,
+    paths: Sequence[Path],
+    options: Options,
+    tables: Sequence[Table],
 ) -> None:
-    entry: dict[str, Any] = {
-        "paths": _stored(project, paths),
+    chosen = {
+        project.stored_path(table.path): asdict(columns)
+        for table in tables
+        if (columns := options.columns_for(table.path)) != Columns()
+    }
+    entries = {tuple(entry["paths"]): entry for entry in read_setting(connection, "imports")}
+    for entry in entries.values():  # the newest choice holds in them all
+        earlier = entry["columns_by_table"]
+        earlier.update((table, chosen[table]) for table in earlier.keys() & chosen.keys())
+    stored = _stored(project, paths)
+    entries[tuple(stored)] = {
+        "paths": stored,
         "folders_as_categories": options.folders_as_categories,
         "columns": asdict(options.columns),
-        "columns_by_table": {
-            project.stored_path(path): asdict(columns)
-            for path, columns in options.columns_by_table.items()
-        },
+        "columns_by_table": chosen,
     }
-    entries = {tuple(one["paths"]): one for one in [*read_setting(connection, "imports"), entry]}
     write_setting(connection, "imports", list(entries.values()))
     write_setting(connection, "home", str(project.folder))
 
 
 def _stored(project: Project, paths: Sequence[Path]) -> list[str]:
     return sorted({project.stored_path(path.resolve()) for path in paths})
-
-
-def _options(project: Project, entry: dict[str, Any]) -> Options:
-    by_table = {
-        project.locate(path): _columns(roles) for path, roles in entry["columns_by_table"].items()
-    }
-    return Options(entry["folders_as_categories"], _columns(entry["columns"]), by_table)
 
 
 def _columns(roles: dict[str, Any]) -> Columns:

@@ -13,7 +13,7 @@ from dtgui.sources.labels import label_key
 from dtgui.sources.record import Options, Record, Scan
 from dtgui.wording import counted
 from dtgui.workflow.importing import read_sources
-from dtgui.workflow.past_imports import past_options
+from dtgui.workflow.past_imports import with_past_choices
 
 _EXAMPLES = 40
 _EXAMPLE_SIZE = (152, 120)
@@ -31,7 +31,7 @@ class Preview:
 def preview_import(
     project: Project, paths: Sequence[Path], options: Options | None, progress: Progress
 ) -> Preview:
-    options = options or past_options(project, paths)
+    options = with_past_choices(project, paths, options)
     found = read_sources(project, paths, options, progress)
     by_image: dict[Path, Record] = {}
     for record in found.records:

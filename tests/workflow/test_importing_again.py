@@ -8,7 +8,7 @@ from dtgui import Cancelled, DtguiError, DtguiWarning, import_sources
 from dtgui.project import categories, edits
 from dtgui.project.images import count_images
 from dtgui.project.skipped import skipped_files
-from dtgui.sources.record import Options
+from dtgui.sources.record import Columns, Options
 from dtgui.workflow import adding
 from dtgui.workflow.disk import FileCheck, check_files
 from dtgui.workflow.importing import NothingUsable, import_again
@@ -189,3 +189,29 @@ def test_the_sample_can_be_added_after_a_copy_was_stopped(empty_project, tmp_pat
         adding.add_sample(empty_project, cancel)
     assert len(adding.add_sample(empty_project).added) == 4
     assert all(row.path.startswith("sample/") for row in rows(empty_project).values())
+
+
+def test_labels_from_folders_outlast_an_import_of_a_part_and_follow_a_move(empty_project, tmp_path):
+    photos = tmp_path / "photos"
+    owl = draw(photos / "owls" / "a.png", 0)
+    draw(photos / "cats" / "b.png", 1)
+    import_sources(empty_project, photos, Options(folders_as_categories=True))
+    for part in (owl, owl.parent):
+        assert import_sources(empty_project, part).unchanged == 1
+    assert labels(empty_project) == {"a": {"owls"}, "b": {"cats"}}
+    owl.rename(photos / "cats" / "a.png")
+    import_sources(empty_project, photos)
+    assert labels(empty_project) == {"a": {"cats"}, "b": {"cats"}}
+
+
+def test_a_table_keeps_its_newest_columns_by_whichever_path(empty_project, tmp_path):
+    project, folder = empty_project, draw(tmp_path / "photos" / "a.png", 0).parent
+    table = write_table(folder / "t.csv", [{"image": "a.png", "species": "owl", "rank": "1"}])
+    import_sources(project, table, Options(columns=Columns(labels="species")))
+    for options in (None, Options(folders_as_categories=True)):
+        import_sources(project, folder, options)
+        assert (labels(project), rows(project)["a"].text) == ({"a": {"owl"}}, "")
+    import_sources(project, table, Options(columns=Columns(labels="rank")))
+    before = tables(project)
+    import_again(project)
+    assert (labels(project), tables(project)) == ({"a": {"1"}}, before)
