@@ -140,3 +140,9 @@ def test_an_axis_holds_its_values_between_a_few_distinct_ticks(values):
     assert axis.ticks[0] <= min(values) and max(values) <= axis.ticks[-1]
     assert 2 <= len({axis.label(tick) for tick in axis.ticks}) == len(axis.ticks) <= 9
     assert (axis.at(axis.ticks[0]), axis.upward().at(axis.ticks[0])) == (0, 100)
+
+
+def test_a_report_left_among_the_sources_is_not_imported(project, report, tmp_path):
+    report(project)
+    with pytest.raises(dtgui.DtguiError, match="a report that dtgui wrote"):
+        dtgui.import_sources(project, tmp_path / "report.html")

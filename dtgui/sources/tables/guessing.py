@@ -111,6 +111,8 @@ class _Guess:
                 [name for name in worded if column_key(name) == "name"] if may_be_unnamed else []
             )
             return tuple(name for name in self._header if name in named or name in names)
+        # A spare column of labels or sides must not reach training as text.
+        worded = [name for name in worded if role_of(name) not in ("labels", "split")]
         prose = [name for name in worded if _mostly(self._free[name], _is_prose)]
         candidates = prose or worded
         if len(candidates) > 1:

@@ -19,7 +19,7 @@ def read_grid(grid: Grid, path: Path, reading: Reading, sheet: str = "") -> Iter
     if not grid.sample:
         raise SourceError("the table has no rows")
     shown = reading.shown(path) / sheet
-    given = reading.options.columns_by_table.get(shown, reading.options.columns)
+    given = reading.options.columns_for(shown)
     if grid.header == EXPORT_HEADER and given == Columns():
         given = Columns("image", ("text",), "labels", "split")
     images = TableImages(path, reading)
@@ -62,7 +62,10 @@ def _records(
             reading.skip(f"the split “{side}”", "it means neither train nor test", path)
         cell = row.get(columns.image or "", "")
         if not cell.strip() and record.text:
-            yield record
+            if record.split == "test":  # a text alone is a landmark, and so is trained on
+                reading.skip(f"row {number}", "it is held out, and names no image", path)
+            else:
+                yield record
         for name in filter(str.strip, listed(cell) or [cell]):
             image = images.find(name, (*record.labels, side))
             if isinstance(image, Path):
