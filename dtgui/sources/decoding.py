@@ -14,12 +14,11 @@ from dtgui.errors import Cancelled, DtguiError
 from dtgui.sources import limits
 
 _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\ufeff]")
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-# A few accents cannot tell these from cp1252, which is far more common outside their own countries.
-_LIKE_WESTERN = {"cp1250", "cp1254", "cp1257", "cp1258"} - {locale.getencoding()}
-_TELLING_BYTES = 20
-_TELLING_SHARE = 0.02
-_ASCII = bytes(range(128))
+_UNICODE: tuple[str, ...] = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_USUAL = (*_UNICODE, "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874")
+_USUAL += ("gb18030", "big5hkscs", "cp932", "cp949")
+# A few accents cannot tell these from cp1252, so each counts only on a system that uses it.
+_USUAL += tuple({"cp1250", "cp1254", "cp1257", "cp1258"} & {locale.getencoding()})
 
 
 class SourceError(DtguiError):
@@ -70,16 +69,12 @@ def damage_as(reason: str) -> Iterator[None]:
 
 def decode(data: bytes, declared: str | None = None) -> str:
     """A declared encoding gives way to Unicode only, as when an editor saved the file again."""
-    telling = max(_TELLING_BYTES, _TELLING_SHARE * len(data))
-    is_thin = not declared and len(data.translate(None, _ASCII)) < telling
     encoding = chardet.detect(
         data,
-        exclude_encodings=_LIKE_WESTERN if is_thin else None,
-        encoding_era=chardet.EncodingEra.ALL if declared else chardet.EncodingEra.MODERN_WEB,
-        include_encodings=(declared, *_UNICODE) if declared else None,
+        include_encodings=(*_UNICODE, declared) if declared else _USUAL,
         no_match_encoding=declared or "cp1252",
         max_bytes=len(data) + 1,  # the first accent may come on the last line
-        prefer_superset=not declared,
+        compat_names=False,
     )["encoding"]
     if encoding is None:
         raise SourceError("not a text file")

@@ -25,7 +25,7 @@ def _images(folder):
         ("Un café crème près de la fenêtre", "utf-16"),
         ("Un café crème près de la fenêtre", "cp1252"),
         ("A naïve piñata", "cp1252"),
-        ("Żółta łódź płynie po jeziorze, a żółw śpi. " * 3 + "Koniec", "cp1250"),
+        ("Чёрный кот спит на окне", "cp1251"),
         ("一只黑色的猫坐在窗台上", "gbk"),
     ],
 )
@@ -236,3 +236,15 @@ def test_a_table_that_names_no_images_asks_nothing(folder):
     folder.write("sales.csv", "class,label,price\nfirst,red,3\n")
     assert not folder.scan("sales.csv").tables[0].question
     assert "no column names an image" in folder.reasons("sales.csv")["sales.csv"]
+
+
+@pytest.mark.parametrize("given", [Columns(labels="label"), Columns(labels="", split="")])
+def test_a_spare_column_of_labels_or_sides_is_not_taken_for_text(folder, given):
+    folder.write("t.csv", "image,label,category,split\npics/a.jpg,heron,bird,train\n")
+    assert folder.texts("t.csv", columns=given) == {"a.jpg": ""}
+
+
+def test_a_held_out_text_without_an_image_is_no_landmark(folder):
+    folder.write("t.csv", "text,split\nA grey heron,train\nA red boat,test\n")
+    assert [record.text for record in folder.scan("t.csv").records] == ["A grey heron"]
+    assert "held out" in folder.reasons("t.csv")["row 3"]
