@@ -38,7 +38,6 @@ def import_(arguments: Namespace) -> None:
     )
     options = Options(arguments.folders_as_categories, columns)
     with _creating(arguments.project) as project:
-        _apply_settings(project, arguments)
         try:
             with showing_progress() as progress:
                 chosen = None if options == Options() else options
@@ -49,6 +48,7 @@ def import_(arguments: Namespace) -> None:
         except ColumnsUnclear as error:
             flags = " and ".join(f"--{role}-column NAME" for role in error.roles)
             raise DtguiError(f"{error} Say so with {flags}.") from None
+        _apply_settings(project, arguments)  # last, so that a failed import changes nothing
         _print_report(project, report)
 
 

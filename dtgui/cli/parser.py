@@ -1,6 +1,8 @@
 """The commands and their flags. Nothing here loads a numerical library."""
 
 import argparse
+import glob
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
@@ -38,6 +40,11 @@ class _Parser(argparse.ArgumentParser):
         raise DtguiError(f"{message[0].upper()}{message[1:]}. See “{self.prog} --help”.")
 
 
+class _Flatten(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        setattr(namespace, self.dest, [path for paths in values for path in paths])
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="dtgui",
@@ -67,7 +74,14 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _add_content_flags(commands: dict[str, argparse.ArgumentParser]) -> None:
     add = commands["import"].add_argument
-    add("sources", type=_path, nargs="+", metavar="SOURCE", help="files or folders")
+    add(
+        "sources",
+        type=_matches,
+        nargs="+",
+        action=_Flatten,
+        metavar="SOURCE",
+        help="files or folders",
+    )
     add("--folders-as-categories", action="store_true", help="label images by their subfolder")
     add("--image-column", metavar="NAME", help="the table column that names the images")
     add("--text-column", metavar="NAME", action="append", help="a column of text; may repeat")
@@ -79,7 +93,7 @@ def _add_content_flags(commands: dict[str, argparse.ArgumentParser]) -> None:
     for name in ("import", "settings"):
         add = commands[name].add_argument
         add("--language", type=str.lower, choices=LANGUAGES, metavar="NAME", help="for stemming")
-        add("--held-out", type=float, metavar="SHARE", help="from 0 to 1; at first 0.3")
+        add("--held-out", type=_share, metavar="SHARE", help="from 0 to 1; at first 0.3")
 
 
 def _add_learning_flags(commands: dict[str, argparse.ArgumentParser]) -> None:
@@ -113,7 +127,7 @@ def _add_result_flags(commands: dict[str, argparse.ArgumentParser]) -> None:
     add("target", type=_path, metavar="FILE", help="METRIC.npz, or a file that fits --what")
     add("--what", type=str.lower, choices=EXPORTS, default="metric")
     add = commands["embed"].add_argument
-    add("sources", type=_path, nargs="+", metavar="IMAGE_OR_FOLDER")
+    add("sources", type=_matches, nargs="+", action=_Flatten, metavar="IMAGE_OR_FOLDER")
     add("-o", "--output", type=_path, required=True, metavar="OUT.npz")
 
 
@@ -121,6 +135,20 @@ def _path(text: str) -> Path:
     if not text:
         raise argparse.ArgumentTypeError("the path is empty")
     return Path(text).expanduser() if text[:2] in ("~", "~/", "~\\") else Path(text)
+
+
+def _matches(text: str) -> list[Path]:
+    """Windows shells leave `*.jpg` for the program to expand."""
+    path = _path(text)
+    found = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+    return list(map(Path, found)) or [path]
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError("the share must be between 0 and 1, such as 0.3 for 30%")
 
 
 def _count(text: str) -> int:

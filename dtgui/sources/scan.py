@@ -41,7 +41,9 @@ def _add(path: Path, reading: Reading) -> None:
         _add_folder(path.resolve(), reading)
     elif not is_hidden(path.name):
         # A link keeps its own name and place, by which its caption is found.
-        path = path.parent.resolve() / path.name
+        # Where letter case does not matter, `A.JPG` and `a.jpg` must not become two images.
+        folder = path.parent.resolve()
+        path = reading.finder.listing(folder).file(path.name) or folder / path.name
         if is_image_name(path.name) or reader_for(path.name) or suffix_of(path.name) in ADVICE:
             reading.files[path] = None
         else:

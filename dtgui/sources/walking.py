@@ -40,7 +40,6 @@ def walk(
                     failed(folder, error)
                 continue
             if "project.sqlite" in files:
-                files = [name for name in files if not name.startswith("project.")]
                 subfolders = [name for name in subfolders if name not in _PROJECT_FOLDERS]
             yield folder, [name for name in files if not is_hidden(name)]
             for child in (folder / name for name in subfolders if not is_hidden(name)):

@@ -89,3 +89,29 @@ def test_a_project_that_is_open_elsewhere_can_be_listed_but_not_trained(command,
     with Project(imported_folder):
         assert len(command("list", imported_folder, "--json").json()) == 64
         assert "open elsewhere" in command("train", imported_folder).error
+
+
+def test_wildcards_that_the_shell_left_are_expanded(command, tmp_path):
+    for number, name in enumerate(("a.png", "b.png", "[a].png", "c.jpg")):
+        draw(tmp_path / name, number)
+    assert "Added 1 image." in command("import", tmp_path / "p", tmp_path / "[a].png").out
+    assert "Added 2 images; 1 already" in command("import", tmp_path / "p", tmp_path / "*.png").out
+    assert "does not exist" in command("import", tmp_path / "p", tmp_path / "*.gif").error
+
+
+def test_a_failed_import_changes_no_setting(command, imported_folder):
+    assert command("import", imported_folder, "absent", "--held-out", "0.9").error
+    assert "held-out\t0.3" in command("settings", imported_folder).out
+
+
+def test_a_listing_sent_to_a_file_keeps_every_script(command, tmp_path, monkeypatch):
+    command("import", tmp_path / "p", draw(tmp_path / "猫.png", 0))
+    with (tmp_path / "list.txt").open("w", encoding="cp1252") as file, monkeypatch.context() as m:
+        m.setattr("sys.stdout", file)
+        command("list", tmp_path / "p")
+    assert "猫.png" in (tmp_path / "list.txt").read_text("utf-8")
+
+
+def test_a_project_in_the_photos_folder_hides_no_photo(command, tmp_path):
+    draw(tmp_path / "project.png", 0)
+    assert "Added 1 image." in command("import", tmp_path, tmp_path).out
