@@ -32,7 +32,7 @@ class Metric:
 
     def embed(self, images: Picture | Iterable[Picture]) -> np.ndarray:
         """One float32 row for each image: a path, a file's bytes, a Pillow image or RGB pixels."""
-        sources = _listed(images)
+        sources = list(_each(images))
         vectors = np.empty((len(sources), self.dimensions), np.float32)
         with closing(self.embed_each(sources)) as results:
             for row, (source, result) in enumerate(zip(sources, results, strict=True)):
@@ -43,17 +43,18 @@ class Metric:
         return vectors
 
     def embed_each(
-        self, images: Iterable[ImageSource]
+        self, images: Picture | Iterable[Picture]
     ) -> Generator[np.ndarray | ImageError, None, None]:
         """Stream each image's vector, in order, or the reason why it has none."""
-        return ordered_map(self._vector_or_reason, images)
+        return ordered_map(self._vector_or_reason, _each(images))
 
     def distance(self, a: Picture, b: Picture) -> float:
         first, second = self.embed([a, b])
         return float(np.linalg.norm(first - second))
 
-    def _vector_or_reason(self, source: ImageSource) -> np.ndarray | ImageError:
+    def _vector_or_reason(self, image: Picture) -> np.ndarray | ImageError:
         try:
+            source = _from_pixels(image) if isinstance(image, np.ndarray) else image
             return self.embedding.apply(self.extractor.extract(source)[None])[0]
         except ImageError as error:
             return ImageError(*error.args)  # without the traceback, which holds the pixels
@@ -63,17 +64,16 @@ class Metric:
         return f"<Metric {method} on {self.extractor.name} features, {self.dimensions} dimensions>"
 
 
-def _listed(images: Any) -> list[ImageSource]:
+def _each(images: Any) -> Iterable[Picture]:
     one_array = isinstance(images, np.ndarray) and images.ndim in (2, 3)
-    if one_array or isinstance(images, str | bytes | os.PathLike | Image.Image):
-        images = [images]
-    return [_from_pixels(one) if isinstance(one, np.ndarray) else one for one in images]
+    is_one = one_array or isinstance(images, str | bytes | os.PathLike | Image.Image)
+    return [images] if is_one else images
 
 
 def _from_pixels(pixels: np.ndarray) -> Image.Image:
     if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
         raise ImageError(
-            "Pixels must be uint8, as height × width with 3 or 4 channels or none, "
-            f"and these are {pixels.dtype} of shape {pixels.shape}."
+            "pixels must be uint8, as height × width with 3 or 4 channels or none, "
+            f"and these are {pixels.dtype} of shape {pixels.shape}"
         )
     return Image.fromarray(pixels)

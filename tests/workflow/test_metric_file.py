@@ -14,6 +14,7 @@ from PIL import Image
 from dtgui import DtguiError, Project, export, load_metric
 from dtgui.project.images import image_rows
 from dtgui.workflow.search import Query, rank_images
+from tests.made_up import picture
 from tests.project.looking import active_space, ids, image_file
 
 
@@ -126,3 +127,12 @@ def test_a_file_that_is_cut_or_has_a_wrong_byte_never_gives_a_wrong_metric(expor
             continue
         assert loaded.extractor.key() == intact.extractor.key()
         np.testing.assert_equal(loaded.embedding.arrays, intact.embedding.arrays)
+
+
+def test_streaming_takes_the_same_images_as_embedding(exported):
+    metric = load_metric(exported)
+    pixels = np.asarray(picture("balls", 0)[0])
+    vector, reason = metric.embed_each([pixels, pixels / 255])
+    assert np.array_equal(vector, metric.embed(pixels)[0])
+    assert "uint8" in str(reason)
+    assert len(list(metric.embed_each("absent.png"))) == 1
