@@ -115,6 +115,10 @@ def test_a_tuned_method_is_listed_and_another_can_be_made_active(trained):
     trained.click_button("Make active")
     assert trained.status.active.text().startswith("DT-Cos")
     trained.click_item(table, 0)
+    trained.click_button("Delete…")
+    trained.click_button("Cancel")
+    assert len(table.rows) == 3
+    trained.click_button("Delete…")
     trained.click_button("Delete")
     assert [row[0].split()[0] for row in table.rows] == ["DT-Cos", "ED"]
 

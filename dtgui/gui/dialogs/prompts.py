@@ -45,6 +45,15 @@ def ask_choice(
     _prompt(parent, title, question, box, lambda: answered(box.currentData()))
 
 
+def ask_first(parent: QWidget, verb: str, question: str, agreed: Callable[[], object]) -> None:
+    """For what undo cannot bring back."""
+    dialog = Dialog(parent, verb, verb)
+    dialog.lay_out(label(question, wrap=True))
+    dialog.setMinimumWidth(380)
+    dialog.accepted.connect(agreed)
+    dialog.open()
+
+
 def ask_colour(parent: QWidget, initial: str, answered: Callable[[str], object]) -> None:
     dialog = QColorDialog(QColor(initial), parent)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

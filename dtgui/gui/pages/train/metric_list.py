@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QFrame
 
+from dtgui.gui.dialogs.prompts import ask_first
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for
 from dtgui.gui.widgets.layout import STRETCH, column, row
@@ -26,15 +27,13 @@ class MetricList(QFrame):
             self, "Make the chosen metric ac&tive", lambda: session.edit(activate, self._chosen())
         )
         self.use.setWhatsThis("The active metric is the one that is searched and exported.")
-        self.delete = action(
-            self, "&Delete the chosen metric", lambda: session.edit(forget, self._chosen())
-        )
+        self.delete = action(self, "&Delete the chosen metric…", self._delete)
         self.entries: list[Entry] = [self.use, self.delete]
         self.table.activated.connect(self.use.trigger)
         self.table.selectionModel().selectionChanged.connect(self._allow)
         buttons = (
             button_for(self.use, "link", "Make active"),
-            button_for(self.delete, "link", "Delete"),
+            button_for(self.delete, "link", "Delete…"),
         )
         top = row(section("Trained metrics"), STRETCH, *buttons, margins=(8, 0, 0, 0))
         self.setLayout(column(top, self.table, spacing=0, margins=(8, 8, 10, 8)))
@@ -45,6 +44,11 @@ class MetricList(QFrame):
     def _chosen(self) -> TrainedMetric | None:
         rows = self.table.selectionModel().selectedRows()
         return self._metrics[rows[0].row()] if rows else None
+
+    def _delete(self) -> None:
+        if metric := self._chosen():
+            question = f"Delete {metric.full_title}? Only training again can bring it back."
+            ask_first(self, "Delete", question, lambda: self._session.edit(forget, metric))
 
     def _follow(self) -> None:
         self._metrics = self._session.overview.metrics[::-1]
