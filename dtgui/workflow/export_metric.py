@@ -8,15 +8,21 @@ from dtgui.errors import DtguiError, warn
 from dtgui.progress import Progress
 from dtgui.project.trained import TrainedMetric
 from dtgui.workflow.evaluation import evaluate
+from dtgui.workflow.metric import Metric
 from dtgui.workflow.metric_file import save_metric
 from dtgui.workflow.spaces import Spaces
 from dtgui.workflow.stored_metrics import load_trained
 
 
-def write_metric(spaces: Spaces, trained: TrainedMetric, path: Path, progress: Progress) -> None:
+def load_for_export(spaces: Spaces, trained: TrainedMetric) -> Metric:
     metric = load_trained(spaces.project, trained)
     if spaces.out_of_date(trained):
         warn(f"{trained.full_title} is out of date: its training images or texts have changed.")
+    return metric
+
+
+def write_metric(spaces: Spaces, trained: TrainedMetric, path: Path, progress: Progress) -> None:
+    metric = load_for_export(spaces, trained)
     metric.manifest |= {
         "written_by": f"dtgui {version('dtgui')}",
         "training": {

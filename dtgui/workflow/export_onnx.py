@@ -10,17 +10,17 @@ import onnx
 import onnxruntime
 
 from dtgui.atomic import replacing
-from dtgui.errors import DtguiError, warn
+from dtgui.errors import DtguiError
 from dtgui.features.decode import ImageError
 from dtgui.features.dinov2 import Dinov2Extractor
 from dtgui.features.dinov2_graph import SIDE
 from dtgui.metrics.onnx_graph import embedding_model
 from dtgui.progress import Progress, Step
 from dtgui.project.trained import TrainedMetric
+from dtgui.workflow.export_metric import load_for_export
 from dtgui.workflow.extraction import make_ready
 from dtgui.workflow.metric import Metric
 from dtgui.workflow.spaces import Spaces
-from dtgui.workflow.stored_metrics import load_trained
 
 _CHECKED_IMAGES = 4
 _TOLERANCE = 1e-3  # of a vector's length; rounding alone gives about a millionth
@@ -37,9 +37,7 @@ _FROM_FEATURES = (
 
 
 def write_onnx(spaces: Spaces, trained: TrainedMetric, path: Path, progress: Progress) -> None:
-    metric = load_trained(spaces.project, trained)
-    if spaces.out_of_date(trained):
-        warn(f"{trained.full_title} is out of date: its training images or texts have changed.")
+    metric = load_for_export(spaces, trained)
     make_ready(metric.extractor, progress)
     inputs, expected = _examples(spaces, metric, progress)
     progress(Step("Building the model"))

@@ -66,8 +66,7 @@ def _featured_scores(evaluation: Evaluation, trained: TrainedMetric) -> list[Sco
     score = evaluation.score_of(trained) or next(twins, None)
     if score is None:
         return []
-    baseline = next(group[0] for group in evaluation.groups() if score in group)
-    return [baseline, score] if trained.learned else [score]
+    return [evaluation.baseline_of(score), score] if trained.learned else [score]
 
 
 def _headline(evaluation: Evaluation, trained: TrainedMetric, scores: list[Score]) -> str:

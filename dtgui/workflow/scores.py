@@ -91,8 +91,12 @@ class Evaluation:
             groups.setdefault(score.metric.features_key, []).append(score)
         return list(groups.values())
 
+    def baseline_of(self, score: Score) -> Score:
+        """ED's score on the same image features."""
+        return next(group[0] for group in self.groups() if score in group)
+
     def changes(self, score: Score) -> list[tuple[int, float, float]]:
         """Each query with its average precision under ED and this metric, greatest gain first."""
-        before = next(group[0] for group in self.groups() if score in group).average_precision
+        before = self.baseline_of(score).average_precision
         rows = [(image, before[image], after) for image, after in score.average_precision.items()]
         return sorted(rows, key=lambda row: row[1] - row[2])

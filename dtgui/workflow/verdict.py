@@ -53,7 +53,7 @@ def caveats(evaluation: Evaluation) -> list[str]:
 
 
 def _by_text(evaluation: Evaluation, score: Score) -> str:
-    baseline = next(group[0] for group in evaluation.groups() if score in group)
+    baseline = evaluation.baseline_of(score)
     if score.text_agreement is None or baseline.text_agreement is None:
         return "There is nothing to score yet."
     figures = f"{score.text_agreement:.3f} against {baseline.text_agreement:.3f}"
