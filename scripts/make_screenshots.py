@@ -49,7 +49,7 @@ def tour(puppet: Puppet, features: str) -> Iterator[str]:
     workspace.show_page("map")
     puppet.settle()
     yield "map"
-    workspace.map.canvas.zoom(2.6)
+    workspace.map.canvas.zoom(6)
     puppet.settle()
     workspace.map.canvas.selectAll()
     yield "map-zoomed"

@@ -102,5 +102,5 @@ def empty_project(tmp_path):
 def _copy(folder, root):
     shutil.copytree(folder.parent, root, dirs_exist_ok=True)
     with dtgui.Project(root / folder.name) as project:
-        remember(project, "home", str(project.folder))  # or relinking would find the original's
+        remember(project, "homes", [str(project.folder)])  # or relinking finds the original's
     return project.folder

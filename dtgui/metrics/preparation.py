@@ -14,6 +14,10 @@ IMAGE_AXES = 384
 TEXT_AXES = 256
 # Principal axes settle long before this many rows; every row is then projected on them.
 AXES_SAMPLE = 8192
+SAME_TEXTS = (
+    "The training images' texts all say the same, so nothing can be learned. "
+    "Give different images different words."
+)
 
 
 @dataclass(frozen=True)
@@ -70,10 +74,7 @@ class TextSpace:
         mean = np.asarray(rows.mean(axis=0, dtype=np.float64), np.float32).ravel()
         variances, vectors = principal_axes(rows, mean, axes, training.rng, training.tick)
         if not variances.size or variances[0] < 1e-9:
-            raise CannotLearn(
-                "The training images' texts all say the same, so nothing can be learned. "
-                "Give different images different words."
-            )
+            raise CannotLearn(SAME_TEXTS)
         return cls(mean, vectors)
 
     def project(self, texts: Any, training: Training | None = None) -> np.ndarray:

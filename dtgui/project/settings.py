@@ -13,8 +13,9 @@ DEFAULTS: dict[str, Any] = {
     "imports": [],  # what was imported and how, for "Import again"
     "landmark_curve": None,
     "view": {},  # where the user was in the window
-    "home": None,  # where the project last stood with all its images, to find them again
+    "homes": [],  # where the project has stood, latest first, to find its images after a move
 }
+_MOST_HOMES = 8
 
 
 def read_setting(connection: sqlite3.Connection, name: str) -> Any:
@@ -38,6 +39,12 @@ def remember(project: Project, name: str, value: Any) -> None:
     """Store a value that is no edit of the user's, and so no step of undo."""
     with project.editing(None) as connection:
         write_setting(connection, name, value)
+
+
+def note_home(project: Project, connection: sqlite3.Connection) -> None:
+    """Record that stored paths hold from here, so that relinking knows where to look."""
+    homes = dict.fromkeys([str(project.folder), *read_setting(connection, "homes")])
+    write_setting(connection, "homes", list(homes)[:_MOST_HOMES])
 
 
 def set_language(project: Project, language: str) -> None:

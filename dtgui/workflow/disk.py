@@ -13,7 +13,7 @@ from dtgui.project.database import ReadOnlyProject
 from dtgui.project.files import find_copies, known_files, store_files
 from dtgui.project.probe import Probe, probe, stamp
 from dtgui.project.project import Project
-from dtgui.project.settings import remember, setting
+from dtgui.project.settings import note_home, setting
 from dtgui.project.split import settle_sides
 from dtgui.project.sql import IN_IDS, id_list
 
@@ -48,16 +48,11 @@ def check_files(project: Project, progress: Progress = silent) -> FileCheck:
                 f"UPDATE images SET missing = 1 WHERE id {IN_IDS}", (id_list(newly_gone),)
             )
             settle_sides(connection)
-    if known and not gone and project.writable:
-        note_home(project)
+    if len(gone) < len(known) and str(project.folder) not in setting(project, "homes"):
+        # Only a hint, which must not stop a project from opening.
+        with suppress(DtguiError), project.editing(None) as connection:
+            note_home(project, connection)
     return FileCheck(len(gone), sum(one.hash != known[path].hash for path, one in probes.items()))
-
-
-def note_home(project: Project) -> None:
-    """Record that the stored paths hold from here, so that relinking knows where to look."""
-    if setting(project, "home") != str(project.folder):
-        with suppress(DtguiError):  # only a hint, which must not stop a project from opening
-            remember(project, "home", str(project.folder))
 
 
 def probe_files(

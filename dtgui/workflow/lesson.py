@@ -8,6 +8,7 @@ import numpy as np
 
 from dtgui.errors import DtguiError, warn
 from dtgui.features.text import TextEncoder
+from dtgui.metrics.preparation import SAME_TEXTS
 from dtgui.progress import Progress
 from dtgui.project.project import Project
 from dtgui.project.roster import Member, landmark_texts, roster, training_digest, training_pairs
@@ -60,7 +61,10 @@ def prepare_lesson(project: Project, recipe: Recipe, progress: Progress) -> Less
     digest = training_digest(project, pairs)
     lone = landmark_texts(project)
     encoder = TextEncoder(setting(project, "language"))
-    encoder.fit([pair.text for pair in pairs] + lone, progress)
+    texts = [pair.text for pair in pairs] + lone
+    encoder.fit(texts, progress)
+    if len(set(texts)) == 1:
+        raise DtguiError(SAME_TEXTS)
     ground = _groundwork(project, recipe, members, progress)
     pairs = [pair for pair in pairs if pair.hash in ground.features]
     _require_pairs(members, pairs)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.project.project import Project
-from dtgui.project.settings import read_setting, setting, write_setting
+from dtgui.project.settings import note_home, read_setting, setting, write_setting
 from dtgui.sources.record import Columns, Options, Table
 
 
@@ -60,7 +60,7 @@ def note_import(
         "columns_by_table": chosen,
     }
     write_setting(connection, "imports", list(entries.values()))
-    write_setting(connection, "home", str(project.folder))
+    note_home(project, connection)
 
 
 def _stored(project: Project, paths: Sequence[Path]) -> list[str]:

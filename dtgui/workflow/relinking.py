@@ -1,6 +1,6 @@
 """Finding missing images again, by their content."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from os.path import normpath
 from pathlib import Path
@@ -10,9 +10,9 @@ from dtgui.progress import Progress, Step, silent
 from dtgui.project.files import KnownFile, known_files, move_files
 from dtgui.project.probe import content_hash, stamp
 from dtgui.project.project import Project
-from dtgui.project.settings import setting
+from dtgui.project.settings import note_home, setting
 from dtgui.wording import counted
-from dtgui.workflow.disk import check_files, note_home
+from dtgui.workflow.disk import check_files
 from dtgui.workflow.embedding_files import image_files_in
 
 
@@ -43,14 +43,12 @@ def relink(
         raise DtguiError(f"None of the missing images is {where}. Nothing was changed.")
     with project.editing(f"Relink {counted(found, 'image')}") as edit:
         move_files(project, edit, moves)
-    if found == missing:
-        note_home(project)
+        note_home(project, edit)
     return found, missing - found
 
 
-def _former_places(project: Project, lost: Iterable[str]) -> list[Path]:
-    home = Path(setting(project, "home") or project.folder)
-    return [Path(normpath(home / path)) for path in lost]
+def _former_places(project: Project, lost: Collection[str]) -> list[Path]:
+    return [Path(normpath(Path(home, path))) for home in setting(project, "homes") for path in lost]
 
 
 def _matches(

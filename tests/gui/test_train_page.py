@@ -42,6 +42,14 @@ def test_cancelling_keeps_the_earlier_metric(training):
     assert training.train.train_button.isEnabled()
 
 
+def test_a_second_press_of_train_does_not_cancel_it(imported):
+    imported.go("train")
+    imported.train.train_button.setFocus()
+    imported.press("Return", "Return", "Space", wait=False)
+    imported.settle()
+    assert imported.train.monitor.heading.text() == "DT-Cos is ready"
+
+
 def test_labels_are_saved_while_training_runs(training):
     training.press("Ctrl+1", "2", wait=False)
     training.qtbot.waitUntil(lambda: training.counts()["boxes"] == 17)

@@ -56,6 +56,14 @@ def test_a_project_moved_alone_finds_its_images_where_it_last_had_them(trained_f
             assert evaluate(project) == before
 
 
+def test_an_import_after_a_move_does_not_forget_where_the_images_were(trained_folder, tmp_path):
+    (tmp_path / "far/away").mkdir(parents=True)
+    draw(tmp_path / "far/new.png", 0)
+    with Project(shutil.move(trained_folder, tmp_path / "far/away/project")) as project:
+        import_sources(project, tmp_path / "far/new.png")
+        assert relink(project) == (64, 0)
+
+
 def test_relinking_goes_by_content_and_keeps_labels(imported_project, tmp_path):
     project = imported_project
     before = rows(project)

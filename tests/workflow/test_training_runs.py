@@ -123,7 +123,7 @@ def test_texts_that_teach_nothing_give_a_plain_message(trained_project, text, ca
         edits.set_text(trained_project, row.id, text)
     for run in (train, compare_methods):
         with pytest.raises(DtguiError, match=cause):
-            run(trained_project)
+            run(trained_project, Recipe(features="sift"))  # refused before these are extracted
     assert trained_metrics(trained_project) == earlier
 
 

@@ -126,6 +126,8 @@ class TrainPage(QWidget):
         session.edits_due.emit()
         session.page_requested.emit("train")
         self.monitor.begin(title)
+        # Left on a button that is about to be disabled, the focus would fall on Cancel.
+        self.monitor.stages.setFocus()
 
         def run(progress: Progress) -> Any:
             session.wait_for_edits(progress)
