@@ -1,5 +1,6 @@
 """Reading images from the project: filters, counts and rows."""
 
+import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -59,7 +60,11 @@ def filtered_ids(project: Project, chosen: Filter) -> list[int]:
         values.append(word)
     query = f"SELECT id FROM images WHERE {' AND '.join(conditions)} ORDER BY held_out DESC, id"
     with project.reading() as connection:
-        return [image for (image,) in connection.execute(query, values)]
+        # As one row: each row costs a turn at the GIL, which is slow beside other work.
+        (ids,) = connection.execute(
+            f"SELECT json_group_array(id) FROM ({query})", values
+        ).fetchone()
+    return json.loads(ids)
 
 
 def count_images(project: Project) -> dict[str, int]:

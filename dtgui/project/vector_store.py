@@ -19,7 +19,9 @@ from dtgui.progress import Progress, Step, silent
 from dtgui.project.shard import Shard, read_shard, write_shard
 
 SHARD_ROWS = 1024
-HELD_BYTES = 220 * 10**6  # of a searched store's rows stay in memory: 100,000 learned vectors
+HELD_BYTES = (
+    220 * 10**6
+)  # a searched store up to this size stays in memory: 100,000 learned vectors
 _SUFFIX = ".vectors"
 
 
@@ -71,15 +73,12 @@ class VectorStore:
         return rows
 
     def products(self, query: np.ndarray) -> np.ndarray:
-        """Of every row with one vector. The first rows then stay in memory until `release`."""
-        held = self._hold()
-        if len(held) == self.size:
-            return held @ query
-
-        def of_shard(shard: Shard) -> np.ndarray:
-            return np.vecdot(self._rows(shard, held), query)
-
-        return np.concatenate(list(ordered_map(of_shard, self._shards)))
+        """Of every row with one vector. A small store then stays in memory until `release`."""
+        if 4 * self.dimensions * self.size <= HELD_BYTES:
+            return self._hold() @ query
+        self.release()
+        parts = ordered_map(lambda shard: np.vecdot(shard.rows(), query), self._shards)
+        return np.concatenate(list(parts))
 
     def release(self) -> None:
         with self._changing:
