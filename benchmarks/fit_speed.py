@@ -18,12 +18,11 @@ from typing import Any
 
 import numpy as np
 import psutil
+from quality import SHARED
 from scipy import sparse
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
-from validation import ROOT, read_rows, training_pairs
+from validation import image_features, training_pairs
 
-from dtgui.features.catalogue import new_extractor
-from dtgui.features.parallel import extract_each
 from dtgui.features.text import TextEncoder
 from dtgui.metrics.catalogue import METHODS, new_estimator
 from dtgui.metrics.linalg import chunks
@@ -92,18 +91,9 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def corel_pairs(shared: Path) -> tuple[np.ndarray, Any, np.ndarray]:
-    folder = shared / "data" / "corel5k"
-    files = [folder / row["image"] for row in read_rows(folder / "train.csv")]
-    texts, labels = training_pairs("corel5k", shared)
-    extractor = new_extractor("classic")
-    extractor.fit(files)
-    images = np.array(list(extract_each(extractor, files)))
-    return images, TextEncoder().fit(texts).encode(texts), labels
-
-
 def against_nca(shared: Path) -> None:
-    images, texts, labels = corel_pairs(shared)
+    files, captions, labels = training_pairs("corel5k", shared)
+    images, texts = image_features(files, "classic"), TextEncoder().fit(captions).encode(captions)
     prepared = new_estimator("cca").fit(images, texts).embedding_.apply(images, stop="appearance")
     ours = seconds(lambda: new_estimator("dt-cos", random_state=0).fit(prepared, texts))
     nca = NeighborhoodComponentsAnalysis(128, random_state=0)
@@ -139,7 +129,7 @@ def main() -> None:
     names = ["nca", "scaling", "memory"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    parser.add_argument("--shared", type=Path, default=SHARED)
     options = parser.parse_args()
     parts = {"nca": lambda: against_nca(options.shared), "scaling": scaling, "memory": memory}
     for name in options.only:

@@ -1,42 +1,49 @@
 """Compare methods and settings on folds of the training files, without opening a test file.
 
-    python benchmarks/validation.py FEATURES [--methods dt-cos kernel-ridge] [--grid] [--set eta=1]
+    python benchmarks/validation.py WORK [--methods dt-cos kernel-ridge] [--grid] [--set eta=1]
 
-FEATURES is a folder of SET_KIND.npz files (SET: corel5k, ucm or sample; KIND: classic, dinov2 or
-sift), each with an array `train` in the row order of the set's training pairs. Each fold is scored
-against its labels by a metric learned from the other folds' texts.
+Each fold is scored against its labels by a metric learned from the other folds' texts. Features are
+extracted once, with codebooks from all the training images, and kept in the folder WORK.
 """
 
 import argparse
-import csv
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from quality import SHARED, read_rows
 
+from dtgui.bundled import SAMPLE
+from dtgui.features.catalogue import new_extractor
+from dtgui.features.parallel import extract_each
 from dtgui.features.text import TextEncoder
 from dtgui.metrics.catalogue import METHODS, new_estimator
+from dtgui.progress import silent
+from dtgui.workflow.extraction import make_ready
 
-ROOT = Path(__file__).resolve().parents[1]
 FOLDS = 3
 KNOWN = 10
 
 
-def read_rows(table: Path) -> list[dict[str, str]]:
-    with table.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def training_pairs(name: str, shared: Path) -> tuple[list[str], np.ndarray]:
-    """The text and the first label of each training image."""
+def training_pairs(name: str, shared: Path) -> tuple[list[Path], list[str], np.ndarray]:
+    """The file, the text and the first label of each training image."""
     if name == "sample":
-        rows = read_rows(ROOT / "sample_project" / "pairs.csv")
-        rows = [row for row in rows if row["split"].startswith("train")]
+        folder = SAMPLE
+        rows = [row for row in read_rows(folder / "pairs.csv") if row["split"] == "train"]
     else:
-        by_image = {row["image"]: row for row in read_rows(shared / "data" / name / "pairs.csv")}
-        rows = [by_image[row["image"]] for row in read_rows(shared / "data" / name / "train.csv")]
-    return [row["text"] for row in rows], np.array([row["labels"].split(";")[0] for row in rows])
+        folder = shared / "data" / name
+        by_image = {row["image"]: row for row in read_rows(folder / "pairs.csv")}
+        rows = [by_image[row["image"]] for row in read_rows(folder / "train.csv")]
+    labels = np.array([row["labels"].split(";")[0] for row in rows])
+    return [folder / row["image"] for row in rows], [row["text"] for row in rows], labels
+
+
+def image_features(files: list[Path], kind: str) -> np.ndarray:
+    extractor = new_extractor(kind)
+    make_ready(extractor, silent)
+    extractor.fit(files)
+    return np.array(list(extract_each(extractor, files)))
 
 
 def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -82,8 +89,10 @@ def _none_known_among_first(count: int, known: int) -> np.ndarray:
 
 def validate(file: Path, shared: Path, method: str, settings: dict) -> np.ndarray:
     name, kind = file.stem.split("_")
-    texts, labels = training_pairs(name, shared)
-    images, results = np.load(file)["train"], []
+    files, texts, labels = training_pairs(name, shared)
+    if not file.exists():
+        np.save(file, image_features(files, kind))
+    images, results = np.load(file), []
     for taught, scored in folds(labels):
         captions = [texts[row] for row in taught]
         estimator = new_estimator(method, histograms=kind == "sift", random_state=0, **settings)
@@ -94,15 +103,17 @@ def validate(file: Path, shared: Path, method: str, settings: dict) -> np.ndarra
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("features", type=Path)
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
-    parser.add_argument("--only", default="*", help="a pattern such as 'ucm_*'")
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--shared", type=Path, default=SHARED)
+    parser.add_argument("--sets", nargs="+", default=["corel5k", "ucm"], help="or sample")
+    parser.add_argument("--features", nargs="+", default=["classic", "dinov2"], help="or sift")
     parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
     parser.add_argument("--grid", action="store_true", help="try each method's whole tuning grid")
     parser.add_argument("--set", nargs="+", default=[], metavar="NAME=JSON")
     options = parser.parse_args()
     fixed = {name: json.loads(value) for name, value in (s.split("=") for s in options.set)}
-    files = sorted(options.features.glob(f"{options.only}.npz"))
+    options.work.mkdir(parents=True, exist_ok=True)
+    files = [options.work / f"{s}_{kind}.npy" for s in options.sets for kind in options.features]
     print("NN error / mAP:", *(file.stem for file in files), "mean", sep="  ")
     for method in options.methods:
         for point in METHODS[method].grid if options.grid else ({},):

@@ -61,10 +61,8 @@ def filtered_ids(project: Project, chosen: Filter) -> list[int]:
     query = f"SELECT id FROM images WHERE {' AND '.join(conditions)} ORDER BY held_out DESC, id"
     with project.reading() as connection:
         # As one row: each row costs a turn at the GIL, which is slow beside other work.
-        (ids,) = connection.execute(
-            f"SELECT json_group_array(id) FROM ({query})", values
-        ).fetchone()
-    return json.loads(ids)
+        found = connection.execute(f"SELECT json_group_array(id) FROM ({query})", values)
+        return json.loads(found.fetchone()[0])
 
 
 def count_images(project: Project) -> dict[str, int]:

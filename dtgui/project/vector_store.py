@@ -19,9 +19,7 @@ from dtgui.progress import Progress, Step, silent
 from dtgui.project.shard import Shard, read_shard, write_shard
 
 SHARD_ROWS = 1024
-HELD_BYTES = (
-    220 * 10**6
-)  # a searched store up to this size stays in memory: 100,000 learned vectors
+HELD_BYTES = 220 * 10**6  # a searched store this small stays in memory: 100,000 learned vectors
 _SUFFIX = ".vectors"
 
 
