@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from dtgui.project.project import Project
@@ -47,8 +48,12 @@ def landmark_texts(project: Project) -> list[str]:
 
 def training_pairs(members: Iterable[Member], everything: bool) -> list[Member]:
     """Ordered by content, so that the order of import does not change the result."""
-    pairs = (member for member in members if member.text and (everything or not member.held_out))
-    return sorted(pairs, key=lambda member: (member.hash, member.text))
+    piles: dict[str, list[Member]] = {}  # one sort of 70,000 would hold the GIL for 0.1 s
+    for member in members:
+        if member.text and (everything or not member.held_out):
+            piles.setdefault(member.hash[0], []).append(member)
+    by_content = attrgetter("hash", "text")
+    return [one for first in sorted(piles) for one in sorted(piles[first], key=by_content)]
 
 
 def training_digest(project: Project, pairs: Iterable[Member]) -> str:

@@ -58,7 +58,7 @@ class Meaning:
         folder = project.cache / "vectors" / space.trained.id / "topics"
         store = space.kept_store("topics", lambda: VectorStore(folder, width))
         if due := [member for member in space.members if member.hash not in store]:
-            features = self._features_of(due, progress)
+            features = self.features_of(due, progress)
             derive_missing(features, store, [m.hash for m in due], self._described, progress)
         slots = store.slots([member.hash for member in space.members])
         rows = np.zeros((len(slots), width), np.float32)
@@ -85,7 +85,7 @@ class Meaning:
             features = extractor.extract(query.outside)[None]
         else:
             members = [space.members[row] for row in space.rows_of(query.ids)]
-            store = self._features_of(members, progress)
+            store = self.features_of(members, progress)
             slots = store.slots([member.hash for member in members])
             if not (slots >= 0).any():
                 raise DtguiError("That image is missing from disk, or no longer in the project.")
@@ -109,7 +109,7 @@ class Meaning:
         floor = max(0.12 * weights.max(), 1e-3)  # below this a word is noise
         return [self.encoder.words[at] for at in smallest(-weights, count) if weights[at] > floor]
 
-    def _features_of(self, members: Sequence[Member], progress: Progress) -> VectorStore:
+    def features_of(self, members: Sequence[Member], progress: Progress) -> VectorStore:
         project, extractor = self.space.project, self.space.metric.extractor
         store = self.space.kept_store("features", lambda: feature_store(project, extractor))
         extract_missing(project, extractor, store, members, progress)

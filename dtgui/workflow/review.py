@@ -1,21 +1,25 @@
 """Lists of things that deserve a second look: captions, labels and near-duplicates."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from dtgui.metrics.left_out import caption_fits
 from dtgui.metrics.neighbours import smallest
 from dtgui.metrics.review import Doubt, doubtful_labels
+from dtgui.metrics.training import CannotLearn
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.images import all_labels, copy_pairs
 from dtgui.project.project import Project
 from dtgui.project.split import connected
 from dtgui.workflow.meaning import Gloss, Meaning
+from dtgui.workflow.search import Query
 from dtgui.workflow.space import Space
 
 MOST_LISTED = 200
 MOST_VOTERS = 20_000  # labelled images that each label is checked against
-_ROWS_AT_ONCE = 1024
+MOST_JUDGES = 4000  # pairs that each caption is checked against
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,26 +29,25 @@ class OddCaption:
 
 
 def odd_captions(meaning: Meaning, progress: Progress = silent) -> list[OddCaption]:
-    """Images whose own text has least in common with the landmark texts that fit them."""
-    space = meaning.space
-    topics, lengths = meaning.topics(progress)
-    rows = np.flatnonzero([bool(member.text) for member in space.members])
-    fits = np.full(len(topics), np.inf)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        step = Step("Checking captions", start, len(rows))
-        part = rows[start : start + _ROWS_AT_ONCE]
-        texts = [space.members[row].text for row in part]
-        own = meaning.encoder.encode(texts, lambda _, step=step: progress(step))  # type: ignore[misc]
-        own_lengths = np.sqrt(own.power(2) @ np.ones(own.shape[1]))
-        overlaps = (own @ meaning.landmark_words.T).toarray()
-        products = (overlaps * meaning.relevance_of_topics(topics[part])).sum(axis=1)
-        # A text of unknown words says nothing for or against its image.
-        judged = overlaps.any(axis=1) & (lengths[part] > 0)
-        fits[part[judged]] = products[judged] / (own_lengths * lengths[part])[judged]
-    worst = smallest(fits, min(MOST_LISTED, -(-len(rows) // 10)))
+    """Images whose own text has least in common with what the other pairs predict for them."""
+    members = meaning.space.members
+    features = meaning.features_of(members, progress)
+    judged = [row for row, one in enumerate(members) if one.text and one.hash in features]
+    fits, groups = np.full(len(members), np.inf), _random_groups(np.array(judged, int), MOST_JUDGES)
+    for number, group in enumerate(groups):
+        tick = _repeating(progress, Step("Checking captions", number, len(groups)))
+        images = features.take(features.slots([members[row].hash for row in group]), tick)
+        texts = meaning.encoder.encode([members[row].text for row in group], tick)
+        histograms = meaning.space.metric.extractor.histograms
+        with suppress(CannotLearn):  # all alike, so none is odd
+            fits[group] = caption_fits(images, texts, histograms=histograms, progress=tick)
+    # A text of unknown words says nothing for or against its image.
+    worst = smallest(
+        np.where(np.isnan(fits), np.inf, fits), min(MOST_LISTED, -(-len(judged) // 10))
+    )
     return [
-        OddCaption(int(space.ids[row]), meaning.gloss(relevance, words=3))
-        for row, relevance in zip(worst, meaning.relevance_of_topics(topics[worst]), strict=True)
+        OddCaption(image, meaning.gloss(meaning.relevance(Query((image,)), progress), words=3))
+        for image in meaning.space.ids[worst].tolist()
     ]
 
 
@@ -53,10 +56,8 @@ def labels_in_doubt(space: Space, progress: Progress = silent) -> list[Doubt]:
     by_image: dict[int, set[int]] = {}
     for image, category, _ in all_labels(space.project):
         by_image.setdefault(image, set()).add(category)
-    rows = np.random.default_rng(0).permutation(space.rows_of(sorted(by_image)))
     doubts = []
-    # Random groups keep the work linear; in each, a category's density is the collection's.
-    for group in np.array_split(rows, max(1, -(-len(rows) // MOST_VOTERS))):
+    for group in _random_groups(space.rows_of(sorted(by_image)), MOST_VOTERS):
         ids = space.ids[group].tolist()
         vectors, labels = space.vectors(group, progress), [by_image[image] for image in ids]
         found = doubtful_labels(vectors, labels, np.arange(len(group)), progress)
@@ -67,3 +68,13 @@ def labels_in_doubt(space: Space, progress: Progress = silent) -> list[Doubt]:
 def near_duplicates(project: Project) -> list[list[int]]:
     """Groups of images that show one picture, each with the first that was imported first."""
     return connected(copy_pairs(project))
+
+
+def _random_groups(rows: np.ndarray, most: int) -> list[np.ndarray]:
+    """They keep the work linear; in each, a subject's density is the collection's."""
+    shuffled = np.random.default_rng(0).permutation(rows)
+    return np.array_split(shuffled, -(-len(rows) // most)) if len(rows) else []
+
+
+def _repeating(progress: Progress, step: Step) -> Progress:
+    return lambda _: progress(step)

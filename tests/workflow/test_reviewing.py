@@ -8,6 +8,7 @@ from dtgui.project.categories import add_category
 from dtgui.workflow.meaning import Meaning
 from dtgui.workflow.review import labels_in_doubt, near_duplicates, odd_captions
 from dtgui.workflow.suggestions import suggest
+from dtgui.workflow.training import train
 from tests.project.looking import (
     active_space,
     category,
@@ -48,6 +49,14 @@ def test_a_swapped_caption_heads_the_list_and_unknown_words_do_not(trained_proje
     found = odd_captions(Meaning(active_space(project)))
     assert (found[0].image, "balls" in found[0].gloss.words) == (swapped, True)
     assert foreign not in [one.image for one in found]
+
+
+def test_a_wrong_caption_is_found_although_the_metric_has_learned_it(trained_project):
+    project = trained_project
+    swapped = next(row.id for row in rows(project, "training").values() if "balls" in row.path)
+    edits.set_text(project, swapped, "parallel stripes")
+    train(project)
+    assert odd_captions(Meaning(active_space(project)))[0].image == swapped
 
 
 def test_a_wrong_label_is_doubted_with_the_right_one_beside_it(trained_project):

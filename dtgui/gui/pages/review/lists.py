@@ -39,7 +39,7 @@ class _ReviewList(Panel):
 class OddCaptions(_ReviewList):
     def __init__(self, session: Session) -> None:
         note = (
-            "Texts that have least in common with what the metric reads in their image, worst "
+            "Texts that have least in common with those of images that look like theirs, worst "
             "first. Some are wrong; others are only unusual."
         )
         super().__init__(session, "Images with odd captions", note, 3, False)
