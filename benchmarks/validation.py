@@ -1,6 +1,6 @@
 """Compare methods and settings on folds of the training files, without opening a test file.
 
-    python benchmarks/validation.py WORK [--methods dt-cos kernel-ridge] [--grid] [--set eta=1]
+    python benchmarks/validation.py WORK [--methods dt-cos kernel-ridge] [--grid] [--noisy]
 
 Each fold is scored against its labels by a metric learned from the other folds' texts. Features are
 extracted once, with codebooks from all the training images, and kept in the folder WORK.
@@ -8,7 +8,10 @@ extracted once, with codebooks from all the training images, and kept in the fol
 
 import argparse
 import json
+import random
+import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +47,28 @@ def image_features(files: list[Path], kind: str) -> np.ndarray:
     make_ready(extractor, silent)
     extractor.fit(files)
     return np.array(list(extract_each(extractor, files)))
+
+
+def buried(texts: list[str]) -> list[str]:
+    """Made-up articles without spaces: a few of each text's words among 290 that mean nothing.
+
+    Forty of those come from one of 30 unrelated subjects, and 30% of the texts are another image's.
+    """
+    pick, counts, articles = random.Random(0), np.random.default_rng(0), []
+    for text in texts:
+        source = text if pick.random() > 0.3 else pick.choice(texts)
+        words, subject = 2 * re.findall(r"\w+", source.lower())[:15], pick.randrange(30)
+        words += [f"filler {rank}" for rank in counts.zipf(1.2, 250) % 20_000]
+        words += [f"subject {subject} {rank}" for rank in counts.zipf(1.5, 40) % 200]
+        pick.shuffle(words)
+        articles.append("".join(map(_two_characters, words)))
+    return articles
+
+
+@cache
+def _two_characters(word: str) -> str:
+    pick = random.Random(word)
+    return "".join(chr(0x4E00 + int(3000 * pick.random() ** 2)) for _ in range(2))
 
 
 def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -87,12 +112,12 @@ def _none_known_among_first(count: int, known: int) -> np.ndarray:
     return np.r_[1, np.cumprod(np.maximum(1 - known / np.arange(count, 0, -1), 0))]
 
 
-def validate(file: Path, shared: Path, method: str, settings: dict) -> np.ndarray:
+def validate(file: Path, shared: Path, method: str, settings: dict, noisy: bool) -> np.ndarray:
     name, kind = file.stem.split("_")
     files, texts, labels = training_pairs(name, shared)
     if not file.exists():
         np.save(file, image_features(files, kind))
-    images, results = np.load(file), []
+    images, texts, results = np.load(file), buried(texts) if noisy else texts, []
     for taught, scored in folds(labels):
         captions = [texts[row] for row in taught]
         estimator = new_estimator(method, histograms=kind == "sift", random_state=0, **settings)
@@ -109,6 +134,7 @@ def main() -> None:
     parser.add_argument("--features", nargs="+", default=["classic", "dinov2"], help="or sift")
     parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
     parser.add_argument("--grid", action="store_true", help="try each method's whole tuning grid")
+    parser.add_argument("--noisy", action="store_true", help="bury each text in a made-up article")
     parser.add_argument("--set", nargs="+", default=[], metavar="NAME=JSON")
     options = parser.parse_args()
     fixed = {name: json.loads(value) for name, value in (s.split("=") for s in options.set)}
@@ -117,7 +143,10 @@ def main() -> None:
     print("NN error / mAP:", *(file.stem for file in files), "mean", sep="  ")
     for method in options.methods:
         for point in METHODS[method].grid if options.grid else ({},):
-            rows = [validate(file, options.shared, method, point | fixed) for file in files]
+            rows = [
+                validate(file, options.shared, method, point | fixed, options.noisy)
+                for file in files
+            ]
             cells = (f"{error:.3f}/{mean_ap:.3f}" for error, mean_ap in [*rows, np.mean(rows, 0)])
             print(f"{method:13}", *cells, point | fixed or "", flush=True)
 

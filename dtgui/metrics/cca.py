@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
+from dtgui.metrics.canonical import canonical_axes
 from dtgui.metrics.embedding import Embedding
 from dtgui.metrics.learner import MetricLearner
-from dtgui.metrics.linalg import eigenpairs
 from dtgui.metrics.preparation import ImageSpace, TextSpace
 from dtgui.metrics.program import Program
 from dtgui.metrics.training import UNRELATED, CannotLearn, Training
@@ -39,22 +37,15 @@ class CanonicalCorrelation(MetricLearner):
         mean = images.mean(axis=0)
         images -= mean
         texts -= texts.mean(axis=0)
-        from_images, from_texts = self._whitening(images), self._whitening(texts)
-        training.tick()
-        cross = from_images.T @ (images.T @ texts) @ from_texts
-        squared_correlations, axes = eigenpairs(cross @ cross.T, self.n_components)
-        if not axes.size:
+        found = canonical_axes(images, texts, self.ridge, self.n_components, training.tick)
+        if not found.axes.size:
             raise CannotLearn(UNRELATED)
         program = Program()
         centred = program.step("add", space.write(program), -mean)
-        projected = program.step("matmul", centred, from_images @ axes * squared_correlations)
+        projected = program.step("matmul", centred, found.axes * found.squared_correlations)
         program.step("unit", projected, name="vector")
         training.learning(1, 1)
         return program.finished()
-
-    def _whitening(self, points: np.ndarray) -> np.ndarray:
-        values, vectors = eigenpairs(points.T @ points, points.shape[1])
-        return vectors / np.sqrt(values + self.ridge * values.sum() / points.shape[1])
 
 
 # The class cannot bear this name: scikit-learn's checks would take it for their own CCA.

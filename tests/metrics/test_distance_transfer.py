@@ -10,6 +10,7 @@ from dtgui.metrics.distance_transfer import DistanceTransfer
 from dtgui.metrics.left_out import caption_fits
 from dtgui.metrics.training import CannotLearn, Training
 from dtgui.metrics.transfer import contrastive, kernels, profiles, published
+from dtgui.metrics.transfer.sifting import sifted
 from dtgui.progress import silent
 from tests.metrics.subjects import SUBJECTS, WORDS_EACH, subject_pairs, unseen_precision
 
@@ -150,3 +151,15 @@ def test_a_caption_with_no_known_word_is_not_judged():
     texts = TEXTS.toarray()
     texts[3] = 0
     assert np.flatnonzero(np.isnan(caption_fits(IMAGES, texts))).tolist() == [3]
+
+
+def test_sifting_brings_texts_together_by_what_their_pictures_show():
+    rng = np.random.default_rng(0)
+    shown, unrelated = (np.eye(4, dtype=np.float32)[rng.integers(4, size=400)] for _ in range(2))
+    images = shown + 0.3 * rng.standard_normal(shown.shape, np.float32)
+    texts = np.hstack([shown, 3 * unrelated])
+    texts -= texts.mean(axis=0)
+    points = sifted(texts, images, 0.1, Training(images, texts, rng, silent))
+    same_picture = (shown @ shown.T).ravel()
+    assert roc_auc_score(same_picture, (texts @ texts.T).ravel()) < 0.85
+    assert roc_auc_score(same_picture, (points @ points.T).ravel()) > 0.99

@@ -17,6 +17,7 @@ from dtgui.metrics.transfer.losses import BLOCK, Matches, Mismatches, Ridge, Str
 from dtgui.metrics.transfer.model import Model, Options, Topics
 from dtgui.metrics.transfer.profiles import Profiles, blended_profiles
 from dtgui.metrics.transfer.proximal import ProximalGradient, Term
+from dtgui.metrics.transfer.sifting import sifted
 
 ODDS = 100.0  # A text taken at random is thought this many times likelier not to fit an image.
 BIAS = -log(ODDS)
@@ -41,8 +42,9 @@ class _TextPoints:
 def fit_contrastive(training: Training, options: Options, histograms: bool) -> Model:
     space, text_space = ImageSpace.fit(training, histograms), TextSpace.fit(training)
     x, words = space.project(training), text_space.project(training.all_texts, training)
-    profiles = blended_profiles(words, x, options.picture_weight, options.smoothing, training)
     predicted = predicted_share(x, words, training)
+    shown = sifted(words, x, predicted, training)
+    profiles = blended_profiles(shown, x, options.picture_weight, options.smoothing, training)
     space = focused(space, x, profiles.scatter, predicted, training)
     y, rows = profiles.whitened(FINE), options.landmark_rows
     root = _named_root(profiles, options, training) if options.root is None else options.root
