@@ -112,18 +112,30 @@ def _none_known_among_first(count: int, known: int) -> np.ndarray:
     return np.r_[1, np.cumprod(np.maximum(1 - known / np.arange(count, 0, -1), 0))]
 
 
-def validate(file: Path, shared: Path, method: str, settings: dict, noisy: bool) -> np.ndarray:
-    name, kind = file.stem.split("_")
-    files, texts, labels = training_pairs(name, shared)
-    if not file.exists():
-        np.save(file, image_features(files, kind))
-    images, texts, results = np.load(file), buried(texts) if noisy else texts, []
-    for taught, scored in folds(labels):
-        captions = [texts[row] for row in taught]
-        estimator = new_estimator(method, histograms=kind == "sift", random_state=0, **settings)
-        estimator.fit(images[taught], TextEncoder().fit(captions).encode(captions))
-        results.append(figures(estimator.transform(images[scored]), labels[scored]))
-    return np.mean(results, axis=0)
+class Trial:
+    """One set's folds with one kind of features, prepared once for every method."""
+
+    def __init__(self, name: str, kind: str, work: Path, shared: Path, noisy: bool) -> None:
+        self.title, self._histograms = f"{name}_{kind}", kind == "sift"
+        files, texts, self._labels = training_pairs(name, shared)
+        kept = work / f"{self.title}.npy"
+        if not kept.exists():
+            np.save(kept, image_features(files, kind))
+        self._images = np.load(kept)
+        if noisy:
+            texts = buried(texts)
+        self._folds = []
+        for taught, scored in folds(self._labels):
+            captions = [texts[row] for row in taught]
+            self._folds.append((taught, TextEncoder().fit(captions).encode(captions), scored))
+
+    def run(self, method: str, settings: dict) -> np.ndarray:
+        results = []
+        for taught, texts, scored in self._folds:
+            learner = new_estimator(method, histograms=self._histograms, random_state=0, **settings)
+            learner.fit(self._images[taught], texts)
+            results.append(figures(learner.transform(self._images[scored]), self._labels[scored]))
+        return np.mean(results, axis=0)
 
 
 def main() -> None:
@@ -139,14 +151,15 @@ def main() -> None:
     options = parser.parse_args()
     fixed = {name: json.loads(value) for name, value in (s.split("=") for s in options.set)}
     options.work.mkdir(parents=True, exist_ok=True)
-    files = [options.work / f"{s}_{kind}.npy" for s in options.sets for kind in options.features]
-    print("NN error / mAP:", *(file.stem for file in files), "mean", sep="  ")
+    trials = [
+        Trial(name, kind, options.work, options.shared, options.noisy)
+        for name in options.sets
+        for kind in options.features
+    ]
+    print("NN error / mAP:", *(trial.title for trial in trials), "mean", sep="  ")
     for method in options.methods:
         for point in METHODS[method].grid if options.grid else ({},):
-            rows = [
-                validate(file, options.shared, method, point | fixed, options.noisy)
-                for file in files
-            ]
+            rows = [trial.run(method, point | fixed) for trial in trials]
             cells = (f"{error:.3f}/{mean_ap:.3f}" for error, mean_ap in [*rows, np.mean(rows, 0)])
             print(f"{method:13}", *cells, point | fixed or "", flush=True)
 

@@ -29,3 +29,8 @@ Progress = Callable[[Step], None]
 
 def silent(step: Step) -> None:
     """The progress callback of callers that do not watch."""
+
+
+def repeating(progress: Progress, step: Step) -> Progress:
+    """For work inside one step: it can be cancelled, but its own stages do not show."""
+    return lambda _: progress(step)

@@ -10,7 +10,7 @@ from dtgui.metrics.learner import checked_texts
 from dtgui.metrics.linalg import chunks, dense, sample, unit_rows
 from dtgui.metrics.setting import Value
 from dtgui.metrics.training import CannotLearn
-from dtgui.progress import Progress, Step, silent
+from dtgui.progress import Progress, Step, repeating, silent
 
 STAGE = "Tuning"
 SCORED_IMAGES = 2000  # `text_agreement` scores a fixed sample of this many.
@@ -73,7 +73,7 @@ def tune(
         images, unseen = X[taught], X[scored[:SCORED_IMAGES]]
         for place, candidate in enumerate(candidates):
             estimator = new_estimator(
-                name, **fixed, **candidate, progress=lambda _, step=step: progress(step)
+                name, **fixed, **candidate, progress=repeating(progress, step)
             )
             estimator.fit(images, texts[taught], landmarks=landmarks)
             vectors = estimator.transform(unseen)

@@ -64,9 +64,7 @@ def _featured_scores(evaluation: Evaluation, trained: TrainedMetric) -> list[Sco
         if (score.metric.title, score.metric.features) == (trained.title, trained.features)
     )
     score = evaluation.score_of(trained) or next(twins, None)
-    if score is None:
-        return []
-    return [evaluation.baseline_of(score), score] if trained.learned else [score]
+    return [] if score is None else evaluation.with_baseline(score)
 
 
 def _headline(evaluation: Evaluation, trained: TrainedMetric, scores: list[Score]) -> str:

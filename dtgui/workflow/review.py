@@ -9,7 +9,7 @@ from dtgui.metrics.left_out import caption_fits
 from dtgui.metrics.neighbours import smallest
 from dtgui.metrics.review import Doubt, doubtful_labels
 from dtgui.metrics.training import CannotLearn
-from dtgui.progress import Progress, Step, silent
+from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.images import all_labels, copy_pairs
 from dtgui.project.project import Project
 from dtgui.project.split import connected
@@ -30,15 +30,14 @@ class OddCaption:
 
 def odd_captions(meaning: Meaning, progress: Progress = silent) -> list[OddCaption]:
     """Images whose own text has least in common with what the other pairs predict for them."""
-    members = meaning.space.members
+    members, histograms = meaning.space.members, meaning.space.metric.extractor.histograms
     features = meaning.features_of(members, progress)
     judged = [row for row, one in enumerate(members) if one.text and one.hash in features]
     fits, groups = np.full(len(members), np.inf), _random_groups(np.array(judged, int), MOST_JUDGES)
     for number, group in enumerate(groups):
-        tick = _repeating(progress, Step("Checking captions", number, len(groups)))
+        tick = repeating(progress, Step("Checking captions", number, len(groups)))
         images = features.take(features.slots([members[row].hash for row in group]), tick)
         texts = meaning.encoder.encode([members[row].text for row in group], tick)
-        histograms = meaning.space.metric.extractor.histograms
         with suppress(CannotLearn):  # all alike, so none is odd
             fits[group] = caption_fits(images, texts, histograms=histograms, progress=tick)
     # A text of unknown words says nothing for or against its image.
@@ -74,7 +73,3 @@ def _random_groups(rows: np.ndarray, most: int) -> list[np.ndarray]:
     """They keep the work linear; in each, a subject's density is the collection's."""
     shuffled = np.random.default_rng(0).permutation(rows)
     return np.array_split(shuffled, -(-len(rows) // most)) if len(rows) else []
-
-
-def _repeating(progress: Progress, step: Step) -> Progress:
-    return lambda _: progress(step)

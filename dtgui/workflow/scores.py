@@ -91,9 +91,16 @@ class Evaluation:
             groups.setdefault(score.metric.features_key, []).append(score)
         return list(groups.values())
 
+    def group_of(self, score: Score) -> list[Score]:
+        return next(group for group in self.groups() if score in group)
+
     def baseline_of(self, score: Score) -> Score:
         """ED's score on the same image features."""
-        return next(group[0] for group in self.groups() if score in group)
+        return self.group_of(score)[0]
+
+    def with_baseline(self, score: Score) -> list[Score]:
+        """ED's score and then this one, or only this one if it is ED's."""
+        return [self.baseline_of(score), score] if score.metric.learned else [score]
 
     def changes(self, score: Score) -> list[tuple[int, float, float]]:
         """Each query with its average precision under ED and this metric, greatest gain first."""

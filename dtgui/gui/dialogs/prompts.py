@@ -47,11 +47,7 @@ def ask_choice(
 
 def ask_first(parent: QWidget, verb: str, question: str, agreed: Callable[[], object]) -> None:
     """For what undo cannot bring back."""
-    dialog = Dialog(parent, verb, verb)
-    dialog.lay_out(label(question, wrap=True))
-    dialog.setMinimumWidth(380)
-    dialog.accepted.connect(agreed)
-    dialog.open()
+    _prompt(parent, verb, question, None, agreed, verb)
 
 
 def ask_colour(parent: QWidget, initial: str, answered: Callable[[str], object]) -> None:
@@ -62,12 +58,18 @@ def ask_colour(parent: QWidget, initial: str, answered: Callable[[str], object])
 
 
 def _prompt(
-    parent: QWidget, title: str, question: str, control: QWidget, accepted: Callable[[], object]
+    parent: QWidget,
+    title: str,
+    question: str,
+    control: QWidget | None,
+    accepted: Callable[[], object],
+    verb: str = "OK",
 ) -> Dialog:
-    dialog = Dialog(parent, title, "OK")
-    dialog.lay_out(label(question, wrap=True), control)
+    dialog = Dialog(parent, title, verb)
+    dialog.lay_out(label(question, wrap=True), *([] if control is None else [control]))
     dialog.setMinimumWidth(380)
     dialog.accepted.connect(accepted)
-    control.setFocus()
+    if control is not None:
+        control.setFocus()
     dialog.open()
     return dialog

@@ -77,8 +77,7 @@ class EvaluatePage(Panel):
         evaluation = self.evaluation
         if evaluation is None or (score := evaluation.score_of(self.metric_box.chosen)) is None:
             return
-        group = next(group for group in evaluation.groups() if score in group)
-        pair = [group[0], score] if score.metric.learned else [score]
+        group, pair = evaluation.group_of(score), evaluation.with_baseline(score)
         self.headline.show_score(evaluation, pair)
         self.table.show_rows(pair, [], category_rows(evaluation, pair))
         self.all_methods.show_rows(
