@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from dtgui.features.parallel import ordered_map
+from dtgui.parallel import ordered_map
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SETS = ("corel5k", "ucm")

@@ -13,9 +13,9 @@ import torch
 import transformers
 
 from dtgui.bundled import SAMPLE
-from dtgui.features.decode import IMAGE_SUFFIXES
-from dtgui.features.dinov2 import Dinov2Extractor
-from dtgui.features.dinov2_weights import MODEL, REVISION
+from dtgui.encoders.image.dinov2 import Dinov2Encoder
+from dtgui.encoders.image.dinov2_weights import MODEL, REVISION
+from dtgui.imaging.decode import IMAGE_SUFFIXES
 
 IMAGES = 32
 MIN_COSINE = 0.999
@@ -39,7 +39,7 @@ def main() -> None:
     if not paths:
         parser.error(f"{folder} holds no images")
     paths = paths[:: max(1, len(paths) // IMAGES)][:IMAGES]
-    extractor = Dinov2Extractor()
+    extractor = Dinov2Encoder()
     ours = np.array([extractor.extract(path) for path in paths], np.float64)
     theirs = reference_features(np.array([extractor.pixels(path) for path in paths]))
     lowest = ((ours * theirs).sum(axis=1) / np.linalg.norm(ours, axis=1)).min()

@@ -15,12 +15,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from dtgui.bundled import SAMPLE
-from dtgui.features.catalogue import new_extractor
-from dtgui.features.classic import SIDE
-from dtgui.features.decode import IMAGE_SUFFIXES, load_image
-from dtgui.features.dinov2_weights import weights_present
-from dtgui.features.parallel import extract_each
-from dtgui.features.patches import SIFT_CELLS, STEP, dense_sift
+from dtgui.encoders.image.base import extract_each
+from dtgui.encoders.image.catalogue import new_encoder
+from dtgui.encoders.image.dinov2_weights import weights_present
+from dtgui.encoders.image.handcrafted.classic import SIDE
+from dtgui.encoders.image.handcrafted.patches import SIFT_CELLS, STEP, dense_sift
+from dtgui.imaging.decode import IMAGE_SUFFIXES, load_image
 
 ROUNDS = 5
 IMAGES = {"classic": 240, "sift": 80, "dinov2": 30}  # about a second a round
@@ -61,7 +61,7 @@ def compare_dense_sift(paths: list[Path]) -> None:
 
 
 def compare_cores(name: str, paths: list[Path]) -> None:
-    extractor = new_extractor(name)
+    extractor = new_encoder(name)
     extractor.fit(paths[:40])
 
     def extract(cores: int) -> None:

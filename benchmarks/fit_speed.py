@@ -23,9 +23,9 @@ from scipy import sparse
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from validation import image_features, training_pairs
 
-from dtgui.features.text import TextEncoder
-from dtgui.metrics.catalogue import METHODS, new_estimator
-from dtgui.metrics.linalg import chunks
+from dtgui.encoders.text.tfidf import TextEncoder
+from dtgui.learners.catalogue import METHODS, new_estimator
+from dtgui.learners.linalg import chunks
 
 FEATURES, WORDS, SUBJECTS, WORDS_A_TEXT = 3000, 5000, 50, 12
 GB = 1e9

@@ -30,18 +30,18 @@ import numpy as np
 
 from dtgui import Project, Recipe, export, import_sources, train
 from dtgui.progress import Step, silent
-from dtgui.project.trained import active_metric, metric_path
-from dtgui.workflow.disk import check_files
+from dtgui.project.runs import active_run, metric_path
+from dtgui.workflow.importing.file_status import check_files
 from tests.made_up import write_collection
 from tests.project.looking import active_vectors, files, tables
 from tests.project.random_edits import random_edit
 
 Action = Callable[..., object]  # takes `progress` by name
 _PRELOADED = [
-    "dtgui.features.classic",
-    "dtgui.metrics.distance_transfer",
-    "dtgui.workflow.shortcuts",
-    "dtgui.workflow.training",
+    "dtgui.encoders.image.handcrafted.classic",
+    "dtgui.learners.distance_transfer",
+    "dtgui.api",
+    "dtgui.workflow.training.train",
     "tests.project.looking",
 ]
 
@@ -92,7 +92,7 @@ class State:
         del content["metrics"]
         content["settings"] = [row for row in content["settings"] if row[0] != "active_metric"]
         content["images"] = [row[:4] + row[5:] for row in content["images"]]
-        metric = hashlib.sha256(metric_path(project, active_metric(project).id).read_bytes())
+        metric = hashlib.sha256(metric_path(project, active_run(project).id).read_bytes())
         exports = {path: one for path, one in files(root / "out").items() if path.name[0] != "."}
         return cls(content, metric.digest(), exports, active_vectors(project))
 

@@ -17,8 +17,8 @@ from quality import SHARED, read_rows
 
 import dtgui
 from dtgui.bundled import SAMPLE
-from dtgui.metrics.catalogue import METHODS
-from dtgui.project.trained import baseline_of, metric_path, trained_metrics
+from dtgui.learners.catalogue import METHODS
+from dtgui.project.runs import baseline_of, list_runs, metric_path
 
 SETS = ("corel5k", "ucm", "clip art")
 FEATURES = ("sift", "classic", "dinov2")
@@ -51,7 +51,7 @@ def measure(name: str, kind: str, tune: bool, work: Path, shared: Path, score: C
         metrics = {one.method: dtgui.load_metric(metric_path(project, one.id)) for one in trained}
         kept = work / f"{name} {trained[0].features_key}.npy"
         if not kept.exists():
-            baseline = baseline_of(trained_metrics(project), trained[0])
+            baseline = baseline_of(list_runs(project), trained[0])
             euclidean = dtgui.load_metric(metric_path(project, baseline.id))
             np.save(kept, euclidean.embed([table.parent / row["image"] for row in test]))
     features, labels = np.load(kept), [set(row["labels"].split(";")) for row in test]

@@ -11,19 +11,19 @@ from pathlib import Path
 from big_collection import collection_options, make_collection
 from costs import Meter, measure
 
+from dtgui.api import evaluate
 from dtgui.errors import Cancelled
+from dtgui.model.metric_file import load_metric
 from dtgui.progress import Step
 from dtgui.project.project import Project
-from dtgui.project.trained import active_metric, metric_path
-from dtgui.workflow.embedding_files import embed_files
-from dtgui.workflow.extraction import EXTRACTING
-from dtgui.workflow.importing import import_sources
-from dtgui.workflow.metric_file import load_metric
-from dtgui.workflow.recipe import Recipe
-from dtgui.workflow.search import Query, rank_images
-from dtgui.workflow.shortcuts import evaluate
-from dtgui.workflow.spaces import Spaces
-from dtgui.workflow.training import train
+from dtgui.project.runs import active_run, metric_path
+from dtgui.workflow.importing.batch import import_sources
+from dtgui.workflow.index.embedding_files import embed_files
+from dtgui.workflow.index.extraction import EXTRACTING
+from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.search.by_image import Query, rank_images
+from dtgui.workflow.training.recipe import Recipe
+from dtgui.workflow.training.train import train
 
 ADDED = 100
 
@@ -62,17 +62,17 @@ def evaluation(meter: Meter, folder: Path, table: Path) -> None:
 def adding(meter: Meter, folder: Path, table: Path) -> None:
     """Import a few images into an open project, and search by one of them."""
     with Project(folder) as project:
-        spaces, metric = Spaces(project), active_metric(project)
-        rank_images(spaces.of(metric), Query((1,)), 20)
+        indexes, metric = IndexCache(project), active_run(project)
+        rank_images(indexes.of(metric), Query((1,)), 20)
         with meter.timing():
             added = import_sources(project, folder.parent / "added/pairs.csv", progress=meter).added
-            rank_images(spaces.of(metric, meter), Query((added[0],)), 20)
+            rank_images(indexes.of(metric, meter), Query((added[0],)), 20)
     meter.remark = f"{len(added)} added, {meter.done[EXTRACTING]} extracted"
 
 
 def embedding(meter: Meter, folder: Path, table: Path) -> None:
     with Project(folder) as project:
-        metric = load_metric(metric_path(project, active_metric(project).id))
+        metric = load_metric(metric_path(project, active_run(project).id))
     target = folder.parent / "vectors.npz"
     with meter.timing():
         embed_files(metric, [table.parent / "images"], target, meter)

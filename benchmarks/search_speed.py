@@ -14,14 +14,14 @@ import faiss
 import numpy as np
 from big_collection import collection_options, make_collection
 
-from dtgui.features.parallel import core_count
+from dtgui.parallel import core_count
 from dtgui.project.project import Project
-from dtgui.project.trained import active_metric, trained_metrics
-from dtgui.workflow.importing import import_sources
-from dtgui.workflow.search import Query, rank_images
-from dtgui.workflow.space import Hit, Space
-from dtgui.workflow.spaces import Spaces
-from dtgui.workflow.training import train
+from dtgui.project.runs import active_run, list_runs
+from dtgui.workflow.importing.batch import import_sources
+from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.index.vector_index import Hit, VectorIndex
+from dtgui.workflow.search.by_image import Query, rank_images
+from dtgui.workflow.training.train import train
 
 QUERIES, NEIGHBOURS, ROUNDS = 20, 20, 3
 SETTLING_SECONDS = 0.3  # idle BLAS and OpenMP threads spin a while, and would slow the other side
@@ -30,7 +30,7 @@ SETTLING_SECONDS = 0.3  # idle BLAS and OpenMP threads spin a while, and would s
 def trained_project(table: Path) -> Project:
     folder = table.parent / "project"
     with Project(folder, "read" if folder.exists() else "create") as project:
-        ready = active_metric(project) is not None
+        ready = active_run(project) is not None
     if not ready:
         with Project(folder) as project:
             import_sources(project, table)
@@ -48,26 +48,28 @@ def timed(search: Callable[[int], Any], rows: Sequence[int]) -> tuple[list[float
     return seconds, results
 
 
-def agree(space: Space, row: int, hits: list[Hit], squares: np.ndarray, rows: np.ndarray) -> bool:
+def agree(
+    index: VectorIndex, row: int, hits: list[Hit], squares: np.ndarray, rows: np.ndarray
+) -> bool:
     """The same images in the same order, except where distances tie to within rounding."""
     others = rows != row
-    theirs = dict(zip(space.ids[rows[others]].tolist(), squares[others], strict=True))
+    theirs = dict(zip(index.ids[rows[others]].tolist(), squares[others], strict=True))
     found = [[theirs.get(hit.id, np.inf) for hit in hits], [hit.value**2 for hit in hits]]
     return np.allclose(found, squares[others][:NEIGHBOURS], rtol=0, atol=1e-5)
 
 
-def race(space: Space) -> bool:
-    vectors = space.vectors(np.arange(len(space.ids)))
-    index = faiss.IndexFlatL2(vectors.shape[1])
-    index.add(vectors)
+def race(index: VectorIndex) -> bool:
+    vectors = index.vectors(np.arange(len(index.ids)))
+    flat = faiss.IndexFlatL2(vectors.shape[1])
+    flat.add(vectors)
     rows = np.random.default_rng(0).choice(len(vectors), QUERIES, replace=False).tolist()
 
     def ours(row: int) -> list[Hit]:
-        return rank_images(space, Query((space.ids[row],)), NEIGHBOURS).hits
+        return rank_images(index, Query((index.ids[row],)), NEIGHBOURS).hits
 
     def theirs(row: int) -> np.ndarray:
         # With the query itself, and one more in case the last place is tied.
-        return index.search(vectors[row : row + 1], NEIGHBOURS + 2)
+        return flat.search(vectors[row : row + 1], NEIGHBOURS + 2)
 
     (first,), _ = timed(ours, rows[:1])
     our_seconds, their_seconds = [], {1: [], core_count(): []}
@@ -79,12 +81,12 @@ def race(space: Space) -> bool:
             seconds, answers = timed(theirs, rows)
             all_seconds += seconds
     same = sum(
-        agree(space, row, found, squares[0], nearest[0])
+        agree(index, row, found, squares[0], nearest[0])
         for row, found, (squares, nearest) in zip(rows, hits, answers, strict=True)
     )
     our_time, their_time = np.median(our_seconds), min(map(np.median, their_seconds.values()))
     print(
-        f"{space.trained.method:6} {len(vectors):7,} × {vectors.shape[1]:5,}: "
+        f"{index.trained.method:6} {len(vectors):7,} × {vectors.shape[1]:5,}: "
         f"{their_time / our_time:.2f}× as fast as faiss ({1e3 * our_time:.2f} against "
         f"{1e3 * their_time:.2f} ms; {1e3 * first:.0f} ms the first time), "
         f"the same {NEIGHBOURS} neighbours for {same} of {QUERIES} queries"
@@ -98,7 +100,7 @@ def main() -> None:
         for size in options.sizes:
             table = make_collection(options.work / str(size), size, options.shared)
             with trained_project(table) as project:
-                agreed += [race(Spaces(project).of(one)) for one in trained_metrics(project)]
+                agreed += [race(IndexCache(project).of(one)) for one in list_runs(project)]
     raise SystemExit(not all(agreed))
 
 

@@ -18,12 +18,12 @@ import numpy as np
 from quality import SHARED, read_rows
 
 from dtgui.bundled import SAMPLE
-from dtgui.features.catalogue import new_extractor
-from dtgui.features.parallel import extract_each
-from dtgui.features.text import TextEncoder
-from dtgui.metrics.catalogue import METHODS, new_estimator
+from dtgui.encoders.image.base import extract_each
+from dtgui.encoders.image.catalogue import new_encoder
+from dtgui.encoders.text.tfidf import TextEncoder
+from dtgui.learners.catalogue import METHODS, new_estimator
 from dtgui.progress import silent
-from dtgui.workflow.extraction import make_ready
+from dtgui.workflow.index.extraction import make_ready
 
 FOLDS = 3
 KNOWN = 10
@@ -43,7 +43,7 @@ def training_pairs(name: str, shared: Path) -> tuple[list[Path], list[str], np.n
 
 
 def image_features(files: list[Path], kind: str) -> np.ndarray:
-    extractor = new_extractor(kind)
+    extractor = new_encoder(kind)
     make_ready(extractor, silent)
     extractor.fit(files)
     return np.array(list(extract_each(extractor, files)))

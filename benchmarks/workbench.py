@@ -13,15 +13,15 @@ from statistics import fmean
 from quality import SHARED, read_rows
 
 import dtgui
-from dtgui.project.categories import add_category, delete_category
-from dtgui.project.edits import add_label, remove_images
-from dtgui.project.trained import baseline_of, trained_metrics
+from dtgui.project.content.categories import add_category, delete_category
+from dtgui.project.content.edits import add_label, remove_images
+from dtgui.project.runs import baseline_of, list_runs
 from dtgui.sources.writing import write_csv
-from dtgui.workflow.meaning import Meaning
-from dtgui.workflow.space import Space
-from dtgui.workflow.spaces import Spaces
-from dtgui.workflow.suggestions import suggest
-from dtgui.workflow.word_search import search_words
+from dtgui.workflow.curation.suggestions import suggest
+from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.search.by_words import search_words
+from dtgui.workflow.search.text_explainer import TextExplainer
 
 EXAMPLES, SUGGESTED, DRAWS = 5, 20, 3
 
@@ -33,15 +33,15 @@ def phrase_for(category: str, captions: str) -> str | None:
     return found and found.group()
 
 
-def suggestion_share(space: Space, truth: dict[int, str]) -> float:
-    project, shares = space.project, []
+def suggestion_share(index: VectorIndex, truth: dict[int, str]) -> float:
+    project, shares = index.project, []
     for name in sorted(set(truth.values())):
-        members = [image for image, label in truth.items() if label == name]
+        samples = [image for image, label in truth.items() if label == name]
         for draw in range(DRAWS):
             category = add_category(project, name)
-            add_label(project, random.Random(draw).sample(members, EXAMPLES), category)
+            add_label(project, random.Random(draw).sample(samples, EXAMPLES), category)
             shares.append(
-                fmean(truth[hit.id] == name for hit in suggest(space, category, SUGGESTED))
+                fmean(truth[hit.id] == name for hit in suggest(index, category, SUGGESTED))
             )
             delete_category(project, category)
     return fmean(shares)
@@ -63,23 +63,26 @@ def main() -> None:
         write_csv(Path(scratch, "pairs.csv"), ("image", "text", "split"), rows)
         dtgui.import_sources(project, [Path(scratch, "pairs.csv")])
         learned = dtgui.train(project, dtgui.Recipe(features=arguments.features))
-        spaces, labels = Spaces(project), {Path(row["image"]).name: row["labels"] for row in test}
-        names = {one.id: Path(one.path).name for one in spaces.members()}
+        indexes, labels = (
+            IndexCache(project),
+            {Path(row["image"]).name: row["labels"] for row in test},
+        )
+        names = {one.id: Path(one.path).name for one in indexes.samples()}
         truth = {image: labels[name] for image, name in names.items() if name in labels}
         remove_images(project, [image for image in names if image not in truth])
-        meaning, captions = (
-            Meaning(spaces.of(learned)),
+        explainer, captions = (
+            TextExplainer(indexes.of(learned)),
             " ".join(row["text"] for row in train).lower(),
         )
         precisions = {}
         for category in sorted(set(truth.values())):
             if phrase := phrase_for(category, captions):
-                hits = search_words(meaning, phrase, 10).hits
+                hits = search_words(explainer, phrase, 10).hits
                 precisions[phrase] = fmean(truth[hit.id] == category for hit in hits)
         print(f"Search by words: precision at 10 is {fmean(precisions.values()):.3f} over")
         print(", ".join(f"{phrase} {value:.1f}" for phrase, value in precisions.items()))
-        for metric in (baseline_of(trained_metrics(project), learned), learned):
-            share = suggestion_share(spaces.of(metric), truth)
+        for metric in (baseline_of(list_runs(project), learned), learned):
+            share = suggestion_share(indexes.of(metric), truth)
             print(f"{metric.title}: {share:.3f} of the first {SUGGESTED} suggestions are right")
 
 

@@ -20,9 +20,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from dtgui.bundled import SAMPLE
-from dtgui.features.decode import ImageError, load_image
-from dtgui.features.fingerprint import fingerprint, near_copy_pairs
-from dtgui.features.parallel import ordered_map
+from dtgui.imaging.decode import ImageError, load_image
+from dtgui.imaging.fingerprint import fingerprint, near_copy_pairs
+from dtgui.parallel import ordered_map
 
 # A drawing filed in two folders goes to the first category here.
 CATEGORIES = {

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.puppet import Puppet
 from dtgui.bundled import SAMPLE
 from dtgui.gui.theme import apply_theme
-from dtgui.workflow.search import Query
+from dtgui.workflow.search.by_image import Query
 
 
 def tour(puppet: Puppet, features: str) -> Iterator[str]:
@@ -30,7 +30,7 @@ def tour(puppet: Puppet, features: str) -> Iterator[str]:
     yield "train"
     workspace.train.form.advanced.click()
     yield "train-advanced"
-    birds = (one for one in session.spaces.members() if one.held_out and "Bird" in one.text)
+    birds = (one for one in session.indexes.samples() if one.held_out and "Bird" in one.text)
     session.query_requested.emit(Query((next(birds).id,)))
     yield "compare"
     grid = workspace.compare.sides[1].grid

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from dtgui.cli.console import plain, print_json, showing_progress, tell
 from dtgui.errors import DtguiError
-from dtgui.project.images import count_images
+from dtgui.project.content.images import count_images
+from dtgui.project.content.split import set_held_out_share
 from dtgui.project.project import Project, is_project
 from dtgui.project.settings import set_language, setting
-from dtgui.project.split import set_held_out_share
 from dtgui.sources.record import Columns, Options, Skipped
 from dtgui.wording import counted
-from dtgui.workflow.adding import add_sample
-from dtgui.workflow.import_report import ImportReport, side_warning
-from dtgui.workflow.importing import ColumnsUnclear, NothingUsable, import_sources
-from dtgui.workflow.listing import project_records
-from dtgui.workflow.relinking import relink
+from dtgui.workflow.export.listing import project_records
+from dtgui.workflow.importing.adding import add_sample
+from dtgui.workflow.importing.batch import ColumnsUnclear, NothingUsable, import_sources
+from dtgui.workflow.importing.relinking import relink
+from dtgui.workflow.importing.report import ImportReport, side_warning
 
 
 def sample(arguments: Namespace) -> None:

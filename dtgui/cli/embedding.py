@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from dtgui.cli.console import plain, showing_progress, tell
 from dtgui.errors import DtguiError
+from dtgui.model.metric_file import load_metric
 from dtgui.wording import counted
-from dtgui.workflow.embedding_files import embed_files
-from dtgui.workflow.metric_file import load_metric
+from dtgui.workflow.index.embedding_files import embed_files
 
 
 def embed(arguments: Namespace) -> None:

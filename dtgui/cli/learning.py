@@ -6,16 +6,16 @@ from dataclasses import asdict
 from dtgui.cli.console import print_json, showing_progress, tell
 from dtgui.cli.printing import print_evaluation, print_table
 from dtgui.errors import DtguiError
-from dtgui.metrics.catalogue import METHODS
-from dtgui.metrics.setting import Value
+from dtgui.learners.catalogue import METHODS
+from dtgui.learners.setting import Value
 from dtgui.project.project import Project
-from dtgui.project.trained import activate, choose_metric
+from dtgui.project.runs import activate, choose_run
 from dtgui.wording import duration
-from dtgui.workflow.evaluation import evaluate
-from dtgui.workflow.landmark_curve import landmark_curve
-from dtgui.workflow.recipe import Recipe
-from dtgui.workflow.spaces import Spaces
-from dtgui.workflow.training import compare_methods, train
+from dtgui.workflow.evaluation.evaluate import evaluate
+from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.training.landmark_curve import landmark_curve
+from dtgui.workflow.training.recipe import Recipe
+from dtgui.workflow.training.train import compare_methods, train
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -36,7 +36,7 @@ def compare(arguments: Namespace) -> None:
     recipe = _recipe(arguments)
     with Project(arguments.project) as project, showing_progress() as progress:
         compare_methods(project, recipe, progress)
-        evaluation = evaluate(Spaces(project), progress)
+        evaluation = evaluate(IndexCache(project), progress)
     print_evaluation(evaluation, arguments.json)
 
 
@@ -57,7 +57,7 @@ def curve(arguments: Namespace) -> None:
 
 def use(arguments: Namespace) -> None:
     with Project(arguments.project) as project:
-        metric = choose_metric(project, arguments.method, arguments.features)
+        metric = choose_run(project, arguments.method, arguments.features)
         activate(project, metric)
     print(f"The active metric is {metric.description}.")
 

@@ -8,10 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from dtgui.cli.console import plain, print_json, tell
-from dtgui.features.catalogue import FEATURES
-from dtgui.workflow.scores import Evaluation
-from dtgui.workflow.tables import Row, as_json, category_rows, summary_rows
-from dtgui.workflow.verdict import caveats, verdict
+from dtgui.encoders.image.catalogue import FEATURES
+from dtgui.workflow.evaluation.scores import Evaluation
+from dtgui.workflow.evaluation.summary import caveats, summary
+from dtgui.workflow.evaluation.tables import Row, as_json, category_rows, summary_rows
 
 
 def print_table(title: str, header: Sequence[str], sections: Sequence[list[list[str]]]) -> None:
@@ -37,7 +37,7 @@ def print_evaluation(evaluation: Evaluation, as_data: bool) -> None:
             ["Category", "Images", "Known", *(score.metric.title for score in scores)],
             [[_cells(row) for row in rows] for rows in sections],
         )
-        print(*(verdict(evaluation, score) for score in scores[1:]), "", sep="\n")
+        print(*(summary(evaluation, score) for score in scores[1:]), "", sep="\n")
 
 
 def _cells(row: Row) -> list[str]:

@@ -1,1 +1,1 @@
-"""Image decoding, image features and text features."""
+"""Keeps the documented path `dtgui.features.dinov2_weights`. See `dtgui.encoders`."""

@@ -1,7 +1,7 @@
 """Labelling the selection, by whichever key, chip, menu or drop."""
 
 from dtgui.gui.session import Session
-from dtgui.project import edits
+from dtgui.project.content import edits
 from dtgui.sources.labels import label_key
 
 

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QWidget
 
 from dtgui.errors import DtguiError
 from dtgui.gui import choosers
-from dtgui.gui.faults import Faults
 from dtgui.gui.notices import Notices
 from dtgui.gui.preferences import (
     note_opened,
@@ -20,7 +19,8 @@ from dtgui.gui.preferences import (
     set_preference,
     unused_project_folder,
 )
-from dtgui.gui.worker import Task, Worker
+from dtgui.gui.runtime.faults import Faults
+from dtgui.gui.runtime.worker import Task, Worker
 from dtgui.progress import Progress, Step
 from dtgui.project.project import is_project
 
@@ -32,11 +32,11 @@ SAMPLE_NAME = "Clip art sample"
 # Loaded ahead, as each holds up the window for a moment and is better met before work starts.
 _LIBRARIES = (
     "workflow.opening",
-    "workflow.evaluation",
-    "workflow.training",
-    "metrics.distance_transfer",
-    "features.classic",
-    "features.dinov2",
+    "workflow.evaluation.evaluate",
+    "workflow.training.train",
+    "learners.distance_transfer",
+    "encoders.image.handcrafted.classic",
+    "encoders.image.dinov2",
 )
 
 

@@ -8,15 +8,15 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from dtgui.errors import DtguiError
-from dtgui.gui.jobs import Jobs
-from dtgui.gui.rows import Rows
+from dtgui.gui.runtime.jobs import Jobs
+from dtgui.gui.runtime.rows import Rows
+from dtgui.gui.runtime.thumbnails import Thumbnails
+from dtgui.gui.runtime.worker import Task, Worker
 from dtgui.gui.selection import Selection
-from dtgui.gui.thumbnails import Thumbnails
-from dtgui.gui.worker import Task, Worker
 from dtgui.progress import Progress, Step
 from dtgui.project.project import Project
+from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.overview import Overview, read_overview
-from dtgui.workflow.spaces import Spaces
 
 
 class Session(QObject):
@@ -41,7 +41,7 @@ class Session(QObject):
     def __init__(self, project: Project, overview: Overview, parent: QObject) -> None:
         super().__init__(parent)
         self.project, self.overview = project, overview
-        self.spaces = Spaces(project)
+        self.indexes = IndexCache(project)
         self.view: dict[str, Any] = {}  # where the user was, as last stored
         self.out_of_date: set[str] = set()  # ids of metrics
         self.last_edit_failed = False
@@ -163,7 +163,7 @@ class Session(QObject):
 
     def _check_staleness(self) -> None:
         metrics = self.overview.metrics
-        stale = Task(lambda _: {m.id for m in metrics if self.spaces.out_of_date(m)}, self._mark)
+        stale = Task(lambda _: {m.id for m in metrics if self.indexes.out_of_date(m)}, self._mark)
         self.upkeep.submit(stale, "staleness")
 
     def _mark(self, out_of_date: set[str]) -> None:

@@ -13,7 +13,7 @@ from dtgui.gui.widgets.controls import button_for
 from dtgui.gui.widgets.count_list import Counted, CountList
 from dtgui.gui.widgets.layout import column, row
 from dtgui.gui.widgets.text import section
-from dtgui.project.images import Filter
+from dtgui.project.content.images import Filter
 
 FILTER_TITLES = {
     "all": "All images",

@@ -24,7 +24,7 @@ from dtgui.gui.status_line import StatusLine
 from dtgui.gui.top_bar import TopBar
 from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.layout import GAP, column, row
-from dtgui.project.images import Filter
+from dtgui.project.content.images import Filter
 from dtgui.project.settings import remember
 
 _TITLES = {

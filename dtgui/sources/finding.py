@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 
-from dtgui.features.decode import IMAGE_SUFFIXES
+from dtgui.imaging.decode import IMAGE_SUFFIXES
 from dtgui.sources import limits
 from dtgui.sources.walking import list_folder, walk
 

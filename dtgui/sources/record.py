@@ -21,6 +21,9 @@ class Record:
     shares_page_text: bool = False  # its only text is the page's, which other images have too
     suggested: tuple[str, ...] = ()  # those of its labels that were accepted suggestions
     folder_label: str = ""  # the one of its labels that only its folder gave it
+    # `labels` belong to the project's default label group. These belong to groups with a name.
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    columns: Mapping[str, str] = field(default_factory=dict)  # a table's other cells, such as ids
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
-from dtgui.features.decode import open_image
+from dtgui.imaging.decode import open_image
 from dtgui.sources.finding import is_image_name, stem_of
 
 _UNSAFE = re.compile('[\\x00-\\x1f<>:"/\\\\|?*\ud800-\udfff]|[. ]$')

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.progress import Progress
+from dtgui.project.content.images import count_images
 from dtgui.project.database import ReadOnlyProject
-from dtgui.project.images import count_images
 from dtgui.project.project import Project, is_project
 from dtgui.project.settings import setting
-from dtgui.workflow.adding import add_sample
+from dtgui.workflow.importing.adding import add_sample
 from dtgui.workflow.overview import Overview, read_overview
 
 

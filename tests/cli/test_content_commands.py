@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from dtgui import Project
-from dtgui.workflow import adding
+from dtgui.workflow.importing import adding
 from tests.made_up import write_collection
 from tests.project.looking import draw
 

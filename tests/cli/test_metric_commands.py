@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dtgui import load_metric
-from dtgui.metrics.catalogue import METHODS
+from dtgui.learners.catalogue import METHODS
 
 
 @pytest.fixture

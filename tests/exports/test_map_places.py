@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 
 from dtgui.errors import Cancelled
-from dtgui.project.edits import remove_images, restore_images
-from dtgui.project.trained import choose_metric
-from dtgui.workflow.adding import add_pair
-from dtgui.workflow.map import lay_out
-from dtgui.workflow.spaces import Spaces
+from dtgui.project.content.edits import remove_images, restore_images
+from dtgui.project.runs import choose_run
+from dtgui.workflow.curation.map import lay_out
+from dtgui.workflow.importing.adding import add_pair
+from dtgui.workflow.index.index_cache import IndexCache
 from tests.made_up import picture
 
 
 def space_of(project, method="dt-cos"):
-    return Spaces(project).of(choose_metric(project, method))
+    return IndexCache(project).of(choose_run(project, method))
 
 
 def places(project):

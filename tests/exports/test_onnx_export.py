@@ -7,14 +7,14 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import dtgui
-from dtgui.features import dinov2
-from dtgui.metrics.catalogue import METHODS
-from dtgui.metrics.embedding import _TWO_INPUTS, OPS, Embedding
-from dtgui.metrics.onnx_graph import TRANSLATIONS, embedding_model
-from dtgui.project.trained import active_metric, choose_metric, metric_path
-from dtgui.workflow import extraction
-from dtgui.workflow.exports import export
-from dtgui.workflow.spaces import Spaces
+from dtgui.encoders.image import dinov2
+from dtgui.learners.catalogue import METHODS
+from dtgui.learners.transform_graph import _TWO_INPUTS, OPS, TransformGraph
+from dtgui.model.onnx_graph import TRANSLATIONS, embedding_model
+from dtgui.project.runs import active_run, choose_run, metric_path
+from dtgui.workflow.export.catalogue import export
+from dtgui.workflow.index import extraction
+from dtgui.workflow.index.index_cache import IndexCache
 
 
 def run(model, **inputs):
@@ -24,7 +24,7 @@ def run(model, **inputs):
 
 def exported(project, folder, method=None):
     dtgui.export(project, folder / "m.onnx", "onnx", method)
-    stored = metric_path(project, choose_metric(project, method).id)
+    stored = metric_path(project, choose_run(project, method).id)
     return onnx.load(folder / "m.onnx"), dtgui.load_metric(stored)
 
 
@@ -41,7 +41,7 @@ def test_every_step_has_a_translation_that_agrees_with_it(op):
         {"op": "multiply", "inputs": ["features", "row"], "output": "x"},
         {"op": op, "inputs": ["x", second][: 1 + (op in _TWO_INPUTS)], "output": "vector"},
     ]
-    embedding = Embedding(steps, {"row": rng.uniform(0.5, 1, 5), "matrix": rng.random((5, 3))})
+    embedding = TransformGraph(steps, {"row": rng.uniform(0.5, 1, 5), "matrix": rng.random((5, 3))})
     rows = np.r_[rng.normal(0, 3, (4, 5)), np.zeros((1, 5)), np.full((1, 5), -40)].astype("f4")
     got = run(embedding_model(embedding), features=rows)
     np.testing.assert_allclose(got, embedding.apply(rows), rtol=1e-4)
@@ -81,8 +81,8 @@ def small_network(monkeypatch):
     def extract(self, source):
         return self.pixels(source).ravel()[::185][:384].astype(np.float32)
 
-    monkeypatch.setattr(dinov2.Dinov2Extractor, "onnx_model", model)
-    monkeypatch.setattr(dinov2.Dinov2Extractor, "extract", extract)
+    monkeypatch.setattr(dinov2.Dinov2Encoder, "onnx_model", model)
+    monkeypatch.setattr(dinov2.Dinov2Encoder, "extract", extract)
     monkeypatch.setattr(extraction, "fetch_weights", lambda progress: None)
 
 
@@ -109,8 +109,8 @@ def test_the_check_needs_one_readable_image(project, tmp_path):
     kept, *others = images_of(project)
     for image in others:
         image.write_bytes(b"")
-    export(Spaces(project), "onnx", tmp_path / "one.onnx", active_metric(project))
+    export(IndexCache(project), "onnx", tmp_path / "one.onnx", active_run(project))
     shutil.rmtree(kept.parent)
     with pytest.raises(dtgui.DtguiError, match="none of them can be read"):
-        export(Spaces(project), "onnx", tmp_path / "none.onnx", active_metric(project))
+        export(IndexCache(project), "onnx", tmp_path / "none.onnx", active_run(project))
     assert [path.name for path in tmp_path.iterdir()] == ["one.onnx"]

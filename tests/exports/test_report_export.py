@@ -7,16 +7,16 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 import dtgui
-from dtgui.project.categories import delete_category, list_categories, rename_category
-from dtgui.project.edits import remove_images, set_text
-from dtgui.project.images import image_rows
-from dtgui.project.trained import active_metric
-from dtgui.workflow.evaluation import evaluate
-from dtgui.workflow.exports import export
-from dtgui.workflow.report_charts import Axis
-from dtgui.workflow.spaces import Spaces
-from dtgui.workflow.tables import category_rows
-from dtgui.workflow.verdict import verdict
+from dtgui.project.content.categories import delete_category, list_categories, rename_category
+from dtgui.project.content.edits import remove_images, set_text
+from dtgui.project.content.images import image_rows
+from dtgui.project.runs import active_run
+from dtgui.workflow.evaluation.evaluate import evaluate
+from dtgui.workflow.evaluation.summary import summary
+from dtgui.workflow.evaluation.tables import category_rows
+from dtgui.workflow.export.catalogue import export
+from dtgui.workflow.export.report.charts import Axis
+from dtgui.workflow.index.index_cache import IndexCache
 
 MARKUP = """<b id=x>"é 猫' &amp; {{ 7 * 7 }}</svg><i>"""
 
@@ -24,7 +24,7 @@ MARKUP = """<b id=x>"é 猫' &amp; {{ 7 * 7 }}</svg><i>"""
 @pytest.fixture
 def report(tmp_path):
     def written(project):
-        export(Spaces(project), "report", tmp_path / "report.html", active_metric(project))
+        export(IndexCache(project), "report", tmp_path / "report.html", active_run(project))
         return LexborHTMLParser((tmp_path / "report.html").read_text("utf-8"))
 
     return written
@@ -35,12 +35,12 @@ def texts(node, selector):
 
 
 def rows_of(project):
-    return list(image_rows(project, [member.id for member in Spaces(project).members()]))
+    return list(image_rows(project, [sample.id for sample in IndexCache(project).samples()]))
 
 
 def test_the_page_stands_alone_and_gives_the_evaluation(project, report):
-    page, evaluation = report(project), evaluate(Spaces(project))
-    assert texts(page, ".claim") == [verdict(evaluation, evaluation.scores[1])]
+    page, evaluation = report(project), evaluate(IndexCache(project))
+    assert texts(page, ".claim") == [summary(evaluation, evaluation.scores[1])]
     rows = category_rows(evaluation, evaluation.scores)
     for shown, row in zip(page.css("tbody:not(.summary) tr"), rows, strict=True):
         cells = ["★ " * (at in row.best) + cell for at, cell in enumerate(row.cells)]
@@ -59,7 +59,7 @@ def test_examples_are_the_best_middle_and_worst_of_the_held_out(project, report)
     for row in rows.values():
         if row.held_out:
             set_text(project, row.id, str(row.id))
-    page, evaluation = report(project), evaluate(Spaces(project))
+    page, evaluation = report(project), evaluate(IndexCache(project))
     order = [image for image, _, _ in evaluation.changes(evaluation.scores[1])]
     wanted = order[:2] + order[15:17] + order[-2:]
     assert texts(page, ".query h3") == list(map(str, wanted))
@@ -103,7 +103,7 @@ def test_ed_alone_has_one_side(imported_folder, report):
 def test_a_metric_trained_on_everything_borrows_figures_only_by_name(project, report):
     honest = texts(report(project), ".figures b")
     dtgui.train(project, dtgui.Recipe(everything=True))
-    assert active_metric(project).everything
+    assert active_run(project).everything
     page = report(project)
     assert texts(page, ".figures b") == honest
     assert "separate, held-out run" in texts(page, ".verdict .kicker")[0]

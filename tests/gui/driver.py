@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QRadioBu
 
 from dtgui.gui import choosers
 from dtgui.gui.window import MainWindow
-from dtgui.workflow.listing import project_records
+from dtgui.workflow.export.listing import project_records
 
 LEFT = Qt.MouseButton.LeftButton
 NO_KEY = Qt.KeyboardModifier.NoModifier

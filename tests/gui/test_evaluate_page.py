@@ -1,8 +1,8 @@
 import pytest
 from PySide6.QtCore import QPoint
 
-from dtgui.metrics.catalogue import METHODS
-from dtgui.project import categories
+from dtgui.learners.catalogue import METHODS
+from dtgui.project.content import categories
 
 
 @pytest.fixture

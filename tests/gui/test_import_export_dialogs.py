@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from dtgui.gui.preferences import projects_folder
-from dtgui.workflow.exports import EXPORTS
+from dtgui.workflow.export.catalogue import EXPORTS
 from tests.made_up import picture, write_collection, write_table
 
 

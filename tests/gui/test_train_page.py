@@ -3,13 +3,13 @@ import threading
 import numpy as np
 import pytest
 
-from dtgui.features.dinov2_weights import FOLDER_VARIABLE
+from dtgui.encoders.image.dinov2_weights import FOLDER_VARIABLE
 from dtgui.gui.pages.train import page
 from dtgui.gui.widgets.line_chart import round_ticks, tick_labels
 from dtgui.progress import Step
 from dtgui.project.project import Project
-from dtgui.project.trained import active_metric
-from dtgui.workflow.training import train
+from dtgui.project.runs import active_run
+from dtgui.workflow.training.train import train
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_closing_the_window_while_training_keeps_the_earlier_metric(training):
     folder, earlier = training.project.folder, training.earlier
     assert training.window.close()
     with Project(folder) as project:
-        assert active_metric(project) == earlier
+        assert active_run(project) == earlier
 
 
 def test_switching_project_while_training_stops_the_run(training, imported_folder):
@@ -68,7 +68,7 @@ def test_switching_project_while_training_stops_the_run(training, imported_folde
     training.open(imported_folder)
     assert training.session.overview.metrics == []
     with Project(folder) as project:
-        assert active_metric(project) == earlier
+        assert active_run(project) == earlier
 
 
 def test_an_exception_in_the_worker_opens_a_dialog_and_is_logged(trained, monkeypatch, qapp):

@@ -13,7 +13,7 @@ from dtgui.errors import DtguiError
 from dtgui.gui import theme
 from dtgui.gui.preferences import set_preference
 from dtgui.gui.window import MainWindow
-from dtgui.project import categories, edits
+from dtgui.project.content import categories, edits
 from dtgui.project.project import Project
 from tests.gui.driver import PAGES
 
@@ -32,7 +32,8 @@ window.close()
 CLOSE_WHILE_TRAINING = """
 import sys
 from pathlib import Path
-from dtgui.gui import application, window
+from dtgui.gui import application
+from dtgui.gui import window
 
 class Window(window.MainWindow):
     def __init__(self):

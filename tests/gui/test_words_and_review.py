@@ -3,7 +3,7 @@ import shutil
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from dtgui.project.edits import remove_label, set_text
+from dtgui.project.content.edits import remove_label, set_text
 from tests.gui.driver import LEFT
 
 

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import pytest
 
 from dtgui import import_sources
-from dtgui.project.categories import list_categories
-from dtgui.project.images import Filter, filtered_ids, image_rows
-from dtgui.project.trained import active_metric
-from dtgui.workflow.spaces import Spaces
+from dtgui.project.content.categories import list_categories
+from dtgui.project.content.images import Filter, filtered_ids, image_rows
+from dtgui.project.runs import active_run
+from dtgui.workflow.index.index_cache import IndexCache
 from tests.made_up import CATEGORIES, picture, write_table
 
 
@@ -60,12 +60,12 @@ def image_file(project, name):
 
 
 def active_space(project):
-    return Spaces(project).of(active_metric(project))
+    return IndexCache(project).of(active_run(project))
 
 
 def active_vectors(project):
-    space = active_space(project)
-    return space.vectors(space.rows_of(space.ids))
+    index = active_space(project)
+    return index.vectors(index.rows_of(index.ids))
 
 
 def draw(path, number, kind=None):

@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 from dtgui.errors import DtguiError
-from dtgui.project import categories, edits, settings, split
-from dtgui.project.files import known_files
+from dtgui.project import settings
+from dtgui.project.content import categories, edits, split
+from dtgui.project.content.files import known_files
 
 _WORDS = ("owl", "Owl ", "it's", 'a "b"; c', "猫", "=1+1", "two\nlines", "nul\0", "NULL", "")
 

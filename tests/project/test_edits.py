@@ -1,8 +1,8 @@
 import pytest
 
 from dtgui import DtguiError
-from dtgui.project import categories, edits
-from dtgui.project.images import Filter, count_images, filtered_ids, label_counts
+from dtgui.project.content import categories, edits
+from dtgui.project.content.images import Filter, count_images, filtered_ids, label_counts
 from tests.project.looking import category, ids, image_file, labels, rows
 
 

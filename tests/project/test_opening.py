@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from dtgui import DtguiError, Project, evaluate, train
-from dtgui.project import edits
+from dtgui.project.content import edits
+from dtgui.project.content.images import rejected_ids
 from dtgui.project.database import ReadOnlyProject
-from dtgui.project.images import rejected_ids
 from tests.project.looking import category, files, ids, labels, rows
 
 

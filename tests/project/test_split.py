@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 from dtgui import DtguiError, DtguiWarning, Project, import_sources
-from dtgui.project import edits
-from dtgui.project.split import connected, draw, move_to_side, set_held_out_share
+from dtgui.project.content import edits
+from dtgui.project.content.split import connected, draw, move_to_side, set_held_out_share
 from tests.project import looking
 from tests.project.looking import collection, ids, image_file, import_rows, sides
 

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from dtgui import import_sources
-from dtgui.project.thumbnails import thumbnail
+from dtgui.project.cache.thumbnails import thumbnail
 from tests.project.looking import rows
 
 

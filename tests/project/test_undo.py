@@ -3,11 +3,11 @@ import random
 import pytest
 
 from dtgui import Project, train
-from dtgui.project import edits
+from dtgui.project.content import edits
+from dtgui.project.runs import active_run
 from dtgui.project.settings import remember, setting
-from dtgui.project.trained import active_metric
-from dtgui.workflow.adding import add_pair
-from dtgui.workflow.disk import check_files
+from dtgui.workflow.importing.adding import add_pair
+from dtgui.workflow.importing.file_status import check_files
 from tests.project.looking import (
     category,
     collection,
@@ -89,4 +89,4 @@ def test_undo_leaves_training_and_facts_about_the_disk_alone(trained_project):
     project.history.undo()
     row = rows(project)["balls_01"]
     assert (row.text, row.missing) == ("round red balls", True)
-    assert (active_metric(project), setting(project, "view")) == (trained, {"page": "map"})
+    assert (active_run(project), setting(project, "view")) == (trained, {"page": "map"})

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from dtgui import DtguiError, Project, evaluate, export, import_sources, train
-from dtgui.project import edits
-from dtgui.project.trained import active_metric
-from dtgui.workflow.disk import FileCheck, check_files
-from dtgui.workflow.relinking import relink
-from dtgui.workflow.search import Query, rank_images
-from dtgui.workflow.spaces import Spaces
+from dtgui.project.content import edits
+from dtgui.project.runs import active_run
+from dtgui.workflow.importing.file_status import FileCheck, check_files
+from dtgui.workflow.importing.relinking import relink
+from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.search.by_image import Query, rank_images
 from tests.made_up import write_collection
 from tests.project.looking import (
     active_space,
@@ -88,21 +88,21 @@ def test_a_failed_relink_changes_nothing(imported_project, tmp_path):
 
 
 def test_deleting_the_cache_loses_nothing_even_while_it_is_in_use(trained_project):
-    project, spaces = trained_project, Spaces(trained_project)
+    project, indexes = trained_project, IndexCache(trained_project)
     before, vectors = tables(project), active_vectors(project)
-    spaces.of(active_metric(project))
+    indexes.of(active_run(project))
     shutil.rmtree(project.cache)
-    assert np.allclose(spaces.of(active_metric(project)).vectors(np.arange(64)), vectors, atol=1e-5)
+    assert np.allclose(indexes.of(active_run(project)).vectors(np.arange(64)), vectors, atol=1e-5)
     assert tables(project) == before
 
 
 def test_an_image_added_after_training_is_searchable(trained_project):
-    project, spaces = trained_project, Spaces(trained_project)
-    earlier = spaces.of(active_metric(project))
+    project, indexes = trained_project, IndexCache(trained_project)
+    earlier = indexes.of(active_run(project))
     draw(collection(project) / "new.png", 0, "stripes")
     import_rows(project, ("new.png",))
     query = Query(tuple(ids(project, "stripes_00")))
-    hits = rank_images(spaces.of(active_metric(project)), query, 16).hits
+    hits = rank_images(indexes.of(active_run(project)), query, 16).hits
     assert rows(project)["new"].id in [hit.id for hit in hits]
     assert len(rank_images(earlier, query, 99).hits) == 63, "a space in use stays whole"
 

@@ -9,7 +9,7 @@ import pytest
 
 import dtgui
 from dtgui.cli.parser import COMMANDS
-from dtgui.metrics.embedding import OPS
+from dtgui.learners.transform_graph import OPS
 from tests.project.looking import image_file, tables
 
 

@@ -3,11 +3,11 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from dtgui import DtguiError, DtguiWarning, Project, Recipe, evaluate, export, import_sources, train
-from dtgui.project import edits
-from dtgui.project.images import lone_texts
-from dtgui.project.split import move_to_side
-from dtgui.workflow.listing import project_records
-from dtgui.workflow.metric_file import load_metric
+from dtgui.model.metric_file import load_metric
+from dtgui.project.content import edits
+from dtgui.project.content.images import lone_texts
+from dtgui.project.content.split import move_to_side
+from dtgui.workflow.export.listing import project_records
 from tests.made_up import read_table
 from tests.project.looking import active_vectors, category, collection, draw, ids, rows
 

@@ -7,16 +7,16 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 
 import dtgui
-from dtgui.metrics.evaluation import draws_for
-from dtgui.project import edits
-from dtgui.project.categories import delete_category, list_categories
-from dtgui.project.split import move_to_side
-from dtgui.project.trained import metric_path
-from dtgui.workflow.evaluation import evaluate
-from dtgui.workflow.scores import Gain
-from dtgui.workflow.spaces import Spaces
-from dtgui.workflow.tables import category_rows
-from dtgui.workflow.verdict import caveats, verdict
+from dtgui.project.content import edits
+from dtgui.project.content.categories import delete_category, list_categories
+from dtgui.project.content.split import move_to_side
+from dtgui.project.runs import metric_path
+from dtgui.scoring.protocol import draws_for
+from dtgui.workflow.evaluation.evaluate import evaluate
+from dtgui.workflow.evaluation.scores import Gain
+from dtgui.workflow.evaluation.summary import caveats, summary
+from dtgui.workflow.evaluation.tables import category_rows
+from dtgui.workflow.index.index_cache import IndexCache
 from tests.project.looking import category, ids, rows
 
 
@@ -28,7 +28,7 @@ def test_the_figures_equal_a_brute_force_count_from_the_image_files(trained_proj
     edits.remove_label(project, ids(project, "boxes_03"), category(project, "boxes"))
     scored = [row for row in rows(project, "held_out").values() if row.categories]
     keys = np.array([int(row.hash[:16], 16) for row in scored], np.uint64)
-    evaluation = evaluate(Spaces(project))
+    evaluation = evaluate(IndexCache(project))
     assert (evaluation.labelled, len(evaluation.scores)) == (31, 2)
     for score in evaluation.scores:
         metric = dtgui.load_metric(metric_path(project, score.metric.id))
@@ -63,12 +63,12 @@ def test_the_figures_equal_a_brute_force_count_from_the_image_files(trained_proj
 
 
 def test_small_categories_say_too_few_and_others_how_many_are_known(trained_project):
-    project, spaces = trained_project, Spaces(trained_project)
-    evaluate(spaces)
+    project, indexes = trained_project, IndexCache(trained_project)
+    evaluate(indexes)
     five = ids(project, "balls_01", "balls_03", "boxes_01", "boxes_03", "crosses_01")
     for count in (1, 3, 5):
         edits.add_label_by_name(project, [*five[:count], *ids(project, "balls_00")], f"x{count}")
-    evaluation = evaluate(spaces)
+    evaluation = evaluate(indexes)
     one, three, five = category_rows(evaluation, evaluation.scores)[-3:]
     assert (one.images, one.cells, three.cells) == ("1", ["too few"] * 2, ["too few"] * 2)
     assert (five.images, five.known) == ("5", "2 + 2")
@@ -78,11 +78,11 @@ def test_small_categories_say_too_few_and_others_how_many_are_known(trained_proj
 def test_a_project_without_labels_is_scored_by_its_unseen_texts(trained_project):
     for one in list_categories(trained_project):
         delete_category(trained_project, one.id)
-    evaluation = evaluate(Spaces(trained_project))
+    evaluation = evaluate(IndexCache(trained_project))
     learned = evaluation.scores[1]
     assert (learned.nn_error, learned.map, evaluation.with_text) == (None, None, 32)
     assert 0.5 < learned.text_agreement <= 1.0001
-    assert "text" in verdict(evaluation, learned)
+    assert "text" in summary(evaluation, learned)
     assert "Label more held-out images" in caveats(evaluation)[0]
 
 
@@ -99,11 +99,11 @@ def test_accepted_suggestions_are_counted_and_disclosed(trained_project):
 
 
 def test_the_verdict_claims_no_more_than_the_interval_allows(trained_project):
-    evaluation = evaluate(Spaces(trained_project))
+    evaluation = evaluate(IndexCache(trained_project))
     for gain, words in (
         (Gain(-0.01, -0.1, (-0.03, 0.01)), "Learning does not help here"),
         (Gain(0.01, 0.1, (-0.01, 0.03)), "may be chance"),
         (Gain(0.01, 0.1, None), "may be chance"),
         (Gain(0.02, 0.2, (0.01, 0.03)), "20% fewer errors than ED on"),
     ):
-        assert words in verdict(evaluation, replace(evaluation.scores[1], gain=gain))
+        assert words in summary(evaluation, replace(evaluation.scores[1], gain=gain))

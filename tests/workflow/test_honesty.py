@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from dtgui import DtguiWarning, Recipe, evaluate, import_sources, load_metric, train
-from dtgui.project import edits
-from dtgui.project.categories import delete_category
-from dtgui.project.split import move_to_side
-from dtgui.project.trained import active_metric, metric_path, trained_metrics
-from dtgui.workflow.adding import add_pair
-from dtgui.workflow.memory import Memory
-from dtgui.workflow.spaces import Spaces
+from dtgui.project.content import edits
+from dtgui.project.content.categories import delete_category
+from dtgui.project.content.split import move_to_side
+from dtgui.project.runs import active_run, list_runs, metric_path
+from dtgui.workflow.importing.adding import add_pair
+from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.index.training_record import TrainingRecord
 from tests.project.looking import category, collection, draw, ids, image_file, import_rows, rows
 
 
@@ -28,7 +28,7 @@ def _out_of_date(project):
 def test_held_out_images_and_all_labels_play_no_part_in_the_metric(trained_project):
     """With other held-out pictures and texts, and other labels, every array comes out the same."""
     project = trained_project
-    before = _arrays(project, active_metric(project))
+    before = _arrays(project, active_run(project))
     for number, row in enumerate(rows(project, "held_out").values()):
         draw(project.locate(row.path), number)
         edits.set_text(project, row.id, f"secret word{number % 3}")
@@ -37,7 +37,7 @@ def test_held_out_images_and_all_labels_play_no_part_in_the_metric(trained_proje
     edits.add_label_by_name(project, ids(project, "boxes_00", "crosses_02"), "mixed")
     trained = train(project, Recipe(refit_codebooks=True))
     np.testing.assert_equal(_arrays(project, trained), before)
-    assert "secret" not in Memory.load(project, trained).encoder.words
+    assert "secret" not in TrainingRecord.load(project, trained).encoder.words
 
 
 def test_tuning_does_not_look_at_held_out_texts(trained_project):
@@ -55,7 +55,7 @@ def test_texts_without_an_image_are_landmarks_unless_a_held_out_image_has_them(t
         import_sources(project, folder / f"{name}.txt")
     assert _out_of_date(project)
     move_to_side(project, [add_pair(project, draw(folder / "z.png", 0), "a round zebra")], True)
-    landmarks = Memory.load(project, train(project)).arrays["landmark_texts"]
+    landmarks = TrainingRecord.load(project, train(project)).arrays["landmark_texts"]
     assert "a round giraffe" in landmarks
     assert "a round zebra" not in landmarks
 
@@ -85,7 +85,7 @@ def test_training_on_everything_has_no_figures_and_leaves_those_of_the_held_out_
     before = evaluate(trained_project)
     everything = train(trained_project, Recipe(everything=True))
     after = evaluate(trained_project)
-    assert (everything.pairs, active_metric(trained_project)) == (64, everything)
+    assert (everything.pairs, active_run(trained_project)) == (64, everything)
     assert after["methods"] == before["methods"]
     assert any("trained on everything has no figures" in note for note in after["notes"])
 
@@ -113,16 +113,16 @@ def test_codebooks_that_saw_held_out_images_serve_no_scored_metric(empty_project
     ],
 )
 def test_a_metric_is_out_of_date_exactly_while_its_pairs_differ(trained_project, edit, stale):
-    spaces, metric = Spaces(trained_project), active_metric(trained_project)
-    assert not spaces.out_of_date(metric)
+    indexes, metric = IndexCache(trained_project), active_run(trained_project)
+    assert not indexes.out_of_date(metric)
     edit(trained_project)
-    assert spaces.out_of_date(metric) == stale
+    assert indexes.out_of_date(metric) == stale
     trained_project.history.undo()
-    assert not spaces.out_of_date(metric)
+    assert not indexes.out_of_date(metric)
 
 
 def test_codebooks_stay_frozen_while_their_images_stay_in_training(trained_project):
-    project, key = trained_project, active_metric(trained_project).features_key
+    project, key = trained_project, active_run(trained_project).features_key
     import_rows(project, ("new.png", "words", "", "train"))
     draw(image_file(project, "balls_00"), 40)
     image_file(project, "balls_02").unlink()
@@ -133,8 +133,8 @@ def test_codebooks_stay_frozen_while_their_images_stay_in_training(trained_proje
 
 
 def test_codebooks_are_learned_again_once_one_of_their_images_is_held_out(trained_project):
-    project, key = trained_project, active_metric(trained_project).features_key
+    project, key = trained_project, active_run(trained_project).features_key
     move_to_side(project, ids(project, "balls_00"), held_out=True)
     assert train(project).features_key != key
-    assert [one.method for one in trained_metrics(project)] == ["ed", "dt-cos"]
+    assert [one.method for one in list_runs(project)] == ["ed", "dt-cos"]
     assert evaluate(project)["scored_images"] == 33

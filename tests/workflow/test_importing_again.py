@@ -5,13 +5,13 @@ import zipfile
 import pytest
 
 from dtgui import Cancelled, DtguiError, DtguiWarning, import_sources
-from dtgui.project import categories, edits
-from dtgui.project.images import count_images
-from dtgui.project.skipped import skipped_files
+from dtgui.project.content import categories, edits
+from dtgui.project.content.images import count_images
+from dtgui.project.content.skipped import skipped_files
 from dtgui.sources.record import Columns, Options
-from dtgui.workflow import adding
-from dtgui.workflow.disk import FileCheck, check_files
-from dtgui.workflow.importing import NothingUsable, import_again
+from dtgui.workflow.importing import adding
+from dtgui.workflow.importing.batch import NothingUsable, import_again
+from dtgui.workflow.importing.file_status import FileCheck, check_files
 from tests.made_up import read_table, write_collection, write_table
 from tests.project.looking import (
     category,

@@ -12,8 +12,8 @@ import pytest
 from PIL import Image
 
 from dtgui import DtguiError, Project, export, load_metric
-from dtgui.project.images import image_rows
-from dtgui.workflow.search import Query, rank_images
+from dtgui.project.content.images import image_rows
+from dtgui.workflow.search.by_image import Query, rank_images
 from tests.made_up import picture
 from tests.project.looking import active_space, ids, image_file
 

@@ -3,12 +3,12 @@ import shutil
 import pytest
 
 from dtgui import DtguiError
-from dtgui.project import edits
-from dtgui.project.categories import add_category
-from dtgui.workflow.meaning import Meaning
-from dtgui.workflow.review import labels_in_doubt, near_duplicates, odd_captions
-from dtgui.workflow.suggestions import suggest
-from dtgui.workflow.training import train
+from dtgui.project.content import edits
+from dtgui.project.content.categories import add_category
+from dtgui.workflow.curation.review import labels_in_doubt, near_duplicates, odd_captions
+from dtgui.workflow.curation.suggestions import suggest
+from dtgui.workflow.search.text_explainer import TextExplainer
+from dtgui.workflow.training.train import train
 from tests.project.looking import (
     active_space,
     category,
@@ -21,24 +21,24 @@ from tests.project.looking import (
 
 
 def test_suggestions_are_unlabelled_look_alikes_and_never_those_answered(trained_project):
-    project, space = trained_project, active_space(trained_project)
+    project, index = trained_project, active_space(trained_project)
     balls = category(project, "balls")
     loose_balls = ids(project, "balls_01", "balls_03", "balls_05")
     edits.remove_label(project, loose_balls, balls)
     edits.remove_label(project, ids(project, "boxes_01", "boxes_03"), category(project, "boxes"))
-    offered = [hit.id for hit in suggest(space, balls, 10)]
+    offered = [hit.id for hit in suggest(index, balls, 10)]
     assert (sorted(offered[:3]), len(offered)) == (loose_balls, 5)
     edits.accept_suggestions(project, loose_balls[:1], balls)
     edits.reject_suggestions(project, loose_balls[1:2], balls)
-    assert {hit.id for hit in suggest(space, balls, 10)} == set(offered) - set(loose_balls[:2])
+    assert {hit.id for hit in suggest(index, balls, 10)} == set(offered) - set(loose_balls[:2])
     assert rows(project)["balls_01"].suggested == (balls,)
 
 
 def test_suggestions_need_an_example_and_may_run_out(trained_project):
-    space = active_space(trained_project)
-    assert suggest(space, category(trained_project, "balls"), 10) == []
+    index = active_space(trained_project)
+    assert suggest(index, category(trained_project, "balls"), 10) == []
     with pytest.raises(DtguiError, match="Label at least one image “owls”"):
-        suggest(space, add_category(trained_project, "owls"), 10)
+        suggest(index, add_category(trained_project, "owls"), 10)
 
 
 def test_a_swapped_caption_heads_the_list_and_unknown_words_do_not(trained_project):
@@ -46,7 +46,7 @@ def test_a_swapped_caption_heads_the_list_and_unknown_words_do_not(trained_proje
     swapped, foreign = ids(project, "balls_01", "balls_03")
     edits.set_text(project, swapped, "parallel stripes")
     edits.set_text(project, foreign, "zebra")
-    found = odd_captions(Meaning(active_space(project)))
+    found = odd_captions(TextExplainer(active_space(project)))
     assert (found[0].image, "balls" in found[0].gloss.words) == (swapped, True)
     assert foreign not in [one.image for one in found]
 
@@ -56,7 +56,7 @@ def test_a_wrong_caption_is_found_although_the_metric_has_learned_it(trained_pro
     swapped = next(row.id for row in rows(project, "training").values() if "balls" in row.path)
     edits.set_text(project, swapped, "parallel stripes")
     train(project)
-    assert odd_captions(Meaning(active_space(project)))[0].image == swapped
+    assert odd_captions(TextExplainer(active_space(project)))[0].image == swapped
 
 
 def test_a_wrong_label_is_doubted_with_the_right_one_beside_it(trained_project):

@@ -5,12 +5,12 @@ import pytest
 
 from dtgui import DtguiError, Recipe, train
 from dtgui.progress import silent
-from dtgui.project import edits
-from dtgui.project.trained import active_metric, forget
-from dtgui.workflow.meaning import Meaning, transfer_metric
-from dtgui.workflow.search import Query, rank_images
-from dtgui.workflow.topics import find_topics
-from dtgui.workflow.word_search import search_words
+from dtgui.project.content import edits
+from dtgui.project.runs import active_run, forget
+from dtgui.workflow.search.by_image import Query, rank_images
+from dtgui.workflow.search.by_words import search_words
+from dtgui.workflow.search.text_explainer import TextExplainer, transfer_metric
+from dtgui.workflow.search.topics import find_topics
 from tests.made_up import CATEGORIES
 from tests.project.looking import (
     active_space,
@@ -51,17 +51,17 @@ def test_a_file_finds_its_copies_but_not_itself(trained_project):
     project, path = trained_project, image_file(trained_project, "balls_00")
     shutil.copy(path, collection(project) / "copy.png")
     import_rows(project, ("copy.png",))
-    space, (original, copy) = active_space(project), ids(project, "balls_00", "copy")
-    by_file = rank_images(space, Query(outside=path), 99).hits
+    index, (original, copy) = active_space(project), ids(project, "balls_00", "copy")
+    by_file = rank_images(index, Query(outside=path), 99).hits
     assert (by_file[0].id, len(by_file)) == (copy, 64)
-    pasted = rank_images(space, Query(outside=path.read_bytes()), 2).hits
+    pasted = rank_images(index, Query(outside=path.read_bytes()), 2).hits
     assert [hit.id for hit in pasted] == [original, copy]
 
 
 def test_words_find_images_whose_text_was_never_seen(trained_project):
-    meaning = Meaning(active_space(trained_project))
+    explainer = TextExplainer(active_space(trained_project))
     for kind, words in zip(CATEGORIES, ("Ball", "a box", "crosses", "STRIPED"), strict=True):
-        hits = search_words(meaning, words, 5, held_out_only=True).hits
+        hits = search_words(explainer, words, 5, held_out_only=True).hits
         assert _kinds(trained_project, [hit.id for hit in hits]) == [kind] * 5
         assert 0 < hits[-1].value <= hits[0].value <= 1
 
@@ -69,28 +69,30 @@ def test_words_find_images_whose_text_was_never_seen(trained_project):
 def test_words_find_a_new_image_that_has_no_text(trained_project):
     draw(collection(trained_project) / "new.png", 0, "stripes")
     import_rows(trained_project, ("new.png",))
-    hits = search_words(Meaning(active_space(trained_project)), "stripes", 17).hits
+    hits = search_words(TextExplainer(active_space(trained_project)), "stripes", 17).hits
     assert rows(trained_project)["new"].id in [hit.id for hit in hits]
 
 
 def test_unknown_words_are_named(trained_project):
-    meaning = Meaning(active_space(trained_project))
-    assert search_words(meaning, "round zebras", 1).unknown == ["zebras"]
+    explainer = TextExplainer(active_space(trained_project))
+    assert search_words(explainer, "round zebras", 1).unknown == ["zebras"]
     with pytest.raises(DtguiError, match="does not know “zebras”"):
-        search_words(meaning, "zebras", 1)
+        search_words(explainer, "zebras", 1)
     with pytest.raises(DtguiError, match="Try other words"):
-        search_words(meaning, " ", 1)
+        search_words(explainer, " ", 1)
 
 
 def test_searching_by_words_outlasts_a_deleted_cache(trained_project):
-    meaning = Meaning(active_space(trained_project))
-    before = search_words(meaning, "balls", 3).hits
+    explainer = TextExplainer(active_space(trained_project))
+    before = search_words(explainer, "balls", 3).hits
     shutil.rmtree(trained_project.cache)
-    assert [hit.id for hit in search_words(meaning, "balls", 3).hits] == [hit.id for hit in before]
+    assert [hit.id for hit in search_words(explainer, "balls", 3).hits] == [
+        hit.id for hit in before
+    ]
 
 
 def test_words_go_to_distance_transfer_whatever_is_active(trained_project):
-    transfer = active_metric(trained_project)
+    transfer = active_run(trained_project)
     train(trained_project, Recipe(method="cca"))
     assert transfer_metric(trained_project) == transfer
     forget(trained_project, transfer)
@@ -99,18 +101,18 @@ def test_words_go_to_distance_transfer_whatever_is_active(trained_project):
 
 
 def test_two_images_are_explained_by_real_words_and_texts_that_they_share(trained_project):
-    meaning = Meaning(active_space(trained_project))
+    explainer = TextExplainer(active_space(trained_project))
     pair = ids(trained_project, "boxes_01", "boxes_03")
-    gloss = meaning.gloss(*(meaning.relevance(Query((image,)), silent) for image in pair))
+    gloss = explainer.gloss(*(explainer.relevance(Query((image,)), silent) for image in pair))
     assert set(gloss.words[:2]) == {"square", "boxes"}
     assert gloss.landmarks[0][0].endswith("boxes")
     edits.remove_images(trained_project, pair)
     with pytest.raises(DtguiError, match="no longer in the project"):
-        Meaning(active_space(trained_project)).relevance(Query(tuple(pair)), silent)
+        TextExplainer(active_space(trained_project)).relevance(Query(tuple(pair)), silent)
 
 
 def test_the_main_topic_pairs_words_with_the_images_that_they_name(trained_project):
-    topics = find_topics(Meaning(active_space(trained_project)), images=4)
+    topics = find_topics(TextExplainer(active_space(trained_project)), images=4)
     shares = [topic.share for topic in topics]
     assert shares == sorted(shares, reverse=True)
     assert sum(shares) == pytest.approx(1, abs=1e-3)

@@ -13,18 +13,18 @@ from dtgui import (
     landmark_curve,
     train,
 )
-from dtgui.metrics.catalogue import METHODS
-from dtgui.project import edits
-from dtgui.project.trained import (
-    active_metric,
-    choose_metric,
+from dtgui.learners.catalogue import METHODS
+from dtgui.project.content import edits
+from dtgui.project.runs import (
+    active_run,
+    choose_run,
     forget,
+    list_runs,
     metric_path,
-    trained_metrics,
     training_path,
 )
-from dtgui.workflow.landmark_curve import last_curve
-from dtgui.workflow.search import Query, rank_images
+from dtgui.workflow.search.by_image import Query, rank_images
+from dtgui.workflow.training.landmark_curve import last_curve
 from tests.project.looking import (
     active_space,
     active_vectors,
@@ -46,7 +46,7 @@ def _cancel_when(condition):
 
 def test_cancelling_at_any_stage_keeps_the_earlier_metric(trained_project):
     project = trained_project
-    earlier, vectors, stages = active_metric(project), active_vectors(project), []
+    earlier, vectors, stages = active_run(project), active_vectors(project), []
 
     def is_new(step):
         return step.stage not in stages and not stages.append(step.stage)
@@ -59,49 +59,49 @@ def test_cancelling_at_any_stage_keeps_the_earlier_metric(trained_project):
             later = train(project, Recipe(refit_codebooks=refit), _cancel_when(is_new))
             break
         except Cancelled:
-            assert active_metric(project) == earlier
+            assert active_run(project) == earlier
             assert np.array_equal(active_vectors(project)[:-1], vectors)
     assert {"Learning codebooks", "Extracting features", "Learning the metric"} < set(stages)
     assert stages[-1] == "Placing the images"
-    assert active_metric(project) == later != earlier
+    assert active_run(project) == later != earlier
     kept = {path.name.split(".")[0] for path in (project.folder / "metrics").iterdir()}
-    assert kept == {one.id for one in trained_metrics(project)}
+    assert kept == {one.id for one in list_runs(project)}
 
 
 def test_a_cancelled_refit_keeps_an_active_ed_and_then_resumes_its_extraction(trained_project):
     project = trained_project
     earlier = train(project, Recipe(method="ed"))
-    forget(project, choose_metric(project, "dt-cos"))
+    forget(project, choose_run(project, "dt-cos"))
     stop = _cancel_when(lambda step: step.stage == "Extracting features" and step.done == 50)
     with pytest.raises(Cancelled):
         train(project, Recipe(method="ed", refit_codebooks=True, seed=1), stop)
-    assert active_metric(project) == earlier
+    assert active_run(project) == earlier
     steps = []
     later = train(project, Recipe(method="ed"), steps.append)
     assert {step.total for step in steps if step.stage == "Extracting features"} == {14}
-    assert trained_metrics(project) == [later] != [earlier]
+    assert list_runs(project) == [later] != [earlier]
 
 
 def test_comparing_trains_every_method_and_leaves_the_choice_alone(trained_project):
     project = trained_project
-    earlier = trained_metrics(project)
+    earlier = list_runs(project)
     with pytest.raises(Cancelled):
         compare_methods(project, progress=_cancel_when(lambda step: step.subject == "CCA"))
-    assert trained_metrics(project) == earlier
+    assert list_runs(project) == earlier
     compare_methods(project)
-    assert active_metric(project).method == "dt-cos"
+    assert active_run(project).method == "dt-cos"
     figures = evaluate(project)["methods"]
     assert sorted(one["method"] for one in figures) == sorted(METHODS)
     assert all(one["map"] > 0.5 for one in figures)
 
 
 def test_the_landmark_curve_is_kept_and_changes_no_metric(trained_project):
-    earlier = trained_metrics(trained_project)
+    earlier = list_runs(trained_project)
     curve = landmark_curve(trained_project)
     assert curve.landmarks == [5, 10, 25, 32]
     ed = evaluate(trained_project)["methods"][0]["nn_error"]
     assert curve.errors["ED"] == pytest.approx([ed] * 4)
-    assert (last_curve(trained_project), trained_metrics(trained_project)) == (curve, earlier)
+    assert (last_curve(trained_project), list_runs(trained_project)) == (curve, earlier)
 
 
 def test_a_project_with_no_text_says_so_and_browses_under_ed(empty_project):
@@ -118,13 +118,13 @@ def test_a_project_with_no_text_says_so_and_browses_under_ed(empty_project):
 
 @pytest.mark.parametrize(("text", "cause"), [("one caption", "the same"), ("the, of!", "no text")])
 def test_texts_that_teach_nothing_give_a_plain_message(trained_project, text, cause):
-    earlier = trained_metrics(trained_project)
+    earlier = list_runs(trained_project)
     for row in rows(trained_project, "training").values():
         edits.set_text(trained_project, row.id, text)
     for run in (train, compare_methods):
         with pytest.raises(DtguiError, match=cause):
             run(trained_project, Recipe(features="sift"))  # refused before these are extracted
-    assert trained_metrics(trained_project) == earlier
+    assert list_runs(trained_project) == earlier
 
 
 def test_three_images_give_a_metric_with_a_caveat_and_no_nan(empty_project):
@@ -159,7 +159,7 @@ def test_one_picture_under_many_names_gives_a_plain_message(empty_project):
 
 def test_metric_files_that_are_damaged_or_lost_are_named_and_trained_again(trained_project):
     project = trained_project
-    ed, learned = trained_metrics(project)
+    ed, learned = list_runs(project)
     metric_path(project, learned.id).write_bytes(b"")
     with pytest.raises(DtguiError, match="DT-Cos on Classic features must be trained again"):
         evaluate(project)
@@ -170,7 +170,7 @@ def test_metric_files_that_are_damaged_or_lost_are_named_and_trained_again(train
 
 def test_ed_cannot_be_deleted(trained_project):
     with pytest.raises(DtguiError, match="ED cannot"):
-        forget(trained_project, trained_metrics(trained_project)[0])
+        forget(trained_project, list_runs(trained_project)[0])
 
 
 @pytest.mark.parametrize(

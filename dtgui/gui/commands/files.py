@@ -14,16 +14,16 @@ from dtgui.gui.dialogs.import_preview import ImportDialog
 from dtgui.gui.dialogs.settings import SettingsDialog
 from dtgui.gui.dialogs.skipped import SkippedDialog
 from dtgui.gui.notices import Notices
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow
-from dtgui.gui.worker import Task
 from dtgui.progress import Progress
-from dtgui.project.images import count_images
+from dtgui.project.content.images import count_images
 from dtgui.wording import counted
-from dtgui.workflow.disk import FileCheck, check_files
-from dtgui.workflow.import_report import ImportReport, side_warning
-from dtgui.workflow.importing import import_again
-from dtgui.workflow.relinking import relink
+from dtgui.workflow.importing.batch import import_again
+from dtgui.workflow.importing.file_status import FileCheck, check_files
+from dtgui.workflow.importing.relinking import relink
+from dtgui.workflow.importing.report import ImportReport, side_warning
 
 _Key = QKeySequence.StandardKey
 

@@ -13,10 +13,10 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, fill_menu
 from dtgui.gui.widgets.grid import ImageGrid
 from dtgui.gui.widgets.text import literal
-from dtgui.project.edits import remove_images, restore_images
-from dtgui.project.split import move_to_side
+from dtgui.project.content.edits import remove_images, restore_images
+from dtgui.project.content.split import move_to_side
 from dtgui.wording import counted
-from dtgui.workflow.search import Query
+from dtgui.workflow.search.by_image import Query
 
 _MOST_IN_MENU = 60
 

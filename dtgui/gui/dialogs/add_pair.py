@@ -7,18 +7,18 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from dtgui.errors import DtguiError
-from dtgui.features.decode import load_image
 from dtgui.gui import choosers
 from dtgui.gui.dialogs.base import Dialog
+from dtgui.gui.runtime.thumbnails import to_qimage
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
-from dtgui.gui.thumbnails import to_qimage
 from dtgui.gui.widgets.controls import allow, button
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.picture import Picture
 from dtgui.gui.widgets.text import Line
-from dtgui.gui.worker import Task
+from dtgui.imaging.decode import load_image
 from dtgui.sources.decoding import read_text
-from dtgui.workflow.adding import add_pair
+from dtgui.workflow.importing.adding import add_pair
 
 _MOST_CHARACTERS = 100_000
 

@@ -19,7 +19,7 @@ from dtgui.gui.widgets.layout import card, row
 from dtgui.gui.widgets.meter import Meter
 from dtgui.gui.widgets.metric_box import MetricBox
 from dtgui.gui.widgets.text import label
-from dtgui.workflow.exports import EXPORTS, export
+from dtgui.workflow.export.catalogue import EXPORTS, export
 
 
 class ExportDialog(Dialog):
@@ -71,7 +71,7 @@ class ExportDialog(Dialog):
             return
         self._set_working(True)
         session.jobs.progressed.connect(self.meter.show_step)
-        work = lambda progress: export(session.spaces, kind, path, metric, progress)  # noqa: E731
+        work = lambda progress: export(session.indexes, kind, path, metric, progress)  # noqa: E731
         session.jobs.start("Exporting", work, lambda _: self._done(path), self._failed)
 
     def reject(self) -> None:

@@ -38,8 +38,8 @@ def show_keys(window: QMainWindow) -> None:
         if keys:
             grid.setRowMinimumHeight(grid.rowCount(), 8)
             grid.addWidget(section(title_text), grid.rowCount(), 0)
-        for meaning, key in keys:
-            grid.addWidget(label(meaning), grid.rowCount(), 0)
+        for explainer, key in keys:
+            grid.addWidget(label(explainer), grid.rowCount(), 0)
             grid.addWidget(label(key, "muted"), grid.rowCount() - 1, 1)
     dialog = Dialog(window, "Keyboard shortcuts")
     dialog.lay_out((scrolled(grid), 1))

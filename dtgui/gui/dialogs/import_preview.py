@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStackedW
 from dtgui.errors import DtguiError
 from dtgui.gui.dialogs.base import Dialog
 from dtgui.gui.dialogs.import_columns import ColumnChooser
+from dtgui.gui.runtime.thumbnails import to_qimage
 from dtgui.gui.session import Session
-from dtgui.gui.thumbnails import to_qimage
 from dtgui.gui.widgets.controls import allow
 from dtgui.gui.widgets.layout import card
 from dtgui.gui.widgets.placeholder import Placeholder
@@ -21,9 +21,9 @@ from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Progress, Step
 from dtgui.sources.record import Columns, Options
 from dtgui.wording import counted
-from dtgui.workflow.import_report import ImportReport
-from dtgui.workflow.importing import import_scan
-from dtgui.workflow.preview import Preview, preview_import
+from dtgui.workflow.importing.batch import import_scan
+from dtgui.workflow.importing.preview import Preview, preview_import
+from dtgui.workflow.importing.report import ImportReport
 
 _ICON = QSize(76, 60)
 

@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from dtgui.features.text_languages import LANGUAGES
+from dtgui.encoders.text.languages import LANGUAGES
 from dtgui.gui.dialogs.base import Dialog
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import choice
 from dtgui.gui.widgets.text import label
+from dtgui.project.content.split import set_held_out_share
 from dtgui.project.settings import set_language
-from dtgui.project.split import set_held_out_share
 
 
 class SettingsDialog(Dialog):

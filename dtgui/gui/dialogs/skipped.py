@@ -3,12 +3,12 @@
 from PySide6.QtWidgets import QWidget
 
 from dtgui.gui.dialogs.base import Dialog
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.layout import card
 from dtgui.gui.widgets.text import label
 from dtgui.gui.widgets.text_table import TextTable
-from dtgui.gui.worker import Task
-from dtgui.project.skipped import skipped_files
+from dtgui.project.content.skipped import skipped_files
 from dtgui.wording import counted
 
 

@@ -58,11 +58,11 @@ def button(text: str, run: Callable[[], object], role: str = "") -> QPushButton:
     return made
 
 
-def icon_button(name: str, meaning: str, run: Callable[[], object]) -> QPushButton:
+def icon_button(name: str, explainer: str, run: Callable[[], object]) -> QPushButton:
     made = button("", run, "icon")
     made.setIcon(icon(name))
-    made.setAccessibleName(meaning)
-    made.setToolTip(meaning)
+    made.setAccessibleName(explainer)
+    made.setToolTip(explainer)
     return made
 
 

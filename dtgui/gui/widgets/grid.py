@@ -18,8 +18,8 @@ from PySide6.QtWidgets import QListView
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.grid_model import GridDelegate, GridModel
 from dtgui.gui.widgets.tile import LINE, Caption
-from dtgui.project.images import ImageRow
-from dtgui.workflow.search import Query
+from dtgui.project.content.images import ImageRow
+from dtgui.workflow.search.by_image import Query
 
 DRAGGED_IMAGES = "application/x-dtgui-images"
 

@@ -5,6 +5,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCompleter, QFrame, QStackedLayout
 
 from dtgui.gui.labelling import add_by_name, toggle
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import allow, field
@@ -13,8 +14,7 @@ from dtgui.gui.widgets.picture import Picture
 from dtgui.gui.widgets.placeholder import Placeholder
 from dtgui.gui.widgets.text import Line, label, section, tooltip
 from dtgui.gui.widgets.text_editor import TextEditor
-from dtgui.gui.worker import Task
-from dtgui.project.images import label_counts
+from dtgui.project.content.images import label_counts
 from dtgui.wording import counted
 
 _MOST_CHIPS = 80

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtCore import QSize
 
 from dtgui.gui.widgets.controls import FRAME_AND_ARROW, Choice
-from dtgui.project.trained import TrainedMetric
+from dtgui.project.runs import Run
 
 
-def metric_title(metric: TrainedMetric, among: Sequence[TrainedMetric]) -> str:
+def metric_title(metric: Run, among: Sequence[Run]) -> str:
     """As short as it can be while telling the metric from the others."""
     if len({one.features for one in among}) > 1:
         title = metric.full_title
@@ -28,11 +28,11 @@ class MetricBox(Choice):
         super().__init__(name)
         self.setProperty("role", role)
         self.currentIndexChanged.connect(self.updateGeometry)
-        self._metrics: list[TrainedMetric] = []
-        self._proposed: TrainedMetric | None = None
+        self._metrics: list[Run] = []
+        self._proposed: Run | None = None
 
     @property
-    def chosen(self) -> TrainedMetric | None:
+    def chosen(self) -> Run | None:
         return self._metrics[self.currentIndex()] if self._metrics else None
 
     def sizeHint(self) -> QSize:
@@ -40,10 +40,10 @@ class MetricBox(Choice):
         width = self.fontMetrics().horizontalAdvance(self.currentText()) + FRAME_AND_ARROW
         return QSize(width, super().sizeHint().height())
 
-    def choose(self, metric: TrainedMetric) -> None:
+    def choose(self, metric: Run) -> None:
         self.setCurrentIndex(self._metrics.index(metric))
 
-    def offer(self, metrics: Sequence[TrainedMetric], proposed: TrainedMetric | None) -> None:
+    def offer(self, metrics: Sequence[Run], proposed: Run | None) -> None:
         if list(metrics) == self._metrics and proposed == self._proposed:
             return
         keep = proposed == self._proposed and self.chosen in metrics

@@ -8,9 +8,9 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
 from dtgui.errors import DtguiError
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.placeholder import Placeholder, Remedy
-from dtgui.gui.worker import Task
 from dtgui.progress import Progress, Step
 
 _PATIENCE_SECONDS = 0.6  # old content stays this long, so that quick answers do not flicker

@@ -5,8 +5,8 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
 from dtgui.gui.session import Session
-from dtgui.project.edits import set_text
-from dtgui.project.images import ImageRow
+from dtgui.project.content.edits import set_text
+from dtgui.project.content.images import ImageRow
 
 _PAUSE_MS = 900
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from dtgui.features.decode import MAX_FILE_BYTES
+from dtgui.imaging.decode import MAX_FILE_BYTES
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError
 from dtgui.sources.reading import Allowance, Reading

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from dtgui.sources.pages.outline import Box, Outline, Passage, Picture
+from dtgui.sources.pages.outline import Box, Outline, PageImage, Passage
 
 _CARD_LENGTH = 600  # a box with more text than this is a piece of the story
 _CAPTION_LENGTH = 300
@@ -17,7 +17,7 @@ _ANNOUNCED = re.compile(
 _CREDITED = re.compile(r"[摄攝]\s*[)）]?$|供图|图片来源")
 
 
-def find_captions(outline: Outline, tick: Callable[[], None]) -> dict[Picture, list[Passage]]:
+def find_captions(outline: Outline, tick: Callable[[], None]) -> dict[PageImage, list[Passage]]:
     captions = {}
     for index, picture in enumerate(outline.pictures):
         tick()
@@ -29,7 +29,7 @@ def find_captions(outline: Outline, tick: Callable[[], None]) -> dict[Picture, l
     return captions
 
 
-def _in_own_box(picture: Picture, outline: Outline) -> list[Passage]:
+def _in_own_box(picture: PageImage, outline: Outline) -> list[Passage]:
     """The text of a figure, of a card among its like, or of the first small box around it."""
     best: list[Passage] = []
     fellows = range(0)
@@ -73,7 +73,7 @@ def _shared(passages: list[Passage], pictures: range, box: Box, outline: Outline
     return len(pictures) <= 8 and passages[-1].position > last
 
 
-def _in_table(picture: Picture, outline: Outline) -> list[Passage]:
+def _in_table(picture: PageImage, outline: Outline) -> list[Passage]:
     """In a row of pictures alone, the text of the cell below, or else above."""
     cell = next((box for box in islice(picture.box.lineage(), 5) if box.tag in ("td", "th")), None)
     if cell is None or (row := cell.parent) is None or row.parent is None or outline.length(row):

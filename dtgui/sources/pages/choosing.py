@@ -8,7 +8,7 @@ from pathlib import Path
 from dtgui.sources.finding import REMOTE_REASON, suffix_of
 from dtgui.sources.pages.decoration import is_decoration
 from dtgui.sources.pages.locating import Found, Locator
-from dtgui.sources.pages.outline import Outline, Picture
+from dtgui.sources.pages.outline import Outline, PageImage
 from dtgui.sources.reading import Reading
 from dtgui.sources.storing import store_bytes
 
@@ -22,13 +22,13 @@ class Chooser:
         self._reading = reading
         self._locate = cache(lambda address: locate(address, outline.base))
 
-    def leave_out(self, pictures: Iterable[Picture]) -> None:
+    def leave_out(self, pictures: Iterable[PageImage]) -> None:
         for picture in pictures:
             self._outcomes(picture)
 
-    def choose(self) -> dict[Picture, Path | None]:
+    def choose(self) -> dict[PageImage, Path | None]:
         """Each content picture, with its image if that is at hand. The others are reported."""
-        chosen: dict[Picture, Path | None] = {}
+        chosen: dict[PageImage, Path | None] = {}
         for picture in self._outline.pictures:
             outcomes = self._outcomes(picture)
             # With a placeholder in `src`, a caption speaks for the true image only.
@@ -50,7 +50,7 @@ class Chooser:
                 self._report(kept)
         return chosen
 
-    def _outcomes(self, picture: Picture) -> dict[str, Found | str]:
+    def _outcomes(self, picture: PageImage) -> dict[str, Found | str]:
         self._reading.pace.tick()
         outcomes = {address: self._locate(address) for address in picture.addresses}
         for found in outcomes.values():
@@ -59,7 +59,7 @@ class Chooser:
                 self._reading.left_out.add(found.content)
         return outcomes
 
-    def _is_captioned(self, picture: Picture) -> bool:
+    def _is_captioned(self, picture: PageImage) -> bool:
         for box in islice(picture.box.lineage(), 4):
             if box.tag == "figure":
                 return not picture.box.heading and self._outline.length(box) > 0
@@ -79,7 +79,7 @@ class Chooser:
         self._reading.skip(name, str(reason), self._page)
 
 
-def _is_decoration(picture: Picture, address: str, found: Found | str, captioned: bool) -> bool:
+def _is_decoration(picture: PageImage, address: str, found: Found | str, captioned: bool) -> bool:
     is_drawing = suffix_of(address.partition("?")[0]) == ".svg" or address[:14] == "data:image/svg"
     if is_drawing and not captioned and len(picture.attributes.get("alt", "").split()) < 4:
         return True
@@ -87,7 +87,7 @@ def _is_decoration(picture: Picture, address: str, found: Found | str, captioned
     return is_decoration(picture, address, size, captioned)
 
 
-def _is_icon_with_variants(picture: Picture, outcomes: dict[str, Found | str]) -> bool:
+def _is_icon_with_variants(picture: PageImage, outcomes: dict[str, Found | str]) -> bool:
     """Whether a saved icon merely names larger copies of itself on the web."""
     shown = outcomes.get(picture.attributes.get("src", "").strip())
     is_saved = isinstance(shown, Found) and isinstance(shown.content, Path) and min(shown.size) > 4

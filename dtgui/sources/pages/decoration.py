@@ -5,7 +5,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from dtgui.sources.pages.boxes import name_words
-from dtgui.sources.pages.outline import Picture
+from dtgui.sources.pages.outline import PageImage
 
 Size = tuple[int, int]
 
@@ -35,7 +35,7 @@ _NAMES_ITSELF = re.compile(
 _PIXELS = re.compile(r"\s*(\d{1,6})(\.\d*)?\s*(px)?\s*")
 
 
-def is_decoration(picture: Picture, address: str, size: Size | None, captioned: bool) -> bool:
+def is_decoration(picture: PageImage, address: str, size: Size | None, captioned: bool) -> bool:
     """`size` is that of the image itself, if it is at hand."""
     shown = _shown_size(picture)
     if captioned:  # nobody writes a caption under an icon
@@ -66,7 +66,7 @@ def _is_tiny(size: Size) -> bool:
     return long < 64 or short <= 32 or (long > 7 * short and short < 130)
 
 
-def _shown_size(picture: Picture) -> Size | None:
+def _shown_size(picture: PageImage) -> Size | None:
     style = picture.attributes.get("style", "")[:500]
     sides = []
     for side in ("width", "height"):

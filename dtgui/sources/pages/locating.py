@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
-from dtgui.features.decode import ImageError, open_image
+from dtgui.imaging.decode import ImageError, open_image
 from dtgui.sources.finding import MISSING_REASON, REMOTE_REASON, is_remote
 from dtgui.sources.pages.assets import is_assets_name
 from dtgui.sources.reading import Reading

@@ -51,7 +51,7 @@ class Passage:
 
 
 @dataclass(eq=False, slots=True)
-class Picture:
+class PageImage:
     position: int
     box: Box
     attributes: dict[str, str]
@@ -64,7 +64,7 @@ class Picture:
 class Outline:
     root: Box
     passages: list[Passage]
-    pictures: list[Picture]
+    pictures: list[PageImage]
     title: str = ""
     summary: str = ""  # its description and keywords
     base: str = ""

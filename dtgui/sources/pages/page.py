@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path
 
 from dtgui.sources.decoding import SourceError
+from dtgui.sources.pages.boilerplate import without_furniture
 from dtgui.sources.pages.choosing import Chooser
-from dtgui.sources.pages.furniture import without_furniture
 from dtgui.sources.pages.locating import Locator, locate_on_disk
-from dtgui.sources.pages.outline import Outline, Picture
+from dtgui.sources.pages.outline import Outline, PageImage
 from dtgui.sources.pages.texts import joined_lines, page_text, picture_texts
 from dtgui.sources.plain_text import is_about_folder
 from dtgui.sources.reading import Reading
@@ -27,9 +27,9 @@ def read_page(
     tick = reading.pace.tick
     if not (outline.passages or outline.pictures or outline.title or outline.summary):
         raise SourceError("the page holds no pictures and no text")
-    outline, furniture = without_furniture(outline, tick)
+    outline, boilerplate = without_furniture(outline, tick)
     chooser = Chooser(path, outline, locate or partial(locate_on_disk, path, reading), reading)
-    chooser.leave_out(furniture)
+    chooser.leave_out(boilerplate)
     images = chooser.choose()
     # Pictures that are not at hand stay in, so that their captions go to no other.
     outline = replace(outline, pictures=_without_fallbacks(images))
@@ -50,9 +50,9 @@ def read_page(
         yield Record(None, path, text, page=page)
 
 
-def _without_fallbacks(images: dict[Picture, Path | None]) -> list[Picture]:
+def _without_fallbacks(images: dict[PageImage, Path | None]) -> list[PageImage]:
     """A `<noscript>` repeats the picture before it, which would seem to be one of a pair."""
-    pictures: list[Picture] = []
+    pictures: list[PageImage] = []
     for picture in images:
         previous = pictures[-1] if pictures else None
         is_fallback = any(box.tag == "noscript" for box in islice(picture.box.lineage(), 3))

@@ -11,7 +11,7 @@ from dtgui.sources.labels import clean_label
 from dtgui.sources.pages.addresses import addresses_of
 from dtgui.sources.pages.boxes import breaks_text, open_box
 from dtgui.sources.pages.nesting import TOO_MANY, check_nesting
-from dtgui.sources.pages.outline import Box, Outline, Passage, Picture
+from dtgui.sources.pages.outline import Box, Outline, PageImage, Passage
 
 _NEVER_CONTENT = frozenset(
     ("script", "style", "template", "svg", "math", "select", "textarea", "title", "iframe")
@@ -50,7 +50,7 @@ class _Builder:
     def __init__(self, tick: Callable[[], None]) -> None:
         self.root = Box("html", None, 0)
         self.passages: list[Passage] = []
-        self.pictures: list[Picture] = []
+        self.pictures: list[PageImage] = []
         self._tick = tick
         self._pieces: list[tuple[str, Box]] = []
         self._sources: list[dict[str, str]] = []
@@ -93,7 +93,7 @@ class _Builder:
             self._sources.append(attributes)
         elif box.tag in _IMAGE_TAGS:
             addresses = addresses_of(attributes, self._sources)
-            self.pictures.append(Picture(self._position(), box, attributes, addresses))
+            self.pictures.append(PageImage(self._position(), box, attributes, addresses))
             self._sources = []
         return box
 

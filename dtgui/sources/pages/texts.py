@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dtgui.sources.labels import clean_label
 from dtgui.sources.pages.captions import find_captions
 from dtgui.sources.pages.context import Context, find_contexts, is_prose
-from dtgui.sources.pages.outline import Outline, Passage, Picture
+from dtgui.sources.pages.outline import Outline, PageImage, Passage
 from dtgui.sources.tables.images import names_image
 
 _LONGEST_TEXT = 20_000
@@ -33,10 +33,10 @@ class PictureText:
 
 def picture_texts(
     outline: Outline, is_article: bool, tick: Callable[[], None]
-) -> dict[Picture, PictureText]:
+) -> dict[PageImage, PictureText]:
     """`is_article` says that the page is known to hold nothing but its author's text."""
     captions = find_captions(outline, tick)
-    own: dict[Picture, list[str]] = {}
+    own: dict[PageImage, list[str]] = {}
     taken: set[Passage] = set()
     for picture, caption in captions.items():
         tick()
@@ -88,7 +88,7 @@ def _story(outline: Outline, taken: set[Passage]) -> list[str]:
     return [outline.summary, *(passage.text for passage in prose)]
 
 
-def _has_one_subject(contexts: dict[Picture, Context], outline: Outline) -> bool:
+def _has_one_subject(contexts: dict[PageImage, Context], outline: Outline) -> bool:
     """Whether all of the page's text is about each of its pictures, as in a recipe."""
     headings = {context.heading for context in contexts.values()}
     levels = {heading.box.heading if heading else 0 for heading in headings}
@@ -97,12 +97,12 @@ def _has_one_subject(contexts: dict[Picture, Context], outline: Outline) -> bool
     return len(contexts) <= _FEW_PICTURES and has_bare_section and not each_has_a_section
 
 
-def _is_teaser(picture: Picture, caption: list[Passage]) -> bool:
+def _is_teaser(picture: PageImage, caption: list[Passage]) -> bool:
     """Whether a picture and its words lead to another page, whose subject is not this one's."""
     return picture.box.in_link and any(p.is_link and not p.box.in_caption for p in caption)
 
 
-def _own_words(picture: Picture, caption: list[Passage]) -> list[str]:
+def _own_words(picture: PageImage, caption: list[Passage]) -> list[str]:
     names = ("alt", "title", "aria-label", "aria-description", "data-caption")
     given = [clean_label(picture.attributes.get(name, "")[:_LONGEST_PART]) for name in names]
     given = [_FOOTNOTE_MARK.sub("", text) for text in given]
@@ -110,7 +110,7 @@ def _own_words(picture: Picture, caption: list[Passage]) -> list[str]:
     return [*(passage.text for passage in caption), *given, *filter(None, picture.labels)]
 
 
-def _labelling(picture: Picture, outline: Outline) -> Iterable[Passage]:
+def _labelling(picture: PageImage, outline: Outline) -> Iterable[Passage]:
     """The passages that are a picture's ARIA label, whole."""
     for box in picture.label_boxes:
         if outline.length(box) <= _LONGEST_PART:

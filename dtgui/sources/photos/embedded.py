@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
-from dtgui.features.decode import ImageError, open_image
+from dtgui.imaging.decode import ImageError, open_image
 from dtgui.sources.decoding import decode
 from dtgui.sources.photos.description import Description
 from dtgui.sources.photos.xmp import parse_xmp

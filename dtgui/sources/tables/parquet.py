@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dtgui.features.decode import ImageError
+from dtgui.imaging.decode import ImageError
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, damage_as, file_size
 from dtgui.sources.reading import Reading

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMimeData
 from PySide6.QtGui import QImage
 
-from dtgui.features.decode import IMAGE_SUFFIXES
+from dtgui.imaging.decode import IMAGE_SUFFIXES
 
 
 def outside_image(carried: QMimeData) -> Path | QImage | None:

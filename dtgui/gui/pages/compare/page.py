@@ -8,21 +8,21 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox
 
 from dtgui.errors import DtguiError
-from dtgui.features.decode import load_image
 from dtgui.gui import choosers
 from dtgui.gui.pages.compare.outside import as_source
 from dtgui.gui.pages.compare.query_card import QueryCard
 from dtgui.gui.pages.compare.side import SidePanel
+from dtgui.gui.runtime.thumbnails import to_qimage
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
-from dtgui.gui.thumbnails import to_qimage
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for, choice
 from dtgui.gui.widgets.layout import GAP, STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel
-from dtgui.gui.worker import Task
+from dtgui.imaging.decode import load_image
 from dtgui.progress import Progress
-from dtgui.project.trained import baseline_of
-from dtgui.workflow.comparison import Comparison, compare, random_query
-from dtgui.workflow.search import Query
+from dtgui.project.runs import baseline_of
+from dtgui.workflow.search.by_image import Query
+from dtgui.workflow.search.comparison import Comparison, compare, random_query
 
 _MOST_REMEMBERED = 50
 
@@ -113,15 +113,15 @@ class ComparePage(Panel):
         if not metrics or not self.session.overview.counts["all"]:
             self.ask_for_training("Then see an image’s neighbours before and after learning.")
             return
-        spaces = self.session.spaces
+        indexes = self.session.indexes
         if (query := self.query) is None:
-            self.ask(lambda _: random_query(spaces), self.ask_about)  # dropped if the user leaves
+            self.ask(lambda _: random_query(indexes), self.ask_about)  # dropped if the user leaves
             return
         count = self.count.currentData()
         held_out_only = self.held_out_only.isChecked()
 
         def work(progress: Progress) -> tuple[Comparison, QImage | None]:
-            found = compare(spaces, metrics, query, count, held_out_only, progress)
+            found = compare(indexes, metrics, query, count, held_out_only, progress)
             return found, None if query.outside is None else to_qimage(
                 load_image(query.outside, 480)
             )
@@ -150,9 +150,9 @@ class ComparePage(Panel):
             self.catch_up()
 
     def _choose_at_random(self) -> None:
-        spaces = self.session.spaces
+        indexes = self.session.indexes
         self.session.queries.submit(
-            Task(lambda _: random_query(spaces), self.ask_about), self.random
+            Task(lambda _: random_query(indexes), self.ask_about), self.random
         )
 
     def _choose_file(self) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
@@ -15,10 +16,9 @@ from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.picture import Picture
 from dtgui.gui.widgets.text import Line, label, section, set_role, tooltip
 from dtgui.gui.widgets.tile import category_names
-from dtgui.gui.worker import Task
-from dtgui.workflow.comparison import Comparison, Reading
-from dtgui.workflow.meaning import Gloss
-from dtgui.workflow.search import Query
+from dtgui.workflow.search.by_image import Query
+from dtgui.workflow.search.comparison import Comparison, Explanation
+from dtgui.workflow.search.text_explainer import Gloss
 
 
 class QueryCard(QFrame):
@@ -26,7 +26,7 @@ class QueryCard(QFrame):
         super().__init__()
         self._session = session
         self._query = Query()
-        self._reading: Reading | None = None
+        self._reading: Explanation | None = None
         self.setProperty("role", "card")
         self.setFixedHeight(148)
         self.grid, self._outside = (

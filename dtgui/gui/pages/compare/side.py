@@ -9,9 +9,9 @@ from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.metric_box import MetricBox
 from dtgui.gui.widgets.text import Line, set_role
 from dtgui.gui.widgets.tile import Caption
-from dtgui.project.images import ImageRow
-from dtgui.workflow.comparison import Side
-from dtgui.workflow.search import Query
+from dtgui.project.content.images import ImageRow
+from dtgui.workflow.search.by_image import Query
+from dtgui.workflow.search.comparison import Side
 
 _MOST_QUERY_ROWS = 200  # whose categories say what is right
 

@@ -7,7 +7,7 @@ from dtgui.gui.widgets.grid import ImageGrid
 from dtgui.gui.widgets.layout import GAP, column, row
 from dtgui.gui.widgets.text import label
 from dtgui.gui.widgets.tile import Caption
-from dtgui.workflow.scores import Evaluation, Score
+from dtgui.workflow.evaluation.scores import Evaluation, Score
 
 _SHOWN = 24
 

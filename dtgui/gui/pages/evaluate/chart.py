@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
 from dtgui.gui.widgets.line_chart import round_ticks
-from dtgui.workflow.scores import Error, Evaluation, Score, ScoredCategory
+from dtgui.workflow.evaluation.scores import Error, Evaluation, Score, ScoredCategory
 
 _TOP, _NAMES = 42, 104
 _ROW_HEIGHTS = (15, 40)

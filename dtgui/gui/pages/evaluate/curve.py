@@ -3,16 +3,16 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 
-from dtgui.features.catalogue import FEATURES
+from dtgui.encoders.image.catalogue import FEATURES
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import button_for
 from dtgui.gui.widgets.layout import column, row
 from dtgui.gui.widgets.line_chart import LineChart, Series
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import label
+from dtgui.project.content.samples import list_samples, training_digest, training_pairs
 from dtgui.project.project import Project
-from dtgui.project.roster import roster, training_digest, training_pairs
-from dtgui.workflow.landmark_curve import LandmarkCurve, last_curve
+from dtgui.workflow.training.landmark_curve import LandmarkCurve, last_curve
 
 _LOOKS = {
     "ED": ("faint", Qt.PenStyle.DashLine),
@@ -59,4 +59,6 @@ class CurveView(Panel):
 def _curve_and_staleness(project: Project) -> tuple[LandmarkCurve | None, bool]:
     if (curve := last_curve(project)) is None:
         return None, False
-    return curve, curve.digest != training_digest(project, training_pairs(roster(project), False))
+    return curve, curve.digest != training_digest(
+        project, training_pairs(list_samples(project), False)
+    )

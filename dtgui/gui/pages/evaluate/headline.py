@@ -8,11 +8,11 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import button
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.text import label, section, tooltip
-from dtgui.project.images import Filter
+from dtgui.project.content.images import Filter
 from dtgui.wording import counted
-from dtgui.workflow.scores import Evaluation, Score
-from dtgui.workflow.tables import Row, summary_rows
-from dtgui.workflow.verdict import caveats, verdict
+from dtgui.workflow.evaluation.scores import Evaluation, Score
+from dtgui.workflow.evaluation.summary import caveats, summary
+from dtgui.workflow.evaluation.tables import Row, summary_rows
 
 _FIGURES = ("Mean NN error", "mAP", "Precision at 10", "Text agreement")
 
@@ -21,13 +21,13 @@ class Headline(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.verdict, self.basis = label(role="title", wrap=True), label(role="small", wrap=True)
+        self.summary, self.basis = label(role="title", wrap=True), label(role="small", wrap=True)
         self.caveats = label(role="caution", wrap=True)
         self.remedy = button(
             "Label held-out images", lambda: session.filter_requested.emit(Filter("held_out"))
         )
         self._figures = {title: _Figure(title) for title in _FIGURES}
-        words = column(self.verdict, self.basis, row(self.remedy, STRETCH), STRETCH, spacing=4)
+        words = column(self.summary, self.basis, row(self.remedy, STRETCH), STRETCH, spacing=4)
         top = row((words, 1), *self._figures.values(), spacing=22)
         self.setLayout(column(top, self.caveats, margins=(16, 12, 18, 12)))
 
@@ -35,7 +35,7 @@ class Headline(QFrame):
         """`pair` is ED and the chosen metric, or ED alone."""
         score = pair[-1]
         alone = "ED is the baseline. Train a method to see what the text adds."
-        self.verdict.setText(verdict(evaluation, score) if score.metric.learned else alone)
+        self.summary.setText(summary(evaluation, score) if score.metric.learned else alone)
         scored = evaluation.labelled if score.nn_error else evaluation.with_text
         basis = f"{score.metric.full_title}, scored on {counted(scored, 'held-out image')}."
         self.basis.setText(f"{basis} Gain over ED: {score.gain}" if score.gain else basis)

@@ -8,9 +8,9 @@ from dtgui.gui.widgets.grid import ImageGrid
 from dtgui.gui.widgets.layout import column, row
 from dtgui.gui.widgets.text import label
 from dtgui.gui.widgets.tile import Caption
-from dtgui.metrics.evaluation import DRAWS
-from dtgui.project.images import ImageRow
-from dtgui.workflow.scores import Evaluation, Mistake, Score
+from dtgui.project.content.images import ImageRow
+from dtgui.scoring.protocol import DRAWS
+from dtgui.workflow.evaluation.scores import Evaluation, Mistake, Score
 
 _NOTE = (
     "Each mistake is beside the known example that misled it. If a label is wrong, fix it here: "

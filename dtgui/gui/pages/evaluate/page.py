@@ -14,11 +14,11 @@ from dtgui.gui.widgets.metric_box import MetricBox
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.tabs import Tabs
 from dtgui.gui.widgets.text import label
-from dtgui.project.trained import TrainedMetric
-from dtgui.workflow.evaluation import evaluate
-from dtgui.workflow.scores import Evaluation
-from dtgui.workflow.tables import category_rows, summary_rows
-from dtgui.workflow.verdict import PROTOCOL, caveats
+from dtgui.project.runs import Run
+from dtgui.workflow.evaluation.evaluate import evaluate
+from dtgui.workflow.evaluation.scores import Evaluation
+from dtgui.workflow.evaluation.summary import PROTOCOL, caveats
+from dtgui.workflow.evaluation.tables import category_rows, summary_rows
 
 
 class EvaluatePage(Panel):
@@ -57,9 +57,9 @@ class EvaluatePage(Panel):
         self.session.page_requested.emit("evaluate")
 
     def reload(self) -> None:
-        spaces = self.session.spaces
+        indexes = self.session.indexes
         if self.session.overview.metrics:
-            self.ask(lambda progress: evaluate(spaces, progress), self._show)
+            self.ask(lambda progress: evaluate(indexes, progress), self._show)
         else:
             self.ask_for_training("Then read its errors, category by category, beside ED’s.")
 
@@ -87,7 +87,7 @@ class EvaluatePage(Panel):
         self.mistakes.show_score(evaluation, score)
         self.changes.show_score(evaluation, score)
 
-    def _show_mistakes(self, category: int, metric: TrainedMetric | None) -> None:
+    def _show_mistakes(self, category: int, metric: Run | None) -> None:
         if metric is not None:
             self.metric_box.choose(metric)
             self._show_chosen()
@@ -96,10 +96,10 @@ class EvaluatePage(Panel):
         self.mistakes.grid.setFocus()
 
 
-def _nearest_to(leading: TrainedMetric | None, scored: list[TrainedMetric]) -> TrainedMetric:
+def _nearest_to(leading: Run | None, scored: list[Run]) -> Run:
     """A metric trained on everything is stood in for by a held-out run of its kind."""
 
-    def likeness(one: TrainedMetric) -> tuple[bool, ...]:
+    def likeness(one: Run) -> tuple[bool, ...]:
         alike = leading and (
             one == leading,
             one.features == leading.features,

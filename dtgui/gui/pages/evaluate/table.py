@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from dtgui.gui.widgets.text import tooltip
 from dtgui.gui.widgets.text_table import style_table
-from dtgui.workflow.scores import Score
-from dtgui.workflow.tables import Row
+from dtgui.workflow.evaluation.scores import Score
+from dtgui.workflow.evaluation.tables import Row
 
 _LEADING = ("Category", "Images", "Known")
 _HINTS = ("", "Labelled held-out images", "Known examples: members + outsiders")

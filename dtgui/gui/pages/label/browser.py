@@ -16,8 +16,8 @@ from dtgui.gui.widgets.meter import progress_bar, show_fraction
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.gui.widgets.tile import Caption
-from dtgui.project.images import Filter, ImageRow
-from dtgui.workflow.browsing import Listing, list_images
+from dtgui.project.content.images import Filter, ImageRow
+from dtgui.workflow.curation.browsing import ImageList, list_images
 
 
 class Browser(QWidget):
@@ -143,7 +143,7 @@ class _Listed(Panel):
         )
         self.ask(lambda _: list_images(project, chosen, before), self._show)
 
-    def _show(self, listing: Listing) -> None:
+    def _show(self, listing: ImageList) -> None:
         grid, ids = self.grid, listing.ids
         image, position = (
             self.wanted or grid.current,

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for, icon_button
 from dtgui.gui.widgets.grid import ImageGrid
@@ -12,11 +13,10 @@ from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.gui.widgets.tile import Caption
-from dtgui.gui.worker import Task
-from dtgui.project.edits import accept_suggestions, reject_suggestions, remove_label
-from dtgui.project.images import ImageRow
-from dtgui.workflow.space import Hit
-from dtgui.workflow.suggestions import decisions, suggest
+from dtgui.project.content.edits import accept_suggestions, reject_suggestions, remove_label
+from dtgui.project.content.images import ImageRow
+from dtgui.workflow.curation.suggestions import decisions, suggest
+from dtgui.workflow.index.vector_index import Hit
 
 PAGE = 20
 _NOTE = (
@@ -83,7 +83,9 @@ class Suggestions(Panel):
         else:
             name = session.overview.categories[category].name
             self.heading.show_text(f"Are these “{name}”? Suggested by {metric.title}")
-            self.ask(lambda p: suggest(session.spaces.of(metric, p), category, PAGE, p), self._show)
+            self.ask(
+                lambda p: suggest(session.indexes.of(metric, p), category, PAGE, p), self._show
+            )
 
     def showEvent(self, event: QShowEvent) -> None:
         self._allow(True)

@@ -13,10 +13,10 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label, set_role
 from dtgui.gui.widgets.tile import Caption
 from dtgui.progress import Progress
-from dtgui.project.images import Filter
+from dtgui.project.content.images import Filter
 from dtgui.wording import quoted
-from dtgui.workflow.meaning import Meaning
-from dtgui.workflow.word_search import WordSearch, search_words
+from dtgui.workflow.search.by_words import WordSearch, search_words
+from dtgui.workflow.search.text_explainer import TextExplainer
 
 _SHOWN = 120
 
@@ -50,8 +50,8 @@ class WordResults(Panel):
             return
 
         def work(progress: Progress) -> WordSearch:
-            meaning = Meaning(session.spaces.of(metric, progress))
-            return search_words(meaning, words, _SHOWN, held_out_only, progress)
+            explainer = TextExplainer(session.indexes.of(metric, progress))
+            return search_words(explainer, words, _SHOWN, held_out_only, progress)
 
         self.ask(work, self._show)
 

@@ -5,9 +5,9 @@ from PySide6.QtGui import QContextMenuEvent, QHideEvent, QKeyEvent, QMouseEvent,
 
 from dtgui.gui.pages.map.scene import inside
 from dtgui.gui.pages.map.surface import MapSurface
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
-from dtgui.gui.worker import Task
-from dtgui.workflow.search import Query
+from dtgui.workflow.search.by_image import Query
 
 _Key = Qt.Key
 _MOVES = {

@@ -12,8 +12,8 @@ from dtgui.gui.widgets.metric_box import MetricBox
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import label
 from dtgui.progress import Progress
-from dtgui.project.images import Filter
-from dtgui.workflow.map import Layout, lay_out
+from dtgui.project.content.images import Filter
+from dtgui.workflow.curation.map import Layout, lay_out
 
 _HINT = (
     "Scroll to zoom in on thumbnails, right-drag to move, hold Shift to add to a selection. "
@@ -74,7 +74,7 @@ class _Chart(Panel):
         known = self._laid_out[1] if self._laid_out and self._laid_out[0] == key else None
 
         def work(progress: Progress) -> Scene:
-            layout = known or lay_out(session.spaces.of(metric, progress), progress)
+            layout = known or lay_out(session.indexes.of(metric, progress), progress)
             return build_scene(session.project, layout, overview.categories, chosen)
 
         def show(scene: Scene) -> None:

@@ -8,12 +8,12 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from dtgui.gui.pages.map.viewpoint import Viewpoint
-from dtgui.metrics.layout_spacing import gap_for
 from dtgui.progress import Progress, Step
-from dtgui.project.categories import Category
-from dtgui.project.images import Filter, all_labels, filtered_ids
+from dtgui.project.content.categories import Category
+from dtgui.project.content.images import Filter, all_labels, filtered_ids
 from dtgui.project.project import Project
-from dtgui.workflow.map import Layout
+from dtgui.projection.spacing import gap_for
+from dtgui.workflow.curation.map import Layout
 
 CELL = 10  # pixels within which the pointer finds an image
 THUMBNAIL = 56

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dtgui.gui.pages.map.scene import CELL, THUMBNAIL, Frame, Scene, draw
 from dtgui.gui.pages.map.viewpoint import Viewpoint
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import colour
 from dtgui.gui.widgets import painting
-from dtgui.gui.worker import Task
 
 _PREVIEW = 120
 

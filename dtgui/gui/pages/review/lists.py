@@ -9,12 +9,17 @@ from dtgui.gui.widgets.layout import column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import label, one_line
 from dtgui.gui.widgets.tile import Caption
-from dtgui.metrics.review import VOTERS, Doubt
-from dtgui.project.edits import remove_images
-from dtgui.project.images import ImageRow
+from dtgui.project.content.edits import remove_images
+from dtgui.project.content.images import ImageRow
+from dtgui.scoring.review import VOTERS, Doubt
 from dtgui.wording import counted
-from dtgui.workflow.meaning import Meaning
-from dtgui.workflow.review import OddCaption, labels_in_doubt, near_duplicates, odd_captions
+from dtgui.workflow.curation.review import (
+    OddCaption,
+    labels_in_doubt,
+    near_duplicates,
+    odd_captions,
+)
+from dtgui.workflow.search.text_explainer import TextExplainer
 
 
 class _ReviewList(Panel):
@@ -46,9 +51,9 @@ class OddCaptions(_ReviewList):
         self.grid.set_tile_width(176)
 
     def reload(self) -> None:
-        spaces = self.session.spaces
+        indexes = self.session.indexes
         if metric := self.session.overview.transfer:
-            self.ask(lambda p: odd_captions(Meaning(spaces.of(metric, p)), p), self._show)
+            self.ask(lambda p: odd_captions(TextExplainer(indexes.of(metric, p)), p), self._show)
         else:
             self.ask_for_training("DT-Cos or DT-Lin can tell how well a text fits its image.")
 
@@ -72,9 +77,9 @@ class DoubtfulLabels(_ReviewList):
         super().__init__(session, "Images with doubtful labels", note, 2, True)
 
     def reload(self) -> None:
-        spaces = self.session.spaces
+        indexes = self.session.indexes
         if metric := self.session.overview.leading:
-            self.ask(lambda p: labels_in_doubt(spaces.of(metric, p), p), self._show)
+            self.ask(lambda p: labels_in_doubt(indexes.of(metric, p), p), self._show)
         else:
             self.ask_for_training("A label is in doubt when the image’s neighbours have another.")
 

@@ -9,8 +9,8 @@ from dtgui.gui.widgets.grid import ImageGrid
 from dtgui.gui.widgets.layout import GAP, Part, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import section
-from dtgui.workflow.meaning import Meaning
-from dtgui.workflow.topics import Topic, find_topics
+from dtgui.workflow.search.text_explainer import TextExplainer
+from dtgui.workflow.search.topics import Topic, find_topics
 
 
 class Topics(Panel):
@@ -36,9 +36,9 @@ class Topics(Panel):
         return (self.session.overview.transfer, self.session.overview.membership)
 
     def reload(self) -> None:
-        spaces = self.session.spaces
+        indexes = self.session.indexes
         if metric := self.session.overview.transfer:
-            self.ask(lambda p: find_topics(Meaning(spaces.of(metric, p)), 24, p), self._show)
+            self.ask(lambda p: find_topics(TextExplainer(indexes.of(metric, p)), 24, p), self._show)
         else:
             self.ask_for_training("DT-Cos or DT-Lin finds the topics that link images to words.")
 

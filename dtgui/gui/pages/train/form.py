@@ -5,18 +5,18 @@ from itertools import pairwise
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QSpinBox, QWidget
 
-from dtgui.features.catalogue import FEATURES
-from dtgui.features.dinov2_weights import use_weights_folder
+from dtgui.encoders.image.catalogue import FEATURES
+from dtgui.encoders.image.dinov2_weights import use_weights_folder
 from dtgui.gui import choosers
 from dtgui.gui.pages.train.method_settings import MethodSettings
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import icon
 from dtgui.gui.widgets.controls import button, choice, guard_from_wheel
 from dtgui.gui.widgets.layout import STRETCH, Part, column, frame, row
 from dtgui.gui.widgets.text import label, section, tooltip
-from dtgui.gui.worker import Task
-from dtgui.metrics.catalogue import METHODS
-from dtgui.workflow.recipe import LARGEST_SEED, Recipe
+from dtgui.learners.catalogue import METHODS
+from dtgui.workflow.training.recipe import LARGEST_SEED, Recipe
 
 _RECOMMENDED = "dinov2"
 

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 
 from dtgui.gui.widgets.controls import choice, guard_from_wheel
 from dtgui.gui.widgets.text import label, tooltip
-from dtgui.metrics.setting import Setting, Value
+from dtgui.learners.setting import Setting, Value
 
 _Control = QComboBox | QCheckBox | QSpinBox | QDoubleSpinBox
 

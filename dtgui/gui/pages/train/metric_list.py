@@ -8,7 +8,7 @@ from dtgui.gui.widgets.controls import Entry, action, allow, button_for
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.text import section
 from dtgui.gui.widgets.text_table import TextTable
-from dtgui.project.trained import TrainedMetric, activate, forget
+from dtgui.project.runs import Run, activate, forget
 from dtgui.wording import duration
 
 _MOST_ROWS = 5
@@ -19,7 +19,7 @@ class MetricList(QFrame):
         super().__init__()
         self._session = session
         self.setProperty("role", "card")
-        self._metrics: list[TrainedMetric] = []
+        self._metrics: list[Run] = []
         self.table = TextTable(
             "Trained metrics", ("Metric", "Pairs", "Fit", "State"), (290, 70, 70)
         )
@@ -41,7 +41,7 @@ class MetricList(QFrame):
             signal.connect(self._follow)
         self._follow()
 
-    def _chosen(self) -> TrainedMetric | None:
+    def _chosen(self) -> Run | None:
         rows = self.table.selectionModel().selectedRows()
         return self._metrics[rows[0].row()] if rows else None
 
@@ -61,7 +61,7 @@ class MetricList(QFrame):
             self.setVisible(bool(rows))
         self._allow()
 
-    def _cells(self, metric: TrainedMetric) -> tuple[str, ...]:
+    def _cells(self, metric: Run) -> tuple[str, ...]:
         states = (
             (metric == self._session.overview.active, "active"),
             (metric.id in self._session.out_of_date, "out of date"),

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
+from dtgui.encoders.image.dinov2_weights import WeightsUnavailable
 from dtgui.errors import DtguiError
-from dtgui.features.dinov2_weights import WeightsUnavailable
 from dtgui.gui.pages.train.form import RecipeForm
 from dtgui.gui.pages.train.metric_list import MetricList
 from dtgui.gui.pages.train.monitor import Monitor
@@ -16,10 +16,10 @@ from dtgui.gui.widgets.controls import Entry, action, allow, button_for
 from dtgui.gui.widgets.layout import GAP, card, column, row, scrolled
 from dtgui.gui.widgets.text import label, set_role
 from dtgui.progress import Progress
-from dtgui.project.trained import TrainedMetric
+from dtgui.project.runs import Run
 from dtgui.wording import counted
-from dtgui.workflow.landmark_curve import landmark_curve
-from dtgui.workflow.training import compare_methods, train
+from dtgui.workflow.training.landmark_curve import landmark_curve
+from dtgui.workflow.training.train import compare_methods, train
 
 
 class TrainPage(QWidget):
@@ -135,7 +135,7 @@ class TrainPage(QWidget):
 
         session.jobs.start(title, run, done, self._failed)
 
-    def _trained(self, metric: TrainedMetric) -> None:
+    def _trained(self, metric: Run) -> None:
         self.form.refit.setChecked(False)
         onward = [("Compare", lambda: self._session.page_requested.emit("compare"))]
         if not metric.everything:
@@ -143,7 +143,7 @@ class TrainPage(QWidget):
         self.monitor.conclude(f"{metric.title} is ready", " ".join(metric.notes), onward)
         self._session.informed.emit(f"{metric.full_title} is ready.")
 
-    def _compared(self, metrics: list[TrainedMetric]) -> None:
+    def _compared(self, metrics: list[Run]) -> None:
         self.form.refit.setChecked(False)
         self.monitor.conclude(
             f"{len(metrics)} methods are ready", "", [("See the table", self.compared.emit)]

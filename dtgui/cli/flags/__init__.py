@@ -1,0 +1,1 @@
+"""Each command's flags, by subject. Nothing here loads a numerical library."""

@@ -1,0 +1,32 @@
+"""The flags of the commands that fill a project and list it."""
+
+from dtgui.cli.flags import values
+from dtgui.encoders.text.languages import LANGUAGES
+
+
+def add_flags(commands: values.Commands) -> None:
+    add = commands["import"].add_argument
+    add(
+        "sources",
+        type=values.matching_paths,
+        nargs="+",
+        action=values.Flatten,
+        metavar="SOURCE",
+        help="files or folders",
+    )
+    add("--folders-as-categories", action="store_true", help="label images by their subfolder")
+    add("--image-column", metavar="NAME", help="the table column that names the images")
+    add("--text-column", metavar="NAME", action="append", help="a column of text; may repeat")
+    add("--labels-column", metavar="NAME", help="the column of labels; '' for none")
+    add("--split-column", metavar="NAME", help="the column of train or test; '' for none")
+    commands["relink"].add_argument(
+        "folder",
+        type=values.path,
+        nargs="?",
+        metavar="FOLDER",
+        help="default: where they last were",
+    )
+    for name in ("import", "settings"):
+        add = commands[name].add_argument
+        add("--language", type=str.lower, choices=LANGUAGES, metavar="NAME", help="for stemming")
+        add("--held-out", type=values.share, metavar="SHARE", help="from 0 to 1; at first 0.3")

@@ -1,0 +1,1 @@
+"""Turning images and texts into rows of numbers."""

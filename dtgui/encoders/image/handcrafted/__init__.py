@@ -1,0 +1,1 @@
+"""Image encoders that need no download: `classic` and `sift`."""

@@ -1,0 +1,1 @@
+"""Workers, tasks and the helper process: all that runs beside the GUI thread."""

@@ -1,0 +1,172 @@
+"""The one image decoder, behind thumbnails, features and queries."""
+
+import io
+import os
+import stat
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO
+
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from dtgui.errors import DtguiError
+from dtgui.imaging.pixels import to_srgb
+
+MAX_PIXELS = 300_000_000  # the largest phone cameras write 200 million
+MAX_FILE_BYTES = 2 * 1024**3
+
+# Pillow's other formats are no pictures that people collect, and some start outside programs.
+_FORMATS = {
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
+    "PNG": (".png", ".apng"),
+    "GIF": (".gif",),
+    "WEBP": (".webp",),
+    "TIFF": (".tif", ".tiff"),
+    "BMP": (".bmp",),
+    "AVIF": (".avif",),
+    "HEIF": (".heic", ".heif", ".hif"),
+    "JPEG2000": (".jp2",),
+    "PPM": (".ppm", ".pgm", ".pbm", ".pnm"),
+}
+IMAGE_SUFFIXES = frozenset(suffix for suffixes in _FORMATS.values() for suffix in suffixes)
+
+ImageSource = str | os.PathLike | bytes | Image.Image
+
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_TURN_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_TOO_MANY_PIXELS = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
+
+# Images this large are decoded one at a time, so that memory does not grow with the cores.
+_HUGE_PIXELS = 30_000_000
+_huge_image_turn = threading.Lock()
+
+# Pillow's own limit is process-wide and refuses phone photos. Raise it, but leave it on.
+if Image.MAX_IMAGE_PIXELS is not None and Image.MAX_IMAGE_PIXELS < MAX_PIXELS:
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+class ImageError(DtguiError):
+    """An image cannot be used. The message is the reason alone, without the path."""
+
+
+@contextmanager
+def open_image(source: ImageSource) -> Iterator[Image.Image]:
+    """Yield the undecoded image, for its size and metadata, once it is within the limits."""
+    with ExitStack() as stack:
+        with _plain_reasons():
+            if isinstance(source, Image.Image):
+                image = source
+            else:
+                image = stack.enter_context(_identify(stack.enter_context(_open_stream(source))))
+        if image.width * image.height > MAX_PIXELS:
+            raise ImageError(_TOO_MANY_PIXELS)
+        if not image.width or not image.height:
+            raise ImageError("the image has no pixels")
+        yield image
+
+
+def load_image(source: ImageSource, max_side: int | None) -> Image.Image:
+    """Decode to upright RGB on white, reduced to fit `max_side` and never enlarged."""
+    with open_image(source) as image, _plain_reasons():
+        size = _fitted(image.size, max_side)
+        if image is not source:  # a caller's own image must not be changed
+            image.draft(None, (2 * size[0], 2 * size[1]))
+        with _huge_image_turn if image.width * image.height > _HUGE_PIXELS else nullcontext():
+            image.load()
+            turn = _upright_turn(image)
+            picture = to_srgb(image, size)
+            if image is not source:
+                image.close()  # frees the pixels before the next huge image starts
+        picture.info = {}
+        return picture if turn is None else picture.transpose(turn)
+
+
+def _fitted(size: tuple[int, int], max_side: int | None) -> tuple[int, int]:
+    if max_side is None or max(size) <= max_side:
+        return size
+    scale = max_side / max(size)
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _upright_turn(image: Image.Image) -> Image.Transpose | None:
+    try:
+        return _TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # damaged metadata is no reason to lose good pixels
+        return None
+
+
+def _open_stream(source: str | os.PathLike | bytes) -> BinaryIO:
+    if isinstance(source, bytes):
+        _check_length(len(source))
+        return io.BytesIO(source)
+    path = Path(source)
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
+        raise ImageError("not a file")
+    _check_length(status.st_size)
+    return path.open("rb")
+
+
+def _check_length(length: int) -> None:
+    if length == 0:
+        raise ImageError("the file is empty")
+    if length > MAX_FILE_BYTES:
+        raise ImageError(f"larger than the limit of {MAX_FILE_BYTES // 1024**3} GB a file")
+
+
+def _identify(stream: BinaryIO) -> Image.Image:
+    formats = _readable_formats()
+    try:
+        return Image.open(stream, formats=formats)
+    except UnidentifiedImageError:
+        stream.seek(0)
+        header = stream.read(16)
+        if "HEIF" not in formats and header[4:8] == b"ftyp" and header[8:12] in _HEIF_BRANDS:
+            raise ImageError("HEIC needs an extra package: pip install pillow-heif") from None
+        signature_tests = (Image.OPEN[name][1] for name in formats)
+        if any(matches and matches(header) is True for matches in signature_tests):
+            raise ImageError("the image is damaged or incomplete") from None
+        raise ImageError("not an image in a format that dtgui reads") from None
+
+
+@cache
+def _readable_formats() -> tuple[str, ...]:
+    Image.init()
+    try:
+        import pillow_heif
+    except ImportError:
+        pass  # optional, as its wheels are GPL
+    else:
+        pillow_heif.register_heif_opener()
+    return tuple(name for name in _FORMATS if name in Image.OPEN)
+
+
+@contextmanager
+def _plain_reasons() -> Iterator[None]:
+    try:
+        yield
+    except ImageError:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise ImageError(_TOO_MANY_PIXELS) from error
+    except FileNotFoundError as error:
+        raise ImageError("the file is missing") from error
+    except MemoryError as error:
+        raise ImageError("there is not enough memory to decode it") from error
+    except Exception as error:  # on damaged files Pillow's decoders raise all kinds
+        if isinstance(error, OSError) and error.strerror:
+            raise ImageError(f"the file cannot be read ({error.strerror})") from error
+        raise ImageError(f"the image is damaged or incomplete ({error})") from error

@@ -1,0 +1,1 @@
+"""Distance Transfer and its rivals: arrays in, arrays out."""

@@ -1,0 +1,117 @@
+"""What all methods share as scikit-learn transformers."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from dtgui.learners.catalogue import settings_of
+from dtgui.learners.linalg import chunks
+from dtgui.learners.training import CannotLearn, Training
+from dtgui.learners.transform_graph import TransformGraph
+from dtgui.progress import Progress, silent
+
+FEWEST_PAIRS = 2
+
+
+class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Euclidean distance between rows of `transform` is the learned metric.
+
+    After `fit`, `embedding_` holds the transform and `notes_` what the user should know of it.
+    """
+
+    histograms: bool
+    progress: Progress | None
+    random_state: Any
+
+    def fit(self, X: Any, y: Any, *, landmarks: Any = None) -> Self:
+        """Learn from image features `X`, their texts' features `y` and texts with no image."""
+        self._check_settings()
+        if y is None:
+            raise CannotLearn(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        images, texts = self._checked_images(X, reset=True), checked_texts(y)
+        if texts.shape[0] != len(images):
+            raise CannotLearn(f"There are {len(images)} images but {texts.shape[0]} texts.")
+        if len(images) < FEWEST_PAIRS:
+            raise CannotLearn(
+                f"Training needs at least {FEWEST_PAIRS} images with text, and has 1 sample."
+            )
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        training = Training(
+            images, _stacked(texts, landmarks), np.random.default_rng(seed), self.progress or silent
+        )
+        self._check_values(training)
+        self.embedding_ = self._learn(training)
+        self.notes_ = training.notes
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "embedding_")
+        images = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
+        return self.embedding_.apply(images, dtype=images.dtype)
+
+    def _learn(self, training: Training) -> TransformGraph:
+        raise NotImplementedError
+
+    def _checked_images(self, X: Any, reset: bool) -> np.ndarray:
+        try:
+            return validate_data(self, X, dtype=np.float32, reset=reset, ensure_all_finite=False)
+        except ValueError as error:
+            raise CannotLearn(f"The image features cannot be used. {error}") from error
+
+    def _check_values(self, training: Training) -> None:
+        # In pieces, as the features may be a file that takes seconds to read.
+        for part in chunks(len(training.images)):
+            training.tick()
+            rows = training.images[part]
+            if not np.isfinite(rows).all():
+                raise CannotLearn("The image features hold NaN or infinity.")
+            if self.histograms and rows.min() < 0:
+                raise CannotLearn("These image features are not histograms: some are negative.")
+
+    def _check_settings(self) -> None:
+        for setting in settings_of(type(self).__name__):
+            if problem := setting.problem(getattr(self, setting.name)):
+                raise CannotLearn(problem)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.embedding_.dimensions
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.transformer_tags.preserves_dtype = ["float32", "float64"]
+        return tags
+
+
+def checked_texts(y: Any) -> Any:
+    """Text features as float32 rows. One value for each text is a class, and becomes one word."""
+    try:
+        if not sparse.issparse(y) and (y := np.asarray(y)).ndim == 1:
+            if y.dtype.kind == "f":
+                check_array(y, ensure_2d=False)
+            words = np.unique(y, return_inverse=True)[1]
+            return sparse.csr_array((np.ones(len(y), np.float32), (np.arange(len(y)), words)))
+        texts = check_array(y, accept_sparse="csr", dtype=np.float32)
+    except ValueError as error:
+        raise CannotLearn(f"The text features cannot be used. {error}") from error
+    return sparse.csr_array(texts) if sparse.issparse(texts) else texts
+
+
+def _stacked(texts: Any, landmarks: Any) -> Any:
+    if landmarks is None or not np.shape(landmarks)[0]:
+        return texts
+    landmarks = checked_texts(landmarks)
+    if landmarks.shape[1] != texts.shape[1]:
+        raise CannotLearn(
+            f"The landmarks have {landmarks.shape[1]} features, but the texts {texts.shape[1]}."
+        )
+    if sparse.issparse(texts) or sparse.issparse(landmarks):
+        return sparse.vstack([sparse.csr_array(texts), sparse.csr_array(landmarks)], format="csr")
+    return np.vstack([texts, landmarks])

@@ -1,0 +1,1 @@
+"""The methods that Distance Transfer is compared with."""

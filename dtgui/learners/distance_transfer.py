@@ -1,0 +1,112 @@
+"""Distance Transfer (Qi, Aggarwal and Huang, 2012)."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from dtgui.learners.base import MetricLearner, checked_texts
+from dtgui.learners.linalg import chunks, sample
+from dtgui.learners.training import CannotLearn, Training
+from dtgui.learners.transfer import kernels
+from dtgui.learners.transfer.contrastive import fit_contrastive
+from dtgui.learners.transfer.model import TransferOptions
+from dtgui.learners.transfer.published import fit_published
+from dtgui.learners.transform_graph import TransformGraph
+from dtgui.progress import Progress
+
+OBJECTIVES = {"contrastive": fit_contrastive, "published": fit_published}
+
+
+class DistanceTransfer(MetricLearner):
+    """Images are as near as the landmark texts that are relevant to them.
+
+    `kernel` compares landmarks: "cosine", "linear", a function `k(A, B)` of two sets of text
+    features, or a matrix over the rows of `y` and then of `landmarks`. `histograms` says that the
+    image features are counts. `progress` gets the objective after each step, and raises to stop.
+    The catalogue explains the other settings.
+
+    After `fit`, `landmark_rows_` numbers the landmarks among those same rows, `topic_landmarks_`
+    places each on the latent topics, `objective_curve_` has the objective after each step and
+    `epsilon_` the final ε.
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: Any = "cosine",
+        objective: str = "contrastive",
+        centre: bool = False,
+        regularisation: float = 0.03,
+        eta: float = 0.0,
+        epsilon: float = 0.0,
+        n_landmarks: int = 2000,
+        smoothing: float = 0.75,
+        picture_weight: float = 0.8,
+        sharpness: float = 1.8,
+        histograms: bool = False,
+        progress: Progress | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.kernel = kernel
+        self.objective = objective
+        self.centre = centre
+        self.regularisation = regularisation
+        self.eta = eta
+        self.epsilon = epsilon
+        self.n_landmarks = n_landmarks
+        self.smoothing = smoothing
+        self.picture_weight = picture_weight
+        self.sharpness = sharpness
+        self.histograms = histograms
+        self.progress = progress
+        self.random_state = random_state
+
+    def pair_scores(self, X: Any, y: Any) -> np.ndarray:
+        """xᵀ S y for each image and its text: higher fits better."""
+        check_is_fitted(self, "embedding_")
+        texts = checked_texts(y)
+        if texts.shape != (len(X), self._n_text_features):
+            raise CannotLearn(
+                f"Each of the {len(X)} images needs a text of {self._n_text_features} features, "
+                f"but the texts have the shape {texts.shape}."
+            )
+        topics = self.embedding_.apply(X, stop="topics")
+        for part in chunks(len(topics)):
+            topics[part] *= self._text_points(texts[part]) @ self._topic_axes
+        return topics.sum(axis=1)
+
+    def _learn(self, training: Training) -> TransformGraph:
+        rows, root = self._landmarks(training)
+        options = TransferOptions(
+            linear=root is None and self.kernel == "linear",
+            root=root,
+            landmark_rows=rows,
+            centre=self.centre,
+            regularisation=float(self.regularisation),
+            eta=float(self.eta),
+            epsilon=float(self.epsilon),
+            smoothing=float(self.smoothing),
+            picture_weight=float(self.picture_weight),
+            sharpness=float(self.sharpness),
+        )
+        model = OBJECTIVES[self.objective](training, options, self.histograms)
+        self.landmark_rows_, self.topic_landmarks_ = rows, model.topics.landmarks
+        self.objective_curve_, self.epsilon_ = model.objective_curve, model.epsilon
+        self._text_points, self._topic_axes = model.text_points, model.topics.from_texts
+        self._n_text_features = training.all_texts.shape[1]
+        return model.embedding
+
+    def _landmarks(self, training: Training) -> tuple[np.ndarray, np.ndarray | None]:
+        """The landmarks' rows, and the root of the kernel between them if it is the user's own."""
+        texts = training.all_texts.shape[0]
+        kernels.check_kernel(self.kernel, texts)
+        if isinstance(self.kernel, str):
+            return sample(texts, self.n_landmarks, training.rng), None
+        if min(texts, self.n_landmarks) > kernels.MOST_LANDMARKS:
+            training.notes.append(
+                "A kernel of your own is formed whole, so it has "
+                f"a random {kernels.MOST_LANDMARKS:,} of the {texts:,} texts as landmarks."
+            )
+        rows = sample(texts, min(self.n_landmarks, kernels.MOST_LANDMARKS), training.rng)
+        return rows, kernels.kernel_root(self.kernel, rows, training)

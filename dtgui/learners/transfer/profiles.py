@@ -1,0 +1,98 @@
+"""Profiles: each text, joined with its picture and blended with the pairs most like it.
+
+A caption names a few of the things that could be said of its picture. Its neighbours supply the
+rest, so texts about one subject come together even where they share no word.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from dtgui.learners.linalg import chunks, leading_eigenpairs, sample
+from dtgui.learners.training import UNRELATED, CannotLearn, Training
+from dtgui.learners.transform_graph import unit
+
+MOST_ANCHORS = 4096  # Neighbours are sought among this many pairs, so the cost stays linear.
+AXES = 128
+ROUNDS = 3
+_CROWD = 10
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """`points` has a row for each text, on principal axes whose relative `variances` are given.
+
+    `scatter` is the covariance of images about their neighbours: what varies within a subject.
+    """
+
+    points: np.ndarray
+    variances: np.ndarray
+    scatter: np.ndarray
+
+    def whitened(self, power: float, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Unit rows. A positive `power` stresses fine distinctions, a negative one broad ones."""
+        return unit(self.points[rows] * self.variances**-power)
+
+
+def blended_profiles(
+    texts: np.ndarray, images: np.ndarray, picture_weight: float, smoothing: float, run: Training
+) -> Profiles:
+    """Rows of `texts` past the last image have no picture, and find neighbours by words alone."""
+    joined = np.zeros((len(texts), texts.shape[1] + images.shape[1]), np.float32)
+    for part in chunks(len(texts)):
+        run.tick()
+        block, pictures = joined[part], images[part]
+        block[:, : texts.shape[1]] = texts[part]
+        block[: len(pictures), texts.shape[1] :] = picture_weight * pictures
+        block[:] = unit(block)
+    anchors = sample(len(images), MOST_ANCHORS, run.rng)
+    links = _links(joined, anchors, run)
+    own = blend = joined[anchors]
+    among_anchors = links[anchors]
+    for _ in range(ROUNDS):
+        run.tick()
+        previous = blend
+        blend = (1 - smoothing) * own + smoothing * unit(among_anchors @ previous)
+        mean = blend.mean(axis=0)
+        blend = unit(blend - mean)
+    covariance = blend.T @ blend
+    variances, axes = leading_eigenpairs(
+        covariance.__matmul__, len(covariance), AXES, run.rng, run.tick
+    )
+    if not variances.size:
+        raise CannotLearn(UNRELATED)
+    points = np.empty((len(texts), len(variances)), np.float32)
+    for part in chunks(len(texts)):
+        run.tick()
+        last = (1 - smoothing) * joined[part] + smoothing * unit(links[part] @ previous)
+        points[part] = (last - mean) @ axes
+    deviations = images[anchors] - among_anchors @ images[anchors]
+    return Profiles(points, variances / variances[0], deviations.T @ deviations)
+
+
+def _links(points: np.ndarray, anchors: np.ndarray, run: Training) -> sparse.csr_array:
+    """Each point's weights on its nearest anchors. They fall with rank, and sum to 1 or 0."""
+    centres, size = points[anchors], len(anchors)
+    count = min(max(2, int(0.4 * size**0.5)), size - 1)
+    # An anchor in a crowd is near to everything, so its nearness counts for less.
+    crowding, crowd = np.empty(size, np.float32), min(_CROWD + 1, size)
+    for part in chunks(size, 256):
+        run.tick()
+        crowding[part] = np.partition(centres[part] @ centres.T, -crowd)[:, -crowd:].mean(axis=1)
+    nearest, weights = np.empty((len(points), count), np.intp), np.empty((len(points), count))
+    for part in chunks(len(points), 256):
+        run.tick()
+        cosines = points[part] @ centres.T
+        away = crowding / 2 - cosines
+        away[np.arange(part.start, part.stop)[:, None] == anchors] = np.inf
+        near = np.argpartition(away, count - 1)[:, :count]
+        near = np.take_along_axis(near, np.argsort(np.take_along_axis(away, near, 1)), 1)
+        nearest[part] = near
+        weights[part] = (np.take_along_axis(cosines, near, 1) > 0) / (2 + np.arange(count))
+    starts = np.arange(len(points) + 1) * count
+    links = sparse.csr_array((weights.ravel(), nearest.ravel(), starts), (len(points), size))
+    back = links[anchors].T.tocoo()
+    links += sparse.csr_array((back.data, (anchors[back.row], back.col)), links.shape)
+    totals = np.maximum(links.sum(axis=1), 1e-12)
+    return sparse.csr_array(sparse.diags_array(1 / totals) @ links, dtype=np.float32)

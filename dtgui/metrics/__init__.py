@@ -1,1 +1,0 @@
-"""Distance Transfer, the compared methods and their evaluation: arrays in, arrays out."""

@@ -1,1 +1,0 @@
-"""The parts of Distance Transfer: its losses, its solver and its landmarks."""

@@ -1,0 +1,1 @@
+"""A trained metric and its file. It loads without a project."""

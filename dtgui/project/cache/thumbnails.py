@@ -1,0 +1,40 @@
+"""Small versions of the project's images, kept in the cache where that saves time."""
+
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from PIL import Image
+
+from dtgui.imaging.decode import ImageError, load_image
+from dtgui.project.project import Project
+
+THUMBNAIL_SIDE = 384
+_WORTH_KEEPING_BYTES = 120_000  # a smaller file decodes about as fast as its thumbnail would
+
+
+def thumbnail(project: Project, stored_path: str, content_hash: str, side: int) -> Image.Image:
+    path = project.locate(stored_path)
+    if side > THUMBNAIL_SIDE:
+        with suppress(ImageError):  # the cache may still show a file that is missing
+            return load_image(path, side)
+    with suppress(ImageError):
+        return load_image(_cached(project, content_hash), side)
+    picture = load_image(path, THUMBNAIL_SIDE)
+    keep_thumbnail(project, path, content_hash, picture)
+    picture.thumbnail((side, side), Image.Resampling.LANCZOS)
+    return picture
+
+
+def keep_thumbnail(project: Project, path: Path, content_hash: str, picture: Image.Image) -> None:
+    target = _cached(project, content_hash)
+    partial = target.with_suffix(f".{uuid.uuid4().hex[:8]}")
+    with suppress(OSError):  # without the cache, browsing is only slower
+        if path.stat().st_size >= _WORTH_KEEPING_BYTES:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            picture.save(partial, "JPEG", quality=88)
+            partial.replace(target)
+
+
+def _cached(project: Project, content_hash: str) -> Path:
+    return project.cache / "thumbnails" / content_hash[:2] / f"{content_hash}.jpg"

@@ -1,0 +1,1 @@
+"""The images, texts and labels in the database."""

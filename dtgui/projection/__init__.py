@@ -1,0 +1,1 @@
+"""Laying vectors out in two dimensions."""

@@ -1,0 +1,1 @@
+"""Neighbours, rankings and figures: arrays in, arrays out."""

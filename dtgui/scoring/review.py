@@ -1,0 +1,52 @@
+"""Using a metric to propose labels, and to doubt them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dtgui.progress import Progress
+from dtgui.scoring.neighbours import neighbour_lists, squared_norms
+
+VOTERS = 7
+_CLOSEST_EXAMPLES = 3
+
+
+class Doubt(NamedTuple):
+    row: int
+    rival: int  # the category that its neighbours have instead
+    votes: int
+    witness: int  # the nearest row with that category
+
+
+def suggestion_costs(
+    candidates: np.ndarray, examples: np.ndarray, counterexamples: np.ndarray
+) -> np.ndarray:
+    """Lower for rows near several examples, unless a counterexample is nearer still."""
+    to_examples = np.sort(_distances(candidates, examples), axis=1)
+    costs = to_examples[:, :_CLOSEST_EXAMPLES].mean(axis=1)
+    if len(counterexamples):
+        to_counterexample = _distances(candidates, counterexamples).min(axis=1)
+        costs += np.maximum(to_examples[:, 0] - to_counterexample, 0)
+    return costs
+
+
+def doubtful_labels(
+    vectors: np.ndarray, labels: Sequence[set[int]], queries: np.ndarray, progress: Progress
+) -> list[Doubt]:
+    """Rows whose neighbours share none of their categories and mostly agree on another."""
+    doubts = []
+    for row, nearest, distances in neighbour_lists(vectors, queries, VOTERS, progress):
+        voters = [labels[other] for other in nearest]
+        if voters and all(labels[row].isdisjoint(voter) for voter in voters):
+            rival, votes = Counter(one for voter in voters for one in voter).most_common(1)[0]
+            if 2 * votes > VOTERS:
+                witness = next(int(other) for other in nearest if rival in labels[other])
+                doubts.append((-votes, distances.mean(), Doubt(row, rival, votes, witness)))
+    return [doubt for *_, doubt in sorted(doubts)]
+
+
+def _distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    squares = squared_norms(rows)[:, None] - 2 * rows @ others.T + squared_norms(others)
+    return np.sqrt(np.maximum(squares, 0))

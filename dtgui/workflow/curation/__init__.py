@@ -1,0 +1,1 @@
+"""Browsing, labelling and reviewing a collection."""

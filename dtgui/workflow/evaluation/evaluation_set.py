@@ -1,0 +1,106 @@
+"""The questions that every compared metric gets: the same unseen images, and the same draws."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from dtgui.encoders.text.tfidf import TextEncoder
+from dtgui.learners.tuning import SCORED_IMAGES, text_agreement
+from dtgui.progress import Progress, Step
+from dtgui.project.content.categories import list_categories
+from dtgui.project.content.images import all_labels
+from dtgui.project.content.samples import Sample
+from dtgui.project.project import Project
+from dtgui.project.runs import Run
+from dtgui.scoring import protocol
+from dtgui.workflow.evaluation.scores import Error, Mistake, Score, ScoredCategory
+
+_FEWEST_TEXTS = 10
+
+
+class EvaluationSet:
+    def __init__(
+        self,
+        project: Project,
+        unseen: Sequence[Sample],
+        encoder: TextEncoder | None,
+        progress: Progress,
+    ) -> None:
+        ids = {member.id for member in unseen}
+        labels = [label for label in all_labels(project) if label[0] in ids]
+        labelled = {image for image, _, _ in labels}
+        # An unlabelled image may belong to any category, so it is nobody's negative.
+        self.labelled = [member for member in unseen if member.id in labelled]
+        self.labels = len(labels)
+        self.suggested_labels = sum(origin == "suggested" for _, _, origin in labels)
+        self._keys = np.array([int(member.hash[:16], 16) for member in self.labelled], np.uint64)
+        row_of = {member.id: row for row, member in enumerate(self.labelled)}
+        rows: dict[int, list[int]] = {}
+        for image, category, _ in labels:
+            rows.setdefault(category, []).append(row_of[image])
+        self._members = {category: np.array(found) for category, found in rows.items()}
+        self.categories: list[ScoredCategory] = []
+        self._draws: dict[int, list[protocol.Draw]] = {}
+        for one in list_categories(project):
+            progress(Step("Drawing examples"))
+            members = self._members.get(one.id, np.empty(0, int))
+            if draws := protocol.draws_for(members, self._keys, one.id):
+                self._draws[one.id] = draws
+            known = len(draws[0].known) // 2 if draws else 0
+            self.categories.append(ScoredCategory(one.id, one.name, len(members), known))
+        self.with_text: list[Sample] = []
+        if encoder is not None:
+            pairs = sorted((one for one in unseen if one.text), key=lambda one: one.hash)
+            texts = encoder.encode([pair.text for pair in pairs[:SCORED_IMAGES]], progress)
+            worded = np.flatnonzero(texts.getnnz(axis=1))
+            if len(worded) >= _FEWEST_TEXTS:
+                self.with_text, self._texts = [pairs[row] for row in worded], texts[worded]
+
+    def score(
+        self,
+        metric: Run,
+        vectors_of: Callable[[Sequence[Sample]], np.ndarray],
+        tick: Callable[[], None],
+        out_of_date: bool = False,
+    ) -> Score:
+        vectors = vectors_of(self.labelled)
+        results = {}
+        for category, draws in self._draws.items():
+            tick()
+            results[category] = protocol.classify(vectors, draws)
+        by_draw = [result.errors for result in results.values()]
+        found = protocol.retrieve(vectors, list(self._members.values()), self._keys, tick)
+        # With nothing to tell apart, every ranking is perfect.
+        ranked = bool(results) and len(found.queries) > 0
+        queries = [self.labelled[row].id for row in found.queries] if ranked else []
+        return Score(
+            metric=metric,
+            out_of_date=out_of_date,
+            errors={category: _error(one.errors) for category, one in results.items()},
+            mistakes={key: self._mistakes(key, one.mistakes) for key, one in results.items()},
+            nn_error=_error(np.mean(by_draw, axis=0)) if by_draw else None,
+            average_precision=dict(zip(queries, found.average_precision.tolist(), strict=False)),
+            map=fmean(found.average_precision) if ranked else None,
+            precision_at_10=fmean(found.precision_at_10) if ranked else None,
+            text_agreement=(
+                text_agreement(vectors_of(self.with_text), self._texts) if self.with_text else None
+            ),
+        )
+
+    def _mistakes(self, category: int, misled: Counter[tuple[int, int]]) -> list[Mistake]:
+        """Each image once, beside the neighbour that misled it most often."""
+        draws, culprit = Counter[int](), dict[int, int]()
+        for (row, neighbour), count in misled.most_common():
+            draws[row] += count
+            culprit.setdefault(row, neighbour)
+        members, labelled = set(self._members[category].tolist()), self.labelled
+        return [
+            Mistake(labelled[row].id, labelled[culprit[row]].id, row in members, count)
+            for row, count in draws.most_common(200)
+        ]
+
+
+def _error(by_draw: np.ndarray) -> Error:
+    return Error(float(by_draw.mean()), float(by_draw.std(ddof=1)))

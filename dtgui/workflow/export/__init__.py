@@ -1,0 +1,1 @@
+"""Handing results on to other programs."""

@@ -1,0 +1,1 @@
+"""The report: one web page of figures, charts and example queries."""

@@ -1,0 +1,1 @@
+"""Bringing a project in line with its sources and image files."""

@@ -1,0 +1,1 @@
+"""The project's images as vectors under a run."""

@@ -1,0 +1,69 @@
+"""Embedding any number of image files, and writing vectors without holding them in memory."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from dtgui.atomic import replacing
+from dtgui.errors import DtguiError
+from dtgui.imaging.decode import IMAGE_SUFFIXES, ImageError
+from dtgui.model.metric import Metric
+from dtgui.progress import Progress, Step, silent
+from dtgui.sources.walking import walk
+from dtgui.workflow.index.extraction import make_ready
+
+
+def embed_files(
+    metric: Metric, sources: Sequence[Path], target: Path, progress: Progress = silent
+) -> tuple[int, list[tuple[str, str]]]:
+    """Write `paths` and `vectors`. Returns their number, and each skipped file with its reason."""
+    files = list(dict.fromkeys(_image_files(sources, progress)))
+    make_ready(metric.extractor, progress)
+    skipped: list[tuple[str, str]] = []
+
+    def usable() -> Iterator[tuple[str, np.ndarray]]:
+        with closing(metric.embed_each(files)) as results:
+            for done, (name, result) in enumerate(zip(files, results, strict=True)):
+                progress(Step("Embedding images", done, len(files)))
+                if isinstance(result, ImageError):
+                    skipped.append((name, str(result)))
+                else:
+                    yield name, result
+        if len(skipped) == len(files):
+            first = f" {skipped[0][0]}: {skipped[0][1]}." if skipped else ""
+            raise DtguiError(f"No usable image was found, so nothing was written.{first}")
+
+    write_vectors(target, usable(), metric.dimensions)
+    return len(files) - len(skipped), skipped
+
+
+def write_vectors(target: Path, rows: Iterable[tuple[str, np.ndarray]], dimensions: int) -> None:
+    # The array's header needs the count, so the rows wait in a file until it is known.
+    with replacing(target) as stream, tempfile.TemporaryFile(dir=target.parent) as waiting:
+        paths = []
+        for path, vector in rows:
+            paths.append(path)
+            waiting.write(vector.astype("<f4").tobytes())
+        waiting.seek(0)
+        header = {"descr": "<f4", "fortran_order": False, "shape": (len(paths), dimensions)}
+        with zipfile.ZipFile(stream, "w") as archive:
+            with archive.open("paths.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.array(paths, np.str_))
+            with archive.open("vectors.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array_header_1_0(member, header)
+                shutil.copyfileobj(waiting, member)
+
+
+def image_files_in(folder: Path, progress: Progress) -> Iterator[Path]:
+    for parent, names in walk(folder, lambda: progress(Step("Looking for images"))):
+        yield from (parent / name for name in names if Path(name).suffix.lower() in IMAGE_SUFFIXES)
+
+
+def _image_files(sources: Sequence[Path], progress: Progress) -> Iterator[str]:
+    for source in sources:
+        yield from map(str, image_files_in(source, progress) if source.is_dir() else [source])

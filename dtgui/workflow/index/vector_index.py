@@ -1,0 +1,84 @@
+"""The project's images as points under one metric."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from dtgui.model.metric import Metric
+from dtgui.progress import Progress, silent
+from dtgui.project.cache.vector_store import VectorStore
+from dtgui.project.content.samples import Sample, families_of
+from dtgui.project.project import Project
+from dtgui.project.runs import Run
+from dtgui.scoring.neighbours import smallest
+from dtgui.workflow.index.training_record import TrainingRecord
+
+_SPARE = 16  # candidates beyond those asked for, as rounding can swap close ones
+
+
+class Hit(NamedTuple):
+    id: int
+    value: float  # a distance or a score, as the search has it
+
+
+def vector_store(project: Project, trained: Run, dimensions: int) -> VectorStore:
+    return VectorStore(project.cache / "vectors" / trained.id, dimensions)
+
+
+class VectorIndex:
+    """Arrays here have one entry for each of `members`, which rise by id."""
+
+    def __init__(
+        self,
+        project: Project,
+        trained: Run,
+        metric: Metric,
+        store: VectorStore,
+        samples: Sequence[Sample],
+    ) -> None:
+        self.project, self.trained, self.metric, self.store = project, trained, metric, store
+        slots = store.slots([sample.hash for sample in samples])
+        self.samples = list(compress(samples, (slots >= 0).tolist()))
+        self.ids = np.array([sample.id for sample in self.samples], int)
+        self.held_out = np.array([sample.held_out for sample in self.samples], bool)
+        self._slots = slots[slots >= 0]
+        self._norms = store.squared_norms()[self._slots]
+        self._kept: dict[str, VectorStore] = {}
+
+    @cached_property
+    def record(self) -> TrainingRecord:
+        return TrainingRecord.load(self.project, self.trained)
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """Whether training saw each image, or one that must share its side."""
+        families = families_of(self.project, self.record.hashes, self.record.ids)
+        return np.array([sample.family in families for sample in self.samples], bool)
+
+    def kept_store(self, name: str, open_store: Callable[[], VectorStore]) -> VectorStore:
+        """Another store of these images, opened once: that takes longer than a search."""
+        if name not in self._kept or not self._kept[name].intact():
+            self._kept[name] = open_store()
+        return self._kept[name]
+
+    def rows_of(self, ids: Iterable[int]) -> np.ndarray:
+        """The rows of those of the images that are in this space, in the order given."""
+        wanted = np.fromiter(ids, int)
+        rows = np.searchsorted(self.ids, wanted)
+        return rows[np.searchsorted(self.ids, wanted, "right") > rows]
+
+    def vectors(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:
+        return self.store.take(self._slots[rows], progress)
+
+    def squared_distances(self, query: np.ndarray) -> np.ndarray:
+        return self._norms - 2 * self.store.products(query).take(self._slots) + query @ query
+
+    def nearest(self, query: np.ndarray, distances: np.ndarray, count: int) -> list[Hit]:
+        """The best of `squared_distances(query)`. Set those that are not wanted to infinity."""
+        rows = np.sort(smallest(distances, count + _SPARE))
+        exact = np.linalg.norm(self.vectors(rows) - query, axis=1)
+        best = smallest(exact, count)
+        return list(map(Hit, self.ids[rows[best]].tolist(), exact[best].tolist()))

@@ -1,0 +1,1 @@
+"""Finding images by example or by words."""

@@ -1,0 +1,72 @@
+"""Finding the images nearest to one or more others."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from dtgui.errors import DtguiError
+from dtgui.progress import Progress, silent
+from dtgui.project.content.probe import content_hash
+from dtgui.workflow.index.extraction import make_ready
+from dtgui.workflow.index.vector_index import Hit, VectorIndex
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """Images of the project, or one from outside it: a file, or the bytes of one."""
+
+    ids: tuple[int, ...] = ()
+    outside: Path | bytes | None = None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    index: VectorIndex
+    hits: list[Hit]
+    _distances: np.ndarray
+
+    def rank_of(self, image: int) -> int | None:
+        """An image's place in the whole ranking, from 1."""
+        for rank, hit in enumerate(self.hits, 1):
+            if hit.id == image:
+                return rank
+        found = self._distances[self.index.rows_of([image])]
+        if not np.isfinite(found).any():
+            return None
+        return max(int((self._distances < found[0]).sum()), len(self.hits)) + 1
+
+
+def rank_images(
+    index: VectorIndex,
+    query: Query,
+    count: int,
+    held_out_only: bool = False,
+    progress: Progress = silent,
+) -> Ranking:
+    """Several images query as their mean. No image is its own neighbour."""
+    if query.outside is None:
+        own = index.rows_of(query.ids)
+        if not len(own):
+            raise DtguiError("That image is missing from disk, or no longer in the project.")
+        vector = index.vectors(own).mean(axis=0)
+    else:
+        make_ready(index.metric.extractor, progress)
+        vector, own = index.metric.embed(query.outside)[0], _rows_of_file(index, query.outside)
+    distances = index.squared_distances(vector)
+    distances[own] = np.inf
+    if held_out_only:
+        distances[~index.held_out] = np.inf
+    return Ranking(index, index.nearest(vector, distances, count), distances)
+
+
+def _rows_of_file(index: VectorIndex, source: Path | bytes) -> np.ndarray:
+    """The row of the project image that is this very file, if there is one."""
+    ids = []
+    if isinstance(source, Path):
+        with suppress(OSError):
+            digest = content_hash(source)
+            twins = (sample for sample in index.samples if sample.hash == digest)
+            ids = [one.id for one in twins if source.samefile(index.project.locate(one.path))]
+    return index.rows_of(ids)

@@ -1,0 +1,123 @@
+"""What every method owes its callers."""
+
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from dtgui.errors import Cancelled, DtguiError
+from dtgui.learners.baselines import kernel_ridge, kml_dml
+from dtgui.learners.catalogue import METHODS, new_estimator
+from dtgui.learners.training import CannotLearn
+from tests.learners.subjects import subject_pairs, unseen_precision
+
+IMAGES, TEXTS, _ = subject_pairs()
+LEARNERS = {name: (name, {}) for name in METHODS if name != "ed"} | {
+    "published": ("dt-cos", {"objective": "published", "centre": True, "eta": 1.0}),
+}
+every_learner = pytest.mark.parametrize(("name", "settings"), LEARNERS.values(), ids=LEARNERS)
+
+
+@parametrize_with_checks([new_estimator(name) for name in METHODS if name != "dt-lin"])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+@every_learner
+def test_learning_beats_ed_on_unseen_images(name, settings):
+    learned = new_estimator(name, random_state=0, **settings).fit(IMAGES, TEXTS)
+    assert unseen_precision(learned) > unseen_precision(new_estimator("ed").fit(IMAGES)) + 0.15
+
+
+@every_learner
+def test_the_units_of_the_features_do_not_matter(name, settings):
+    def products(scale):
+        estimator = new_estimator(name, random_state=0, **settings)
+        vectors = estimator.fit_transform(scale * IMAGES, TEXTS / scale)
+        return vectors @ vectors.T
+
+    np.testing.assert_allclose(products(1024), products(1), atol=1e-3)
+
+
+WORDS = TEXTS.toarray()
+AWKWARD = {
+    "two images": (IMAGES[:2], WORDS[:2]),
+    "three images": (IMAGES[:3], WORDS[:3]),
+    "duplicates": (np.tile(IMAGES[:2], (10, 1)), np.tile(WORDS[:2], (10, 1))),
+    "duplicates that disagree": (np.tile(IMAGES[:2], (2, 1)), WORDS[[0, 0, 1, 1]]),
+    "one text": (IMAGES[:20], WORDS[:20] * (np.arange(20) == 0)[:, None]),
+    "no shared word": (IMAGES[:20], np.eye(20)),
+    "one feature": (IMAGES[:20, :1], WORDS[:20]),
+    "a blank image": (IMAGES[:20] * (np.arange(20) > 0)[:, None], WORDS[:20]),
+}
+
+
+@every_learner
+@pytest.mark.parametrize(("images", "texts"), AWKWARD.values(), ids=AWKWARD)
+def test_awkward_pairs_give_finite_vectors_or_a_message(name, settings, images, texts):
+    with suppress(CannotLearn):
+        vectors = new_estimator(name, random_state=0, **settings).fit_transform(images, texts)
+        assert np.isfinite(vectors).all()
+
+
+HOPELESS = {
+    "no text": (IMAGES, 0 * WORDS, "texts"),
+    "identical texts": (IMAGES, WORDS[[0] * len(IMAGES)], "texts"),
+    "identical images": (IMAGES[[0] * len(IMAGES)], WORDS, "images"),
+    "one pair": (IMAGES[:1], WORDS[:1], "at least 2"),
+    "unequal counts": (IMAGES, WORDS[:5], "120 images but 5 texts"),
+    "NaN": (IMAGES * np.nan, WORDS, "NaN"),
+}
+
+
+@every_learner
+@pytest.mark.parametrize(("images", "texts", "cause"), HOPELESS.values(), ids=HOPELESS)
+def test_hopeless_pairs_are_refused_with_the_cause(name, settings, images, texts, cause):
+    with pytest.raises(CannotLearn, match=cause):
+        new_estimator(name, **settings).fit(images, texts)
+
+
+@every_learner
+def test_progress_can_cancel(name, settings):
+    def cancel(step):
+        if step.total:
+            raise Cancelled
+
+    estimator = new_estimator(name, progress=cancel, **settings)
+    with pytest.raises(Cancelled):
+        estimator.fit(IMAGES, TEXTS)
+    assert not hasattr(estimator, "embedding_")
+
+
+@pytest.mark.parametrize(("name", "module"), [("kernel-ridge", kernel_ridge), ("kml-dml", kml_dml)])
+def test_kernel_methods_disclose_their_sample(monkeypatch, name, module):
+    assert new_estimator(name).fit(IMAGES, TEXTS).notes_ == []
+    monkeypatch.setattr(module, "MOST_PAIRS", 50)
+    assert "50 of the 120 pairs" in new_estimator(name).fit(IMAGES, TEXTS).notes_[0]
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_the_catalogue_states_the_estimators_defaults_and_tries_them_first(name):
+    actual, method = new_estimator(name).get_params(), METHODS[name]
+    assert {s.name: s.default for s in method.settings}.items() <= actual.items()
+    assert method.grid[0].items() <= actual.items()
+    assert len(method.grid) == (1 if name == "ed" else 9)
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "ed"])
+def test_the_ends_of_every_range_give_finite_vectors_or_a_message(name):
+    for setting in METHODS[name].settings:
+        for value in {setting.minimum, setting.maximum} - {None}:
+            with suppress(CannotLearn):
+                estimator = new_estimator(name, random_state=0, **{setting.name: value})
+                assert np.isfinite(estimator.fit_transform(IMAGES, TEXTS)).all()
+
+
+def test_mistaken_names_and_values_are_named():
+    with pytest.raises(DtguiError, match="Unknown method 'nca'"):
+        new_estimator("nca")
+    with pytest.raises(DtguiError, match="no setting 'gamma'"):
+        new_estimator("dt-cos", gamma=1)
+    with pytest.raises(CannotLearn, match="epsilon must be a number from"):
+        new_estimator("dt-cos", epsilon=0.5).fit(IMAGES, TEXTS)
