@@ -8,7 +8,7 @@ from dtgui.sources.decoding import SourceError
 from dtgui.sources.finding import is_image_name, suffix_of
 from dtgui.sources.formats import ADVICE, SIDECAR_SUFFIXES, reader_for
 from dtgui.sources.joining import join_by_image
-from dtgui.sources.pages.assets import PageAssets
+from dtgui.sources.pages.pictures.assets import PageAssets
 from dtgui.sources.photos.embedded import embedded_text
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record

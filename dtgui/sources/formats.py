@@ -6,12 +6,12 @@ from dtgui.sources.pages.html import read_html
 from dtgui.sources.pages.markdown import read_markdown
 from dtgui.sources.pages.mhtml import read_mhtml
 from dtgui.sources.photos.xmp import read_xmp_file
-from dtgui.sources.plain_text import read_class_file, read_plain_text
 from dtgui.sources.reading import Reader
 from dtgui.sources.tables.delimited import read_delimited
 from dtgui.sources.tables.json_files import read_json, read_json_lines
 from dtgui.sources.tables.parquet import read_parquet
 from dtgui.sources.tables.workbook import read_workbook
+from dtgui.sources.text.plain import read_class_file, read_plain_text
 
 _FORMATS: dict[str, Reader] = {
     ".txt .text .caption .token": read_plain_text,

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes
-from dtgui.sources.pages.charset import decode_page
+from dtgui.sources.pages.markup.charset import decode_page
+from dtgui.sources.pages.markup.parsing import parse_page
 from dtgui.sources.pages.page import read_page
-from dtgui.sources.pages.parsing import parse_page
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 

@@ -12,9 +12,9 @@ from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, decode, plain_line_ends, read_bytes
 from dtgui.sources.finding import is_image_name
 from dtgui.sources.pages.front_matter import split_front_matter
-from dtgui.sources.pages.nesting import TOO_MANY
+from dtgui.sources.pages.markup.nesting import TOO_MANY
+from dtgui.sources.pages.markup.parsing import parse_page
 from dtgui.sources.pages.page import read_page
-from dtgui.sources.pages.parsing import parse_page
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 

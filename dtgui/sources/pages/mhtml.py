@@ -11,10 +11,10 @@ from urllib.parse import unquote, urljoin
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, damage_as, read_bytes
 from dtgui.sources.finding import is_remote
-from dtgui.sources.pages.charset import decode_page
-from dtgui.sources.pages.locating import Found, locate_on_disk, measured
+from dtgui.sources.pages.markup.charset import decode_page
+from dtgui.sources.pages.markup.parsing import parse_page
 from dtgui.sources.pages.page import read_page
-from dtgui.sources.pages.parsing import parse_page
+from dtgui.sources.pages.pictures.locating import Found, locate_on_disk, measured
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 

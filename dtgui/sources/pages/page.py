@@ -7,14 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 from dtgui.sources.decoding import SourceError
-from dtgui.sources.pages.boilerplate import without_furniture
-from dtgui.sources.pages.choosing import Chooser
-from dtgui.sources.pages.locating import Locator, locate_on_disk
-from dtgui.sources.pages.outline import Outline, PageImage
-from dtgui.sources.pages.texts import joined_lines, page_text, picture_texts
-from dtgui.sources.plain_text import is_about_folder
+from dtgui.sources.pages.markup.outline import Outline, PageImage
+from dtgui.sources.pages.pictures.choosing import Chooser
+from dtgui.sources.pages.pictures.locating import Locator, locate_on_disk
+from dtgui.sources.pages.prose.boilerplate import without_boilerplate
+from dtgui.sources.pages.prose.texts import joined_lines, page_text, picture_texts
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
+from dtgui.sources.text.plain import is_about_folder
 
 
 def read_page(
@@ -27,7 +27,7 @@ def read_page(
     tick = reading.pace.tick
     if not (outline.passages or outline.pictures or outline.title or outline.summary):
         raise SourceError("the page holds no pictures and no text")
-    outline, boilerplate = without_furniture(outline, tick)
+    outline, boilerplate = without_boilerplate(outline, tick)
     chooser = Chooser(path, outline, locate or partial(locate_on_disk, path, reading), reading)
     chooser.leave_out(boilerplate)
     images = chooser.choose()

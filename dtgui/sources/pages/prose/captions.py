@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from dtgui.sources.pages.outline import Box, Outline, PageImage, Passage
+from dtgui.sources.pages.markup.outline import Box, Outline, PageImage, Passage
 
 _CARD_LENGTH = 600  # a box with more text than this is a piece of the story
 _CAPTION_LENGTH = 300

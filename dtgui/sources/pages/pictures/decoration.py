@@ -4,8 +4,8 @@ import re
 from itertools import islice
 from urllib.parse import unquote
 
-from dtgui.sources.pages.boxes import name_words
-from dtgui.sources.pages.outline import PageImage
+from dtgui.sources.pages.markup.boxes import name_words
+from dtgui.sources.pages.markup.outline import PageImage
 
 Size = tuple[int, int]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 
-from dtgui.sources.pages.outline import Box, Outline, PageImage, Passage
+from dtgui.sources.pages.markup.outline import Box, Outline, PageImage, Passage
 
 _NEARBY_LENGTH = 400  # paragraphs are added until there is this much
 _MOST_PASSAGES = 12

@@ -8,10 +8,10 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError
 from dtgui.sources.labels import clean_label
-from dtgui.sources.pages.addresses import addresses_of
-from dtgui.sources.pages.boxes import breaks_text, open_box
-from dtgui.sources.pages.nesting import TOO_MANY, check_nesting
-from dtgui.sources.pages.outline import Box, Outline, PageImage, Passage
+from dtgui.sources.pages.markup.addresses import addresses_of
+from dtgui.sources.pages.markup.boxes import breaks_text, open_box
+from dtgui.sources.pages.markup.nesting import TOO_MANY, check_nesting
+from dtgui.sources.pages.markup.outline import Box, Outline, PageImage, Passage
 
 _NEVER_CONTENT = frozenset(
     ("script", "style", "template", "svg", "math", "select", "textarea", "title", "iframe")

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from dtgui.sources.pages.outline import Box
+from dtgui.sources.pages.markup.outline import Box
 
 _SECTIONS = ("article", "section", "aside", "main")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from dtgui.sources.pages.outline import Box, Outline, PageImage
+from dtgui.sources.pages.markup.outline import Box, Outline, PageImage
 
 _TAGS = ("nav", "footer", "dialog")
 _NAMED = re.compile(
@@ -18,7 +18,7 @@ _NAMED = re.compile(
 _NAMED_IF_LINKS = re.compile(r"menu|sidebar|side|toc|header|head|top|banner|widget|tags|hot|rank")
 
 
-def without_furniture(
+def without_boilerplate(
     outline: Outline, tick: Callable[[], None]
 ) -> tuple[Outline, list[PageImage]]:
     """The outline of the content, and the pictures that are no part of it."""
@@ -28,7 +28,7 @@ def without_furniture(
     while boxes:
         tick()
         box = boxes.pop()
-        if box.end > box.start and _is_furniture(box, outline, headline):
+        if box.end > box.start and _is_boilerplate(box, outline, headline):
             dropped[box.start : box.end] = b"\1" * (box.end - box.start)
         else:
             boxes += box.children
@@ -42,7 +42,7 @@ def without_furniture(
     return content, [picture for picture in outline.pictures if dropped[picture.position]]
 
 
-def _is_furniture(box: Box, outline: Outline, headline: int) -> bool:
+def _is_boilerplate(box: Box, outline: Outline, headline: int) -> bool:
     if box.tag in _TAGS:
         return not (box.parent and box.parent.tag == "figure")
     if box.hidden and not outline.picture_span(box):  # with pictures, it is a slide of a gallery

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from dtgui.sources.finding import REMOTE_REASON, suffix_of
-from dtgui.sources.pages.decoration import is_decoration
-from dtgui.sources.pages.locating import Found, Locator
-from dtgui.sources.pages.outline import Outline, PageImage
+from dtgui.sources.pages.markup.outline import Outline, PageImage
+from dtgui.sources.pages.pictures.decoration import is_decoration
+from dtgui.sources.pages.pictures.locating import Found, Locator
 from dtgui.sources.reading import Reading
 from dtgui.sources.storing import store_bytes
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from dtgui.sources.labels import clean_label
-from dtgui.sources.pages.captions import find_captions
-from dtgui.sources.pages.context import Context, find_contexts, is_prose
-from dtgui.sources.pages.outline import Outline, PageImage, Passage
+from dtgui.sources.pages.markup.outline import Outline, PageImage, Passage
+from dtgui.sources.pages.prose.captions import find_captions
+from dtgui.sources.pages.prose.context import Context, find_contexts, is_prose
 from dtgui.sources.tables.images import names_image
 
 _LONGEST_TEXT = 20_000

@@ -10,7 +10,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from dtgui.imaging.decode import ImageError, open_image
 from dtgui.sources.finding import MISSING_REASON, REMOTE_REASON, is_remote
-from dtgui.sources.pages.assets import is_assets_name
+from dtgui.sources.pages.pictures.assets import is_assets_name
 from dtgui.sources.reading import Reading
 from dtgui.sources.tables.images import FILE_URL
 

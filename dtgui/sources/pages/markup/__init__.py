@@ -1,0 +1,1 @@
+"""Turning a page's bytes into an outline of its passages and pictures."""

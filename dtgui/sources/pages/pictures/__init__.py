@@ -1,0 +1,1 @@
+"""Which pictures of a page count, and where their images are."""

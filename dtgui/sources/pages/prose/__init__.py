@@ -1,0 +1,1 @@
+"""Which words of a page belong to which picture."""

@@ -1,0 +1,1 @@
+"""Plain text files: captions, class files and texts alone."""
