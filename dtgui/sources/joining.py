@@ -32,4 +32,16 @@ def _join(group: list[Record]) -> Record:
         page=next((record.page for record in group if record.page), ""),
         shares_page_text=bool(texts) and all(record.shares_page_text for record in texts),
         suggested=distinct_labels(label for record in group for label in record.suggested),
+        groups=_joined_groups(group),
+        # Where rows differ, the first counts.
+        columns={name: cell for row in reversed(group) for name, cell in row.columns.items()},
+        origins={key: origin for row in reversed(group) for key, origin in row.origins.items()},
     )
+
+
+def _joined_groups(records: list[Record]) -> dict[str, tuple[str, ...]]:
+    groups: dict[str, list[str]] = {}
+    for record in records:
+        for name, labels in record.groups.items():
+            groups.setdefault(name, []).extend(labels)
+    return {name: distinct_labels(labels) for name, labels in groups.items()}

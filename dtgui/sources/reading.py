@@ -59,6 +59,7 @@ class Reading:
     read_all: "Callable[[Reading], list[Record]]"  # how an archive has its members read
     archive: Unpacked | None = None
     roots: set[Path] = field(default_factory=set)  # the folders that are read whole
+    named: set[Path] = field(default_factory=set)  # the files that the user named one by one
     files: dict[Path, None] = field(default_factory=dict)  # all that are read, in order
     skipped: list[Skipped] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
@@ -70,6 +71,9 @@ class Reading:
 
     def root_of(self, path: Path) -> Path | None:
         return next((folder for folder in path.parents if folder in self.roots), None)
+
+    def was_met_in_folder(self, path: Path) -> bool:
+        return path not in self.named
 
     def shown(self, path: Path) -> Path:
         """A path that stays the same from scan to scan: `photos.zip/pairs.csv` for a member."""

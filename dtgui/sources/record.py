@@ -3,9 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 Split = Literal["train", "test"]
+OriginKind = Literal["imported", "user", "suggested", "predicted"]
+DEFAULT_GROUP = "labels"
+
+_EMPTY: Mapping[Any, Any] = {}  # shared, as a table may give a million records
+
+
+class LabelOrigin(NamedTuple):
+    """How an image came by a label."""
+
+    kind: OriginKind = "imported"
+    confidence: float | None = None  # of a prediction
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +33,21 @@ class Record:
     suggested: tuple[str, ...] = ()  # those of its labels that were accepted suggestions
     folder_label: str = ""  # the one of its labels that only its folder gave it
     # `labels` belong to the project's default label group. These belong to groups with a name.
-    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    columns: Mapping[str, str] = field(default_factory=dict)  # a table's other cells, such as ids
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=lambda: _EMPTY)
+    columns: Mapping[str, str] = field(default_factory=lambda: _EMPTY)  # a table's other cells
+    image_cell: str = ""  # the image's name as its table had it, on which an export joins
+    # By group and label. A label that is not listed was imported.
+    origins: Mapping[tuple[str, str], LabelOrigin] = field(default_factory=lambda: _EMPTY)
+    exported: bool = False  # it comes from a table of pairs that dtgui wrote: the user's edits
+
+    def labels_by_group(self) -> dict[str, tuple[str, ...]]:
+        return {DEFAULT_GROUP: self.labels, **self.groups}
+
+    def origin_of(self, group: str, label: str) -> LabelOrigin:
+        suggested = group == DEFAULT_GROUP and label in self.suggested
+        return self.origins.get(
+            (group, label), LabelOrigin("suggested" if suggested else "imported")
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +63,13 @@ class Columns:
 
     image: str | None = None
     text: tuple[str, ...] | None = None
-    labels: str | None = None
+    labels: tuple[str, ...] | None = None  # each becomes a label group of its name
     split: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.labels is not None:  # one name may be given as a plain string
+            names = [self.labels] if isinstance(self.labels, str) else self.labels
+            object.__setattr__(self, "labels", tuple(dict.fromkeys(filter(None, names))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +82,12 @@ class Table:
     columns: Columns
     question: str = ""  # set when it reads two ways; it then gives no records until answered
     undecided: tuple[str, ...] = ()  # the fields of `columns` that the question is about
+    in_folder: bool = False  # it was met in a folder, so its question must stop no import
+    labels_guessed: bool = False  # its labels then go to the default group
+
+    @property
+    def blocks(self) -> bool:
+        return bool(self.question) and not self.in_folder
 
 
 @dataclass(frozen=True, slots=True)

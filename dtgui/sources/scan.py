@@ -46,6 +46,7 @@ def _add(path: Path, reading: Reading) -> None:
         path = reading.finder.listing(folder).file(path.name) or folder / path.name
         if is_image_name(path.name) or reader_for(path.name) or suffix_of(path.name) in ADVICE:
             reading.files[path] = None
+            reading.named.add(path)
         else:
             reading.skip(path.name, "not a kind of file that dtgui reads", path)
 

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from dtgui.sources.formats import READERS
-from dtgui.sources.record import Record
+from dtgui.sources.record import LabelOrigin, Record
 from dtgui.sources.tables.cells import distinct_labels
 from dtgui.sources.writing import write_pairs
 
@@ -138,10 +138,12 @@ def test_written_pairs_import_again_without_loss(folder, name, rows):
         Record(image, path, text, distinct_labels(labels), split, page=text[:5])
         for image, (text, labels, split) in zip(images, rows, strict=False)
     ]
-    records[0] = replace(records[0], suggested=records[0].labels[:1], shares_page_text=True)
+    first = records[0].labels[:1]
+    origins = {("labels", label): LabelOrigin("suggested") for label in first}
+    records[0] = replace(records[0], suggested=first, origins=origins, shares_page_text=True)
     records.append(Record(None, path, "A text alone"))
     write_pairs(records, path)
-    assert folder.scan(name).records == records
+    assert folder.scan(name).records == [replace(record, exported=True) for record in records]
 
 
 def test_no_cell_of_a_written_csv_can_run_as_a_formula(folder):

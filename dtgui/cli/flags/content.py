@@ -17,7 +17,12 @@ def add_flags(commands: values.Commands) -> None:
     add("--folders-as-categories", action="store_true", help="label images by their subfolder")
     add("--image-column", metavar="NAME", help="the table column that names the images")
     add("--text-column", metavar="NAME", action="append", help="a column of text; may repeat")
-    add("--labels-column", metavar="NAME", help="the column of labels; '' for none")
+    add(
+        "--labels-column",
+        metavar="NAME",
+        action="append",
+        help="a column of labels, which becomes a group of its name; may repeat; '' for none",
+    )
     add("--split-column", metavar="NAME", help="the column of train or test; '' for none")
     commands["relink"].add_argument(
         "folder",

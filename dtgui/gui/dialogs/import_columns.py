@@ -65,10 +65,19 @@ class ColumnChooser(QWidget):
 
     def _announce(self) -> None:
         image, text, labels, split = (box.currentData() or [] for box in self.boxes.values())
-        columns = Columns("".join(image), tuple(text), "".join(labels), "".join(split))
-        self.changed.emit(self._tables[self.table.currentIndex()].path, columns)
+        table = self._tables[self.table.currentIndex()]
+        groups: tuple[str, ...] | None = tuple(labels)
+        if (
+            table.labels_guessed
+            and groups == table.columns.labels
+            and "labels" not in table.undecided
+        ):
+            groups = None  # they stay in the default group
+        columns = Columns("".join(image), tuple(text), groups, "".join(split))
+        self.changed.emit(table.path, columns)
 
 
 def _unused(table: Table) -> list[str]:
     roles = table.columns
-    return [name for name in table.header if name not in (roles.image, roles.labels, roles.split)]
+    used = (roles.image, roles.split, *(roles.labels or ()))
+    return [name for name in table.header if name not in used]

@@ -83,7 +83,12 @@ def _replace_readings(
     fresh = {
         storable(project.stored_path(record.source)): _Reading(
             storable(record.text).strip(),
-            _as_json(name for name in record.labels if name != record.folder_label),
+            _as_json(
+                name
+                for names in record.labels_by_group().values()
+                for name in names
+                if name != record.folder_label
+            ),
             record.shares_page_text,
         )
         for record in said

@@ -8,8 +8,6 @@ from functools import lru_cache
 from dtgui.sources.labels import clean_label, label_key
 from dtgui.sources.record import Split
 
-EXPORT_HEADER = ("image", "text", "labels", "split", "suggested", "page", "shares_page_text")
-
 # A text that already starts with an apostrophe before a sign gets one more, so reading can undo it.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _QUOTED = re.compile(r"""\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\s*,?""", re.DOTALL)

@@ -31,14 +31,15 @@ class _Guess:
         self._questions: dict[Role, str] = {}
 
     def complete(self, given: Columns) -> tuple[Columns, dict[Role, str]]:
-        image, labels, split = map(self._named, (given.image, given.labels, given.split))
+        image, split = map(self._named, (given.image, given.split))
+        labels = given.labels and tuple(filter(None, map(self._named, given.labels)))
         text = given.text and tuple(filter(None, map(self._named, given.text)))
         if image is None:
             image = self._one(self._image_columns(), "image")
         if split is None:
             split = self._one(self._split_columns(), "split")
         if labels is None:
-            labels = self._one(self._label_columns(), "labels")
+            labels = (self._one(self._label_columns(), "labels"),)
         if text is None:
             text = self._text_columns(may_be_unnamed=bool(image))
         return Columns(image, text, labels, split), self._questions

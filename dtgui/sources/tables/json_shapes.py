@@ -59,6 +59,8 @@ def _cell(value: Any) -> str:
         return json.dumps(parts, ensure_ascii=False) if parts else ""
     if value is None or value != value or isinstance(value, dict):  # pandas writes NaN for a gap
         return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))  # pandas makes floats of a column of whole numbers with a gap
     return str(value)
 
 

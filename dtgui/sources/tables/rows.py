@@ -5,12 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from dtgui.sources.decoding import SourceError, tidy
+from dtgui.sources.labels import label_key
 from dtgui.sources.reading import Reading
-from dtgui.sources.record import Columns, Record, Table
-from dtgui.sources.tables.cells import EXPORT_HEADER, listed, parse_split, split_labels
+from dtgui.sources.record import DEFAULT_GROUP, Columns, Record, Table
+from dtgui.sources.tables.cells import listed, parse_split, split_labels
 from dtgui.sources.tables.grid import Grid
 from dtgui.sources.tables.guessing import guess_columns
 from dtgui.sources.tables.images import TableImages
+from dtgui.sources.tables.own_tables import refuse_own_table
+from dtgui.sources.tables.pairs import PAIR_ROLES, holds_pairs, pair_record
 
 _PREVIEW_ROWS = 8
 
@@ -20,8 +23,11 @@ def read_grid(grid: Grid, path: Path, reading: Reading, sheet: str = "") -> Iter
         raise SourceError("the table has no rows")
     shown = reading.shown(path) / sheet
     given = reading.options.columns_for(shown)
-    if grid.header == EXPORT_HEADER and given == Columns():
-        given = Columns("image", ("text",), "labels", "split")
+    in_folder = reading.was_met_in_folder(path)
+    refuse_own_table(grid.header, in_folder)
+    if holds_pairs(grid.header):
+        given = PAIR_ROLES
+    guessed = given.labels is None
     images = TableImages(path, reading)
     first_rows = tuple(tuple(_fitted(cells, grid)) for _, cells in grid.sample[:_PREVIEW_ROWS])
     columns, questions = guess_columns(grid, given, images)
@@ -29,20 +35,25 @@ def read_grid(grid: Grid, path: Path, reading: Reading, sheet: str = "") -> Iter
         questions = {}  # labels and sides are of images
     question = " ".join(questions.values())
     reading.tables.append(
-        Table(shown, grid.header, first_rows, columns, question, tuple(questions))
+        Table(
+            shown, grid.header, first_rows, columns, question, tuple(questions), in_folder, guessed
+        )
     )
     if not columns.image and not columns.text:
         raise SourceError("no column names an image or is headed as text")
     if not question:
-        yield from _records(grid, columns, images, path, reading)
+        yield from _records(grid, columns, guessed, images, path, reading)
+    elif in_folder:
+        flags = " and ".join(f"--{role}-column NAME" for role in questions)
+        raise SourceError(f"its columns read two ways. {question} Say so with {flags}")
 
 
 def _records(
-    grid: Grid, columns: Columns, images: TableImages, path: Path, reading: Reading
+    grid: Grid, columns: Columns, guessed: bool, images: TableImages, path: Path, reading: Reading
 ) -> Iterator[Record]:
     if columns.image:
         images.settle(grid.column(grid.header.index(columns.image)))
-    exported = grid.header == EXPORT_HEADER
+    exported = holds_pairs(grid.header)
     ends_in_text = grid.header[-1] in (columns.text or ())
     for number, cells in grid.rows():
         reading.pace.tick()
@@ -54,9 +65,7 @@ def _records(
             reading.skip(f"row {number}", reason, path)
             continue
         row = dict(zip(grid.header, _fitted(cells, grid), strict=True))
-        record = _record(row, columns, path)
-        if exported:
-            record = _as_exported(record, row, columns)
+        record = pair_record(row, path) if exported else _record(row, columns, guessed, path)
         side = row.get(columns.split or "", "").strip()
         if side and not record.split:
             reading.skip(f"the split “{side}”", "it means neither train nor test", path)
@@ -69,7 +78,9 @@ def _records(
         for name in filter(str.strip, listed(cell) or [cell]):
             image = images.find(name, (*record.labels, side))
             if isinstance(image, Path):
-                yield replace(record, image=image)
+                yield replace(
+                    record, image=image, image_cell=record.image_cell if exported else name
+                )
             else:
                 reading.skip(name.strip(), image, path)
 
@@ -83,23 +94,21 @@ def _fitted(cells: list[str], grid: Grid) -> list[str]:
     return [*cells[: width - 1], last if grid.delimiter else cells[width - 1]]
 
 
-def _record(row: dict[str, str], columns: Columns, path: Path) -> Record:
+def _record(row: dict[str, str], columns: Columns, guessed: bool, path: Path) -> Record:
     texts = (text for name in columns.text or () for text in listed(row[name]) or [row[name]])
+    groups = {
+        DEFAULT_GROUP if guessed or label_key(name) == DEFAULT_GROUP else name: split_labels(
+            row[name]
+        )
+        for name in columns.labels or ()
+    }
+    used = {columns.image, columns.split, *(columns.text or ()), *(columns.labels or ())}
     return Record(
         image=None,
         source=path,
         text="\n".join(dict.fromkeys(filter(None, map(tidy, texts)))),
-        labels=split_labels(row[columns.labels]) if columns.labels else (),
+        labels=groups.pop(DEFAULT_GROUP, ()),
         split=parse_split(row[columns.split]) if columns.split else None,
-    )
-
-
-def _as_exported(record: Record, row: dict[str, str], columns: Columns) -> Record:
-    """Add what only dtgui's own tables hold, and keep their text to the letter."""
-    return replace(
-        record,
-        text=row["text"] if columns.text == ("text",) else record.text,
-        suggested=split_labels(row["suggested"]),
-        page=row["page"],
-        shares_page_text=row["shares_page_text"].lower() in ("yes", "true"),
+        groups=groups,
+        columns={name: cell for name, cell in row.items() if name not in used and cell.strip()},
     )

@@ -85,7 +85,7 @@ def read_sources(
 def import_scan(
     project: Project, found: Scan, paths: Sequence[Path], options: Options, progress: Progress
 ) -> ImportReport:
-    if unclear := next((table for table in found.tables if table.question), None):
+    if unclear := next((table for table in found.tables if table.blocks), None):
         raise ColumnsUnclear(unclear)
     with housed(project, found.records, progress) as records:
         batch = _Batch(project, records, found.skipped, progress)

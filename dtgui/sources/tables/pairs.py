@@ -1,0 +1,113 @@
+"""dtgui's own table of pairs: a record as a row, and a row as a record again."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import cast
+
+from dtgui.sources.labels import label_key
+from dtgui.sources.record import DEFAULT_GROUP, Columns, LabelOrigin, OriginKind, Record
+from dtgui.sources.tables.cells import parse_split, split_labels
+
+PAIR_COLUMNS = ("image", "text", "labels", "split", "suggested", "page", "shares_page_text")
+PAIR_ROLES = Columns("image", ("text",), ("labels",), "")
+
+_IMAGE_CELL = "image_in_source"
+_GROUP, _ORIGIN = "group: ", "origin: "  # before a group's name
+_COLUMN = "column: "  # before the name of a user's column that could be taken for one of ours
+_LABEL_ORIGIN = re.compile(
+    r"(.*): (imported|user|suggested|predicted)(?: (\d(?:\.\d+)?(?:e-\d+)?))?"
+)
+
+
+def holds_pairs(header: Sequence[str]) -> bool:
+    """In whatever order, and whatever columns a spreadsheet has added."""
+    marks = {"shares_page_text", _ORIGIN + DEFAULT_GROUP}
+    return {"image", "text", "labels"}.issubset(header) and not marks.isdisjoint(header)
+
+
+def pair_row(record: Record, image: str) -> dict[str, object]:
+    suggested = [
+        label
+        for label in record.labels
+        if record.origin_of(DEFAULT_GROUP, label).kind == "suggested"
+    ]
+    cells = (image, record.text, record.labels, record.split or "", suggested, record.page)
+    row: dict[str, object] = dict(zip(PAIR_COLUMNS, (*cells, record.shares_page_text), strict=True))
+    row.update((_GROUP + group, labels) for group, labels in record.groups.items())
+    for group, labels in record.labels_by_group().items():
+        row[_ORIGIN + group] = [
+            _with_origin(name, record.origin_of(group, name)) for name in labels
+        ]
+    if record.image_cell:
+        row[_IMAGE_CELL] = record.image_cell
+    for name, cell in record.columns.items():
+        row[_COLUMN + name if _is_ours(name) or name.startswith(_COLUMN) else name] = cell
+    return row
+
+
+def pair_record(row: Mapping[str, str], source: Path) -> Record:
+    """The row's record, still without its image. Its text is kept to the letter."""
+    labels = split_labels(row["labels"])
+    groups = {
+        name.removeprefix(_GROUP): split_labels(cell)
+        for name, cell in row.items()
+        if name.startswith(_GROUP)
+    }
+    origins = {
+        (group, label): origin
+        for group, names in {DEFAULT_GROUP: labels, **groups}.items()
+        for label, origin in _origins(row, group, names)
+        if origin.kind != "imported"
+    }
+    return Record(
+        image=None,
+        source=source,
+        text=row["text"],
+        labels=labels,
+        split=parse_split(row.get("split", "")),
+        page=row.get("page", ""),
+        shares_page_text=row.get("shares_page_text", "").lower() in ("yes", "true"),
+        suggested=tuple(
+            label
+            for (group, label), origin in origins.items()
+            if (group, origin.kind) == (DEFAULT_GROUP, "suggested")
+        ),
+        groups=groups,
+        columns={
+            name.removeprefix(_COLUMN): cell
+            for name, cell in row.items()
+            if cell.strip() and not _is_ours(name)
+        },
+        image_cell=row.get(_IMAGE_CELL, ""),
+        origins=origins,
+        exported=True,
+    )
+
+
+def _is_ours(name: str) -> bool:
+    return name in PAIR_COLUMNS or name == _IMAGE_CELL or name.startswith((_GROUP, _ORIGIN))
+
+
+def _with_origin(label: str, origin: LabelOrigin) -> str:
+    confidence = "" if origin.confidence is None else f" {float(origin.confidence)}"
+    return f"{label}: {origin.kind}{confidence}"
+
+
+def _origins(
+    row: Mapping[str, str], group: str, labels: Sequence[str]
+) -> Iterator[tuple[str, LabelOrigin]]:
+    if _ORIGIN + group in row:
+        matches = map(_LABEL_ORIGIN.fullmatch, split_labels(row[_ORIGIN + group]))
+        known = {
+            label_key(match[1]): LabelOrigin(
+                cast(OriginKind, match[2]), float(match[3]) if match[3] else None
+            )
+            for match in filter(None, matches)
+        }
+        otherwise = LabelOrigin("user")  # it was typed into the table after the export
+    else:  # earlier versions wrote only which labels were suggested
+        suggested = split_labels(row.get("suggested", "")) if group == DEFAULT_GROUP else ()
+        known = dict.fromkeys(map(label_key, suggested), LabelOrigin("suggested"))
+        otherwise = LabelOrigin("imported")
+    return ((label, known.get(label_key(label), otherwise)) for label in labels)
