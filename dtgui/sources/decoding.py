@@ -1,6 +1,6 @@
 """Turning a user's file into bytes or text."""
 
-import locale
+import codecs
 import re
 import stat
 import unicodedata
@@ -14,11 +14,9 @@ from dtgui.errors import Cancelled, DtguiError
 from dtgui.sources import limits
 
 _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\ufeff]")
-_UNICODE: tuple[str, ...] = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_USUAL = (*_UNICODE, "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874")
-_USUAL += ("gb18030", "big5hkscs", "cp932", "cp949")
-# A few accents cannot tell these from cp1252, so each counts only on a system that uses it.
-_USUAL += tuple({"cp1250", "cp1254", "cp1257", "cp1258"} & {locale.getencoding()})
+_UNICODE = re.compile(r"ascii|utf-(8|16|32).*")
+_SAMPLE_LENGTH = 160
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 
 
 class SourceError(DtguiError):
@@ -63,29 +61,44 @@ def damage_as(reason: str) -> Iterator[None]:
         raise
     except PermissionError as error:
         raise SourceError(system_reason(error)) from error
-    except Exception as error:
+    except (KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # a panic in a Rust library is no Exception
         raise SourceError(reason) from error
 
 
-def decode(data: bytes, declared: str | None = None) -> str:
-    """A declared encoding gives way to Unicode only, as when an editor saved the file again."""
-    encoding = chardet.detect(
-        data,
-        include_encodings=(*_UNICODE, declared) if declared else _USUAL,
-        no_match_encoding=declared or "cp1252",
-        max_bytes=len(data) + 1,  # the first accent may come on the last line
-        compat_names=False,
-    )["encoding"]
-    if encoding is None:
+def decode(data: bytes) -> str:
+    """For text that the user sees at once. A reader calls `Reading.decode`, which reports."""
+    if not (encoding := guess_encoding(data)):
         raise SourceError("not a text file")
     return data.decode(encoding, errors="replace")
 
 
-def decode_names(names: list[bytes]) -> list[str]:
-    """File names in one unknown encoding, which may be a DOS code page."""
-    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.DOS
-    encoding = chardet.detect(b"\n".join(names), encoding_era=era)["encoding"]
-    return [name.decode(encoding or "cp437", errors="replace") for name in names]
+def guess_encoding(data: bytes) -> str:
+    """Empty if it does not look like text. All is read, as the first accent may come last."""
+    return chardet.detect(data, max_bytes=len(data) + 1, compat_names=False)["encoding"] or ""
+
+
+def is_unicode(encoding: str) -> bool:
+    return _UNICODE.fullmatch(encoding) is not None
+
+
+def known_encoding(name: str) -> str:
+    """Python's name for an encoding that the user typed."""
+    try:
+        b"\xff".decode(name, errors="replace")  # fails for base64 and its like too
+    except (LookupError, ValueError) as error:
+        raise DtguiError(
+            f"There is no encoding called “{name}”. Examples: utf-8, cp1250, shift_jis."
+        ) from error
+    return codecs.lookup(name).name
+
+
+def sample_of(text: str) -> str:
+    """The first line that another encoding would show differently."""
+    at = match.start() if (match := _BEYOND_ASCII.search(text)) else 0
+    before = text[max(at - _SAMPLE_LENGTH // 2, 0) : at].rpartition("\n")[2]
+    return tidy(before + text[at : at + _SAMPLE_LENGTH - len(before)]).partition("\n")[0]
 
 
 def tidy(text: str) -> str:

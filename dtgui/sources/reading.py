@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dtgui.progress import Progress, Step
+from dtgui.sources.decoding import SourceError, guess_encoding, is_unicode, sample_of
 from dtgui.sources.finding import Finder
-from dtgui.sources.record import Options, Record, Skipped, Table
+from dtgui.sources.record import EncodingGuess, Options, Record, Skipped, Table
 
 _SECONDS_BETWEEN_STEPS = 0.1
 
@@ -63,11 +64,25 @@ class Reading:
     files: dict[Path, None] = field(default_factory=dict)  # all that are read, in order
     skipped: list[Skipped] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+    encodings: dict[Path, EncodingGuess] = field(default_factory=dict)
     left_out: set[Path] = field(default_factory=set)  # the pages' icons, logos and spacers
     origins: dict[Path, Path] = field(default_factory=dict)  # an unpacked image's shown path
 
     def skip(self, name: str, reason: str, source: Path) -> None:
         self.skipped.append(Skipped(name, reason, source))
+
+    def decode(self, data: bytes, path: Path) -> str:
+        """The text in a file's bytes. Unless it is Unicode, the import reports the encoding."""
+        encoding = guess_encoding(data)
+        if is_unicode(encoding):
+            return data.decode(encoding, errors="replace")
+        encoding = self.options.encoding or encoding
+        text = data.decode(encoding, errors="replace") if encoding else ""
+        shown = self.shown(path)
+        self.encodings.setdefault(shown, EncodingGuess(shown, encoding, sample_of(text)))
+        if not encoding:
+            raise SourceError("not a text file; if it is one, name its --encoding")
+        return text
 
     def root_of(self, path: Path) -> Path | None:
         return next((folder for folder in path.parents if folder in self.roots), None)

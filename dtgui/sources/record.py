@@ -91,10 +91,20 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
+class EncodingGuess:
+    """How a file was read that is not Unicode and does not declare its encoding."""
+
+    path: Path
+    encoding: str  # `Options.encoding` if that is set. Empty if the file does not look like text
+    sample: str  # a line as it was read, with letters that depend on the encoding
+
+
+@dataclass(frozen=True, slots=True)
 class Options:
     folders_as_categories: bool = False
     columns: Columns = field(default_factory=Columns)  # for every table
     columns_by_table: Mapping[Path, Columns] = field(default_factory=dict)  # by `Table.path`
+    encoding: str | None = None  # of the files that are not Unicode. None has it guessed
 
     def columns_for(self, table: Path) -> Columns:
         return self.columns_by_table.get(table, self.columns)
@@ -105,3 +115,4 @@ class Scan:
     records: list[Record] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+    encodings: list[EncodingGuess] = field(default_factory=list)

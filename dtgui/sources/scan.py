@@ -1,11 +1,12 @@
 """Reading whatever files and folders the user names."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
-from dtgui.sources.decoding import system_reason
+from dtgui.sources.decoding import known_encoding, system_reason
 from dtgui.sources.dispatch import read_all
 from dtgui.sources.finding import Finder, is_image_name, suffix_of
 from dtgui.sources.folder_labels import with_folder_labels
@@ -19,6 +20,8 @@ def scan(
     paths: Sequence[Path], options: Options, unpack_folder: Path, progress: Progress = silent
 ) -> Scan:
     """Find the pairs. Images that are inside another file are written under `unpack_folder`."""
+    if options.encoding is not None:
+        options = replace(options, encoding=known_encoding(options.encoding))
     pace = Pace(progress)
     reading = Reading(options, unpack_folder.resolve(), pace, Finder(pace.tick), read_all)
     for path in paths:
@@ -31,7 +34,8 @@ def scan(
     if options.folders_as_categories:
         records = with_folder_labels(records, reading)
     pace.report()
-    return Scan(records, list(dict.fromkeys(reading.skipped)), reading.tables)
+    skipped = list(dict.fromkeys(reading.skipped))
+    return Scan(records, skipped, reading.tables, list(reading.encodings.values()))
 
 
 def _add(path: Path, reading: Reading) -> None:

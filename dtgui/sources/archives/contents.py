@@ -36,6 +36,7 @@ def read_archive(path: Path, members: Lister, outer: Reading) -> Iterator[Record
             Unpacked(folder, outer.shown(path), depth, allowance),
             roots={folder},
             tables=outer.tables,
+            encodings=outer.encodings,
             origins=outer.origins,
         )
         with closing(members(path, allowance)) as listed:

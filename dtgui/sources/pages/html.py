@@ -16,7 +16,7 @@ _OWN_REPORT = "<footer>Written by dtgui "
 
 
 def read_html(path: Path, reading: Reading) -> Iterator[Record]:
-    markup = decode_page(read_bytes(path, limits.PAGE_BYTES))
+    markup = decode_page(read_bytes(path, limits.PAGE_BYTES), path, reading)
     if _OWN_REPORT in markup[-200:]:
         raise SourceError("it is a report that dtgui wrote")
     return read_page(parse_page(markup, reading.pace.tick), path, reading)

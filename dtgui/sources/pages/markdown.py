@@ -9,7 +9,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import SourceError, decode, plain_line_ends, read_bytes
+from dtgui.sources.decoding import SourceError, plain_line_ends, read_bytes
 from dtgui.sources.finding import is_image_name
 from dtgui.sources.pages.front_matter import split_front_matter
 from dtgui.sources.pages.markup.nesting import TOO_MANY
@@ -28,7 +28,7 @@ _SPACED_ADDRESS = re.compile(r"""\]\(([^()<>"\n]{1,300}?\.\w{3,4})(?=\)| +["'])"
 
 
 def read_markdown(path: Path, reading: Reading) -> Iterator[Record]:
-    text = plain_line_ends(decode(read_bytes(path, limits.TEXT_BYTES)))
+    text = plain_line_ends(reading.decode(read_bytes(path, limits.TEXT_BYTES), path))
     matter, body = split_front_matter(text)
     covers = "".join(
         f'<p><img src="{escape(address)}" alt="{escape(alt)}"></p>'

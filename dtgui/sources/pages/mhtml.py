@@ -28,7 +28,7 @@ def read_mhtml(path: Path, reading: Reading) -> Iterator[Record]:
         page = next((part for part in parts if "html" in part.get_content_subtype()), None)
         if page is None:
             raise SourceError(_DAMAGED)
-        markup = decode_page(_content(page), page.get_content_charset())
+        markup = decode_page(_content(page), path, reading, page.get_content_charset())
         here = _header(page, "Content-Location")
         by_address = {unquote(key): part for part in parts for key in _addresses(part, here)}
 

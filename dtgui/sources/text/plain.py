@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import SourceError, decode, read_bytes, tidy
+from dtgui.sources.decoding import SourceError, read_bytes, tidy
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import distinct_labels
@@ -28,9 +28,9 @@ def read_plain_text(path: Path, reading: Reading) -> Iterator[Record]:
         return
     data = read_bytes(path, limits.TEXT_BYTES if twins else limits.TABLE_BYTES)
     is_long = len(data) > limits.TEXT_BYTES
-    text = decode(data[:_SAMPLED_BYTES] if is_long else data)
+    text = reading.decode(data, path)
     if _lists_images(text, least=2 if twins else 1):
-        yield from read_delimited_text(decode(data) if is_long else text, path, reading)
+        yield from read_delimited_text(text, path, reading)
         return
     if is_long:
         raise SourceError(f"larger than the limit of {limits.TEXT_BYTES // limits.MB} MB")
@@ -48,7 +48,7 @@ def read_plain_text(path: Path, reading: Reading) -> Iterator[Record]:
 def read_class_file(path: Path, reading: Reading) -> Iterator[Record]:
     """WebDataset keeps an image's class in a `.cls` file."""
     for image in reading.finder.twins(path):
-        lines = decode(read_bytes(path, limits.TEXT_BYTES)).splitlines()
+        lines = reading.decode(read_bytes(path, limits.TEXT_BYTES), path).splitlines()
         yield Record(image, path, labels=distinct_labels(lines))
 
 
