@@ -153,18 +153,23 @@ def test_ways_to_name_an_image(folder, markup):
         ("кот", "windows-1251", "cp1251"),
         ("黑色的猫镕", "gb2312", "gbk"),
         ("猫です", "Shift_JIS", "cp932"),
-        ("naïve", "iso-8859-1", "utf-8"),
+        ("naïve", "iso-8859-1", "utf-8-sig"),
+        ("アオサギ", "x-euc-jp", "euc_jp"),
+        ("왜가리", "ks_c_5601-1987", "cp949"),
+        ("кот", "x-mac-cyrillic", "mac-cyrillic"),
+        ("אנפה", "iso-8859-8-i", "iso-8859-8"),
         ("naïve", "utf-8", "utf-16"),
         ("naïve", "no-such-charset", "utf-8"),
     ],
 )
-def test_the_declared_charset_is_obeyed_unless_the_file_is_unicode(
+def test_the_declared_charset_is_obeyed_unless_a_byte_order_mark_differs(
     folder, words, declared, encoding
 ):
     folder.images("a.jpg")
     meta = f'<meta http-equiv="Content-Type" content="text/html; charset={declared}">'
     folder.write("p.html", page(f'<img src="a.jpg" alt="{words}">', head=meta), encoding)
     assert first_lines(folder.texts()) == {"a.jpg": words}
+    assert not folder.scan().encodings
 
 
 def test_one_stray_byte_does_not_garble_a_page(folder):
