@@ -36,7 +36,7 @@ def import_(arguments: Namespace) -> None:
     columns = Columns(
         arguments.image_column, texts, arguments.labels_column, arguments.split_column
     )
-    options = Options(arguments.folders_as_categories, columns)
+    options = Options(arguments.folders_as_categories, columns, encoding=arguments.encoding)
     with _creating(arguments.project) as project:
         try:
             with showing_progress() as progress:

@@ -18,15 +18,16 @@ LEGACY = [
 
 @pytest.mark.parametrize(("words", "encoding"), LEGACY)
 def test_a_guess_is_reported_and_a_choice_obeyed(folder, words, encoding):
-    folder.images("a.jpg", "b.jpg", "c.jpg", "d.jpg")
+    folder.images("a.jpg", "b.jpg", "c.jpg", "d.jpg", "e.jpg")
     folder.write("a.txt", words, encoding)
     folder.write("b.md", words, encoding)
     folder.write("c.html", f"<p>{words}", encoding)
     folder.write("d.txt", words)
+    folder.write("e.csv", f"image,text\ne.jpg,{words}", encoding)
     guesses = folder.scan().encodings
-    assert [guess.path.name for guess in guesses] == ["a.txt", "b.md", "c.html"]
+    assert [guess.path.name for guess in guesses] == ["a.txt", "b.md", "c.html", "e.csv"]
     assert guesses[0].sample == folder.texts()["a.jpg"]
-    assert list(folder.texts(encoding=encoding).values()) == [words] * 4
+    assert list(folder.texts(encoding=encoding).values()) == [words] * 5
 
 
 def test_the_sample_is_a_line_that_depends_on_the_encoding(folder):

@@ -24,7 +24,6 @@ def _images(folder):
         ("Un café crème près de la fenêtre", "utf-8-sig"),
         ("Un café crème près de la fenêtre", "utf-16"),
         ("Un café crème près de la fenêtre", "cp1252"),
-        ("A naïve piñata", "cp1252"),
         ("Чёрный кот спит на окне", "cp1251"),
         ("一只黑色的猫坐在窗台上", "gbk"),
     ],

@@ -24,6 +24,11 @@ def add_flags(commands: values.Commands) -> None:
         help="a column of labels, which becomes a group of its name; may repeat; '' for none",
     )
     add("--split-column", metavar="NAME", help="the column of train or test; '' for none")
+    add(
+        "--encoding",
+        metavar="NAME",
+        help="the encoding of files that are not Unicode, such as cp1250; guessed unless given",
+    )
     commands["relink"].add_argument(
         "folder",
         type=values.path,

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStackedW
 from dtgui.errors import DtguiError
 from dtgui.gui.dialogs.base import Dialog
 from dtgui.gui.dialogs.import_columns import ColumnChooser
+from dtgui.gui.dialogs.import_encoding import EncodingChooser
 from dtgui.gui.runtime.thumbnails import to_qimage
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import allow
@@ -44,10 +45,17 @@ class ImportDialog(Dialog):
         self.pairs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.columns = ColumnChooser()
         self.columns.changed.connect(self._set_columns)
+        self.encodings = EncodingChooser()
+        self.encodings.changed.connect(self._set_encoding)
         self.skipped = TextTable("Skipped files", ("File", "Reason"), (260,))
         self.by_folder = QCheckBox("Subfolders are categories")
         self.by_folder.clicked.connect(self._set_by_folder)
-        views = {"Pairs": self.pairs, "Columns": self.columns, "Skipped": self.skipped}
+        views = {
+            "Pairs": self.pairs,
+            "Columns": self.columns,
+            "Skipped": self.skipped,
+            "Encoding": self.encodings,
+        }
         self.tabs = Tabs("What was found", views, self.by_folder)
         self._waiting, self._stack = Placeholder(), QStackedWidget()
         self._stack.addWidget(self._waiting)
@@ -117,6 +125,10 @@ class ImportDialog(Dialog):
         self.tabs.bar.setTabVisible(1, bool(scan.tables))
         self.tabs.bar.setTabVisible(2, bool(self.preview.skipped))
         self.tabs.bar.setTabText(2, f"Skipped ({len(self.preview.skipped):,})")
+        self.encodings.show_guesses(scan.encodings, self._options.encoding)
+        self.tabs.bar.setTabVisible(3, bool(scan.encodings))
+        if scan.encodings:  # only the user can tell whether the letters are right
+            self.tabs.show_view(self.encodings)
         self._stack.setCurrentWidget(self.tabs)
         if any(table.question for table in scan.tables):
             self.tabs.show_view(self.columns)
@@ -131,6 +143,10 @@ class ImportDialog(Dialog):
 
     def _set_by_folder(self, checked: bool) -> None:
         self._options = replace(self._options or Options(), folders_as_categories=checked)
+        self._read()
+
+    def _set_encoding(self, encoding: str | None) -> None:
+        self._options = replace(self._options or Options(), encoding=encoding)
         self._read()
 
     def _set_columns(self, table: Path, columns: Columns) -> None:

@@ -32,7 +32,7 @@ def read_coco(data: dict[str, Any], path: Path, reading: Reading) -> Iterator[Re
     _gather(data, texts, labels, reading)
     if instances := _partner(path, "captions", "instances", reading):
         try:
-            more = load_json(instances, reading.pace.tick)
+            more = load_json(instances, reading)
             if not is_coco(more):
                 raise SourceError("it holds no COCO annotations")
             _gather(more, texts, labels, reading)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import SourceError, decode, read_bytes
+from dtgui.sources.decoding import SourceError, read_bytes
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import unguard_formula
@@ -24,7 +24,9 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES))  # it is pr
 
 
 def read_delimited(path: Path, reading: Reading) -> Iterator[Record]:
-    return read_delimited_text(decode(read_bytes(path, limits.TABLE_BYTES)), path, reading)
+    return read_delimited_text(
+        reading.decode(read_bytes(path, limits.TABLE_BYTES), path), path, reading
+    )
 
 
 def read_delimited_text(text: str, path: Path, reading: Reading) -> Iterator[Record]:

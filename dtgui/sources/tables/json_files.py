@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import SourceError, decode, read_bytes, tidy
+from dtgui.sources.decoding import SourceError, read_bytes, tidy
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import listed, parse_split, split_labels
@@ -24,7 +24,7 @@ _CAMERA_NOTES = ("exif", "metadata.exif")
 def read_json(path: Path, reading: Reading) -> Iterator[Record]:
     if read_with_captions(path, reading):
         return iter(())
-    value = load_json(path, reading.pace.tick)
+    value = load_json(path, reading)
     if is_coco(value):
         return read_coco(value, path, reading)
     if isinstance(value, dict) and (twins := reading.finder.twins(path)):
@@ -33,7 +33,7 @@ def read_json(path: Path, reading: Reading) -> Iterator[Record]:
 
 
 def read_json_lines(path: Path, reading: Reading) -> Iterator[Record]:
-    text = decode(read_bytes(path, limits.TABLE_BYTES))
+    text = reading.decode(read_bytes(path, limits.TABLE_BYTES), path)
     decoder = json_decoder(reading.pace.tick)
     items: Any = []
     faults = []

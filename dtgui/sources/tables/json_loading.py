@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.sources import limits
-from dtgui.sources.decoding import SourceError, decode, read_bytes
+from dtgui.sources.decoding import SourceError, read_bytes
+from dtgui.sources.reading import Reading
 
 _SPACE = re.compile(r"\s*")
 _GEOMETRY = ("segmentation", "keypoints", "bbox")  # nine tenths of a COCO file
@@ -24,8 +25,8 @@ def json_decoder(tick: Callable[[], None]) -> json.JSONDecoder:
     return json.JSONDecoder(object_hook=finish, strict=False)
 
 
-def load_json(path: Path, tick: Callable[[], None]) -> Any:
-    return parse_json(decode(read_bytes(path, limits.TABLE_BYTES)), tick)
+def load_json(path: Path, reading: Reading) -> Any:
+    return parse_json(reading.decode(read_bytes(path, limits.TABLE_BYTES), path), reading.pace.tick)
 
 
 def parse_json(text: str, tick: Callable[[], None]) -> Any:

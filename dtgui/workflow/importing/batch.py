@@ -23,6 +23,7 @@ from dtgui.project.sql import storable
 from dtgui.sources.record import Options, Record, Scan, Skipped, Table
 from dtgui.sources.scan import scan
 from dtgui.wording import counted
+from dtgui.workflow.importing.encodings import encoding_notes
 from dtgui.workflow.importing.file_status import probe_files
 from dtgui.workflow.importing.media import MEDIA, discard_unpacked, housed, unpack_folder
 from dtgui.workflow.importing.past_imports import note_import, past_imports, with_past_choices
@@ -55,6 +56,8 @@ def import_sources(
     paths = [Path(source).expanduser() for source in listed]
     options = with_past_choices(project, paths, options)
     found = read_sources(project, paths, options, progress)
+    for note in encoding_notes(found.encodings, options.encoding):
+        warn(note)
     try:
         return import_scan(project, found, paths, options, progress)
     finally:

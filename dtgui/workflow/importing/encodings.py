@@ -16,7 +16,7 @@ def encoding_notes(guesses: Iterable[EncodingGuess], chosen: str | None) -> list
     verdict = "which does not fit" if chosen else "which is a guess"
     return [
         f"Read {_files(alike)} as {encoding}, {verdict}: “{alike[0].sample}”."
-        " If that is wrong, import again with --encoding NAME."
+        " If that is wrong, repeat the import with --encoding NAME."
         for encoding, alike in by_encoding.items()
     ]
 

@@ -27,7 +27,11 @@ def with_past_choices(project: Project, paths: Sequence[Path], given: Options | 
         last = next((entry for entry in entries if entry["paths"] == stored), None)
         given = Options()
         if last is not None:
-            given = Options(last["folders_as_categories"], _columns(last["columns"]))
+            given = Options(
+                last["folders_as_categories"],
+                _columns(last["columns"]),
+                encoding=last.get("encoding"),
+            )
     chosen = {
         project.locate(table): _columns(roles)
         for entry in entries
@@ -58,6 +62,7 @@ def note_import(
         "folders_as_categories": options.folders_as_categories,
         "columns": asdict(options.columns),
         "columns_by_table": chosen,
+        "encoding": options.encoding,
     }
     write_setting(connection, "imports", list(entries.values()))
     note_home(project, connection)
