@@ -12,4 +12,4 @@ def test_a_guess_names_the_flag_and_the_choice_is_remembered(command, tmp_path):
     assert "Read boat.txt as " in told and "--encoding" in told
     for flags in (["--encoding", "windows-1250"], []):
         assert "--encoding" not in command("import", project, photos, *flags).err
-        assert command("list", project, "--json").json[0]["text"] == "Żółta łódź"
+        assert command("list", project, "--json").json()[0]["text"] == "Żółta łódź"
