@@ -4,14 +4,20 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from dtgui.sources.decoding import SourceError
-from dtgui.sources.finding import is_image_name, suffix_of
-from dtgui.sources.formats import ADVICE, SIDECAR_SUFFIXES, reader_for
+from dtgui.errors import Cancelled, DtguiError
+from dtgui.imaging.decode import ImageError
+from dtgui.sources.decoding import SourceError, system_reason
+from dtgui.sources.finding import is_image_name
+from dtgui.sources.formats import SIDECAR_SUFFIXES, reader_for, why_unread
 from dtgui.sources.joining import join_by_image
 from dtgui.sources.pages.pictures.assets import PageAssets
-from dtgui.sources.photos.embedded import embedded_text
+from dtgui.sources.photos.embedded import embedded_description
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
+from dtgui.sources.text.plain import is_about_folder
+
+UNEXPECTED = "dtgui failed to read it"
+_LISTED_ONE_BY_ONE = 3
 
 
 def read_all(reading: Reading) -> list[Record]:
@@ -30,20 +36,42 @@ def read_all(reading: Reading) -> list[Record]:
             records += _read(path, reading)
             pace.done += 1
     records += _from_unnamed_sidecars(images, reading)
-    return records + list(_images_alone(images, records, reading))
+    records += list(_images_alone(images, records, reading))
+    _report_passed_over(reading)
+    return records
 
 
 def _read(path: Path, reading: Reading) -> list[Record]:
-    if reader := reader_for(path.name):
-        try:
-            return join_by_image(reader(path, reading), reading.pace.tick)
-        except SourceError as error:
-            reading.skip(path.name, str(error), path)
-        except MemoryError:
-            reading.skip(path.name, "there is not enough memory to read it", path)
-    elif advice := ADVICE.get(suffix_of(path.name)):
-        reading.skip(path.name, f"dtgui does not read this format; {advice}", path)
+    reader = reader_for(path.name)
+    if reader is None:
+        if not is_about_folder(path, reading):
+            reading.pass_over(path, why_unread(path.name))
+        return []
+    try:
+        return join_by_image(reader(path, reading), reading.pace.tick)
+    except (SourceError, ImageError) as error:
+        reason = str(error)
+    except (DtguiError, Cancelled):  # such as a full disk, which is no fault of this file
+        raise
+    except MemoryError:
+        reason = "there is not enough memory to read it"
+    except OSError as error:
+        reason = system_reason(error)
+    except Exception as error:
+        reason = f"{UNEXPECTED} ({type(error).__name__}: {error!s:.200})"
+    reading.skip(path.name, reason, path)
     return []
+
+
+def _report_passed_over(reading: Reading) -> None:
+    """A thousand videos among the photos get one line."""
+    for (suffix, reason), paths in reading.passed_over.items():
+        if len(paths) > _LISTED_ONE_BY_ONE:
+            kind = f"{suffix} files" if suffix else "files without a suffix"
+            reading.skip(f"{paths[0].name} and {len(paths) - 1:,} more {kind}", reason, paths[0])
+        else:
+            for path in paths:
+                reading.skip(path.name, reason, path)
 
 
 def _from_unnamed_sidecars(images: list[Path], reading: Reading) -> Iterator[Record]:
@@ -74,6 +102,6 @@ def _images_alone(images: list[Path], records: list[Record], reading: Reading) -
         spoken = image in has_text
         if has_text.get(image) or (image in reading.left_out and not spoken):
             continue
-        text = embedded_text(image)
+        text = embedded_description(image, reading).text()
         if text or not spoken:
             yield Record(image, image, text)

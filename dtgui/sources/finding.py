@@ -13,6 +13,7 @@ from dtgui.sources.walking import list_folder, walk
 
 _REMOTE = re.compile(r"(?i)(https?|ftps?|s3|gs|hf)://|//[\w-]+\.\w")
 REMOTE_REASON = "it is on the web, and nothing is downloaded"
+NO_IMAGE_REASON = "the image that it describes is not there"
 MISSING_REASON = "the file is missing"
 
 

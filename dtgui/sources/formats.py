@@ -2,10 +2,11 @@
 
 from dtgui.sources.archives.tar import read_tar
 from dtgui.sources.archives.zip import read_zip
+from dtgui.sources.finding import suffix_of
 from dtgui.sources.pages.html import read_html
 from dtgui.sources.pages.markdown import read_markdown
 from dtgui.sources.pages.mhtml import read_mhtml
-from dtgui.sources.photos.xmp import read_xmp_file
+from dtgui.sources.photos.sidecars import RAW_SUFFIXES, read_xmp_file
 from dtgui.sources.reading import Reader
 from dtgui.sources.tables.delimited import read_delimited
 from dtgui.sources.tables.json_files import read_json, read_json_lines
@@ -13,36 +14,52 @@ from dtgui.sources.tables.parquet import read_parquet
 from dtgui.sources.tables.workbook import read_workbook
 from dtgui.sources.text.plain import read_class_file, read_plain_text
 
-_FORMATS: dict[str, Reader] = {
-    ".txt .text .caption .token": read_plain_text,
-    ".cls": read_class_file,
-    ".xmp": read_xmp_file,
-    ".csv .tsv .tab": read_delimited,
-    ".xlsx .xlsm": read_workbook,
-    ".json": read_json,
-    ".jsonl .ndjson": read_json_lines,
-    ".parquet": read_parquet,
-    ".html .htm .xhtml .shtml": read_html,
-    ".mhtml .mht": read_mhtml,
-    ".md .markdown .mdx": read_markdown,
-    ".zip": read_zip,
-    ".tar .tgz .tar.gz .tar.bz2 .tar.xz": read_tar,
-}
-READERS = {suffix: reader for suffixes, reader in _FORMATS.items() for suffix in suffixes.split()}
+READERS: dict[str, Reader] = {}
+SIDECAR_SUFFIXES: list[str] = []
 
-# These describe the image that has their name, so naming the image alone brings them along.
-SIDECAR_SUFFIXES = (".txt", ".caption", ".cls", ".xmp", ".json", ".html", ".htm", ".md")
 
-# Files that people expect to work. Other unknown files in a folder are passed over in silence.
+def register_format(suffixes: str, reader: Reader, sidecar: bool = False) -> None:
+    """Have `reader` read the files with these suffixes, such as `".tar .tar.gz"`.
+
+    A `sidecar` describes the image that has its name, so naming the image alone brings it along.
+    """
+    for suffix in suffixes.lower().split():
+        READERS[suffix] = reader
+        if sidecar:
+            SIDECAR_SUFFIXES.append(suffix)
+
+
+register_format(".txt .text .caption .token", read_plain_text, sidecar=True)
+register_format(".cls", read_class_file, sidecar=True)
+register_format(".xmp", read_xmp_file, sidecar=True)
+register_format(".csv .tsv .tab", read_delimited)
+register_format(".xlsx .xlsm", read_workbook)
+register_format(".json", read_json, sidecar=True)
+register_format(".jsonl .ndjson", read_json_lines)
+register_format(".parquet", read_parquet)
+register_format(".html .htm .xhtml .shtml", read_html, sidecar=True)
+register_format(".mhtml .mht", read_mhtml)
+register_format(".md .markdown .mdx", read_markdown, sidecar=True)
+register_format(".zip", read_zip)
+register_format(".tar .tgz .tar.gz .tar.bz2 .tar.xz", read_tar)
+
+# Files that people expect to work.
 _ADVICE = {
     ".xls .xlsb .ods .numbers": "save the table as .xlsx or .csv",
     ".7z .rar": "unpack it first, or pack it as .zip",
-    ".webarchive": "save the page as “Web page, complete” or as .mhtml",
-    ".cr2 .cr3 .nef .arw .dng .orf .raf .rw2 .psd": "export it as JPEG or PNG",
+    ".doc .docx .odt .rtf": "save it as a web page",
+    f"{RAW_SUFFIXES} .psd .svg": "export it as JPEG or PNG",
 }
-ADVICE = {suffix: advice for suffixes, advice in _ADVICE.items() for suffix in suffixes.split()}
 
 
 def reader_for(name: str) -> Reader | None:
     endings = name.lower().split(".")[1:]
     return READERS.get("." + ".".join(endings[-2:])) or READERS.get("." + "".join(endings[-1:]))
+
+
+def why_unread(name: str) -> str:
+    """The reason to give for a file that has no reader."""
+    for suffixes, advice in _ADVICE.items():
+        if suffix_of(name) in suffixes.split():
+            return f"dtgui does not read this format; {advice}"
+    return "not a kind of file that dtgui reads"

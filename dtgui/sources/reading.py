@@ -7,8 +7,9 @@ from pathlib import Path
 
 from dtgui.progress import Progress, Step
 from dtgui.sources.decoding import SourceError, guess_encoding, is_unicode, sample_of
-from dtgui.sources.finding import Finder
+from dtgui.sources.finding import Finder, suffix_of
 from dtgui.sources.record import EncodingGuess, Options, Record, Skipped, Table
+from dtgui.sources.text.siblings import SiblingImages
 
 _SECONDS_BETWEEN_STEPS = 0.1
 
@@ -67,9 +68,22 @@ class Reading:
     encodings: dict[Path, EncodingGuess] = field(default_factory=dict)
     left_out: set[Path] = field(default_factory=set)  # the pages' icons, logos and spacers
     origins: dict[Path, Path] = field(default_factory=dict)  # an unpacked image's shown path
+    passed_over: dict[tuple[str, str], list[Path]] = field(default_factory=dict)  # suffix, reason
+    siblings: SiblingImages = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.siblings = SiblingImages(self.files, self.pace.tick)
 
     def skip(self, name: str, reason: str, source: Path) -> None:
         self.skipped.append(Skipped(name, reason, source))
+
+    def pass_over(self, path: Path, reason: str) -> None:
+        """Skip a file of a kind that may come in thousands, and is then reported in one line."""
+        self.passed_over.setdefault((suffix_of(path.name), reason), []).append(path)
+
+    def described_by(self, path: Path) -> list[Path]:
+        """The images that have this file's name, beside it or in a neighbouring folder."""
+        return self.finder.twins(path) or self.siblings.of(path)
 
     def decode(self, data: bytes, path: Path) -> str:
         """The text in a file's bytes. Unless it is Unicode, the import reports the encoding."""

@@ -8,9 +8,8 @@ from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 from dtgui.sources.decoding import known_encoding, system_reason
 from dtgui.sources.dispatch import read_all
-from dtgui.sources.finding import Finder, is_image_name, suffix_of
+from dtgui.sources.finding import Finder
 from dtgui.sources.folder_labels import with_folder_labels
-from dtgui.sources.formats import ADVICE, reader_for
 from dtgui.sources.reading import Pace, Reading
 from dtgui.sources.record import Options, Scan
 from dtgui.sources.walking import is_hidden, walk
@@ -48,11 +47,8 @@ def _add(path: Path, reading: Reading) -> None:
         # Where letter case does not matter, `A.JPG` and `a.jpg` must not become two images.
         folder = path.parent.resolve()
         path = reading.finder.listing(folder).file(path.name) or folder / path.name
-        if is_image_name(path.name) or reader_for(path.name) or suffix_of(path.name) in ADVICE:
-            reading.files[path] = None
-            reading.named.add(path)
-        else:
-            reading.skip(path.name, "not a kind of file that dtgui reads", path)
+        reading.files[path] = None
+        reading.named.add(path)
 
 
 def _add_folder(root: Path, reading: Reading) -> None:

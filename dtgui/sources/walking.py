@@ -1,18 +1,21 @@
 """Listing the user's files under a folder."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-_SYSTEM_NAMES = frozenset(
-    ("thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "node_modules")
+_SYSTEM_NAMES = re.compile(
+    r"(?is)(\.|~\$).*|(eh)?thumbs(_vista)?\.db|(desktop|picasa)\.ini|zbthumbnail\.info|icon\r"
+    r"|__macosx|@eadir|\$recycle\.bin|system volume information|node_modules|__pycache__"
+    r"|.*[:\uf03a]zone\.identifier|project\.(sqlite.*|lock)"
 )
 _PROJECT_FOLDERS = ("cache", "media", "metrics")
 
 
 def is_hidden(name: str) -> bool:
-    """Whether a system or an editor made this, such as `._a.jpg` or Excel's `~$a.xlsx`."""
-    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES
+    """Whether a system or a program made this, such as `._a.jpg` or Excel's `~$a.xlsx`."""
+    return _SYSTEM_NAMES.fullmatch(name) is not None
 
 
 def walk(

@@ -4,6 +4,7 @@ import zlib
 import pytest
 from PIL import Image
 
+from dtgui.sources.dispatch import UNEXPECTED
 from dtgui.sources.record import Options
 from dtgui.sources.scan import scan
 
@@ -34,7 +35,10 @@ class Folder:
 
     def scan(self, *names, **options):
         paths = [self.path / name for name in names] or [self.path]
-        return scan(paths, Options(**options), self.unpacked)
+        found = scan(paths, Options(**options), self.unpacked)
+        # An import goes on after a reader's bug. A test should not.
+        assert not [skip for skip in found.skipped if skip.reason.startswith(UNEXPECTED)]
+        return found
 
     def texts(self, *names, **options):
         """The text of each image, by its file name."""

@@ -94,7 +94,7 @@ def test_files_that_cannot_be_used_say_why(folder):
         folder.write(name, b"" if name == "c.csv" else b"\0\1junk")
     assert "not a kind of file" in folder.reasons("a.pdf")["a.pdf"]
     reasons = folder.reasons()
-    assert list(reasons) == ["b.xls", "c.csv", "d.zip", "e.tar", "f.xlsx", "g.mhtml"]
+    assert sorted(reasons) == ["a.pdf", "b.xls", "c.csv", "d.zip", "e.tar", "f.xlsx", "g.mhtml"]
     assert "save the table as .xlsx" in reasons["b.xls"]
     with pytest.raises(DtguiError, match="does not exist"):
         folder.scan("nowhere")

@@ -64,10 +64,132 @@ def test_a_caption_that_several_standards_hold_is_taken_once(folder):
     assert folder.texts() == {"a.jpg": SAID}
 
 
-@pytest.mark.parametrize("filler", ["OLYMPUS DIGITAL CAMERA  ", "SONY DSC", "   ", "IMG_0042"])
-def test_what_a_camera_filled_in_is_no_caption(folder, filler):
-    folder.images("a.jpg", exif=exif(ImageDescription=filler))
+FILLERS = [
+    "OLYMPUS DIGITAL CAMERA  ",
+    "SONY DSC",
+    "   ",
+    "IMG_0042",
+    "_DSC1234-Edit",
+    "IMG-20200101-WA0001",
+    "SAMSUNG",
+    "KODAK Digital Still Camera",
+    "SAMSUNG CAMERA PICTURES",
+    "<Digimax S500 / Kenox S500>",
+    "oznorWO",
+    "DCIM\\100GOPRO",
+    "Created with GIMP",
+    "Processed with VSCO with c1 preset",
+    "Acme Pocket Cam",
+    "Screenshot 2020-05-01 at 10.12.33",
+]
+TYPED = ["My old digital camera", "Created with ink on paper", "BMW in the rain", "Sony headphones"]
+
+
+@pytest.mark.parametrize("caption", FILLERS + TYPED)
+def test_what_a_camera_filled_in_is_no_caption(folder, caption):
+    folder.images("a.jpg", exif=exif(ImageDescription=caption, Make="ACME", Model="Pocket Cam"))
+    assert folder.texts() == {"a.jpg": caption if caption in TYPED else ""}
+
+
+NAMESPACES = {
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
+    "ms": "http://ns.microsoft.com/photo/1.0/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "r": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+}
+
+
+def xmp(owner="", **lists):
+    spaces = " ".join(f'xmlns:{prefix}="{address}"' for prefix, address in NAMESPACES.items())
+    body = ""
+    for name, values in lists.items():
+        tag, items = name.replace("_", ":"), "".join(f"<r:li>{one}</r:li>" for one in values)
+        body += f"<{tag}><r:Bag>{items}</r:Bag></{tag}>"
+    start = f'<r:RDF {spaces}><r:Description photoshop:SidecarForExtension="{owner}">'
+    return f"{start}{body}</r:Description></r:RDF>".encode()
+
+
+def test_keywords_come_from_every_field_once(folder):
+    packet = xmp(
+        dc_subject=["été", "AC/DC"],
+        lr_hierarchicalSubject=["Places|Norway"],
+        digiKam_TagsList=["Places/Norway/Bergen", "AC/DC"],
+        ms_LastKeywordXMP=["Boats/Ferry"],
+    )
+    photo = folder.picture("a", xmp=packet, exif=exif(XPKeywords="dusk".encode("utf-16-le")))
+    folder.write("a.jpg", with_iptc(photo, "cp1252"))
+    keywords = folder.texts()["a.jpg"].split("\n")[-1]
+    assert keywords == "été, AC/DC, bird, dusk, Places, Norway, Bergen, Boats, Ferry"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {
+            "dc_subject": ["darktable", "style", "moody", "heron"],
+            "lr_hierarchicalSubject": ["darktable|style|moody"],
+        },
+        {"dc_subject": ["darktable", "exported", "format", "nef", "heron"]},
+        {"dc_subject": ["darktable|changed", "heron"]},
+        {"digiKam_TagsList": ["_Digikam_Internal_Tags_/Color Label None", "heron"]},
+    ],
+)
+def test_a_programs_own_tags_are_no_keywords(folder, fields):
+    folder.images("a.jpg", xmp=xmp(**fields))
+    assert folder.texts() == {"a.jpg": "heron"}
+
+
+@pytest.mark.parametrize(
+    ("sidecars", "expected"),
+    [
+        ({"a.xmp": ""}, ["a.xmp", "a.xmp"]),
+        ({"a.xmp": "JPEG"}, ["a.xmp", ""]),
+        ({"A.XMP": "png"}, ["", "A.XMP"]),
+        ({"A.JPG.XMP": ""}, ["A.JPG.XMP", ""]),
+        ({"a.jpg.xmp": "", "a.xmp": ""}, ["a.jpg.xmp", "a.xmp"]),
+        ({"a.xmp": "CR2"}, ["a.xmp", ""]),
+        ({"a.CR2.xmp": ""}, ["a.CR2.xmp", ""]),
+        ({"a.NEF.xmp": "", "a.jpg.xmp": ""}, ["a.jpg.xmp", ""]),
+        ({"a.mov.xmp": "", "a.xmp": "MOV", "a.tif.xmp": ""}, ["", ""]),
+    ],
+)
+def test_whose_sidecar_it_is(folder, sidecars, expected):
+    folder.images("a.jpg", "a.png")
+    for name, owner in sidecars.items():
+        folder.write(name, xmp(owner, dc_subject=[name]))
+    texts = folder.texts()
+    assert [texts["a.jpg"], texts["a.png"]] == expected
+    assert set(folder.reasons()) == set(sidecars) - set(expected)
+
+
+def test_a_sidecars_keywords_replace_the_photos_and_leave_its_caption(folder):
+    folder.images("a.jpg", xmp=XMP)
+    folder.write("a.xmp", xmp(dc_subject=["heron"]).decode(), "utf-16")
+    assert folder.texts() == {"a.jpg": "Un héron & a fish\nheron"}
+
+
+def commented(comment, endian=">"):
+    data = exif()
+    data.endian = endian
+    data.get_ifd(ExifTags.IFD.Exif)[Tag.UserComment] = comment
+    return data
+
+
+@pytest.mark.parametrize("words", ["Summer 2019, lake 3", "Серая цапля", "川の中に立つアオサギ"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-16"])
+def test_a_user_comment_in_either_byte_order(folder, words, encoding):
+    for name, endian in (("a.jpg", "<"), ("b.jpg", ">")):
+        folder.images(name, exif=commented(b"UNICODE\0" + words.encode(encoding), endian))
+    assert folder.texts() == {"a.jpg": words, "b.jpg": words}
+
+
+@pytest.mark.parametrize("junk", [b"filter: 0; touch: (-1, -1); scene: Auto", b"\1\x92\3 \xf0"])
+def test_a_phones_readings_are_no_comment(folder, junk):
+    folder.images("a.jpg", exif=commented(b"ASCII\0\0\0" + junk))
     assert folder.texts() == {"a.jpg": ""}
+    assert not folder.scan().encodings
 
 
 def test_damaged_xmp_loses_neither_the_photo_nor_its_exif(folder):

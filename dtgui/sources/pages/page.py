@@ -35,7 +35,7 @@ def read_page(
     outline = replace(outline, pictures=_without_fallbacks(images))
     texts = picture_texts(outline, is_article, tick)
     page = outline.title[:200] or path.name
-    twins = reading.finder.twins(path)
+    twins = reading.finder.twins(path) if outline.pictures else reading.described_by(path)
     for picture in outline.pictures:
         if image := images[picture]:
             said = texts[picture]

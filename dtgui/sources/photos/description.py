@@ -1,18 +1,10 @@
 """What a photo says about itself."""
 
-import re
 from dataclasses import dataclass, field
 
-from dtgui.sources.finding import is_image_name
+from dtgui.sources.photos.filler import is_filler, typed_keywords
 from dtgui.sources.tables.cells import distinct_labels
 
-# What cameras and programs write when nobody typed a caption.
-_FILLER = re.compile(
-    r"(?i)[\w .-]{0,20}digital (still )?camera|(sony|minolta|konica) dsc|dcim[\\/].*|exif_jpeg.*"
-    r"|(img|dsc|dscn|dscf|pxl|p|sam|gopr|dji|oplus)?[\W\d_]*|default|untitled.{0,4}|screenshot"
-    r"|(created|edited|processed) (with|by|using) .{0,40}|my beautiful picture|<.*>|picture|image"
-    r"|lead technologies.*|cof|sdr|dav|mde|rbt|ptr|nor|hdr(pl)?|bty|binary comment|user comments?"
-)
 _MOST_CAPTIONS = 50
 
 
@@ -20,16 +12,24 @@ _MOST_CAPTIONS = 50
 class Description:
     captions: list[str] = field(default_factory=list)
     keywords: list[str] = field(default_factory=list)
+    keyword_paths: list[list[str]] = field(default_factory=list)  # such as Places, Norway, Bergen
 
-    def text(self) -> str:
-        """Each caption on a line, then the keywords. The standards repeat one another."""
-        captions = distinct_labels(_typed(self.captions[:_MOST_CAPTIONS]))
+    def include(self, other: "Description") -> None:
+        self.captions += other.captions
+        self.keywords += other.keywords
+        self.keyword_paths += other.keyword_paths
+
+    def caption_lines(self) -> str:
+        """Each caption once, though the standards repeat one another."""
+        bare = (text.partition("\0")[0].strip() for text in self.captions[:_MOST_CAPTIONS])
+        captions = distinct_labels(text for text in bare if not is_filler(text))
         # IPTC cuts a caption short where XMP holds all of it.
         whole = [a for a in captions if not any(b.startswith(a) and a != b for b in captions)]
-        keywords = distinct_labels(word.replace("\0", "") for word in self.keywords)
-        return "\n".join(filter(None, (*whole, ", ".join(keywords))))
+        return "\n".join(whole)
 
+    def keyword_line(self) -> str:
+        loose = [word.replace("\0", "").strip() for word in self.keywords]
+        return ", ".join(distinct_labels(typed_keywords(loose, self.keyword_paths)))
 
-def _typed(texts: list[str]) -> list[str]:
-    bare = (text.partition("\0")[0].strip() for text in texts)
-    return [text for text in bare if not _FILLER.fullmatch(text) and not is_image_name(text)]
+    def text(self) -> str:
+        return f"{self.caption_lines()}\n{self.keyword_line()}".strip()

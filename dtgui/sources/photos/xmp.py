@@ -1,38 +1,85 @@
 """XMP, as photo managers write it into an image or into a file beside it."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from defusedxml import ElementTree
 
-from dtgui.sources import limits
-from dtgui.sources.decoding import damage_as, read_bytes
+from dtgui.sources.decoding import damage_as
 from dtgui.sources.photos.description import Description
-from dtgui.sources.reading import Reading
-from dtgui.sources.record import Record
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
-_HEADLINE = "{http://ns.adobe.com/photoshop/1.0/}Headline"
-_ALT_TEXT = "{http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/}AltTextAccessibility"
+_PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
+_IPTC = "{http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/}"
+_ACDSEE = "{http://ns.acdsee.com/iptc/1.0/}"
+_MWG = "{http://www.metadataworkinggroup.com/schemas/keywords/}"
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
+_CAPTIONS = (
+    f"{_DC}title",
+    f"{_PHOTOSHOP}Headline",
+    f"{_DC}description",
+    "{http://ns.adobe.com/tiff/1.0/}ImageDescription",
+    f"{_IPTC}AltTextAccessibility",
+    f"{_IPTC}ExtDescrAccessibility",
+    f"{_ACDSEE}caption",
+    f"{_ACDSEE}notes",
+)
+_KEYWORDS = (f"{_DC}subject", f"{_MWG}Keyword")
+_JOINED_KEYWORDS = "{http://ns.adobe.com/pdf/1.3/}Keywords"
+# Hierarchical keywords, with the sign that parts their levels.
+_KEYWORD_PATHS = {
+    "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
+    "{http://www.digikam.org/ns/1.0/}TagsList": "/",
+    "{http://ns.microsoft.com/photo/1.0/}LastKeywordXMP": "/",
+    "{http://ns.microsoft.com/photo/1.0}LastKeywordXMP": "/",
+    "{http://ns.iview-multimedia.com/mediapro/1.0/}CatalogSets": "|",
+    "{http://ns.microsoft.com/expressionmedia/1.0/}CatalogSets": "|",
+    f"{_ACDSEE}keywords": "|",
+}
+_PANTRY = "{http://ns.adobe.com/xap/1.0/mm/}Pantry"  # describes the files that a collage is made of
+_PADDING = b"\0 \t\r\n"
+_OWNER = f"{_PHOTOSHOP}SidecarForExtension"
+_WANTED = frozenset((*_CAPTIONS, *_KEYWORDS, _JOINED_KEYWORDS, *_KEYWORD_PATHS, _OWNER))
 
-def read_xmp_file(path: Path, reading: Reading) -> Iterator[Record]:
-    for image in reading.finder.twins(path):
-        yield Record(image, path, parse_xmp(read_bytes(path, limits.TEXT_BYTES)).text())
+
+class XmpPacket:
+    def __init__(self, packet: bytes) -> None:
+        with damage_as("not valid XMP"):
+            # A packet is padded, and in UTF-16 a zero byte is half of a letter.
+            root = ElementTree.fromstring(packet if b"\0" in packet[:4] else packet.strip(_PADDING))
+        self._values: dict[str, list[str]] = defaultdict(list)
+        for name, value in _properties(root):
+            self._values[name].append(value)
+
+    def owner_suffix(self) -> str:
+        """The suffix of the file that a sidecar says it is for, such as `.jpg`, or nothing."""
+        return "".join(f".{value.strip('. ').lower()}" for value in self._values[_OWNER][:1])
+
+    def description(self) -> Description:
+        values = self._values
+        keywords = [word for name in _KEYWORDS for word in values[name]]
+        keywords += [word for line in values[_JOINED_KEYWORDS] for word in re.split("[;,]", line)]
+        whole = set(keywords)  # such as AC/DC, which has no levels
+        paths = [
+            [path] if path in whole and sign == "/" else path.split(sign)
+            for name, sign in _KEYWORD_PATHS.items()
+            for path in values[name]
+        ]
+        return Description([text for name in _CAPTIONS for text in values[name]], keywords, paths)
 
 
-def parse_xmp(packet: bytes) -> Description:
-    with damage_as("not valid XMP"):
-        root = ElementTree.fromstring(packet.strip(b"\0 \t\r\n"))
-
-    def values(name: str) -> list[str]:
-        found = [element.attrib[name] for element in root.iter() if name in element.attrib]
-        for element in root.iter(name):
+def _properties(root: Element) -> Iterator[tuple[str, str]]:
+    """A property is an attribute, an element, or an element that holds a list."""
+    elements = [root]
+    while elements:
+        element = elements.pop()
+        if element.tag in _WANTED:
             items = [item for item in element.iter() if item.text and item.text.strip()]
             default = [item for item in items if item.get(_LANGUAGE) == "x-default"]
-            found += [item.text for item in default or items]
-        return found
-
-    names = (f"{_DC}title", _HEADLINE, f"{_DC}description", _ALT_TEXT)
-    return Description([text for name in names for text in values(name)], values(f"{_DC}subject"))
+            yield from ((element.tag, item.text or "") for item in default or items)
+        elif element.tag != _PANTRY:
+            yield from (pair for pair in element.items() if pair[0] in _WANTED and pair[1].strip())
+            elements += reversed(element)

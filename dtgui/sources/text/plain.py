@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes, tidy
+from dtgui.sources.finding import NO_IMAGE_REASON
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import distinct_labels
@@ -23,9 +24,9 @@ _SAMPLED_BYTES = 100_000
 
 
 def read_plain_text(path: Path, reading: Reading) -> Iterator[Record]:
-    twins = reading.finder.twins(path)
-    if not twins and is_about_folder(path, reading):
+    if not reading.finder.twins(path) and is_about_folder(path, reading):
         return
+    twins = reading.described_by(path)
     data = read_bytes(path, limits.TEXT_BYTES if twins else limits.TABLE_BYTES)
     is_long = len(data) > limits.TEXT_BYTES
     text = reading.decode(data, path)
@@ -47,7 +48,10 @@ def read_plain_text(path: Path, reading: Reading) -> Iterator[Record]:
 
 def read_class_file(path: Path, reading: Reading) -> Iterator[Record]:
     """WebDataset keeps an image's class in a `.cls` file."""
-    for image in reading.finder.twins(path):
+    images = reading.described_by(path)
+    if not images:
+        reading.pass_over(path, NO_IMAGE_REASON)
+    for image in images:
         lines = reading.decode(read_bytes(path, limits.TEXT_BYTES), path).splitlines()
         yield Record(image, path, labels=distinct_labels(lines))
 
