@@ -2,16 +2,16 @@
 
 from dtgui.sources.archives.tar import read_tar
 from dtgui.sources.archives.zip import read_zip
+from dtgui.sources.data_files.delimited import read_delimited
+from dtgui.sources.data_files.json_files import read_json, read_json_lines
+from dtgui.sources.data_files.parquet import read_parquet
+from dtgui.sources.data_files.workbook import read_workbook
 from dtgui.sources.finding import suffix_of
 from dtgui.sources.pages.html import read_html
 from dtgui.sources.pages.markdown import read_markdown
 from dtgui.sources.pages.mhtml import read_mhtml
 from dtgui.sources.photos.sidecars import RAW_SUFFIXES, read_xmp_file
 from dtgui.sources.reading import Reader
-from dtgui.sources.tables.delimited import read_delimited
-from dtgui.sources.tables.json_files import read_json, read_json_lines
-from dtgui.sources.tables.parquet import read_parquet
-from dtgui.sources.tables.workbook import read_workbook
 from dtgui.sources.text.plain import read_class_file, read_plain_text
 
 READERS: dict[str, Reader] = {}

@@ -1,1 +1,1 @@
-"""Tables of pairs: one reader a format, and the guessing that they share."""
+"""A table, whatever file it came in: its header, the roles of its columns, and its records."""

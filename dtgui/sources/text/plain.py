@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dtgui.sources import limits
+from dtgui.sources.data_files.delimited import read_delimited_text
 from dtgui.sources.decoding import SourceError, read_bytes, tidy
 from dtgui.sources.finding import NO_IMAGE_REASON
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import distinct_labels
-from dtgui.sources.tables.delimited import read_delimited_text
 from dtgui.sources.tables.images import names_image
 
 _ABOUT_THE_FOLDER = re.compile(

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.sources import limits
+from dtgui.sources.annotations.coco import is_coco, read_coco, read_with_captions
+from dtgui.sources.data_files.delimited import LINE
 from dtgui.sources.decoding import SourceError, read_bytes, tidy
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import listed, parse_split, split_labels
-from dtgui.sources.tables.coco import is_coco, read_coco, read_with_captions
-from dtgui.sources.tables.delimited import LINE
 from dtgui.sources.tables.guessing import has_words
 from dtgui.sources.tables.json_loading import json_decoder, json_reason, load_json, parse_json
 from dtgui.sources.tables.json_shapes import flatten, grid_of
