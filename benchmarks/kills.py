@@ -30,7 +30,8 @@ import numpy as np
 
 from dtgui import Project, Recipe, export, import_sources, train
 from dtgui.progress import Step, silent
-from dtgui.project.runs import active_run, metric_path
+from dtgui.project.runs.registry import active_run
+from dtgui.project.runs.storage import transform_path
 from dtgui.workflow.importing.file_status import check_files
 from tests.made_up import write_collection
 from tests.project.looking import active_vectors, files, tables
@@ -92,7 +93,7 @@ class State:
         del content["metrics"]
         content["settings"] = [row for row in content["settings"] if row[0] != "active_metric"]
         content["images"] = [row[:4] + row[5:] for row in content["images"]]
-        metric = hashlib.sha256(metric_path(project, active_run(project).id).read_bytes())
+        metric = hashlib.sha256(transform_path(project, active_run(project).id).read_bytes())
         exports = {path: one for path, one in files(root / "out").items() if path.name[0] != "."}
         return cls(content, metric.digest(), exports, active_vectors(project))
 

@@ -18,7 +18,9 @@ from quality import SHARED, read_rows
 import dtgui
 from dtgui.bundled import SAMPLE
 from dtgui.learners.catalogue import METHODS
-from dtgui.project.runs import baseline_of, list_runs, metric_path
+from dtgui.project.runs.choice import baseline_of
+from dtgui.project.runs.registry import list_runs
+from dtgui.project.runs.storage import transform_path
 
 SETS = ("corel5k", "ucm", "clip art")
 FEATURES = ("sift", "classic", "dinov2")
@@ -48,11 +50,13 @@ def measure(name: str, kind: str, tune: bool, work: Path, shared: Path, score: C
     with dtgui.Project(work / name, "create") as project:
         dtgui.import_sources(project, [table])
         trained = dtgui.compare_methods(project, recipe)
-        metrics = {one.method: dtgui.load_metric(metric_path(project, one.id)) for one in trained}
+        metrics = {
+            one.method: dtgui.load_metric(transform_path(project, one.id)) for one in trained
+        }
         kept = work / f"{name} {trained[0].features_key}.npy"
         if not kept.exists():
             baseline = baseline_of(list_runs(project), trained[0])
-            euclidean = dtgui.load_metric(metric_path(project, baseline.id))
+            euclidean = dtgui.load_metric(transform_path(project, baseline.id))
             np.save(kept, euclidean.embed([table.parent / row["image"] for row in test]))
     features, labels = np.load(kept), [set(row["labels"].split(";")) for row in test]
     vectors = {method: metric.embedding.apply(features) for method, metric in metrics.items()}

@@ -16,13 +16,14 @@ from dtgui.errors import Cancelled
 from dtgui.model.metric_file import load_metric
 from dtgui.progress import Step
 from dtgui.project.project import Project
-from dtgui.project.runs import active_run, metric_path
+from dtgui.project.runs.recipe import Recipe
+from dtgui.project.runs.registry import active_run
+from dtgui.project.runs.storage import transform_path
 from dtgui.workflow.importing.batch import import_sources
 from dtgui.workflow.index.embedding_files import embed_files
 from dtgui.workflow.index.extraction import EXTRACTING
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.by_image import Query, rank_images
-from dtgui.workflow.training.recipe import Recipe
 from dtgui.workflow.training.train import train
 
 ADDED = 100
@@ -72,7 +73,7 @@ def adding(meter: Meter, folder: Path, table: Path) -> None:
 
 def embedding(meter: Meter, folder: Path, table: Path) -> None:
     with Project(folder) as project:
-        metric = load_metric(metric_path(project, active_run(project).id))
+        metric = load_metric(transform_path(project, active_run(project).id))
     target = folder.parent / "vectors.npz"
     with meter.timing():
         embed_files(metric, [table.parent / "images"], target, meter)

@@ -16,7 +16,7 @@ from big_collection import collection_options, make_collection
 
 from dtgui.parallel import core_count
 from dtgui.project.project import Project
-from dtgui.project.runs import active_run, list_runs
+from dtgui.project.runs.registry import active_run, list_runs
 from dtgui.workflow.importing.batch import import_sources
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import Hit, VectorIndex
@@ -86,7 +86,7 @@ def race(index: VectorIndex) -> bool:
     )
     our_time, their_time = np.median(our_seconds), min(map(np.median, their_seconds.values()))
     print(
-        f"{index.trained.method:6} {len(vectors):7,} × {vectors.shape[1]:5,}: "
+        f"{index.run.method:6} {len(vectors):7,} × {vectors.shape[1]:5,}: "
         f"{their_time / our_time:.2f}× as fast as faiss ({1e3 * our_time:.2f} against "
         f"{1e3 * their_time:.2f} ms; {1e3 * first:.0f} ms the first time), "
         f"the same {NEIGHBOURS} neighbours for {same} of {QUERIES} queries"

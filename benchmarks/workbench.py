@@ -15,7 +15,8 @@ from quality import SHARED, read_rows
 import dtgui
 from dtgui.project.content.categories import add_category, delete_category
 from dtgui.project.content.edits import add_label, remove_images
-from dtgui.project.runs import baseline_of, list_runs
+from dtgui.project.runs.choice import baseline_of
+from dtgui.project.runs.registry import list_runs
 from dtgui.sources.writing import write_csv
 from dtgui.workflow.curation.suggestions import suggest
 from dtgui.workflow.index.index_cache import IndexCache

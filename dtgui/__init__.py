@@ -20,7 +20,7 @@ _HOMES = {
     "tune": "learners.tuning",
     "text_agreement": "learners.tuning",
     "Project": "project.project",
-    "Recipe": "workflow.training.recipe",
+    "Recipe": "project.runs.recipe",
     "import_sources": "workflow.importing.batch",
     "train": "workflow.training.train",
     "compare_methods": "workflow.training.train",

@@ -7,7 +7,7 @@ from typing import Any
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 from dtgui.project.project import Project
-from dtgui.project.runs import choose_run
+from dtgui.project.runs.choice import choose_run
 from dtgui.workflow.evaluation import evaluate as evaluation
 from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports

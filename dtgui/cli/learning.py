@@ -3,45 +3,52 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from dtgui.cli.console import print_json, showing_progress, tell
+from dtgui.cli.console import plain, print_json, showing_progress, tell
 from dtgui.cli.printing import print_evaluation, print_table
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
 from dtgui.learners.setting import Value
 from dtgui.project.project import Project
-from dtgui.project.runs import activate, choose_run
+from dtgui.project.runs.recipe import Recipe
+from dtgui.project.runs.registry import list_runs
+from dtgui.project.runs.run import TEXT
 from dtgui.wording import duration
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.training.landmark_curve import landmark_curve
-from dtgui.workflow.training.recipe import Recipe
 from dtgui.workflow.training.train import compare_methods, train
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def train_(arguments: Namespace) -> None:
-    recipe = _recipe(arguments)
+    recipe = _recipe(arguments, _settings(arguments))
     with Project(arguments.project) as project, showing_progress() as progress:
-        trained = train(project, recipe, progress)
+        before = {run.name for run in list_runs(project)}
+        trained = train(project, recipe, progress, arguments.name)
     for note in trained.notes:
         tell(f"Warning: {note}")
     took = f", fitted in {duration(trained.fit_seconds)}" if trained.learned else ""
-    print(f"The active metric is {trained.description}{took}.")
+    print(f"The active metric is {plain(trained.description)}{took}.")
+    replaced = ", in place of the earlier one" if trained.name in before else ""
+    print(f"It is the run “{plain(trained.name)}”{replaced}.")
     if trained.tuned:
         print("Settings:", *(f"{name}={value}" for name, value in trained.settings.items()))
 
 
 def compare(arguments: Namespace) -> None:
-    recipe = _recipe(arguments)
+    # The methods mean different things by a name, so one that DT has is DT's alone.
+    settings = _settings(arguments)
+    own = {one.name for one in METHODS["dt-cos"].settings}
+    recipe = _recipe(arguments, {name: settings.pop(name) for name in own & settings.keys()})
     with Project(arguments.project) as project, showing_progress() as progress:
-        compare_methods(project, recipe, progress)
+        compare_methods(project, recipe, progress, settings)
         evaluation = evaluate(IndexCache(project), progress)
     print_evaluation(evaluation, arguments.json)
 
 
 def curve(arguments: Namespace) -> None:
-    recipe = _recipe(arguments)
+    recipe = _recipe(arguments, _settings(arguments))
     with Project(arguments.project) as project, showing_progress() as progress:
         found = landmark_curve(project, recipe, progress)
     if arguments.json:
@@ -55,33 +62,31 @@ def curve(arguments: Namespace) -> None:
     )
 
 
-def use(arguments: Namespace) -> None:
-    with Project(arguments.project) as project:
-        metric = choose_run(project, arguments.method, arguments.features)
-        activate(project, metric)
-    print(f"The active metric is {metric.description}.")
-
-
-def _recipe(arguments: Namespace) -> Recipe:
-    method = getattr(arguments, "method", "dt-cos")
+def _recipe(arguments: Namespace, settings: dict[str, Value]) -> Recipe:
     return Recipe(
         features=arguments.features,
-        method=method,
+        method=getattr(arguments, "method", "dt-cos"),
         seed=arguments.seed,
         everything=getattr(arguments, "everything", False),
         tune=getattr(arguments, "tune", False),
         refit_codebooks=arguments.refit,
-        settings=dict(_setting(method, text) for text in arguments.set),
+        settings=settings,
+        learn_from=dict(getattr(arguments, "learn_from", None) or {TEXT: 1}),
     )
 
 
-def _setting(method: str, text: str) -> tuple[str, Value]:
+def _settings(arguments: Namespace) -> dict[str, Value]:
+    return dict(map(_setting, arguments.set))
+
+
+def _setting(text: str) -> tuple[str, Value]:
     """Recipe checks the name and the value; this only gives the value its type."""
     name, equals, value = (part.strip() for part in text.lower().partition("="))
     if not equals:
         raise DtguiError(f"--set takes NAME=VALUE, not “{text}”.")
     name = name.replace("-", "_")
-    kind = next((type(one.default) for one in METHODS[method].settings if one.name == name), str)
+    offered = (one for method in METHODS.values() for one in method.settings)
+    kind = next((type(one.default) for one in offered if one.name == name), str)
     try:
         return name, _TRUTHS[value] if kind is bool else kind(value)
     except (KeyError, ValueError):

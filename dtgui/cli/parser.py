@@ -15,10 +15,11 @@ COMMANDS = {
     "train": ("learn a metric and make it the active one", "learning:train_"),
     "compare": ("train every method and score them side by side", "learning:compare"),
     "curve": ("NN error against the number of landmarks", "learning:curve"),
-    "use": ("make a trained method the active metric", "learning:use"),
-    "evaluate": ("score the trained metrics on held-out images", "results:evaluate_"),
-    "search": ("find images like an image, or that fit some words", "results:search"),
-    "export": ("write the metric file, or other results", "results:export_"),
+    "runs": ("list, rename, delete or tell apart the trained runs", "runs:runs"),
+    "use": ("make a run the active one", "runs:use"),
+    "evaluate": ("score the runs on held-out images", "runs:evaluate_"),
+    "search": ("find images like an image, or that fit some words", "search:search"),
+    "export": ("write the metric file, or other results", "export:export_"),
     "embed": ("turn image files into vectors with an exported metric", "embedding:embed"),
     "relink": ("find images that have moved, by their content", "content:relink_"),
     "settings": ("show or change a project's settings", "content:settings"),
@@ -53,7 +54,7 @@ def build_parser() -> argparse.ArgumentParser:
     for name, command in commands.items():
         first = ("metric", "METRIC.npz") if name == "embed" else ("project", "PROJECT")
         command.add_argument(first[0], type=values.path, metavar=first[1])
-    for name in ("list", "evaluate", "search", "compare", "curve"):
+    for name in ("list", "runs", "evaluate", "search", "compare", "curve"):
         commands[name].add_argument("--json", action="store_true", help="print JSON")
     for subject in (content, learning, search, export):
         subject.add_flags(commands)

@@ -157,12 +157,12 @@ class Session(QObject):
 
     def _take(self, overview: Overview) -> None:
         before, self.overview = self.overview, overview
-        if (before.images_revision, before.metrics) != (overview.images_revision, overview.metrics):
+        if before.training_inputs != overview.training_inputs:
             self._check_staleness()
         self.changed.emit()
 
     def _check_staleness(self) -> None:
-        metrics = self.overview.metrics
+        metrics = self.overview.runs
         stale = Task(lambda _: {m.id for m in metrics if self.indexes.out_of_date(m)}, self._mark)
         self.upkeep.submit(stale, "staleness")
 

@@ -33,3 +33,10 @@ class GraphBuilder:
 
     def finished(self) -> TransformGraph:
         return TransformGraph(self._steps, self._arrays)
+
+
+def identity(width: int) -> TransformGraph:
+    """The features as they are."""
+    builder = GraphBuilder()
+    builder.step("multiply", "features", np.ones(width), name="vector")
+    return builder.finished()

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from dtgui.atomic import replacing
@@ -32,12 +32,12 @@ class Database:
     """Uses a rollback journal, not WAL: the one file is then whole at rest, on any drive."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         self._idle: list[sqlite3.Connection] = []
         self._writer: sqlite3.Connection | None = None
         self.write_turn = threading.RLock()
         try:
-            self._check_format()
+            self.version = self._checked_version()
         except DtguiError:
             self.close()
             raise
@@ -46,6 +46,7 @@ class Database:
     def reading(self) -> Iterator[sqlite3.Connection]:
         """Yield a connection that sees one state of the project throughout."""
         with self._plain_errors():
+            path = self.path
             try:
                 connection = self._idle.pop()
             except IndexError:
@@ -55,7 +56,10 @@ class Database:
                 yield connection
             finally:
                 connection.rollback()
-                self._idle.append(connection)
+                if path == self.path:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -71,11 +75,23 @@ class Database:
                 self._writer.rollback()
                 raise
 
+    def back_up(self, target: Path) -> None:
+        with self.reading() as connection, replacing(target) as stream:
+            stream.write(connection.serialize())
+
+    def switch_to_copy(self, path: Path) -> None:
+        """From now on, read and write a private copy, which leaves the project's file alone."""
+        with self.write_turn:
+            with self.reading() as connection, closing(sqlite3.connect(path)) as copy:
+                connection.backup(copy)
+            self.path = path
+            self.close()
+
     def check_integrity(self) -> None:
         with self.reading() as connection:
             (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
-            raise DtguiError(f"{self._path} is damaged. Restore it from a backup.")
+            raise DtguiError(f"{self.path} is damaged. Restore it from a backup.")
 
     def close(self) -> None:
         with self.write_turn:
@@ -85,10 +101,10 @@ class Database:
             self._idle, self._writer = [], None
 
     def _connect(self) -> sqlite3.Connection:
-        if not self._path.is_file():  # connecting would create an empty one
-            raise DtguiError(f"{self._path} is gone. Was the project moved while it was open?")
+        if not self.path.is_file():  # connecting would create an empty one
+            raise DtguiError(f"{self.path} is gone. Was the project moved while it was open?")
         connection = sqlite3.connect(
-            self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             # Without spilling, a long import shuts readers out only while it commits.
@@ -99,17 +115,18 @@ class Database:
         connection.create_function("casefold", 1, str.casefold, deterministic=True)
         return connection
 
-    def _check_format(self) -> None:
+    def _checked_version(self) -> int:
         with self.reading() as connection:
             (application,) = connection.execute("PRAGMA application_id").fetchone()
             (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION and application == APPLICATION_ID:
             raise DtguiError(
-                f"{self._path.parent} was saved by a newer dtgui (project format {version}; this "
+                f"{self.path.parent} was saved by a newer dtgui (project format {version}; this "
                 f"one reads up to {FORMAT_VERSION}). Update dtgui to open it. Nothing was changed."
             )
         if application != APPLICATION_ID or version < 1:
-            raise DtguiError(f"{self._path} is damaged, or is not a dtgui project.")
+            raise DtguiError(f"{self.path} is damaged, or is not a dtgui project.")
+        return version
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
@@ -118,13 +135,13 @@ class Database:
         except sqlite3.DatabaseError as error:
             match getattr(error, "sqlite_errorcode", 0) & 0xFF:
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-                    message = f"{self._path} is damaged ({error}). Restore it from a backup."
+                    message = f"{self.path} is damaged ({error}). Restore it from a backup."
                 case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                     message = f"The disk is full or failing ({error}). The change was not saved."
                 case sqlite3.SQLITE_BUSY:
-                    message = f"Another program has locked {self._path}. Close it and try again."
+                    message = f"Another program has locked {self.path}. Close it and try again."
                 case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
-                    raise ReadOnlyProject(f"{self._path} cannot be written ({error}).") from error
+                    raise ReadOnlyProject(f"{self.path} cannot be written ({error}).") from error
                 case _:
                     raise
             raise DtguiError(message) from error

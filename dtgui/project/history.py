@@ -1,13 +1,13 @@
 """Undo and redo of any edit: triggers log the SQL that reverses each changed row."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby, islice
 from operator import itemgetter
 
-from dtgui.pacing import let_go
 from dtgui.project.database import Database
 
 _ROWS_A_STATEMENT = 400
@@ -27,7 +27,12 @@ class History:
         self._database = database
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
-        self.images_revision = 0  # rises whenever what a metric could learn from changes
+        self.revisions = Counter[str]()  # how many transactions have changed each table
+
+    @property
+    def images_revision(self) -> int:
+        """Rises whenever the images, their sides or any text changes."""
+        return self.revisions["images"] + self.revisions["lone_texts"]
 
     @property
     def undo_name(self) -> str:
@@ -70,7 +75,6 @@ class History:
                 ).fetchall()
                 for statement in _statements(entries):
                     connection.execute(statement)
-                let_go(entries)
                 connection.execute("DELETE FROM log WHERE id BETWEEN ? AND ?", span)
                 last = _log_end(connection)
             source.pop()
@@ -82,12 +86,9 @@ class History:
             _install_log(connection)
             first = _log_end(connection) + 1
             yield connection, first
-            touched_images = connection.execute(
-                "SELECT 1 FROM log WHERE id >= ? AND (name IN ('images', 'lone_texts')"
-                " OR name = 'settings' AND row LIKE '%''language''%') LIMIT 1",
-                (first,),
-            ).fetchone()
-        self.images_revision += bool(touched_images)
+            rows = connection.execute("SELECT DISTINCT name FROM log WHERE id >= ?", (first,))
+            changed = [table for (table,) in rows]
+        self.revisions.update(changed)
 
 
 def _statements(entries: list[tuple[str, str]]) -> Iterator[str]:

@@ -5,8 +5,8 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import lru_cache
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, Self
 
@@ -15,6 +15,9 @@ import filelock
 from dtgui.errors import DtguiError
 from dtgui.project.database import Database, ReadOnlyProject, create_database
 from dtgui.project.history import History
+from dtgui.project.migrations.runner import backup_path, migrate
+from dtgui.project.readers import announced_as_reader
+from dtgui.project.schema import FORMAT_VERSION
 from dtgui.project.sql import storable
 
 DATABASE_NAME = "project.sqlite"
@@ -29,7 +32,17 @@ def is_project(path: Path) -> bool:
 
 
 class Project:
-    """An open project. One program at a time may write to it; any number may read."""
+    """An open project. One program at a time may write to it; any number may read.
+
+    Parameters
+    ----------
+    folder : str or path
+        The project's folder.
+    access : {"write", "read", "create"}, default="write"
+        "read" never changes the database, and works while another program has the project open.
+        "create" is "write" that first makes the project if there is none. Writing to a project
+        of an earlier format migrates it, and leaves a backup in its folder.
+    """
 
     def __init__(self, folder: str | os.PathLike, access: Access = "write") -> None:
         folder = Path(folder).expanduser().resolve()
@@ -37,7 +50,9 @@ class Project:
         self.is_new = access == "create" and not is_project(self.folder)
         self._made_folder = not self.folder.exists()
         self._lock: filelock.BaseFileLock | None = None
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._held = ExitStack()
+        self.cache = self.folder / "cache"
+        self.runs_folder = self.encoder_folder = self.folder / "metrics"
         if self.is_new:
             self._create()
         elif not is_project(self.folder):
@@ -48,13 +63,15 @@ class Project:
         try:
             if access != "read":
                 self._take_lock()
-        except DtguiError:
+            elif os.access(self.folder, os.W_OK):
+                self._held.enter_context(announced_as_reader(self.cache))
+            else:
+                self.cache = self._scratch / "cache"
+            if self.database.version < FORMAT_VERSION:
+                self._migrate()
+        except BaseException:
             self.close()
             raise
-        self.cache = self.folder / "cache"
-        if not os.access(self.folder, os.W_OK):
-            self._scratch = tempfile.TemporaryDirectory("dtgui", ignore_cleanup_errors=True)
-            self.cache = Path(self._scratch.name)
 
     @property
     def name(self) -> str:
@@ -72,6 +89,14 @@ class Project:
         """One transaction and, if it is named, one step of undo."""
         self.require_writable()
         with self.history.step(step_name) as connection:
+            yield connection
+
+    @contextmanager
+    def noting(self) -> Iterator[sqlite3.Connection]:
+        """For facts about the disk, which are no edit. A reader notes them in a private copy."""
+        if not self.writable:
+            self._use_private_copy()
+        with self.history.step(None) as connection:
             yield connection
 
     def require_writable(self) -> None:
@@ -101,8 +126,7 @@ class Project:
         if self._lock is not None:
             self._lock.release()
             self._lock = None
-        if self._scratch is not None:
-            self._scratch.cleanup()
+        self._held.close()
 
     def discard_if_unused(self) -> None:
         """Close, and take away a project that this opening made and that never got content."""
@@ -125,6 +149,24 @@ class Project:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    @cached_property
+    def _scratch(self) -> Path:
+        folder = tempfile.TemporaryDirectory("dtgui", ignore_cleanup_errors=True)
+        return Path(self._held.enter_context(folder))
+
+    def _use_private_copy(self) -> None:
+        if self.database.path.parent == self.folder:
+            self.database.switch_to_copy(self._scratch / DATABASE_NAME)
+
+    def _migrate(self) -> None:
+        self.database.check_integrity()
+        if self.writable:
+            self.database.back_up(backup_path(self.database))
+        else:
+            self._use_private_copy()
+            self.encoder_folder = self._scratch
+        migrate(self.database, self.runs_folder, self.encoder_folder)
 
     def _relative_folder(self, folder: str) -> str:
         real = Path(folder).resolve()

@@ -1,12 +1,9 @@
 """The tables of `project.sqlite`. A change here needs a new version and a migration."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = 0x64746775  # "dtgu": tells our databases from other programs'
 
-SCHEMA = f"""
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-
+TABLES = """
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;  -- JSON
 
 CREATE TABLE images (
@@ -56,20 +53,45 @@ CREATE TABLE lone_texts (
     text TEXT NOT NULL
 );
 
+-- The cells of a table's other columns, such as ids and prices.
+CREATE TABLE column_values (
+    image INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (image, name)
+) WITHOUT ROWID;
+CREATE INDEX column_values_by_value ON column_values (name, value COLLATE NOCASE);
+
+CREATE TABLE label_groups (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    multiple INTEGER NOT NULL,          -- whether an image may have several of its categories
+    multiple_chosen INTEGER NOT NULL DEFAULT 0  -- by the user, and not from the imported labels
+);
+
 CREATE TABLE categories (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
     colour TEXT NOT NULL,
-    shortcut TEXT NOT NULL DEFAULT ''
+    shortcut TEXT NOT NULL DEFAULT '',
+    label_group INTEGER NOT NULL
 );
 
--- Former names stay, so that an import follows a rename or a merge.
-CREATE TABLE category_names (key TEXT PRIMARY KEY, category INTEGER NOT NULL) WITHOUT ROWID;
+-- Former names stay in these two, so that an import follows a rename or a merge.
+CREATE TABLE label_group_names (key TEXT PRIMARY KEY, label_group INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE category_names (
+    label_group INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    category INTEGER NOT NULL,
+    PRIMARY KEY (label_group, key)
+) WITHOUT ROWID;
 
 CREATE TABLE labels (
     image INTEGER NOT NULL,
     category INTEGER NOT NULL,
-    origin TEXT NOT NULL CHECK (origin IN ('imported', 'user', 'suggested')),
+    -- A person has confirmed a suggested label, and nobody a predicted one.
+    origin TEXT NOT NULL CHECK (origin IN ('imported', 'user', 'suggested', 'predicted')),
+    confidence REAL,                    -- of a prediction
     PRIMARY KEY (image, category)
 ) WITHOUT ROWID;
 CREATE INDEX labels_by_category ON labels (category);
@@ -87,9 +109,23 @@ CREATE TABLE skipped (
     PRIMARY KEY (source, name)
 ) WITHOUT ROWID;
 
-CREATE TABLE metrics (
+CREATE TABLE encoders (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,            -- names its file under metrics/, and its cached features
+    features TEXT NOT NULL,
+    images INTEGER NOT NULL,            -- how many it was fitted on
+    saw_held_out INTEGER NOT NULL
+);
+
+CREATE TABLE runs (
     position INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,            -- names its files under metrics/
+    name TEXT NOT NULL UNIQUE,
     details TEXT NOT NULL               -- JSON
 );
 """
+
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+{TABLES}"""

@@ -9,7 +9,8 @@ from dtgui.project.project import Project
 DEFAULTS: dict[str, Any] = {
     "language": "english",
     "held_out_share": 0.3,
-    "active_metric": None,
+    "draw_without_text": False,  # whether images with no text are split like the others
+    "active_metric": None,  # the id of a run
     "imports": [],  # what was imported and how, for "Import again"
     "landmark_curve": None,
     "view": {},  # where the user was in the window

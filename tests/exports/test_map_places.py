@@ -3,7 +3,7 @@ import pytest
 
 from dtgui.errors import Cancelled
 from dtgui.project.content.edits import remove_images, restore_images
-from dtgui.project.runs import choose_run
+from dtgui.project.runs.choice import choose_run
 from dtgui.workflow.curation.map import lay_out
 from dtgui.workflow.importing.adding import add_pair
 from dtgui.workflow.index.index_cache import IndexCache

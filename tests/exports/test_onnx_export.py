@@ -11,7 +11,9 @@ from dtgui.encoders.image import dinov2
 from dtgui.learners.catalogue import METHODS
 from dtgui.learners.transform_graph import _TWO_INPUTS, OPS, TransformGraph
 from dtgui.model.onnx_graph import TRANSLATIONS, embedding_model
-from dtgui.project.runs import active_run, choose_run, metric_path
+from dtgui.project.runs.choice import choose_run
+from dtgui.project.runs.registry import active_run
+from dtgui.project.runs.storage import transform_path
 from dtgui.workflow.export.catalogue import export
 from dtgui.workflow.index import extraction
 from dtgui.workflow.index.index_cache import IndexCache
@@ -24,7 +26,7 @@ def run(model, **inputs):
 
 def exported(project, folder, method=None):
     dtgui.export(project, folder / "m.onnx", "onnx", method)
-    stored = metric_path(project, choose_run(project, method).id)
+    stored = transform_path(project, choose_run(project, method).id)
     return onnx.load(folder / "m.onnx"), dtgui.load_metric(stored)
 
 

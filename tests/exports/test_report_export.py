@@ -10,7 +10,7 @@ import dtgui
 from dtgui.project.content.categories import delete_category, list_categories, rename_category
 from dtgui.project.content.edits import remove_images, set_text
 from dtgui.project.content.images import image_rows
-from dtgui.project.runs import active_run
+from dtgui.project.runs.registry import active_run
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.summary import summary
 from dtgui.workflow.evaluation.tables import category_rows

@@ -65,7 +65,7 @@ def test_neighbours_can_be_kept_to_held_out_images(trained, page):
 
 
 def test_either_side_shows_any_metric(trained, page):
-    trained.pick(page.sides[0].metric_box, "DT-Cos")
+    trained.pick(page.sides[0].run_box, "DT-Cos")
     assert page.sides[0].grid.ids == page.sides[1].grid.ids
 
 
@@ -92,7 +92,7 @@ def test_a_label_fixed_here_changes_the_tally_and_the_figures(trained, page):
     assert int(right.tally.text().split()[0]) == tally - 1
     trained.go("evaluate")
     after = trained.evaluate.evaluation
-    assert after.scores[1].metric == before.scores[1].metric
+    assert after.scores[1].run == before.scores[1].run
     assert [one.images for one in after.categories] == [7, 9, 8, 8]
 
 

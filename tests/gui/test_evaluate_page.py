@@ -18,7 +18,7 @@ def test_the_table_gives_each_category_its_known_examples_and_errors(page):
 
 
 def test_a_category_leads_to_its_mistakes_beside_what_misled_them(trained, page):
-    trained.pick(page.metric_box, "Euclidean (ED)")
+    trained.pick(page.run_box, "Euclidean (ED)")
     euclidean = page.evaluation.scores[0]
     worst = max(euclidean.errors, key=lambda category: euclidean.errors[category].mean)
     trained.click_item(page.table, worst - 1)
@@ -83,7 +83,7 @@ def test_a_metric_trained_on_everything_has_no_figures_of_its_own(trained):
     trained.click_button("Train")
     trained.go("evaluate")
     assert "has no figures of its own" in trained.evaluate.headline.caveats.text()
-    assert not any(score.metric.everything for score in trained.evaluate.evaluation.scores)
+    assert not any(score.run.everything for score in trained.evaluate.evaluation.scores)
 
 
 def test_editing_a_training_text_marks_the_metric_out_of_date(trained):

@@ -30,7 +30,7 @@ def test_open_the_sample_label_train_compare_evaluate_and_export(app, tmp_path):
 
     app.click_button("Compare")
     left, right = app.compare.sides
-    assert (left.metric_box.currentText(), right.metric_box.currentText()) == (
+    assert (left.run_box.currentText(), right.run_box.currentText()) == (
         "Euclidean (ED)",
         "DT-Cos",
     )

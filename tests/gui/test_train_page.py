@@ -8,7 +8,7 @@ from dtgui.gui.pages.train import page
 from dtgui.gui.widgets.line_chart import round_ticks, tick_labels
 from dtgui.progress import Step
 from dtgui.project.project import Project
-from dtgui.project.runs import active_run
+from dtgui.project.runs.registry import active_run
 from dtgui.workflow.training.train import train
 
 
@@ -66,7 +66,7 @@ def test_closing_the_window_while_training_keeps_the_earlier_metric(training):
 def test_switching_project_while_training_stops_the_run(training, imported_folder):
     folder, earlier = training.project.folder, training.earlier
     training.open(imported_folder)
-    assert training.session.overview.metrics == []
+    assert training.session.overview.runs == []
     with Project(folder) as project:
         assert active_run(project) == earlier
 

@@ -127,7 +127,7 @@ def test_the_map_zooms_to_thumbnails_and_follows_the_metric_and_the_sidebar(trai
     learned = canvas.scene.layout.points
     trained.press("+", "+")
     assert canvas.frame.viewpoint.zoom > 1.9 and canvas.frame.thumbnails
-    trained.pick(trained.map.metric_box, "Euclidean (ED)")
+    trained.pick(trained.map.run_box, "Euclidean (ED)")
     assert abs(canvas.scene.layout.points - learned).max() > 0.05
     trained.click_sidebar("boxes")
     trained.press("Ctrl+6", "Ctrl+A")

@@ -8,7 +8,7 @@ import pytest
 from dtgui import import_sources
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.images import Filter, filtered_ids, image_rows
-from dtgui.project.runs import active_run
+from dtgui.project.runs.registry import active_run
 from dtgui.workflow.index.index_cache import IndexCache
 from tests.made_up import CATEGORIES, picture, write_table
 

@@ -18,7 +18,7 @@ def _run_sql(path, statement):
 
 @pytest.mark.parametrize("access", ["read", "write", "create"])
 def test_a_newer_format_is_refused_untouched(trained_folder, access):
-    _run_sql(trained_folder / "project.sqlite", "PRAGMA user_version = 2")
+    _run_sql(trained_folder / "project.sqlite", "PRAGMA user_version = 3")
     (trained_folder / "project.lock").unlink(missing_ok=True)
     before = files(trained_folder)
     with pytest.raises(DtguiError, match="newer dtgui"):

@@ -4,7 +4,7 @@ import pytest
 
 from dtgui import Project, train
 from dtgui.project.content import edits
-from dtgui.project.runs import active_run
+from dtgui.project.runs.registry import active_run
 from dtgui.project.settings import remember, setting
 from dtgui.workflow.importing.adding import add_pair
 from dtgui.workflow.importing.file_status import check_files

@@ -10,7 +10,7 @@ import dtgui
 from dtgui.project.content import edits
 from dtgui.project.content.categories import delete_category, list_categories
 from dtgui.project.content.split import move_to_side
-from dtgui.project.runs import metric_path
+from dtgui.project.runs.storage import transform_path
 from dtgui.scoring.protocol import draws_for
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import Gain
@@ -31,7 +31,7 @@ def test_the_figures_equal_a_brute_force_count_from_the_image_files(trained_proj
     evaluation = evaluate(IndexCache(project))
     assert (evaluation.labelled, len(evaluation.scores)) == (31, 2)
     for score in evaluation.scores:
-        metric = dtgui.load_metric(metric_path(project, score.metric.id))
+        metric = dtgui.load_metric(transform_path(project, score.run.id))
         vectors = metric.embed([project.locate(row.path) for row in scored])
         distances, means = cdist(vectors, vectors), []
         for one in list_categories(project):

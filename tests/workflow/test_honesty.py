@@ -9,7 +9,8 @@ from dtgui import DtguiWarning, Recipe, evaluate, import_sources, load_metric, t
 from dtgui.project.content import edits
 from dtgui.project.content.categories import delete_category
 from dtgui.project.content.split import move_to_side
-from dtgui.project.runs import active_run, list_runs, metric_path
+from dtgui.project.runs.registry import active_run, list_runs
+from dtgui.project.runs.storage import transform_path
 from dtgui.workflow.importing.adding import add_pair
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.training_record import TrainingRecord
@@ -17,7 +18,7 @@ from tests.project.looking import category, collection, draw, ids, image_file, i
 
 
 def _arrays(project, trained):
-    metric = load_metric(metric_path(project, trained.id))
+    metric = load_metric(transform_path(project, trained.id))
     return metric.extractor.arrays() | metric.embedding.arrays
 
 

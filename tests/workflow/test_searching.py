@@ -6,7 +6,7 @@ import pytest
 from dtgui import DtguiError, Recipe, train
 from dtgui.progress import silent
 from dtgui.project.content import edits
-from dtgui.project.runs import active_run, forget
+from dtgui.project.runs.registry import active_run, delete_run
 from dtgui.workflow.search.by_image import Query, rank_images
 from dtgui.workflow.search.by_words import search_words
 from dtgui.workflow.search.text_explainer import TextExplainer, transfer_metric
@@ -95,7 +95,7 @@ def test_words_go_to_distance_transfer_whatever_is_active(trained_project):
     transfer = active_run(trained_project)
     train(trained_project, Recipe(method="cca"))
     assert transfer_metric(trained_project) == transfer
-    forget(trained_project, transfer)
+    delete_run(trained_project, transfer)
     with pytest.raises(DtguiError, match="Train DT-Cos"):
         transfer_metric(trained_project)
 

@@ -15,14 +15,9 @@ from dtgui import (
 )
 from dtgui.learners.catalogue import METHODS
 from dtgui.project.content import edits
-from dtgui.project.runs import (
-    active_run,
-    choose_run,
-    forget,
-    list_runs,
-    metric_path,
-    training_path,
-)
+from dtgui.project.runs.choice import choose_run
+from dtgui.project.runs.registry import active_run, delete_run, list_runs
+from dtgui.project.runs.storage import training_path, transform_path
 from dtgui.workflow.search.by_image import Query, rank_images
 from dtgui.workflow.training.landmark_curve import last_curve
 from tests.project.looking import (
@@ -71,7 +66,7 @@ def test_cancelling_at_any_stage_keeps_the_earlier_metric(trained_project):
 def test_a_cancelled_refit_keeps_an_active_ed_and_then_resumes_its_extraction(trained_project):
     project = trained_project
     earlier = train(project, Recipe(method="ed"))
-    forget(project, choose_run(project, "dt-cos"))
+    delete_run(project, choose_run(project, "dt-cos"))
     stop = _cancel_when(lambda step: step.stage == "Extracting features" and step.done == 50)
     with pytest.raises(Cancelled):
         train(project, Recipe(method="ed", refit_codebooks=True, seed=1), stop)
@@ -160,7 +155,7 @@ def test_one_picture_under_many_names_gives_a_plain_message(empty_project):
 def test_metric_files_that_are_damaged_or_lost_are_named_and_trained_again(trained_project):
     project = trained_project
     ed, learned = list_runs(project)
-    metric_path(project, learned.id).write_bytes(b"")
+    transform_path(project, learned.id).write_bytes(b"")
     with pytest.raises(DtguiError, match="DT-Cos on Classic features must be trained again"):
         evaluate(project)
     training_path(project, ed.id).unlink()
@@ -170,7 +165,7 @@ def test_metric_files_that_are_damaged_or_lost_are_named_and_trained_again(train
 
 def test_ed_cannot_be_deleted(trained_project):
     with pytest.raises(DtguiError, match="ED cannot"):
-        forget(trained_project, list_runs(trained_project)[0])
+        delete_run(trained_project, list_runs(trained_project)[0])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """The flags of the commands that train, and that choose a run."""
 
+import argparse
+import math
+
 from dtgui.cli.flags import values
 from dtgui.encoders.image.catalogue import FEATURES
 from dtgui.learners.catalogue import METHODS
@@ -17,9 +20,47 @@ def add_flags(commands: values.Commands) -> None:
     add = commands["train"].add_argument
     add("--method", type=str.lower, choices=METHODS, default="dt-cos")
     add("--everything", action="store_true", help="use held-out pairs too; gives no figures")
-    commands["use"].add_argument("method", type=str.lower, choices=METHODS)
-    for name in ("use", "search", "export"):
-        add = commands[name].add_argument
-        if name != "use":
-            add("--method", type=str.lower, choices=METHODS, help="default: the active metric")
-        add("--features", type=str.lower, choices=FEATURES, help="if it was trained on several")
+    add("--name", metavar="NAME", help="of the run; default: one made from the recipe")
+    for name in ("train", "compare"):
+        commands[name].add_argument(
+            "--learn-from",
+            type=_weighted_source,
+            action="append",
+            metavar="SOURCE[=WEIGHT]",
+            help="text (the default) or a label group; may repeat",
+        )
+    add = commands["runs"].add_mutually_exclusive_group().add_argument
+    add("--rename", nargs=2, metavar=("OLD", "NEW"))
+    add("--delete", nargs="+", action="extend", metavar="NAME")
+    add("--diff", nargs=2, metavar=("NAME", "OTHER"), help="show how two runs differ")
+    add = commands["use"].add_argument
+    add("named_method", type=str.lower, choices=METHODS, nargs="?", metavar="METHOD")
+    add(
+        "--weight",
+        type=_weighted_source,
+        action="append",
+        metavar="SOURCE=WEIGHT",
+        help="weigh one of the run's sources anew, without training",
+    )
+    commands["evaluate"].add_argument("--group", metavar="NAME", help="default: the first")
+    for name in ("use", "evaluate", "search", "export"):
+        add_run_flags(commands[name])
+
+
+def add_run_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--run", metavar="NAME", help="a run, as “dtgui runs” lists them")
+    add("--method", type=str.lower, choices=METHODS, help="the latest run of this method")
+    add("--features", type=str.lower, choices=FEATURES, help="if it was trained on several")
+
+
+def _weighted_source(text: str) -> tuple[str, float]:
+    """A group's name may itself hold an equals sign."""
+    name, equals, weight = text.rpartition("=")
+    try:
+        name, number = (name, float(weight)) if equals else (text, 1.0)
+    except ValueError:
+        name, number = text, 1.0
+    if not 0 <= number < math.inf:
+        raise argparse.ArgumentTypeError(f"the weight in “{text}” must be 0 or more")
+    return "text" if name.strip().lower() == "text" else name.strip(), number

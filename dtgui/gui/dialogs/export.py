@@ -17,7 +17,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import allow, button, choice, field
 from dtgui.gui.widgets.layout import card, row
 from dtgui.gui.widgets.meter import Meter
-from dtgui.gui.widgets.metric_box import MetricBox
+from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.text import label
 from dtgui.workflow.export.catalogue import EXPORTS, export
 
@@ -37,21 +37,21 @@ class ExportDialog(Dialog):
             group.addButton(self.kinds[name])
             grid.addWidget(self.kinds[name], position, 0)
             grid.addWidget(label(kind.summary, "muted"), position, 1)
-            untrained = kind.needs_metric and not overview.metrics
+            untrained = kind.needs_metric and not overview.runs
             allow(self.kinds[name], "Train a metric first." if untrained else "")
-        self.metric_box = MetricBox("Metric to export")
-        self.metric_box.offer(overview.metrics, overview.leading)
+        self.run_box = RunBox("Metric to export")
+        self.run_box.offer(overview.runs, overview.leading)
         self.format = choice("File type")
         self.path = field("File to write")
         self.note, self.meter = label(role="small", wrap=True), Meter()
         self.meter.hide()
         target = row((self.path, 1), self.format, button("Browse…", self._browse))
-        self.lay_out(card(grid), row(self.metric_box, (self.note, 1)), target, self.meter)
+        self.lay_out(card(grid), row(self.run_box, (self.note, 1)), target, self.meter)
         group.buttonToggled.connect(self._kind_changed)
         self.format.activated.connect(self._format_changed)
-        self.metric_box.activated.connect(self._describe_metric)
+        self.run_box.activated.connect(self._describe_metric)
         self.path.textChanged.connect(self._path_changed)
-        first = self.kinds["metric" if overview.metrics else "pairs"]
+        first = self.kinds["metric" if overview.runs else "pairs"]
         first.setChecked(True)
         first.setFocus()
 
@@ -60,7 +60,7 @@ class ExportDialog(Dialog):
         return next(name for name, radio in self.kinds.items() if radio.isChecked())
 
     def proceed(self) -> None:
-        session, kind, metric = self._session, self.kind, self.metric_box.chosen
+        session, kind, metric = self._session, self.kind, self.run_box.chosen
         path = self._target()
         if not path.suffix:
             path = path.with_name(path.name + self.format.currentText())
@@ -114,11 +114,11 @@ class ExportDialog(Dialog):
             folder = self._target().parent
             folder = folder if os.path.isdir(folder) else Path.home()
             self.path.setText(str(folder / self._proposed_name()))
-            self.metric_box.setVisible(kind.needs_metric)
+            self.run_box.setVisible(kind.needs_metric)
             self._describe_metric()
 
     def _describe_metric(self) -> None:
-        metric = self.metric_box.chosen if EXPORTS[self.kind].needs_metric else None
+        metric = self.run_box.chosen if EXPORTS[self.kind].needs_metric else None
         note = ""
         if metric and metric.id in self._session.out_of_date:
             note = "Out of date: its training images or texts have changed."

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from dtgui.learners.base import MetricLearner
-from dtgui.learners.graph_builder import GraphBuilder
+from dtgui.learners.graph_builder import identity
 from dtgui.learners.training import Training
 from dtgui.progress import Progress, silent
 
@@ -30,9 +30,7 @@ class Euclidean(MetricLearner):
         self._check_values(
             Training(images, None, np.random.default_rng(0), self.progress or silent)
         )
-        program = GraphBuilder()
-        program.step("multiply", "features", np.ones(images.shape[1]), name="vector")
-        self.embedding_ = program.finished()
+        self.embedding_ = identity(images.shape[1])
         self.notes_ = []
         return self
 

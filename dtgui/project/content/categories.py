@@ -5,6 +5,7 @@ import sqlite3
 from dataclasses import dataclass
 
 from dtgui.errors import DtguiError
+from dtgui.project.content.label_groups import LabelGroup, first_group
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
 from dtgui.sources.labels import clean_label, label_key
@@ -26,9 +27,11 @@ class Category:
     colour: str
     shortcut: str
     count: int
+    group: int
 
 
-def list_categories(project: Project) -> list[Category]:
+def list_categories(project: Project, group: int | None = None) -> list[Category]:
+    """Those of one label group, or of all."""
     with project.reading() as connection:
         counts = dict(
             connection.execute(
@@ -37,9 +40,14 @@ def list_categories(project: Project) -> list[Category]:
             )
         )
         rows = connection.execute(
-            "SELECT id, name, colour, shortcut FROM categories ORDER BY casefold(name)"
+            "SELECT id, name, colour, shortcut, label_group FROM categories"
+            " WHERE label_group = coalesce(?, label_group) ORDER BY casefold(name)",
+            (group,),
         ).fetchall()
-    return [Category(*row, counts.get(row[0], 0)) for row in rows]  # type: ignore[call-arg]
+    return [
+        Category(one, name, colour, key, counts.get(one, 0), owner)
+        for one, name, colour, key, owner in rows
+    ]
 
 
 def category_name(connection: sqlite3.Connection, category: int) -> str:
@@ -49,33 +57,42 @@ def category_name(connection: sqlite3.Connection, category: int) -> str:
     return row[0]
 
 
+def group_of(connection: sqlite3.Connection, category: int) -> int:
+    category_name(connection, category)  # which says so if it is gone
+    query = "SELECT label_group FROM categories WHERE id = ?"
+    return connection.execute(query, (category,)).fetchone()[0]
+
+
 def name_of(project: Project, category: int) -> str:
     with project.reading() as connection:
         return category_name(connection, category)
 
 
-def category_known_as(connection: sqlite3.Connection, name: str) -> int | None:
+def category_known_as(connection: sqlite3.Connection, name: str, group: int) -> int | None:
     """The category that has this name, or had it before a rename or merge."""
     row = connection.execute(
-        "SELECT category FROM category_names WHERE key = ?", (label_key(name),)
+        "SELECT category FROM category_names WHERE label_group = ? AND key = ?",
+        (group, label_key(name)),
     ).fetchone()
     return row and row[0]
 
 
-def category_named(connection: sqlite3.Connection, name: str) -> int | None:
+def category_named(connection: sqlite3.Connection, name: str, group: int) -> int | None:
     """The category that has this name now."""
-    category = category_known_as(connection, name)
+    category = category_known_as(connection, name, group)
     if category and label_key(category_name(connection, category)) == label_key(name):
         return category
     return None
 
 
-def insert_category(connection: sqlite3.Connection, name: str) -> int:
-    taken = {key for (key,) in connection.execute("SELECT DISTINCT shortcut FROM categories")}
+def insert_category(connection: sqlite3.Connection, name: str, group: int) -> int:
+    keys = connection.execute("SELECT shortcut FROM categories WHERE label_group = ?", (group,))
+    taken = {key for (key,) in keys}
     shortcut = next((key for key in SHORTCUTS if key not in taken), "")
     (category,) = connection.execute(
-        "INSERT INTO categories (name, colour, shortcut) VALUES (?, '', ?) RETURNING id",
-        (name, shortcut),
+        "INSERT INTO categories (name, colour, shortcut, label_group) VALUES (?, '', ?, ?)"
+        " RETURNING id",
+        (name, shortcut, group),
     ).fetchone()
     connection.execute(
         "UPDATE categories SET colour = ? WHERE id = ?", (_colour(category), category)
@@ -91,16 +108,22 @@ def valid_name(name: str) -> str:
     return name
 
 
-def add_category(project: Project, name: str) -> int:
+def category_for(connection: sqlite3.Connection, name: str, group: int | None) -> int:
+    """The category with this name, in this group or the first. It is made if it is new."""
+    group = group or first_group(connection)
+    return category_named(connection, name, group) or insert_category(connection, name, group)
+
+
+def add_category(project: Project, name: str, group: int | None = None) -> int:
     name = valid_name(name)
     with project.editing(f"Add category “{name}”") as edit:
-        return category_named(edit, name) or insert_category(edit, name)
+        return category_for(edit, name, group)
 
 
 def rename_category(project: Project, category: int, name: str) -> None:
     name = valid_name(name)
     with project.editing(f"Rename “{name_of(project, category)}” to “{name}”") as edit:
-        if category_named(edit, name) not in (None, category):
+        if category_named(edit, name, group_of(edit, category)) not in (None, category):
             raise DtguiError(f"There is already a category “{name}”. Merge the two instead.")
         edit.execute("UPDATE categories SET name = ? WHERE id = ?", (name, category))
         _claim_name(edit, name, category)
@@ -116,8 +139,8 @@ def set_shortcut(project: Project, category: int, shortcut: str) -> None:
     with project.editing(f"Change the key of “{name_of(project, category)}”") as edit:
         edit.execute(
             "UPDATE categories SET shortcut = (SELECT shortcut FROM categories WHERE id = ?)"
-            " WHERE shortcut = ? AND shortcut != ''",
-            (category, shortcut),
+            " WHERE shortcut = ? AND shortcut != '' AND label_group = ?",
+            (category, shortcut, group_of(edit, category)),
         )
         edit.execute("UPDATE categories SET shortcut = ? WHERE id = ?", (shortcut, category))
 
@@ -127,8 +150,11 @@ def merge_categories(project: Project, source: int, target: int) -> None:
         return
     name = f"Merge “{name_of(project, source)}” into “{name_of(project, target)}”"
     with project.editing(name) as edit:
+        if group_of(edit, source) != group_of(edit, target):
+            raise DtguiError("Only categories of one group can be merged.")
         edit.execute(
-            "INSERT OR IGNORE INTO labels SELECT image, ?, origin FROM labels WHERE category = ?",
+            "INSERT OR IGNORE INTO labels"
+            " SELECT image, ?, origin, confidence FROM labels WHERE category = ?",
             (target, source),
         )
         edit.execute("UPDATE category_names SET category = ? WHERE category = ?", (target, source))
@@ -140,6 +166,16 @@ def delete_category(project: Project, category: int) -> None:
         _delete(edit, category)
 
 
+def delete_group(project: Project, group: LabelGroup) -> None:
+    """Delete a label group with its categories and their labels."""
+    with project.editing(f"Delete group “{group.name}”") as edit:
+        own = edit.execute("SELECT id FROM categories WHERE label_group = ?", (group.id,))
+        for (category,) in own.fetchall():
+            _delete(edit, category)
+        edit.execute("DELETE FROM label_group_names WHERE label_group = ?", (group.id,))
+        edit.execute("DELETE FROM label_groups WHERE id = ?", (group.id,))
+
+
 def _delete(connection: sqlite3.Connection, category: int) -> None:
     for table in ("labels", "rejections", "category_names"):
         connection.execute(f"DELETE FROM {table} WHERE category = ?", (category,))
@@ -148,9 +184,9 @@ def _delete(connection: sqlite3.Connection, category: int) -> None:
 
 def _claim_name(connection: sqlite3.Connection, name: str, category: int) -> None:
     connection.execute(
-        "INSERT INTO category_names VALUES (?, ?)"
+        "INSERT INTO category_names VALUES (?, ?, ?)"
         " ON CONFLICT DO UPDATE SET category = excluded.category",
-        (label_key(name), category),
+        (group_of(connection, category), label_key(name), category),
     )
 
 

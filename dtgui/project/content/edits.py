@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 
-from dtgui.project.content.categories import category_named, insert_category, name_of, valid_name
+from dtgui.project.content.categories import category_for, group_of, name_of, valid_name
 from dtgui.project.content.split import settle_sides
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list, storable
@@ -11,10 +11,11 @@ from dtgui.wording import counted
 
 
 def toggle_label(project: Project, ids: Sequence[int], category: int) -> None:
-    """Take the label off if all the images have it; otherwise give it to all."""
+    """Take the label off if all the images have it; otherwise give it to all, or confirm it."""
     with project.reading() as connection:
         (having,) = connection.execute(
-            f"SELECT count(*) FROM labels WHERE category = ? AND image {IN_IDS}",
+            f"SELECT count(*) FROM labels WHERE category = ? AND image {IN_IDS}"
+            " AND origin != 'predicted'",
             (category, id_list(ids)),
         ).fetchone()
     (remove_label if having == len(set(ids)) else add_label)(project, ids, category)
@@ -22,13 +23,15 @@ def toggle_label(project: Project, ids: Sequence[int], category: int) -> None:
 
 def add_label(project: Project, ids: Sequence[int], category: int) -> None:
     with project.editing(f"Label {_images(ids)} “{name_of(project, category)}”") as edit:
-        _insert_labels(edit, ids, category, "user")
+        give_label(edit, ids, category, "user")
 
 
-def add_label_by_name(project: Project, ids: Sequence[int], name: str) -> None:
+def add_label_by_name(
+    project: Project, ids: Sequence[int], name: str, group: int | None = None
+) -> None:
     name = valid_name(name)
     with project.editing(f"Label {_images(ids)} “{name}”") as edit:
-        _insert_labels(edit, ids, category_named(edit, name) or insert_category(edit, name), "user")
+        give_label(edit, ids, category_for(edit, name, group), "user")
 
 
 def remove_label(project: Project, ids: Sequence[int], category: int) -> None:
@@ -40,7 +43,7 @@ def remove_label(project: Project, ids: Sequence[int], category: int) -> None:
 
 def accept_suggestions(project: Project, ids: Sequence[int], category: int) -> None:
     with project.editing(f"Accept {_images(ids)} as “{name_of(project, category)}”") as edit:
-        _insert_labels(edit, ids, category, "suggested")
+        give_label(edit, ids, category, "suggested")
 
 
 def reject_suggestions(project: Project, ids: Sequence[int], category: int) -> None:
@@ -75,11 +78,20 @@ def restore_images(project: Project, ids: Sequence[int]) -> None:
         edit.execute(f"UPDATE images SET removed = 0 WHERE id {IN_IDS}", (id_list(ids),))
 
 
-def _insert_labels(
+def give_label(
     connection: sqlite3.Connection, ids: Sequence[int], category: int, origin: str
 ) -> None:
+    """A person's label. In a single-choice group it replaces the one that an image had."""
     connection.execute(
-        f"INSERT OR IGNORE INTO labels SELECT id, ?, ? FROM images WHERE id {IN_IDS}",
+        f"DELETE FROM labels WHERE image {IN_IDS} AND category IN (SELECT categories.id"
+        " FROM categories JOIN label_groups ON label_group = label_groups.id"
+        " WHERE label_group = ? AND categories.id != ? AND NOT multiple)",
+        (id_list(ids), group_of(connection, category), category),
+    )
+    connection.execute(
+        "INSERT INTO labels (image, category, origin) SELECT id, ?, ? FROM images"
+        f" WHERE id {IN_IDS} ON CONFLICT"
+        " DO UPDATE SET origin = 'suggested' WHERE origin = 'predicted'",
         (category, origin, id_list(ids)),
     )
 

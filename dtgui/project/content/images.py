@@ -11,10 +11,12 @@ from dtgui.project.content.split import connected
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list, storable
 
-_LABELLED = "EXISTS (SELECT 1 FROM labels WHERE image = images.id)"
+_IN_GROUP = "(:group IS NULL OR category IN (SELECT id FROM categories WHERE label_group = :group))"
+_LABELS = f"SELECT 1 FROM labels WHERE image = images.id AND {_IN_GROUP}"
 SHOWN = {
     "all": "removed = 0",
-    "unlabelled": f"removed = 0 AND NOT {_LABELLED}",
+    "unlabelled": f"removed = 0 AND NOT EXISTS ({_LABELS})",
+    "predicted": f"removed = 0 AND EXISTS ({_LABELS} AND origin = 'predicted')",
     "held_out": "removed = 0 AND held_out = 1",
     "training": "removed = 0 AND held_out = 0",
     "no_text": "removed = 0 AND text = ''",
@@ -29,6 +31,8 @@ class Filter:
     show: str = "all"  # a key of SHOWN
     category: int | None = None
     words: str = ""  # all must occur in the text or the file's path
+    group: int | None = None  # whose labels count for “unlabelled” and “predicted”; else all
+    where: tuple[tuple[str, str], ...] = ()  # a table's column, and the value that it must have
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,7 @@ class ImageRow:
     removed: bool
     categories: tuple[int, ...]
     suggested: tuple[int, ...]  # those of the categories that were accepted suggestions
+    predicted: tuple[int, ...]  # those that were predicted, and that nobody has confirmed
 
     @property
     def name(self) -> str:
@@ -51,13 +56,23 @@ class ImageRow:
 
 def filtered_ids(project: Project, chosen: Filter) -> list[int]:
     """Held-out images come first, as their labels make the figures."""
-    conditions, values = [SHOWN[chosen.show]], list[object]()
+    conditions, values = [SHOWN[chosen.show]], dict[str, object](group=chosen.group)
+
+    def bound(value: object) -> str:
+        values[name := f"value{len(values)}"] = value
+        return f":{name}"
+
     if chosen.category is not None:
-        conditions.append("id IN (SELECT image FROM labels WHERE category = ?)")
-        values.append(chosen.category)
+        conditions.append(
+            f"id IN (SELECT image FROM labels WHERE category = {bound(chosen.category)})"
+        )
+    for column, cell in chosen.where:
+        conditions.append(
+            f"id IN (SELECT image FROM column_values WHERE name = {bound(storable(column))}"
+            f" AND value = {bound(storable(cell))} COLLATE NOCASE)"
+        )
     for word in storable(chosen.words).casefold().split()[:50]:
-        conditions.append("instr(casefold(text || ' ' || path), ?)")
-        values.append(word)
+        conditions.append(f"instr(casefold(text || ' ' || path), {bound(word)})")
     query = f"SELECT id FROM images WHERE {' AND '.join(conditions)} ORDER BY held_out DESC, id"
     with project.reading() as connection:
         # As one row: each row costs a turn at the GIL, which is slow beside other work.
@@ -65,7 +80,7 @@ def filtered_ids(project: Project, chosen: Filter) -> list[int]:
         return json.loads(found.fetchone()[0])
 
 
-def count_images(project: Project) -> dict[str, int]:
+def count_images(project: Project, group: int | None = None) -> dict[str, int]:
     """The size of each filter of SHOWN, and of what else the project holds."""
     conditions = SHOWN | {
         "pairs": "removed = 0 AND NOT missing AND text != ''",
@@ -73,7 +88,7 @@ def count_images(project: Project) -> dict[str, int]:
     }
     sums = ", ".join(f"count(*) FILTER (WHERE {condition})" for condition in conditions.values())
     with project.reading() as connection:
-        found = connection.execute(f"SELECT {sums} FROM images").fetchone()
+        found = connection.execute(f"SELECT {sums} FROM images", {"group": group}).fetchone()
         counts = dict(zip(conditions, found, strict=True))
         for table, what in (("skipped", "*"), ("lone_texts", "DISTINCT text")):
             (counts[table],) = connection.execute(f"SELECT count({what}) FROM {table}").fetchone()
@@ -103,9 +118,14 @@ def _rows_by_id(project: Project, ids: str) -> dict[int, ImageRow]:
     rows = {}
     for image, path, digest, text, page, held_out, missing, removed in found:
         origins = labels.get(image, {})
-        suggested = tuple(key for key, origin in origins.items() if origin == "suggested")
+        suggested, predicted = (
+            tuple(key for key, origin in origins.items() if origin == kind)
+            for kind in ("suggested", "predicted")
+        )
         flags = (bool(held_out), bool(missing), bool(removed))
-        rows[image] = ImageRow(image, path, digest, text, page, *flags, tuple(origins), suggested)
+        rows[image] = ImageRow(
+            image, path, digest, text, page, *flags, tuple(origins), suggested, predicted
+        )
     return rows
 
 
@@ -116,10 +136,26 @@ def label_counts(project: Project, ids: Sequence[int]) -> dict[int, int]:
         return dict(connection.execute(query, (id_list(ids),)))
 
 
-def all_labels(project: Project) -> list[tuple[int, int, str]]:
-    """Every label, as image, category and origin."""
+def known_labels(project: Project, group: int | None = None) -> list[tuple[int, int, str]]:
+    """The labels of one group or of all, as image, category and origin.
+
+    Predictions that nobody has confirmed are left out: these labels are learned from and scored by.
+    """
+    query = (
+        f"SELECT image, category, origin FROM labels WHERE origin != 'predicted' AND {_IN_GROUP}"
+    )
     with project.reading() as connection:
-        return connection.execute("SELECT image, category, origin FROM labels").fetchall()
+        return connection.execute(query, {"group": group}).fetchall()
+
+
+def column_values(project: Project, ids: Sequence[int]) -> dict[int, dict[str, str]]:
+    """What the other columns of their tables say of these images."""
+    cells: dict[int, dict[str, str]] = {}
+    query = f"SELECT image, name, value FROM column_values WHERE image {IN_IDS}"
+    with project.reading() as connection:
+        for image, name, value in connection.execute(query, (id_list(ids),)):
+            cells.setdefault(image, {})[name] = value
+    return cells
 
 
 def rejected_ids(project: Project, category: int) -> list[int]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
+from dtgui.project.content.images import known_labels
 from dtgui.project.project import Project
 from dtgui.project.settings import setting
 
@@ -48,12 +49,8 @@ def landmark_texts(project: Project) -> list[str]:
 
 def training_pairs(samples: Iterable[Sample], everything: bool) -> list[Sample]:
     """Ordered by content, so that the order of import does not change the result."""
-    piles: dict[str, list[Sample]] = {}  # one sort of 70,000 would hold the GIL for 0.1 s
-    for sample in samples:
-        if sample.text and (everything or not sample.held_out):
-            piles.setdefault(sample.hash[0], []).append(sample)
-    by_content = attrgetter("hash", "text")
-    return [one for first in sorted(piles) for one in sorted(piles[first], key=by_content)]
+    pairs = (one for one in samples if one.text and (everything or not one.held_out))
+    return sorted(pairs, key=attrgetter("hash", "text"))
 
 
 def training_digest(project: Project, pairs: Iterable[Sample]) -> str:
@@ -64,6 +61,25 @@ def training_digest(project: Project, pairs: Iterable[Sample]) -> str:
     for text in landmark_texts(project):
         digest.update(f"\0{text}".encode())
     return digest.hexdigest()[:32]
+
+
+def training_labels(
+    project: Project, group: int, samples: Iterable[Sample], everything: bool
+) -> dict[Sample, tuple[int, ...]]:
+    """The training images that a person has labelled in this group, ordered by content."""
+    categories: dict[int, list[int]] = {}
+    for image, category, _ in known_labels(project, group):
+        categories.setdefault(image, []).append(category)
+    usable = (one for one in samples if one.id in categories and (everything or not one.held_out))
+    return {
+        one: tuple(sorted(categories[one.id])) for one in sorted(usable, key=attrgetter("hash"))
+    }
+
+
+def labels_digest(project: Project, group: int, samples: Iterable[Sample], everything: bool) -> str:
+    labels = training_labels(project, group, samples, everything)
+    described = "".join(f"{sample.hash}{categories}" for sample, categories in labels.items())
+    return hashlib.sha256(described.encode()).hexdigest()[:32]
 
 
 def families_of(project: Project, hashes: set[str], ids: set[int]) -> set[int]:

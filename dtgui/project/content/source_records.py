@@ -12,6 +12,7 @@ from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import category_known_as, insert_category
 from dtgui.project.content.files import SAVING
 from dtgui.project.content.images import images_sharing_page_text
+from dtgui.project.content.label_groups import DEFAULT_GROUP, group_known_as, insert_group
 from dtgui.project.content.split import join_families
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
@@ -47,8 +48,11 @@ def store_records(
         suggested = {label_key(name) for record in said for name in record.suggested}
         gained += [(image, name, key in suggested) for key, name in has.items() if key not in had]
         if lost := had.keys() - has.keys():
-            still_said = {category_known_as(connection, name) for name in has.values()}
-            for category in {category_known_as(connection, had[key]) for key in lost} - still_said:
+            group = _default_group(connection)
+            still_said = {category_known_as(connection, name, group) for name in has.values()}
+            for category in {
+                category_known_as(connection, had[key], group) for key in lost
+            } - still_said:
                 connection.execute(
                     "DELETE FROM labels WHERE image = ? AND category = ? AND origin = 'imported'",
                     (image, category),
@@ -157,18 +161,26 @@ def _add_labels(
 ) -> None:
     # In alphabetical order, so that new categories get their keys as the sidebar lists them.
     names = sorted(dict.fromkeys(name for _, name, _ in labels), key=label_key)
+    if not names:
+        return
+    group = _default_group(connection)
     category = {
-        name: category_known_as(connection, name) or insert_category(connection, name)
+        name: category_known_as(connection, name, group) or insert_category(connection, name, group)
         for name in names
     }
     for batch in batches(labels, "Saving labels", progress):
         connection.executemany(
-            "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)",
+            "INSERT OR IGNORE INTO labels (image, category, origin) VALUES (?, ?, ?)",
             (
                 (image, category[name], "suggested" if suggested else "imported")
                 for image, name, suggested in batch
             ),
         )
+
+
+def _default_group(connection: sqlite3.Connection) -> int:
+    known = group_known_as(connection, DEFAULT_GROUP)
+    return known or insert_group(connection, DEFAULT_GROUP, multiple=True)
 
 
 def _join_page_mates(

@@ -18,7 +18,7 @@ FROM (
     SELECT family, coalesce(
         max(chosen_held_out),
         max(listed_held_out),
-        max(text != '') = 0 OR max(iif(id = family, draw, 0)) < ?
+        max(text != '') = 0 AND NOT ? OR max(iif(id = family, draw, 0)) < ?
     ) AS held_out
     FROM images WHERE {families} GROUP BY family
 ) AS sides
@@ -35,11 +35,11 @@ def draw(content_hash: str) -> float:
 
 def settle_sides(connection: sqlite3.Connection, ids: Iterable[int] | None = None) -> None:
     """Bring the sides of these images' families, or of all, in line with the rule."""
-    share = read_setting(connection, "held_out_share")
+    rule = [read_setting(connection, name) for name in ("draw_without_text", "held_out_share")]
     if ids is None:
-        connection.execute(_SETTLE.format(families="1"), (share,))
+        connection.execute(_SETTLE.format(families="1"), rule)
     else:
-        connection.execute(_SETTLE.format(families=_FAMILIES_OF), (share, id_list(ids)))
+        connection.execute(_SETTLE.format(families=_FAMILIES_OF), (*rule, id_list(ids)))
 
 
 def connected(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
@@ -90,6 +90,13 @@ def move_to_side(project: Project, ids: Sequence[int], held_out: bool) -> int:
         )
         settle_sides(edit, ids)
     return relatives
+
+
+def split_without_text(project: Project) -> None:
+    """Let the draw decide for images with no text too, so that some can teach by their labels."""
+    with project.editing("Split the images without text") as edit:
+        write_setting(edit, "draw_without_text", True)
+        settle_sides(edit)
 
 
 def set_held_out_share(project: Project, share: float) -> None:

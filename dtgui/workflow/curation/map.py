@@ -26,7 +26,8 @@ class Layout:
 
 def lay_out(index: VectorIndex, progress: Progress = silent) -> Layout:
     """Images keep their places until those added since outnumber those that shaped the map."""
-    path = index.project.cache / "vectors" / index.trained.id / _FILE
+    weights = "".join(f"{block.weight:g}-" for block in index.run.blocks)
+    path = index.project.cache / "vectors" / index.run.id / f"{weights}{_FILE}"
     kept, keys = _load(path), _keys(index)
     found = np.isin(keys, kept["key"])
     places = np.zeros(len(keys), _PLACE)

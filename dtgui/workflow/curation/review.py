@@ -8,7 +8,7 @@ import numpy as np
 from dtgui.learners.left_out import caption_fits
 from dtgui.learners.training import CannotLearn
 from dtgui.progress import Progress, Step, repeating, silent
-from dtgui.project.content.images import all_labels, copy_pairs
+from dtgui.project.content.images import copy_pairs, known_labels
 from dtgui.project.content.split import connected
 from dtgui.project.project import Project
 from dtgui.scoring.neighbours import smallest
@@ -53,7 +53,7 @@ def odd_captions(explainer: TextExplainer, progress: Progress = silent) -> list[
 def labels_in_doubt(index: VectorIndex, progress: Progress = silent) -> list[Doubt]:
     """The most doubtful first, with image ids in place of rows."""
     by_image: dict[int, set[int]] = {}
-    for image, category, _ in all_labels(index.project):
+    for image, category, _ in known_labels(index.project):
         by_image.setdefault(image, set()).add(category)
     doubts = []
     for group in _random_groups(index.rows_of(sorted(by_image)), MOST_VOTERS):

@@ -1,74 +1,100 @@
-"""Scoring the trained metrics, on held-out images that none of them has seen."""
+"""Scoring runs, on held-out images that none of them has seen."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
 from dtgui.progress import Progress, Step, silent
+from dtgui.project.content.label_groups import LabelGroup, choose_group
 from dtgui.project.content.samples import Sample
-from dtgui.project.runs import Run, baseline_of, list_runs
-from dtgui.scoring.protocol import paired_interval
+from dtgui.project.runs.choice import baseline_of
+from dtgui.project.runs.registry import list_runs
+from dtgui.project.runs.run import Run
 from dtgui.workflow.evaluation.evaluation_set import EvaluationSet
-from dtgui.workflow.evaluation.scores import Evaluation, Gain, Score
+from dtgui.workflow.evaluation.scores import Evaluation, Score
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.training_record import TrainingRecord
+from dtgui.workflow.index.run_files import load_text_encoder
 from dtgui.workflow.index.vector_index import VectorIndex
 
 
 def evaluate(
-    indexes: IndexCache, progress: Progress = silent, only: Run | None = None
+    indexes: IndexCache,
+    progress: Progress = silent,
+    only: Sequence[Run] | None = None,
+    group: LabelGroup | None = None,
 ) -> Evaluation:
-    """Labels are read afresh, so the figures follow them without retraining."""
-    project = indexes.project
-    metrics = list_runs(project)
-    if not metrics:
-        raise DtguiError(f"{project.name} has no metric yet. Train one first.")
+    """Score every run, or `only` these and their EDs, by one label group: this one or the first.
+
+    Labels are read afresh, so the figures follow them without retraining.
+    """
+    project, runs = indexes.project, list_runs(indexes.project)
     if only is not None:
-        metrics = [one for one in metrics if one in (only, baseline_of(metrics, only))]
-    tainted = {one.features_key for one in metrics if one.everything and not one.learned}
-    unscored = [one for one in metrics if one.everything or one.features_key in tainted]
-    scored = _in_table_order([one for one in metrics if one not in unscored])
+        baselines = [baseline_of([*only, *runs], run) for run in only]
+        runs = list({run.id: run for run in (*baselines, *only)}.values())
+    if not runs:
+        raise DtguiError(f"{project.name} has no metric yet. Train one first.")
+    group = group or choose_group(project)
+    tainted = {run.features_key for run in runs if run.everything and not run.learned}
+    unscored = [run for run in runs if run.everything or run.features_key in tainted]
+    scored = _in_table_order([run for run in runs if run not in unscored])
     held_out = [sample for sample in indexes.samples() if sample.held_out]
     unseen = held_out
-    for metric in scored:
-        index = indexes.of(metric, progress)
+    for run in scored:
+        index = indexes.of(run, progress)
         allowed = set(index.ids[~index.seen].tolist())
         unseen = [sample for sample in unseen if sample.id in allowed]
-    newest = next((one for one in reversed(metrics) if one.learned and one in scored), None)
-    evaluation_set = EvaluationSet(
-        project, unseen, TrainingRecord.load(project, newest).encoder if newest else None, progress
-    )
+    worded = next((run for run in reversed(runs) if run.uses_text and run in scored), None)
+    encoder = load_text_encoder(project, worded) if worded else None
+    questions = EvaluationSet(project, unseen, group, encoder, progress)
     scores: list[Score] = []
-    for done, metric in enumerate(scored):
+    for done, run in enumerate(scored):
         tick = partial(progress, Step("Scoring", done, len(scored)))
-        vectors_of = partial(_vectors, indexes.of(metric, progress))
-        score = evaluation_set.score(metric, vectors_of, tick, indexes.out_of_date(metric))
-        if metric.learned:
-            baseline = next(one for one in reversed(scores) if not one.metric.learned)
-            score = replace(score, gain=_gain(baseline, score))
+        vectors_of = partial(_vectors, indexes.of(run, progress))
+        score = questions.score(run, vectors_of, tick, indexes.out_of_date(run))
+        if run.learned:
+            score = score.against(next(one for one in reversed(scores) if not one.run.learned))
         scores.append(score)
     return Evaluation(
-        categories=evaluation_set.categories,
+        group=group,
+        categories=questions.categories,
         scores=scores,
         unscored=unscored,
         held_out=len(held_out),
         left_out=len(held_out) - len(unseen),
-        labelled=len(evaluation_set.labelled),
-        with_text=len(evaluation_set.with_text),
-        labels=evaluation_set.labels,
-        suggested_labels=evaluation_set.suggested_labels,
+        labelled=len(questions.labelled),
+        with_text=len(questions.with_text),
+        labels=questions.labels,
+        suggested_labels=questions.suggested_labels,
     )
 
 
-def _in_table_order(metrics: list[Run]) -> list[Run]:
-    keys, methods = [one.features_key for one in metrics], list(METHODS)
+def figures_of(
+    indexes: IndexCache, runs: Sequence[Run], progress: Progress
+) -> dict[str, dict[str, Any]]:
+    """By the id of each run that can be scored: its figures, beside ED's on the same images."""
+    evaluation = evaluate(indexes, progress, runs)
+    return {
+        score.run.id: {
+            **score.figures(),
+            "group": evaluation.group and evaluation.group.name,
+            "learned_from_group": evaluation.taught(score),
+            "scored_images": evaluation.labelled,
+            "suggested_labels": evaluation.suggested_labels,
+            "ed": evaluation.baseline_of(score).figures(),
+        }
+        for score in evaluation.scores
+    }
+
+
+def _in_table_order(runs: list[Run]) -> list[Run]:
+    keys = [run.features_key for run in runs]
+    methods = [*METHODS, *(run.method for run in runs)]
     return sorted(
-        metrics,
-        key=lambda one: (keys.index(one.features_key), one.learned, methods.index(one.method)),
+        runs, key=lambda run: (keys.index(run.features_key), run.learned, methods.index(run.method))
     )
 
 
@@ -77,11 +103,3 @@ def _vectors(index: VectorIndex, samples: Sequence[Sample]) -> np.ndarray:
     if len(rows) != len(samples):
         raise DtguiError("The project's images changed while they were scored. Try again.")
     return index.vectors(rows)
-
-
-def _gain(baseline: Score, score: Score) -> Gain | None:
-    if baseline.nn_error is None:
-        return None
-    gains = np.array([baseline.errors[key].mean - one.mean for key, one in score.errors.items()])
-    share = gains.mean() / baseline.nn_error.mean if baseline.nn_error.mean else 0.0
-    return Gain(float(gains.mean()), float(share), paired_interval(gains))

@@ -10,10 +10,11 @@ from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.learners.tuning import SCORED_IMAGES, text_agreement
 from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import list_categories
-from dtgui.project.content.images import all_labels
+from dtgui.project.content.images import known_labels
+from dtgui.project.content.label_groups import LabelGroup
 from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project
-from dtgui.project.runs import Run
+from dtgui.project.runs.run import Run
 from dtgui.scoring import protocol
 from dtgui.workflow.evaluation.scores import Error, Mistake, Score, ScoredCategory
 
@@ -25,11 +26,13 @@ class EvaluationSet:
         self,
         project: Project,
         unseen: Sequence[Sample],
+        group: LabelGroup | None,
         encoder: TextEncoder | None,
         progress: Progress,
     ) -> None:
+        group_id = group.id if group else None
         ids = {member.id for member in unseen}
-        labels = [label for label in all_labels(project) if label[0] in ids]
+        labels = [label for label in known_labels(project, group_id) if label[0] in ids]
         labelled = {image for image, _, _ in labels}
         # An unlabelled image may belong to any category, so it is nobody's negative.
         self.labelled = [member for member in unseen if member.id in labelled]
@@ -43,7 +46,7 @@ class EvaluationSet:
         self._members = {category: np.array(found) for category, found in rows.items()}
         self.categories: list[ScoredCategory] = []
         self._draws: dict[int, list[protocol.Draw]] = {}
-        for one in list_categories(project):
+        for one in list_categories(project, group_id):
             progress(Step("Drawing examples"))
             members = self._members.get(one.id, np.empty(0, int))
             if draws := protocol.draws_for(members, self._keys, one.id):
@@ -60,7 +63,7 @@ class EvaluationSet:
 
     def score(
         self,
-        metric: Run,
+        run: Run,
         vectors_of: Callable[[Sequence[Sample]], np.ndarray],
         tick: Callable[[], None],
         out_of_date: bool = False,
@@ -76,7 +79,7 @@ class EvaluationSet:
         ranked = bool(results) and len(found.queries) > 0
         queries = [self.labelled[row].id for row in found.queries] if ranked else []
         return Score(
-            metric=metric,
+            run=run,
             out_of_date=out_of_date,
             errors={category: _error(one.errors) for category, one in results.items()},
             mistakes={key: self._mistakes(key, one.mistakes) for key, one in results.items()},
@@ -88,6 +91,10 @@ class EvaluationSet:
                 text_agreement(vectors_of(self.with_text), self._texts) if self.with_text else None
             ),
         )
+
+    def nn_error(self, vectors: np.ndarray) -> float:
+        """Of vectors with a row for each of `labelled`."""
+        return fmean(protocol.classify(vectors, one).errors.mean() for one in self._draws.values())
 
     def _mistakes(self, category: int, misled: Counter[tuple[int, int]]) -> list[Mistake]:
         """Each image once, beside the neighbour that misled it most often."""

@@ -1,9 +1,15 @@
 """The results of an evaluation."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from dtgui.project.runs import Run
+import numpy as np
+
+from dtgui.project.content.label_groups import LabelGroup
+from dtgui.project.runs.naming import short_title
+from dtgui.project.runs.run import Run
+from dtgui.scoring.protocol import paired_interval
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +39,10 @@ class Mistake:
 
 @dataclass(frozen=True, slots=True)
 class Gain:
-    """How much lower the NN error is than ED's."""
+    """How much lower the NN error is than that of the run that it is set against: as a rule, ED."""
 
     mean: float
-    share: float  # of ED's error
+    share: float  # of the other's error
     interval: tuple[float, float] | None  # 95%, paired over categories
 
     def __str__(self) -> str:
@@ -46,7 +52,7 @@ class Gain:
 
 @dataclass(frozen=True)
 class Score:
-    metric: Run
+    run: Run
     out_of_date: bool
     errors: dict[int, Error]  # by category
     mistakes: dict[int, list[Mistake]]
@@ -56,6 +62,14 @@ class Score:
     precision_at_10: float | None
     text_agreement: float | None
     gain: Gain | None = None
+
+    def against(self, other: "Score") -> "Score":
+        """This score, with its gain over another."""
+        if other.nn_error is None:
+            return replace(self, gain=None)
+        gains = np.array([other.errors[key].mean - one.mean for key, one in self.errors.items()])
+        share = gains.mean() / other.nn_error.mean if other.nn_error.mean else 0.0
+        return replace(self, gain=Gain(float(gains.mean()), float(share), paired_interval(gains)))
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -71,6 +85,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Evaluation:
+    group: LabelGroup | None  # whose categories were scored
     categories: list[ScoredCategory]
     scores: list[Score]  # each set of features has its ED first
     unscored: list[Run]  # these saw held-out images
@@ -81,29 +96,43 @@ class Evaluation:
     labels: int
     suggested_labels: int
 
-    def score_of(self, metric: Run | None) -> Score | None:
-        return next((score for score in self.scores if score.metric == metric), None)
+    def score_of(self, run: Run | None) -> Score | None:
+        return next((score for score in self.scores if run and score.run.id == run.id), None)
 
-    def groups(self) -> list[list[Score]]:
+    def taught(self, score: Score) -> bool:
+        """Whether a run learned from the very label group that it is scored by."""
+        return self.group is not None and self.group.id in score.run.groups
+
+    def titles(self, scores: Sequence[Score]) -> list[str]:
+        """Short, but each its own. A dagger marks a run that was taught these categories."""
+        runs = [score.run for score in scores]
+        return [short_title(one.run, runs) + " †" * self.taught(one) for one in scores]
+
+    def by_features(self) -> list[list[Score]]:
         """The scores that share their image features, and so their ED."""
         groups: dict[str, list[Score]] = {}
         for score in self.scores:
-            groups.setdefault(score.metric.features_key, []).append(score)
+            groups.setdefault(score.run.features_key, []).append(score)
         return list(groups.values())
 
-    def group_of(self, score: Score) -> list[Score]:
-        return next(group for group in self.groups() if score in group)
+    def on_same_features(self, score: Score) -> list[Score]:
+        return next(
+            group
+            for group in self.by_features()
+            if group[0].run.features_key == score.run.features_key
+        )
 
     def baseline_of(self, score: Score) -> Score:
         """ED's score on the same image features."""
-        return self.group_of(score)[0]
+        return self.on_same_features(score)[0]
 
     def with_baseline(self, score: Score) -> list[Score]:
         """ED's score and then this one, or only this one if it is ED's."""
-        return [self.baseline_of(score), score] if score.metric.learned else [score]
+        return [self.baseline_of(score), score] if score.run.learned else [score]
 
-    def changes(self, score: Score) -> list[tuple[int, float, float]]:
-        """Each query with its average precision under ED and this metric, greatest gain first."""
-        before = self.baseline_of(score).average_precision
-        rows = [(image, before[image], after) for image, after in score.average_precision.items()]
-        return sorted(rows, key=lambda row: row[1] - row[2])
+
+def changes(pair: Sequence[Score]) -> list[tuple[int, float, float]]:
+    """Each query with its average precision under the first and the last, greatest gain first."""
+    before = pair[0].average_precision
+    rows = [(image, before[image], after) for image, after in pair[-1].average_precision.items()]
+    return sorted(rows, key=lambda row: row[1] - row[2])

@@ -17,6 +17,8 @@ ERROR_COLUMNS = (
     "method",
     "nn_error",
     "nn_error_sd",
+    "run",
+    "group",
 )
 
 
@@ -42,7 +44,8 @@ def category_rows(evaluation: Evaluation, scores: Sequence[Score]) -> list[Row]:
 
 
 def summary_rows(evaluation: Evaluation, scores: Sequence[Score]) -> list[Row]:
-    """Only the figures that exist."""
+    """Only the figures that exist. Gains are over the first of the scores."""
+    first = evaluation.titles(scores)[0]
     errors = [score.nn_error for score in scores]
     rows = [
         Row(
@@ -53,9 +56,9 @@ def summary_rows(evaluation: Evaluation, scores: Sequence[Score]) -> list[Row]:
             hint="The mean over categories. Lower is better.",
         ),
         Row(
-            "Gain over ED",
-            [str(score.gain or "") for score in scores],
-            hint="ED’s error minus this one, with a 95% interval paired over categories.",
+            f"Gain over {first}",
+            ["", *(str(score.against(scores[0]).gain or "") for score in scores[1:])],
+            hint=f"{first}’s error minus this one, with a 95% interval paired over categories.",
         ),
         _higher("mAP", scores, lambda s: s.map, "How early a query’s own category comes, 0 to 1."),
         _higher(
@@ -71,24 +74,26 @@ def summary_rows(evaluation: Evaluation, scores: Sequence[Score]) -> list[Row]:
             "How well near images agree in their unseen texts: 0 is chance, 1 is perfect. "
             "It needs no labels.",
         ),
-        _time("Training time", [s.metric.fit_seconds for s in scores], "Without the features."),
-        _time("Tuning time", [s.metric.tune_seconds for s in scores], "Two-fold cross-validation."),
+        _time("Training time", [s.run.fit_seconds for s in scores], "Without the features."),
+        _time("Tuning time", [s.run.tune_seconds for s in scores], "Two-fold cross-validation."),
     ]
     return [row for row in rows if any(row.cells)]
 
 
 def error_records(evaluation: Evaluation) -> Iterator[tuple[object, ...]]:
     """Rows under ERROR_COLUMNS."""
+    group = evaluation.group.name if evaluation.group else ""
     for score in evaluation.scores:
         for one in evaluation.categories:
             error = score.errors.get(one.id)
             figures = (round(error.mean, 4), round(error.sd, 4)) if error else (TOO_FEW, "")
-            names = (score.metric.features, score.metric.title)
-            yield (one.name, one.images, one.known, *names, *figures)
+            names = (score.run.features, score.run.title)
+            yield (one.name, one.images, one.known, *names, *figures, score.run.name, group)
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
     return {
+        "group": evaluation.group and evaluation.group.name,
         "held_out_images": evaluation.held_out,
         "scored_images": evaluation.labelled,
         "labels": evaluation.labels,
@@ -99,14 +104,16 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _score_as_json(evaluation: Evaluation, score: Score) -> dict[str, Any]:
-    metric = score.metric
+    run = score.run
     return {
-        "method": metric.method,
-        "features": metric.features,
-        "settings": metric.settings,
-        "tuned": metric.tuned,
+        "run": run.name,
+        "method": run.method,
+        "features": run.features,
+        "settings": run.settings,
+        "tuned": run.tuned,
+        "learned_from_group": evaluation.taught(score),
         "out_of_date": score.out_of_date,
-        "fit_seconds": metric.fit_seconds,
+        "fit_seconds": run.fit_seconds,
         **score.figures(),
         "categories": [
             {

@@ -10,7 +10,7 @@ from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from dtgui.project.runs import Run
+    from dtgui.project.runs.run import Run
     from dtgui.workflow.index.index_cache import IndexCache
 
 

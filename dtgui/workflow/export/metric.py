@@ -8,10 +8,10 @@ from dtgui.errors import DtguiError, warn
 from dtgui.model.metric import Metric
 from dtgui.model.metric_file import save_metric
 from dtgui.progress import Progress
-from dtgui.project.runs import Run
-from dtgui.workflow.evaluation.evaluate import evaluate
+from dtgui.project.runs.run import Run
+from dtgui.workflow.evaluation.evaluate import figures_of
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.stored_metrics import load_run
+from dtgui.workflow.index.run_files import load_run
 
 
 def load_for_export(indexes: IndexCache, trained: Run) -> Metric:
@@ -39,15 +39,7 @@ def write_metric(indexes: IndexCache, trained: Run, path: Path, progress: Progre
 
 def _figures(indexes: IndexCache, trained: Run, progress: Progress) -> dict[str, Any] | None:
     try:
-        evaluation = evaluate(indexes, progress, only=trained)
+        return figures_of(indexes, [trained], progress).get(trained.id)
     except DtguiError as error:  # the metric is whole without them
         warn(f"The file holds no figures. {error}")
         return None
-    if (score := evaluation.score_of(trained)) is None:
-        return None
-    return {
-        **score.figures(),
-        "scored_images": evaluation.labelled,
-        "suggested_labels": evaluation.suggested_labels,
-        "ed": evaluation.scores[0].figures(),
-    }

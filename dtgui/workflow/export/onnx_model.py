@@ -17,7 +17,7 @@ from dtgui.imaging.decode import ImageError
 from dtgui.model.metric import Metric
 from dtgui.model.onnx_graph import embedding_model
 from dtgui.progress import Progress, Step
-from dtgui.project.runs import Run
+from dtgui.project.runs.run import Run
 from dtgui.workflow.export.metric import load_for_export
 from dtgui.workflow.index.extraction import make_ready
 from dtgui.workflow.index.index_cache import IndexCache

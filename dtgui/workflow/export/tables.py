@@ -7,7 +7,7 @@ import numpy as np
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step
-from dtgui.project.runs import Run
+from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import neighbour_lists
 from dtgui.sources.writing import write_csv, write_pairs
 from dtgui.workflow.evaluation.evaluate import evaluate

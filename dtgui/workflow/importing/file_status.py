@@ -12,7 +12,6 @@ from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.files import find_copies, known_files, store_files
 from dtgui.project.content.probe import Probe, probe, stamp
 from dtgui.project.content.split import settle_sides
-from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
 from dtgui.project.settings import note_home, setting
 from dtgui.project.sql import IN_IDS, id_list
@@ -41,8 +40,7 @@ def check_files(project: Project, progress: Progress = silent) -> FileCheck:
     newly_gone = [known[path].id for path in gone if not known[path].missing]
     if probes or newly_gone:
         copies = find_copies(project, probes, progress)
-        # These are facts about the disk and no edit, so readers record them too where they can.
-        with suppress(ReadOnlyProject), project.history.step(None) as connection:
+        with project.noting() as connection:
             store_files(connection, probes, copies, progress)
             connection.execute(
                 f"UPDATE images SET missing = 1 WHERE id {IN_IDS}", (id_list(newly_gone),)

@@ -1,20 +1,29 @@
-"""Keeping a project's metrics loaded and its images placed, from one question to the next."""
+"""Keeping a project's runs loaded and its images placed, from one question to the next."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
+from dtgui.learners.blocks import UNWEIGHTED
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import VectorStore
-from dtgui.project.content.samples import Sample, list_samples, training_digest, training_pairs
+from dtgui.project.content.samples import (
+    Sample,
+    labels_digest,
+    list_samples,
+    training_digest,
+    training_pairs,
+)
 from dtgui.project.project import Project
-from dtgui.project.runs import Run
+from dtgui.project.runs.run import Run
+from dtgui.project.settings import setting
 from dtgui.workflow.index.extraction import derive_missing, extract_missing, feature_store
-from dtgui.workflow.index.stored_metrics import load_run
+from dtgui.workflow.index.run_files import load_run
 from dtgui.workflow.index.vector_index import VectorIndex, vector_store
 
-_KEPT_SPACES = 3
+_KEPT_INDEXES = 3
 _HELD_IN_MEMORY = 2  # the sides of a comparison
 
 
@@ -28,23 +37,23 @@ class IndexCache:
         self._samples: tuple[int, list[Sample]] = (-1, [])
         self._digests: dict[bool, tuple[object, str]] = {}
 
-    def of(self, trained: Run, progress: Progress = silent) -> VectorIndex:
+    def of(self, run: Run, progress: Progress = silent) -> VectorIndex:
         """Images that the cache lacks are extracted and placed first."""
         with self._taking_turn(progress):
             revision = self.project.history.images_revision
-            made_at, index = self._indexes.get(trained.id, (-1, None))
+            made_at, index = self._indexes.get(run.id, (-1, None))
             if index is not None and not index.store.intact():
                 index = None
-            if index is None or made_at != revision:
-                metric = index.metric if index else load_run(self.project, trained)
+            same_weights = index is not None and index.run.blocks == run.blocks
+            if index is None or made_at != revision or not same_weights:
+                metric = index.metric if index and same_weights else load_run(self.project, run)
                 samples = self.samples()
-                store = self._filled_store(
-                    trained, metric, index.store if index else None, progress
-                )
-                index = VectorIndex(self.project, trained, metric, store, samples)
-            self._indexes.pop(trained.id, None)
-            self._indexes[trained.id] = (revision, index)
-            self._indexes = dict(list(self._indexes.items())[-_KEPT_SPACES:])
+                store = self._filled_store(run, metric, index.store if index else None, progress)
+                index = VectorIndex(self.project, run, metric, store, samples)
+            index.run = run  # it may have been renamed
+            self._indexes.pop(run.id, None)
+            self._indexes[run.id] = (revision, index)
+            self._indexes = dict(list(self._indexes.items())[-_KEPT_INDEXES:])
             for _, older in list(self._indexes.values())[:-_HELD_IN_MEMORY]:
                 older.store.release()
             return index
@@ -55,30 +64,38 @@ class IndexCache:
             self._samples = (revision, list_samples(self.project))
         return self._samples[1]
 
-    def out_of_date(self, trained: Run) -> bool:
-        """Whether training again would be given other images or texts."""
-        if not trained.learned:
+    def out_of_date(self, run: Run) -> bool:
+        """Whether training again would be given other images, texts or labels."""
+        if not run.learned:
             return False
-        revision, everything = self.project.history.images_revision, trained.everything
-        if self._digests.get(everything, (None,))[0] != revision:
+        text = self._text_digest(run.everything) if run.uses_text else ""
+        labels = (
+            labels_digest(self.project, one, self.samples(), run.everything) for one in run.groups
+        )
+        return text + "".join(labels) != run.digest
+
+    def _text_digest(self, everything: bool) -> str:
+        state = (self.project.history.images_revision, setting(self.project, "language"))
+        if self._digests.get(everything, (None,))[0] != state:
             pairs = training_pairs(self.samples(), everything)
-            self._digests[everything] = (revision, training_digest(self.project, pairs))
-        return self._digests[everything][1] != trained.digest
+            self._digests[everything] = (state, training_digest(self.project, pairs))
+        return self._digests[everything][1]
 
     def _filled_store(
-        self, trained: Run, metric: Metric, store: VectorStore | None, progress: Progress
+        self, run: Run, metric: Metric, store: VectorStore | None, progress: Progress
     ) -> VectorStore:
         project, extractor = self.project, metric.extractor
-        if not trained.learned:
+        if not run.learned:
             store = store or feature_store(project, extractor)
             extract_missing(project, extractor, store, self.samples(), progress)
             return store
-        store = store or vector_store(project, trained, metric.dimensions)
+        store = store or vector_store(project, run, metric.dimensions)
         if due := [sample for sample in self.samples() if sample.hash not in store]:
             features = feature_store(project, extractor)
             extract_missing(project, extractor, features, due, progress)
             hashes = [sample.hash for sample in due]
-            derive_missing(features, store, hashes, metric.embedding.apply, progress)
+            place = partial(metric.embedding.apply, stop=UNWEIGHTED if run.blocks else "vector")
+            derive_missing(features, store, hashes, place, progress)
         return store
 
     @contextmanager

@@ -1,8 +1,7 @@
-"""What a project keeps of a training run besides the metric: what it saw, and the texts' side."""
+"""What a project keeps of a run besides its transform: what it saw, and its landmark texts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,11 @@ from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.model.metric_file import read_arrays, write_arrays
 from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project
-from dtgui.project.runs import Run, training_path
-from dtgui.workflow.index.stored_metrics import naming_on_failure
+from dtgui.project.runs.encoder_files import encoder_path
+from dtgui.project.runs.run import Run
+from dtgui.project.runs.storage import training_path
+from dtgui.workflow.index.run_files import naming_on_failure
 
-_VOCABULARY = "vocabulary_"
 _LANDMARK_CHARACTERS = 200  # enough to show; their weights are kept whole
 
 
@@ -28,33 +28,33 @@ class TrainingRecord:
         return cls({"hashes": hashes, "ids": np.array([sample.id for sample in samples], int)})
 
     @classmethod
-    def of_training(
-        cls, pairs: Sequence[Sample], encoder: TextEncoder, estimator: Any, texts: Sequence[str]
+    def load(cls, project: Project, run: Run) -> "TrainingRecord":
+        """ED has seen only the images that its encoder was fitted on."""
+        fitted = encoder_path(project.encoder_folder, run.features_key)
+        with naming_on_failure(run):
+            return cls(read_arrays(training_path(project, run.id) if run.learned else fitted))
+
+    def with_landmarks(
+        self, encoder: TextEncoder, estimator: Any, texts: Sequence[str]
     ) -> "TrainingRecord":
-        """`texts` are the pairs' and then those that have no image."""
-        arrays = cls.of_images(pairs).arrays
-        arrays |= {_VOCABULARY + name: array for name, array in encoder.arrays().items()}
-        if hasattr(estimator, "landmark_rows_"):
-            landmarks = [texts[row] for row in estimator.landmark_rows_]
-            weights = encoder.encode(landmarks)
-            shown = [" ".join(text.split())[:_LANDMARK_CHARACTERS] for text in landmarks]
-            arrays |= {
-                "landmark_texts": np.array(shown, np.str_),
-                "landmark_weights": weights.data,
-                "landmark_columns": weights.indices,
-                "landmark_starts": weights.indptr,
-                "landmark_topics": np.asarray(estimator.topic_landmarks_, np.float32),
-                "objective_curve": np.array(estimator.objective_curve_),
-            }
-        return cls(arrays)
+        """Only Distance Transfer has any. `texts` are the pairs', then those without an image."""
+        if not hasattr(estimator, "landmark_rows_"):
+            return self
+        landmarks = [texts[row] for row in estimator.landmark_rows_]
+        weights = encoder.encode(landmarks)
+        shown = [" ".join(text.split())[:_LANDMARK_CHARACTERS] for text in landmarks]
+        arrays = {
+            "landmark_texts": np.array(shown, np.str_),
+            "landmark_weights": weights.data,
+            "landmark_columns": weights.indices,
+            "landmark_starts": weights.indptr,
+            "landmark_topics": np.asarray(estimator.topic_landmarks_, np.float32),
+            "objective_curve": np.array(estimator.objective_curve_),
+        }
+        return TrainingRecord(self.arrays | arrays)
 
-    @classmethod
-    def load(cls, project: Project, metric: Run) -> "TrainingRecord":
-        with naming_on_failure(metric):
-            return cls(read_arrays(training_path(project, metric.id)))
-
-    def save(self, project: Project, metric: Run) -> None:
-        write_arrays(training_path(project, metric.id), self.arrays)
+    def save(self, project: Project, run: Run) -> None:
+        write_arrays(training_path(project, run.id), self.arrays)
 
     @property
     def hashes(self) -> set[str]:
@@ -69,8 +69,3 @@ class TrainingRecord:
         """The id and content hash of each image that was learned from."""
         hashes = self.arrays["hashes"].astype(str).tolist()
         return list(zip(self.arrays["ids"].tolist(), hashes, strict=True))
-
-    @cached_property
-    def encoder(self) -> TextEncoder:
-        stored = {name.removeprefix(_VOCABULARY): array for name, array in self.arrays.items()}
-        return TextEncoder.restore(stored)

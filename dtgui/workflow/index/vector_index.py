@@ -1,4 +1,4 @@
-"""The project's images as points under one metric."""
+"""The project's images as points under one run."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, silent
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content.samples import Sample, families_of
 from dtgui.project.project import Project
-from dtgui.project.runs import Run
+from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import smallest
+from dtgui.workflow.index.run_files import load_text_encoder, scales_of
 from dtgui.workflow.index.training_record import TrainingRecord
 
 _SPARE = 16  # candidates beyond those asked for, as rounding can swap close ones
@@ -24,8 +26,8 @@ class Hit(NamedTuple):
     value: float  # a distance or a score, as the search has it
 
 
-def vector_store(project: Project, trained: Run, dimensions: int) -> VectorStore:
-    return VectorStore(project.cache / "vectors" / trained.id, dimensions)
+def vector_store(project: Project, run: Run, dimensions: int) -> VectorStore:
+    return VectorStore(project.cache / "vectors" / run.id, dimensions)
 
 
 class VectorIndex:
@@ -34,23 +36,31 @@ class VectorIndex:
     def __init__(
         self,
         project: Project,
-        trained: Run,
+        run: Run,
         metric: Metric,
         store: VectorStore,
         samples: Sequence[Sample],
     ) -> None:
-        self.project, self.trained, self.metric, self.store = project, trained, metric, store
+        self.project, self.run, self.metric, self.store = project, run, metric, store
         slots = store.slots([sample.hash for sample in samples])
         self.samples = list(compress(samples, (slots >= 0).tolist()))
         self.ids = np.array([sample.id for sample in self.samples], int)
         self.held_out = np.array([sample.held_out for sample in self.samples], bool)
         self._slots = slots[slots >= 0]
+        # The store holds blocks unweighted, so that a change of weight recomputes nothing.
+        self._scales = scales_of(run)
         self._norms = store.squared_norms()[self._slots]
+        if run.blocks:
+            self._norms /= len(run.blocks)
         self._kept: dict[str, VectorStore] = {}
 
     @cached_property
     def record(self) -> TrainingRecord:
-        return TrainingRecord.load(self.project, self.trained)
+        return TrainingRecord.load(self.project, self.run)
+
+    @cached_property
+    def text_encoder(self) -> TextEncoder:
+        return load_text_encoder(self.project, self.run)
 
     @cached_property
     def seen(self) -> np.ndarray:
@@ -71,10 +81,14 @@ class VectorIndex:
         return rows[np.searchsorted(self.ids, wanted, "right") > rows]
 
     def vectors(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:
-        return self.store.take(self._slots[rows], progress)
+        return self._weighted(self.store.take(self._slots[rows], progress))
 
     def squared_distances(self, query: np.ndarray) -> np.ndarray:
-        return self._norms - 2 * self.store.products(query).take(self._slots) + query @ query
+        return (
+            self._norms
+            - 2 * self.store.products(self._weighted(query)).take(self._slots)
+            + query @ query
+        )
 
     def nearest(self, query: np.ndarray, distances: np.ndarray, count: int) -> list[Hit]:
         """The best of `squared_distances(query)`. Set those that are not wanted to infinity."""
@@ -82,3 +96,6 @@ class VectorIndex:
         exact = np.linalg.norm(self.vectors(rows) - query, axis=1)
         best = smallest(exact, count)
         return list(map(Hit, self.ids[rows[best]].tolist(), exact[best].tolist()))
+
+    def _weighted(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors if self._scales is None else vectors * self._scales

@@ -9,7 +9,7 @@ import numpy as np
 
 from dtgui.progress import Progress
 from dtgui.project.content.probe import content_hash
-from dtgui.project.runs import Run
+from dtgui.project.runs.run import Run
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import Hit, VectorIndex
 from dtgui.workflow.search.by_image import Query, rank_images
@@ -56,9 +56,9 @@ def compare(
     rankings = [rank_images(index, query, count, held_out_only, progress) for index in used]
     shown = {hit.id for ranking in rankings for hit in ranking.hits}
     sides = [Side(one.hits, {image: one.rank_of(image) for image in shown}) for one in rankings]
-    trained_on = max((_seen(index, query) for index in used if index.trained.learned), default=0)
+    trained_on = max((_seen(index, query) for index in used if index.run.learned), default=0)
     reading = None
-    if transfer := next((index for index in reversed(used) if index.trained.landmarks), None):
+    if transfer := next((index for index in reversed(used) if index.run.landmarks), None):
         explainer = TextExplainer(transfer)
         relevance = explainer.relevance(query, progress)
         reading = Explanation(explainer, relevance, explainer.gloss(relevance))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,9 @@ from dtgui.progress import Progress
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project
-from dtgui.project.runs import Run, active_run, list_runs
+from dtgui.project.runs.choice import likeliest_run
+from dtgui.project.runs.registry import runs_and_active
+from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import smallest
 from dtgui.workflow.index.extraction import derive_missing, extract_missing, feature_store
 from dtgui.workflow.index.vector_index import VectorIndex
@@ -30,9 +33,9 @@ class Gloss:
 
 def transfer_metric(project: Project, preferred: Run | None = None) -> Run:
     """The metric to ask about words: only Distance Transfer links images to texts."""
-    for one in (preferred, active_run(project), *reversed(list_runs(project))):
-        if one is not None and one.landmarks:
-            return one
+    runs, active = runs_and_active(project)
+    if found := likeliest_run(runs, preferred or active, attrgetter("landmarks")):
+        return found
     raise DtguiError("This needs a metric that links images to words. Train DT-Cos or DT-Lin.")
 
 
@@ -41,7 +44,7 @@ class TextExplainer:
 
     def __init__(self, index: VectorIndex) -> None:
         self.index = index
-        self.encoder = index.record.encoder
+        self.encoder = index.text_encoder
         self._embedding = index.metric.embedding
         stored = index.record.arrays
         self._texts: list[str] = stored["landmark_texts"].tolist()
@@ -55,7 +58,7 @@ class TextExplainer:
         """Every image's topic values, and the length of its word profile."""
         index, project = self.index, self.index.project
         width = self._embedding.widths["topics"] + 1
-        folder = project.cache / "vectors" / index.trained.id / "topics"
+        folder = project.cache / "vectors" / index.run.id / "topics"
         store = index.kept_store("topics", lambda: VectorStore(folder, width))
         if due := [sample for sample in index.samples if sample.hash not in store]:
             features = self.features_of(due, progress)

@@ -1,143 +1,184 @@
-"""Training one method, or all of them on the same inputs."""
+"""Making a run of one method, or one of every method on the same inputs."""
 
-import time
+import uuid
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import asdict, replace
+from datetime import datetime
 
 from dtgui.errors import DtguiError, warn
-from dtgui.learners.catalogue import METHODS, new_estimator
+from dtgui.learners.catalogue import METHODS
 from dtgui.learners.setting import Value
 from dtgui.learners.training import CannotLearn
-from dtgui.learners.tuning import tune
-from dtgui.model.metric import Metric
-from dtgui.progress import Progress, Step, silent
+from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.project import Project
-from dtgui.project.runs import Run, register
+from dtgui.project.runs.encoder_files import write_text_encoder
+from dtgui.project.runs.naming import run_named, valid_name
+from dtgui.project.runs.recipe import Recipe
+from dtgui.project.runs.registry import list_runs, register
+from dtgui.project.runs.run import Run
 from dtgui.wording import counted
+from dtgui.workflow.evaluation.evaluate import figures_of
 from dtgui.workflow.index.extraction import derive_missing
+from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.index.run_files import save_transform
 from dtgui.workflow.index.training_record import TrainingRecord
 from dtgui.workflow.index.vector_index import vector_store
-from dtgui.workflow.training.codebooks import CODEBOOK_IMAGES, new_metric_id, store_metric
-from dtgui.workflow.training.recipe import Recipe
-from dtgui.workflow.training.training_set import TrainingSet, lay_groundwork, prepare_training_set
+from dtgui.workflow.training.encoders import CODEBOOK_IMAGES
+from dtgui.workflow.training.fitting import fit_recipe
+from dtgui.workflow.training.training_set import (
+    EncodedImages,
+    TrainingSet,
+    encode_images,
+    prepare_training_set,
+)
 
 _FEW_PAIRS = 50
 
 
-def train(project: Project, recipe: Recipe | None = None, progress: Progress = silent) -> Run:
-    """Train one method and make it the active metric. If this stops, earlier metrics stay."""
+def train(
+    project: Project,
+    recipe: Recipe | None = None,
+    progress: Progress = silent,
+    name: str | None = None,
+) -> Run:
+    """Train one method, and make the new run the active one. If this stops, earlier runs stay.
+
+    Parameters
+    ----------
+    project : Project
+        Open for writing.
+    recipe : Recipe, default=Recipe()
+        What to train.
+    progress : callable, optional
+        Gets a step with `stage`, `done` and `total`, and raises `Cancelled` to stop.
+    name : str, optional
+        The run's name. It replaces a run that has this name. Without one, the name is made from
+        the recipe, so the same recipe replaces its run and any other adds one.
+    """
     recipe = recipe or Recipe()
+    name = None if name is None else valid_name(name)
+    namesake = run_named(list_runs(project), name) if name else None
+    if namesake and not namesake.learned and not namesake.named:
+        raise DtguiError(f"“{namesake.name}” is the ED of other runs. Choose another name.")
     if recipe.method == "ed":
-        baseline = lay_groundwork(project, recipe, progress).baseline
-        register(project, [], active=baseline)
-        return baseline
-    training_set = prepare_training_set(project, recipe, progress)
-    trained = _learn(project, training_set, recipe, recipe.method, progress)
-    register(project, [trained], active=trained)
-    return trained
+        runs = [_baseline(encode_images(project, recipe, progress))]
+    else:
+        training_set = prepare_training_set(project, recipe, progress)
+        run = _learn(project, training_set, recipe, progress)
+        runs = [*_missing_baseline(project, training_set.images, namesake), run]
+    if name:
+        runs[-1] = replace(runs[-1], name=name, named=True)
+    return register(project, _with_figures(project, runs, progress), activate_last=True)[-1]
 
 
 def compare_methods(
-    project: Project, recipe: Recipe | None = None, progress: Progress = silent
+    project: Project,
+    recipe: Recipe | None = None,
+    progress: Progress = silent,
+    settings: Mapping[str, Value] | None = None,
 ) -> list[Run]:
-    """Train every method alike. Which one is active stays the user's choice."""
+    """Train every method on the same inputs. No earlier result is lost, and none is made active.
+
+    Parameters
+    ----------
+    project : Project
+        Open for writing.
+    recipe : Recipe, default=Recipe()
+        Its settings go to its own method, and to that method's twin with another kernel.
+    progress : callable, optional
+        As for `train`.
+    settings : dict, optional
+        Each goes to every method that has a setting of its name.
+    """
     recipe = recipe or Recipe()
+    recipes = recipe.for_every_method(settings or {})
     training_set = prepare_training_set(project, recipe, progress)
-    trained, failures = [], {}
-    for method in METHODS:
+    if training_set.text is None:
+        raise DtguiError("The methods differ in how they learn from text. Learn from text too.")
+    runs, failures = [], {}
+    for one in recipes:
         try:
-            if method != "ed":
-                trained.append(_learn(project, training_set, recipe, method, progress))
+            runs.append(replace(_learn(project, training_set, one, progress), compared=True))
         except CannotLearn as error:
-            failures[METHODS[method].title] = str(error)
-    if not trained:
+            failures[METHODS[one.method].title] = str(error)
+    if not runs:
         raise DtguiError(next(iter(failures.values())))
-    register(project, trained, active=None)
+    runs = _with_figures(
+        project, [*_missing_baseline(project, training_set.images), *runs], progress
+    )
+    placed = register(project, runs, activate_last=False)
     for title, reason in failures.items():
         warn(f"{title} was left out. {reason}")
-    return trained
+    return [run for run in placed if run.learned]
 
 
-def fit(
-    training_set: TrainingSet,
-    method: str,
-    settings: Mapping[str, Value],
-    seed: int,
-    progress: Progress,
-) -> Any:
-    histograms = training_set.ground.euclidean.extractor.histograms
-    estimator = new_estimator(
-        method, **settings, histograms=histograms, random_state=seed, progress=progress
-    )
-    return estimator.fit(
-        training_set.image_features,
-        training_set.text_features,
-        landmarks=training_set.landmark_features,
-    )
-
-
-def _learn(
-    project: Project, training_set: TrainingSet, recipe: Recipe, method: str, progress: Progress
-) -> Run:
-    def report(step: Step) -> None:
-        progress(replace(step, subject=METHODS[method].title))
-
-    ground, settings = training_set.ground, recipe.settings_for(method)
-    started = time.perf_counter()
-    if recipe.tune:
-        settings |= _tuned(training_set, method, settings, recipe.seed, report)
-    tuned_at = time.perf_counter()
-    estimator = fit(training_set, method, settings, recipe.seed, report)
-    fitted_at = time.perf_counter()
-    embedding = estimator.embedding_
-    used = {one.name: getattr(estimator, one.name) for one in METHODS[method].settings}
-    trained = Run(
-        id=new_metric_id(),
-        method=method,
+def _new_run(images: EncodedImages, recipe: Recipe) -> Run:
+    return Run(
+        id=uuid.uuid4().hex[:16],
+        method=recipe.method,
         features=recipe.features,
-        features_key=ground.baseline.features_key,
+        features_key=images.stored.id,
         everything=recipe.everything,
-        digest=training_set.digest,
-        pairs=len(training_set.pairs),
-        topics=embedding.widths.get("topics", 0),
-        landmarks=embedding.widths.get("relevance", 0),
+        date=datetime.now().astimezone().isoformat(timespec="seconds"),
+        recipe=asdict(recipe),
         seed=recipe.seed,
-        settings=used,
-        tuned=recipe.tune,
-        fit_seconds=fitted_at - tuned_at,
-        tune_seconds=tuned_at - started if recipe.tune else 0.0,
-        notes=[*estimator.notes_, *_caveats(training_set)],
     )
-    vectors = vector_store(project, trained, embedding.dimensions)
-    hashes = [sample.hash for sample in ground.samples]
-    derive_missing(ground.features, vectors, hashes, embedding.apply, report)
-    metric = Metric(ground.euclidean.extractor, embedding, {"method": method, "settings": used})
-    record = TrainingRecord.of_training(
-        training_set.pairs, training_set.encoder, estimator, training_set.texts
+
+
+def _baseline(images: EncodedImages) -> Run:
+    run = _new_run(images, Recipe(images.stored.features, "ed"))
+    return replace(run, everything=images.stored.saw_held_out, pairs=images.stored.images)
+
+
+def _missing_baseline(
+    project: Project, images: EncodedImages, going: Run | None = None
+) -> list[Run]:
+    listed = {run.features_key for run in list_runs(project) if not run.learned and run != going}
+    return [] if images.stored.id in listed else [_baseline(images)]
+
+
+def _learn(project: Project, training_set: TrainingSet, recipe: Recipe, progress: Progress) -> Run:
+    """Fit, and write the run's files. It is no part of the project until it is registered."""
+
+    def report(step: Step) -> None:
+        progress(replace(step, subject=METHODS[recipe.method].title if text else "Labels"))
+
+    images, text, seen = training_set.images, training_set.text, training_set.learned_from
+    fit = fit_recipe(training_set, recipe, report)
+    run = replace(
+        _new_run(images, recipe),
+        text_encoder=write_text_encoder(project.encoder_folder, text.encoder.arrays())
+        if text
+        else "",
+        digest=training_set.digest,
+        pairs=len(seen),
+        topics=fit.transform.widths.get("topics", 0),
+        landmarks=fit.transform.widths.get("relevance", 0),
+        settings=fit.settings,
+        tuned=recipe.tune and text is not None,
+        fit_seconds=fit.fit_seconds,
+        tune_seconds=fit.tune_seconds,
+        notes=[*fit.notes, *_caveats(len(seen), images.stored.images)],
+        blocks=fit.blocks,
     )
-    store_metric(project, trained, metric, record)
-    return trained
+    vectors = vector_store(project, run, fit.transform.dimensions)
+    hashes = [sample.hash for sample in images.samples]
+    derive_missing(images.features, vectors, hashes, fit.transform.apply, report)
+    save_transform(project, run, fit.transform)
+    record = TrainingRecord.of_images(seen)
+    if text is not None:
+        record = record.with_landmarks(text.encoder, fit.text_estimator, text.texts)
+    record.save(project, run)
+    return run
 
 
-def _tuned(
-    training_set: TrainingSet, method: str, fixed: dict[str, Value], seed: int, progress: Progress
-) -> dict[str, Value]:
-    return tune(
-        method,
-        training_set.image_features,
-        training_set.text_features,
-        groups=[pair.family for pair in training_set.pairs],
-        landmarks=training_set.landmark_features,
-        progress=progress,
-        histograms=training_set.ground.euclidean.extractor.histograms,
-        random_state=seed,
-        **fixed,
-    ).best
+def _with_figures(project: Project, runs: list[Run], progress: Progress) -> list[Run]:
+    figures = figures_of(IndexCache(project), runs, repeating(progress, Step("Scoring")))
+    return [replace(run, figures=figures.get(run.id)) for run in runs]
 
 
-def _caveats(training_set: TrainingSet) -> list[str]:
-    notes, pairs, codebook_images = [], len(training_set.pairs), training_set.ground.baseline.pairs
+def _caveats(pairs: int, codebook_images: int) -> list[str]:
+    notes = []
     if pairs < _FEW_PAIRS:
         notes.append(f"It learned from only {counted(pairs, 'pair')}. A few hundred work better.")
     if 0 < 4 * codebook_images <= min(pairs, CODEBOOK_IMAGES):

@@ -1,4 +1,4 @@
-"""Gathering what the methods learn from. Category labels never come this way."""
+"""Gathering what the methods learn from. Labels come this way only if the recipe asks for them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,48 +6,51 @@ from typing import Any
 
 import numpy as np
 
+from dtgui.encoders.image.base import ImageEncoder
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError, warn
+from dtgui.learners.base import FEWEST_PAIRS
 from dtgui.learners.preparation import SAME_TEXTS
-from dtgui.model.metric import Metric
 from dtgui.progress import Progress
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content.samples import (
     Sample,
+    labels_digest,
     landmark_texts,
     list_samples,
     training_digest,
     training_pairs,
 )
 from dtgui.project.project import Project
-from dtgui.project.runs import Run
+from dtgui.project.runs.encoders import StoredEncoder
+from dtgui.project.runs.recipe import Recipe
+from dtgui.project.runs.run import TEXT
 from dtgui.project.settings import setting
 from dtgui.wording import counted
 from dtgui.workflow.importing.file_status import check_files
 from dtgui.workflow.index.extraction import extract_missing, feature_store
-from dtgui.workflow.training.codebooks import current_baseline
-from dtgui.workflow.training.recipe import Recipe
-
-FEWEST_PAIRS = 2
+from dtgui.workflow.training.encoders import encoder_for
+from dtgui.workflow.training.label_sources import LabelSource, label_sources, make_training_side
 
 
 @dataclass(frozen=True)
-class Groundwork:
-    """The project's images with their features, and ED on them."""
+class EncodedImages:
+    """The project's images with their features."""
 
     samples: list[Sample]
-    baseline: Run
-    euclidean: Metric
+    stored: StoredEncoder
+    encoder: ImageEncoder
     features: VectorStore
+
+    def rows(self, samples: Sequence[Sample], progress: Progress) -> np.ndarray:
+        return self.features.take(self.features.slots([one.hash for one in samples]), progress)
 
 
 @dataclass(frozen=True)
-class TrainingSet:
-    """The same inputs for every method."""
+class TextSource:
+    """The pairs of image and text, as rows of features."""
 
-    ground: Groundwork
     pairs: list[Sample]
-    digest: str
     encoder: TextEncoder
     texts: list[str]  # the pairs', then those that have no image
     image_features: np.ndarray
@@ -55,31 +58,53 @@ class TrainingSet:
     landmark_features: Any
 
 
-def lay_groundwork(project: Project, recipe: Recipe, progress: Progress) -> Groundwork:
-    samples = _present_images(project, progress)
-    return _groundwork(project, recipe, samples, progress)
+@dataclass(frozen=True)
+class TrainingSet:
+    """The same inputs for every method."""
+
+    images: EncodedImages
+    digest: str
+    text: TextSource | None
+    labels: list[LabelSource]
+
+    @property
+    def learned_from(self) -> list[Sample]:
+        labelled = (sample for source in self.labels for sample in source.examples)
+        return list(dict.fromkeys([*(self.text.pairs if self.text else ()), *labelled]))
+
+
+def encode_images(project: Project, recipe: Recipe, progress: Progress) -> EncodedImages:
+    return _encoded(project, recipe, _present_images(project, progress), progress)
 
 
 def prepare_training_set(project: Project, recipe: Recipe, progress: Progress) -> TrainingSet:
+    """Whatever rules learning out is said before the long extraction, not after it."""
     samples = _present_images(project, progress)
+    if make_training_side(project, recipe, samples):
+        samples = list_samples(project)
+    labels = label_sources(project, recipe, samples)
+    digest = "".join(
+        labels_digest(project, one.group.id, samples, recipe.everything) for one in labels
+    )
+    if TEXT not in recipe.learn_from:
+        return TrainingSet(_encoded(project, recipe, samples, progress), digest, None, labels)
     pairs = training_pairs(samples, recipe.everything)
-    _require_pairs(samples, pairs)  # before the long work, not after
-    digest = training_digest(project, pairs)
+    _require_pairs(samples, pairs)
+    digest = training_digest(project, pairs) + digest
     lone = landmark_texts(project)
-    encoder = TextEncoder(setting(project, "language"))
     texts = [pair.text for pair in pairs] + lone
-    encoder.fit(texts, progress)
+    encoder = TextEncoder(setting(project, "language")).fit(texts, progress)
     if len(set(texts)) == 1:
         raise DtguiError(SAME_TEXTS)
-    ground = _groundwork(project, recipe, samples, progress)
-    pairs = [pair for pair in pairs if pair.hash in ground.features]
+    images = _encoded(project, recipe, samples, progress)
+    pairs = [pair for pair in pairs if pair.hash in images.features]
     _require_pairs(samples, pairs)
     texts = [pair.text for pair in pairs] + lone
-    encoded = encoder.encode(texts, progress)
-    images = ground.features.take(ground.features.slots([pair.hash for pair in pairs]), progress)
-    return TrainingSet(
-        ground, pairs, digest, encoder, texts, images, encoded[: len(pairs)], encoded[len(pairs) :]
+    rows, count = encoder.encode(texts, progress), len(pairs)
+    text = TextSource(
+        pairs, encoder, texts, images.rows(pairs, progress), rows[:count], rows[count:]
     )
+    return TrainingSet(images, digest, text, labels)
 
 
 def _present_images(project: Project, progress: Progress) -> list[Sample]:
@@ -94,21 +119,13 @@ def _present_images(project: Project, progress: Progress) -> list[Sample]:
     raise DtguiError("The project has no images. Import some first.")
 
 
-def _groundwork(
+def _encoded(
     project: Project, recipe: Recipe, samples: list[Sample], progress: Progress
-) -> Groundwork:
-    baseline, euclidean = current_baseline(
-        project,
-        recipe.features,
-        samples,
-        everything=recipe.everything,
-        refit=recipe.refit_codebooks,
-        seed=recipe.seed,
-        progress=progress,
-    )
-    features = feature_store(project, euclidean.extractor)
-    extract_missing(project, euclidean.extractor, features, samples, progress)
-    return Groundwork(samples, baseline, euclidean, features)
+) -> EncodedImages:
+    stored, encoder = encoder_for(project, recipe, samples, progress)
+    features = feature_store(project, encoder)
+    extract_missing(project, encoder, features, samples, progress)
+    return EncodedImages(samples, stored, encoder, features)
 
 
 def _require_pairs(samples: Sequence[Sample], pairs: Sequence[Sample]) -> None:
@@ -117,8 +134,8 @@ def _require_pairs(samples: Sequence[Sample], pairs: Sequence[Sample]) -> None:
     with_text = sum(bool(sample.text) for sample in samples)
     if not with_text:
         raise DtguiError(
-            "No image has text, so there is nothing to learn from. Add text, or use the method "
-            "ED to browse by appearance alone."
+            "No image has text, so there is nothing to learn from. Add text, learn from a label "
+            "group, or use the method ED to browse by appearance alone."
         )
     advice = "Add more pairs."
     if with_text >= FEWEST_PAIRS:

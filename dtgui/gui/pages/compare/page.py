@@ -20,7 +20,7 @@ from dtgui.gui.widgets.layout import GAP, STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.imaging.decode import load_image
 from dtgui.progress import Progress
-from dtgui.project.runs import baseline_of
+from dtgui.project.runs.choice import baseline_of
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.comparison import Comparison, compare, random_query
 
@@ -46,7 +46,7 @@ class ComparePage(Panel):
         self.card = QueryCard(session)
         self.sides = (SidePanel(session, "left"), SidePanel(session, "right"))
         for side in self.sides:
-            side.metric_box.activated.connect(self.catch_up)
+            side.run_box.activated.connect(self.catch_up)
             side.grid.hovered.connect(self._hover)
         self.held_out_only.toggled.connect(self.catch_up)
         self.count.currentIndexChanged.connect(self.catch_up)
@@ -96,11 +96,9 @@ class ComparePage(Panel):
     def inputs(self) -> object:
         overview = self.session.overview
         leading = overview.leading
-        self.sides[0].metric_box.offer(
-            overview.metrics, leading and baseline_of(overview.metrics, leading)
-        )
-        self.sides[1].metric_box.offer(overview.metrics, leading)
-        metrics = [side.metric_box.chosen for side in self.sides]
+        self.sides[0].run_box.offer(overview.runs, leading and baseline_of(overview.runs, leading))
+        self.sides[1].run_box.offer(overview.runs, leading)
+        metrics = [side.run_box.chosen for side in self.sides]
         options = (self.held_out_only.isChecked(), self.count.currentData())
         return (self.query, metrics, options, overview.images_revision)
 
@@ -109,7 +107,7 @@ class ComparePage(Panel):
         allow(
             self.forward, "" if self._place < len(self._queries) - 1 else "This is the last query."
         )
-        metrics = [side.metric_box.chosen for side in self.sides if side.metric_box.chosen]
+        metrics = [side.run_box.chosen for side in self.sides if side.run_box.chosen]
         if not metrics or not self.session.overview.counts["all"]:
             self.ask_for_training("Then see an image’s neighbours before and after learning.")
             return

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QFrame
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.grid import ImageGrid
 from dtgui.gui.widgets.layout import STRETCH, column, row
-from dtgui.gui.widgets.metric_box import MetricBox
+from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.text import Line, set_role
 from dtgui.gui.widgets.tile import Caption
 from dtgui.project.content.images import ImageRow
@@ -24,14 +24,14 @@ class SidePanel(QFrame):
         self._categories: set[int] = set()
         self._marked: int | None = None
         self.setProperty("role", "card")
-        self.metric_box = MetricBox(f"Metric on the {where}", "title")
+        self.run_box = RunBox(f"Metric on the {where}", "title")
         self.tally = Line(role="muted")
         self.grid = ImageGrid(session, f"Nearest images on the {where}")
         self.grid.set_shape(4, 3)
         self.grid.caption = self._caption
         self.grid.opens_on_double_click = False  # its first click has changed the images
         self.grid.clicked.connect(self._clicked)
-        top = row(self.metric_box, STRETCH, self.tally, margins=(0, 0, 14, 0))
+        top = row(self.run_box, STRETCH, self.tally, margins=(0, 0, 14, 0))
         self.setLayout(column(top, (self.grid, 1), spacing=2, margins=(10, 8, 1, 6)))
         session.rows.arrived.connect(self._count)
 

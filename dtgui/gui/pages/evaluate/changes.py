@@ -8,6 +8,7 @@ from dtgui.gui.widgets.layout import GAP, column, row
 from dtgui.gui.widgets.text import label
 from dtgui.gui.widgets.tile import Caption
 from dtgui.workflow.evaluation.scores import Evaluation, Score
+from dtgui.workflow.evaluation.scores import changes as changes_of
 
 _SHOWN = 24
 
@@ -26,13 +27,13 @@ class Changes(QWidget):
         self.setLayout(column((row(*halves, spacing=GAP), 1), self._note))
 
     def show_score(self, evaluation: Evaluation, score: Score) -> None:
-        changes = evaluation.changes(score)
+        changes = changes_of(evaluation.with_baseline(score))
         gains = [change for change in changes if change[2] > change[1]]
         losses = [change for change in reversed(changes) if change[2] < change[1]]
         self._titles[0].setText(f"Gained most ({len(gains):,} of {len(changes):,} queries gained)")
         self._titles[1].setText(f"Lost most ({len(losses):,} lost)")
         self._note.setText(
-            f"Each query’s average precision under ED and under {score.metric.title}. "
+            f"Each query’s average precision under ED and under {score.run.title}. "
             "Double-click one, or press Enter, to compare its neighbours."
         )
         _fill(self.gained, gains[:_SHOWN])

@@ -29,7 +29,7 @@ class ErrorChart(QWidget):
 
     def show_scores(self, evaluation: Evaluation, group: Sequence[Score], chosen: Score) -> None:
         self.categories = [one for one in evaluation.categories if one.known][:_MOST_ROWS]
-        self._bars = [(group[0], "faint"), (chosen, "accent")][: 1 + chosen.metric.learned]
+        self._bars = [(group[0], "faint"), (chosen, "accent")][: 1 + chosen.run.learned]
         self._others = [score for score in group[1:] if score is not chosen]
         self.setMinimumHeight(_TOP + _ROW_HEIGHTS[0] * len(self.categories))
         self.update()
@@ -76,7 +76,7 @@ class ErrorChart(QWidget):
 
     def _paint_legend(self, painter: QPainter) -> None:
         x = float(_NAMES)
-        entries = [(score.metric.title, tone) for score, tone in self._bars]
+        entries = [(score.run.title, tone) for score, tone in self._bars]
         for title, tone in entries + [("Other methods", "caution")] * bool(self._others):
             painting.fill(
                 painter, QRectF(x, 6, 10, 10), colour(tone), 5 if tone == "caution" else 2

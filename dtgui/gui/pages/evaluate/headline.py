@@ -35,9 +35,9 @@ class Headline(QFrame):
         """`pair` is ED and the chosen metric, or ED alone."""
         score = pair[-1]
         alone = "ED is the baseline. Train a method to see what the text adds."
-        self.summary.setText(summary(evaluation, score) if score.metric.learned else alone)
+        self.summary.setText(summary(evaluation, score) if score.run.learned else alone)
         scored = evaluation.labelled if score.nn_error else evaluation.with_text
-        basis = f"{score.metric.full_title}, scored on {counted(scored, 'held-out image')}."
+        basis = f"{score.run.full_title}, scored on {counted(scored, 'held-out image')}."
         self.basis.setText(f"{basis} Gain over ED: {score.gain}" if score.gain else basis)
         rows = {one.title: one for one in summary_rows(evaluation, pair)}
         for title, figure in self._figures.items():

@@ -10,11 +10,12 @@ from dtgui.gui.pages.evaluate.mistakes import Mistakes
 from dtgui.gui.pages.evaluate.table import ScoreTable
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.layout import GAP, card, column, frame, row, scrolled
-from dtgui.gui.widgets.metric_box import MetricBox
 from dtgui.gui.widgets.panel import Panel
+from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.tabs import Tabs
 from dtgui.gui.widgets.text import label
-from dtgui.project.runs import Run
+from dtgui.project.runs.choice import likeliest_run
+from dtgui.project.runs.run import Run
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import Evaluation
 from dtgui.workflow.evaluation.summary import PROTOCOL, caveats
@@ -25,7 +26,7 @@ class EvaluatePage(Panel):
     def __init__(self, session: Session, draw_curve: QAction) -> None:
         super().__init__(session)
         self.evaluation: Evaluation | None = None
-        self.headline, self.metric_box = Headline(session), MetricBox("Metric to look at")
+        self.headline, self.run_box = Headline(session), RunBox("Metric to look at")
         self.table, self.chart = ScoreTable("NN error by category"), ErrorChart()
         self.all_methods = ScoreTable("All methods")
         self.mistakes, self.changes = Mistakes(session), Changes(session)
@@ -39,9 +40,9 @@ class EvaluatePage(Panel):
             "Gained and lost": self.changes,
             "Landmark curve": self.curve,
         }
-        self.tabs = Tabs("Views of the figures", views, self.metric_box)
+        self.tabs = Tabs("Views of the figures", views, self.run_box)
         self.lay_out(column(self.headline, (card(self.tabs, margins=10), 1), spacing=GAP))
-        self.metric_box.activated.connect(self._show_chosen)
+        self.run_box.activated.connect(self._show_chosen)
         for view in (self.table, self.all_methods, self.chart):
             view.category_chosen.connect(self._show_mistakes)
 
@@ -58,7 +59,7 @@ class EvaluatePage(Panel):
 
     def reload(self) -> None:
         indexes = self.session.indexes
-        if self.session.overview.metrics:
+        if self.session.overview.runs:
             self.ask(lambda progress: evaluate(indexes, progress), self._show)
         else:
             self.ask_for_training("Then read its errors, category by category, beside ED’s.")
@@ -69,15 +70,15 @@ class EvaluatePage(Panel):
             go = ("Go to Train", lambda: self.session.page_requested.emit("train"))
             self.explain("There are no figures", " ".join(caveats(evaluation)), go)
             return
-        scored = [score.metric for score in evaluation.scores]
-        self.metric_box.offer(scored, _nearest_to(self.session.overview.leading, scored))
+        scored = [score.run for score in evaluation.scores]
+        self.run_box.offer(scored, likeliest_run(scored, self.session.overview.leading))
         self._show_chosen()
 
     def _show_chosen(self) -> None:
         evaluation = self.evaluation
-        if evaluation is None or (score := evaluation.score_of(self.metric_box.chosen)) is None:
+        if evaluation is None or (score := evaluation.score_of(self.run_box.chosen)) is None:
             return
-        group, pair = evaluation.group_of(score), evaluation.with_baseline(score)
+        group, pair = evaluation.on_same_features(score), evaluation.with_baseline(score)
         self.headline.show_score(evaluation, pair)
         self.table.show_rows(pair, [], category_rows(evaluation, pair))
         self.all_methods.show_rows(
@@ -89,22 +90,8 @@ class EvaluatePage(Panel):
 
     def _show_mistakes(self, category: int, metric: Run | None) -> None:
         if metric is not None:
-            self.metric_box.choose(metric)
+            self.run_box.choose(metric)
             self._show_chosen()
         self.mistakes.choose(category)
         self.tabs.show_view(self.mistakes)
         self.mistakes.grid.setFocus()
-
-
-def _nearest_to(leading: Run | None, scored: list[Run]) -> Run:
-    """A metric trained on everything is stood in for by a held-out run of its kind."""
-
-    def likeness(one: Run) -> tuple[bool, ...]:
-        alike = leading and (
-            one == leading,
-            one.features == leading.features,
-            one.method == leading.method,
-        )
-        return (*(alike or ()), one.learned)
-
-    return max(scored, key=likeness)

@@ -42,7 +42,7 @@ class ScoreTable(QTableWidget):
         wide = len(scores) > 3
         self.setColumnCount(len(_LEADING) + len(scores))
         self.setRowCount(len(self.rows))
-        self.setHorizontalHeaderLabels([*_LEADING, *(score.metric.title for score in scores)])
+        self.setHorizontalHeaderLabels([*_LEADING, *(score.run.title for score in scores)])
         self.setColumnHidden(1, wide)
         for position, one in enumerate(self.rows):
             for place, text in enumerate((one.title, one.images, one.known, *one.cells)):
@@ -85,7 +85,7 @@ class ScoreTable(QTableWidget):
             place = index.column() - len(_LEADING)
             by_method = place >= 0 and len(self._scores) > 2
             self.category_chosen.emit(
-                chosen.category, self._scores[place].metric if by_method else None
+                chosen.category, self._scores[place].run if by_method else None
             )
 
 

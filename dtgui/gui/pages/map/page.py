@@ -8,8 +8,8 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import button, tab_bar
 from dtgui.gui.widgets.inspector import Inspector
 from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, row
-from dtgui.gui.widgets.metric_box import MetricBox
 from dtgui.gui.widgets.panel import Panel
+from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.text import label
 from dtgui.progress import Progress
 from dtgui.project.content.images import Filter
@@ -25,7 +25,7 @@ class MapPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.chart = _Chart(session)
-        self.canvas, self.metric_box = self.chart.canvas, self.chart.metric_box
+        self.canvas, self.run_box = self.chart.canvas, self.chart.run_box
         self.inspector = Inspector(session, "Draw around some images to label them together.")
         self.setLayout(
             row((card(self.chart, margins=(10, 8, 10, 8)), 1), self.inspector, spacing=GAP)
@@ -45,8 +45,8 @@ class _Chart(Panel):
         self.filter = Filter()
         self._laid_out: tuple[object, Layout] | None = None
         self._shown_metric: object = None
-        self.metric_box, self.canvas = MetricBox("Metric of the map", "title"), MapCanvas(session)
-        self.metric_box.activated.connect(self.catch_up)
+        self.run_box, self.canvas = RunBox("Metric of the map", "title"), MapCanvas(session)
+        self.run_box.activated.connect(self.catch_up)
         self.tool = tab_bar("What dragging does", ("Lasso", "Move"))
         self.tool.currentChanged.connect(self.canvas.set_moving)
         zooms = (("−", "Zoom out", 1 / 1.6), ("+", "Zoom in", 1.6))
@@ -54,7 +54,7 @@ class _Chart(Panel):
         for made, (_, name, _) in zip(buttons, zooms, strict=True):
             made.setAccessibleName(name)
         top = row(
-            self.metric_box,
+            self.run_box,
             STRETCH,
             self.tool,
             8,
@@ -66,8 +66,8 @@ class _Chart(Panel):
 
     def reload(self) -> None:
         session, overview, chosen = self.session, self.session.overview, self.filter
-        self.metric_box.offer(overview.metrics, overview.leading)
-        if (metric := self.metric_box.chosen) is None:
+        self.run_box.offer(overview.runs, overview.leading)
+        if (metric := self.run_box.chosen) is None:
             self.ask_for_training("Then see the collection laid out, and label it by the cluster.")
             return
         key = (metric, overview.images_revision)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from dtgui.gui.pages.map.viewpoint import Viewpoint
 from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import Category
-from dtgui.project.content.images import Filter, all_labels, filtered_ids
+from dtgui.project.content.images import Filter, filtered_ids, known_labels
 from dtgui.project.project import Project
 from dtgui.projection.spacing import gap_for
 from dtgui.workflow.curation.map import Layout
@@ -43,7 +43,7 @@ def build_scene(
     project: Project, layout: Layout, categories: Mapping[int, Category], chosen: Filter
 ) -> Scene:
     number = {category: position for position, category in enumerate(categories, 1)}
-    first = {image: number.get(category, 0) for image, category, _ in all_labels(project)}
+    first = {image: number.get(category, 0) for image, category, _ in known_labels(project)}
     colour_of = np.array([first.get(image, 0) for image in layout.ids.tolist()], int)
     lit = np.isin(layout.ids, filtered_ids(project, chosen))
     if chosen.category in number:

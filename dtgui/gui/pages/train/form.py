@@ -16,7 +16,7 @@ from dtgui.gui.widgets.controls import button, choice, guard_from_wheel
 from dtgui.gui.widgets.layout import STRETCH, Part, column, frame, row
 from dtgui.gui.widgets.text import label, section, tooltip
 from dtgui.learners.catalogue import METHODS
-from dtgui.workflow.training.recipe import LARGEST_SEED, Recipe
+from dtgui.project.runs.recipe import LARGEST_SEED, Recipe
 
 _RECOMMENDED = "dinov2"
 

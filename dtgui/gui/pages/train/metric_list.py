@@ -8,7 +8,8 @@ from dtgui.gui.widgets.controls import Entry, action, allow, button_for
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.text import section
 from dtgui.gui.widgets.text_table import TextTable
-from dtgui.project.runs import Run, activate, forget
+from dtgui.project.runs.registry import activate, delete_run
+from dtgui.project.runs.run import Run
 from dtgui.wording import duration
 
 _MOST_ROWS = 5
@@ -48,10 +49,10 @@ class MetricList(QFrame):
     def _delete(self) -> None:
         if metric := self._chosen():
             question = f"Delete {metric.full_title}? Only training again can bring it back."
-            ask_first(self, "Delete", question, lambda: self._session.edit(forget, metric))
+            ask_first(self, "Delete", question, lambda: self._session.edit(delete_run, metric))
 
     def _follow(self) -> None:
-        self._metrics = self._session.overview.metrics[::-1]
+        self._metrics = self._session.overview.runs[::-1]
         rows = [self._cells(metric) for metric in self._metrics]
         if rows != self.table.rows:
             self.table.show_rows(rows)

@@ -16,7 +16,7 @@ from dtgui.gui.widgets.controls import Entry, action, allow, button_for
 from dtgui.gui.widgets.layout import GAP, card, column, row, scrolled
 from dtgui.gui.widgets.text import label, set_role
 from dtgui.progress import Progress
-from dtgui.project.runs import Run
+from dtgui.project.runs.run import Run
 from dtgui.wording import counted
 from dtgui.workflow.training.landmark_curve import landmark_curve
 from dtgui.workflow.training.train import compare_methods, train

@@ -13,7 +13,9 @@ from dtgui.encoders.image.catalogue import FEATURES
 from dtgui.learners.catalogue import METHODS
 from dtgui.progress import Progress, Step
 from dtgui.project.content.samples import training_digest, training_pairs
-from dtgui.project.runs import Run, baseline_of, list_runs
+from dtgui.project.runs.choice import baseline_of
+from dtgui.project.runs.registry import list_runs
+from dtgui.project.runs.run import Run
 from dtgui.wording import counted
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import Evaluation, Score
@@ -29,7 +31,7 @@ from dtgui.workflow.training.landmark_curve import last_curve
 def write_report(indexes: IndexCache, trained: Run, path: Path, progress: Progress) -> None:
     evaluation = evaluate(indexes, progress)
     scores = _featured_scores(evaluation, trained)
-    subject = scores[-1].metric if scores else trained
+    subject = scores[-1].run if scores else trained
     baseline = baseline_of(list_runs(indexes.project), subject)
     metrics = [baseline, subject] if subject.learned else [subject]
     sides = [indexes.of(metric, progress) for metric in metrics]
@@ -40,7 +42,7 @@ def write_report(indexes: IndexCache, trained: Run, path: Path, progress: Progre
         project=indexes.project.name,
         images=len(indexes.samples()),
         trained=trained,
-        method=METHODS[trained.method],
+        method=METHODS.get(trained.method),
         subject=subject,
         metrics=metrics,
         evaluation=evaluation,
@@ -61,7 +63,7 @@ def _featured_scores(evaluation: Evaluation, trained: Run) -> list[Score]:
     twins = (
         score
         for score in reversed(evaluation.scores)
-        if (score.metric.title, score.metric.features) == (trained.title, trained.features)
+        if (score.run.title, score.run.features) == (trained.title, trained.features)
     )
     score = evaluation.score_of(trained) or next(twins, None)
     return [] if score is None else evaluation.with_baseline(score)
@@ -90,7 +92,7 @@ def _charts(evaluation: Evaluation, scores: list[Score]) -> dict[str, Any]:
     return {
         "groups": [
             (group, category_rows(evaluation, group), totals, charts.method_bars(group))
-            for group in evaluation.groups()
+            for group in evaluation.by_features()
             if (totals := summary_rows(evaluation, group))
         ],
         "category_chart": charts.category_chart(evaluation, scores),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtgui.project.content.images import all_labels
+from dtgui.project.content.images import known_labels
 from dtgui.wording import counted
 from dtgui.workflow.evaluation.scores import Score
 from dtgui.workflow.index.vector_index import VectorIndex
@@ -26,7 +26,7 @@ def choose_queries(sides: Sequence[VectorIndex], scores: Sequence[Score]) -> Exa
     """`sides` are ED and any learned metric; `scores` are theirs, or empty."""
     unseen = np.intersect1d(*(one.ids[one.held_out & ~one.seen] for one in (sides[0], sides[-1])))
     if scores and scores[-1].average_precision:
-        labelled = [image for image, _, _ in all_labels(sides[0].project)]
+        labelled = [image for image, _, _ in known_labels(sides[0].project)]
         return _by_rank(scores, np.intersect1d(unseen, labelled))
     rule = "Taken blindly, in the order of their files’ checksums, as there are "
     if scores and len(unseen) > 1:
@@ -35,7 +35,7 @@ def choose_queries(sides: Sequence[VectorIndex], scores: Sequence[Score]) -> Exa
     else:
         pool = np.intersect1d(sides[0].ids, sides[-1].ids)
         rule += "no figures to rank them by."
-        if sides[-1].trained.learned:
+        if sides[-1].run.learned:
             rule += (
                 " They include images whose text the metric was trained on, where it looks far "
                 "better than it will on new ones."
@@ -59,7 +59,7 @@ def _by_rank(scores: Sequence[Score], pool: np.ndarray) -> ExampleQueries:
     starts = {"Best": 0, "Typical": (len(order) - each) // 2, "Worst": len(order) - each}
     measure = "their average precision"
     if len(scores) > 1:
-        measure = f"how much {scores[-1].metric.title} raises their average precision over ED’s"
+        measure = f"how much {scores[-1].run.title} raises their average precision over ED’s"
     return ExampleQueries(
         [(why, image) for why, at in starts.items() for image in order[at : at + each]],
         pool,

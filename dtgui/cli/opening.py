@@ -1,0 +1,31 @@
+"""What the commands that use a run begin with."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dtgui.cli.console import showing_progress, tell
+from dtgui.progress import Progress
+from dtgui.project.project import Access, Project
+from dtgui.project.runs.choice import choose_run
+from dtgui.project.runs.run import Run
+from dtgui.wording import counted
+from dtgui.workflow.importing.file_status import check_files
+from dtgui.workflow.index.index_cache import IndexCache
+
+
+@contextmanager
+def opened(arguments: Namespace, access: Access = "read") -> Iterator[tuple[IndexCache, Progress]]:
+    with Project(arguments.project, access) as project, showing_progress() as progress:
+        if missing := check_files(project, progress).missing:
+            tell(f"Warning: {counted(missing, 'image')} missing from disk. Try “dtgui relink”.")
+        yield IndexCache(project), progress
+
+
+def names_a_run(arguments: Namespace) -> bool:
+    return (arguments.method, arguments.features, arguments.run) != (None, None, None)
+
+
+def chosen_run(project: Project, arguments: Namespace) -> Run:
+    """For commands with the flags of `add_run_flags`."""
+    return choose_run(project, arguments.method, arguments.features, arguments.run)

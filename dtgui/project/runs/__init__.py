@@ -1,0 +1,1 @@
+"""Runs, and the fitted encoders that they share."""

@@ -1,0 +1,97 @@
+"""Fitting a method to the text, and a regression to each label group."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dtgui.learners.blocks import joined
+from dtgui.learners.catalogue import METHODS, new_estimator
+from dtgui.learners.setting import Value
+from dtgui.learners.transform_graph import TransformGraph
+from dtgui.learners.tuning import tune
+from dtgui.progress import Progress
+from dtgui.project.runs.recipe import Recipe
+from dtgui.project.runs.run import TEXT, Block
+from dtgui.workflow.training.label_sources import LabelSource
+from dtgui.workflow.training.training_set import EncodedImages, TextSource, TrainingSet
+
+
+@dataclass(frozen=True)
+class Fit:
+    transform: TransformGraph
+    blocks: tuple[Block, ...]
+    text_estimator: Any  # None if the text was not learned from
+    settings: dict[str, Value]
+    notes: list[str]
+    fit_seconds: float
+    tune_seconds: float
+
+
+def fit_recipe(training_set: TrainingSet, recipe: Recipe, progress: Progress) -> Fit:
+    images, text, settings = training_set.images, training_set.text, dict(recipe.settings)
+    started = tuned_at = time.perf_counter()
+    fitted: list[tuple[Any, str, float, int | None]] = []
+    estimator = None
+    if text is not None:
+        if recipe.tune:
+            settings |= _tuned(images, text, recipe, progress)
+            tuned_at = time.perf_counter()
+        estimator = fit_text(images, text, recipe.method, settings, recipe.seed, progress)
+        settings = {
+            one.name: getattr(estimator, one.name) for one in METHODS[recipe.method].settings
+        }
+        fitted.append((estimator, TEXT, recipe.learn_from[TEXT], None))
+    for source in training_set.labels:
+        regression = _fit_labels(images, source, recipe.seed, progress)
+        fitted.append((regression, source.group.name, source.weight, source.group.id))
+    graphs = [one.embedding_ for one, *_ in fitted]
+    blocks = tuple(
+        Block(name, one.embedding_.dimensions, weight, group) for one, name, weight, group in fitted
+    )
+    return Fit(
+        transform=joined(graphs) if training_set.labels else graphs[0],
+        blocks=blocks if training_set.labels else (),
+        text_estimator=estimator,
+        settings=settings,
+        notes=[note for one, *_ in fitted for note in one.notes_],
+        fit_seconds=time.perf_counter() - tuned_at,
+        tune_seconds=tuned_at - started,
+    )
+
+
+def fit_text(
+    images: EncodedImages,
+    text: TextSource,
+    method: str,
+    settings: Mapping[str, Value],
+    seed: int,
+    progress: Progress,
+) -> Any:
+    estimator = new_estimator(method, **settings, **_common(images, seed, progress))
+    return estimator.fit(text.image_features, text.text_features, landmarks=text.landmark_features)
+
+
+def _fit_labels(images: EncodedImages, source: LabelSource, seed: int, progress: Progress) -> Any:
+    """Kernel ridge follows labels more closely than DT, which blends each with its neighbours'."""
+    examples = [sample for sample in source.examples if sample.hash in images.features]
+    estimator = new_estimator("kernel-ridge", **_common(images, seed, progress))
+    return estimator.fit(images.rows(examples, progress), source.indicators(examples))
+
+
+def _tuned(
+    images: EncodedImages, text: TextSource, recipe: Recipe, progress: Progress
+) -> dict[str, Value]:
+    fixed: dict[str, Any] = {**_common(images, recipe.seed, progress), **recipe.settings}
+    return tune(
+        recipe.method,
+        text.image_features,
+        text.text_features,
+        groups=[pair.family for pair in text.pairs],
+        landmarks=text.landmark_features,
+        **fixed,
+    ).best
+
+
+def _common(images: EncodedImages, seed: int, progress: Progress) -> dict[str, Any]:
+    return {"histograms": images.encoder.histograms, "random_state": seed, "progress": progress}
