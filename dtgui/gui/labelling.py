@@ -28,4 +28,4 @@ def add_by_name(session: Session, name: str) -> None:
         if label_key(category.name) == label_key(name):
             add(session, category.id)
             return
-    session.edit(edits.add_label_by_name, session.selection.ids, name)
+    session.edit(edits.add_label_by_name, session.selection.ids, name, session.overview.group_id)

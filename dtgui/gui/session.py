@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from dtgui.gui.runtime.thumbnails import Thumbnails
 from dtgui.gui.runtime.worker import Task, Worker
 from dtgui.gui.selection import Selection
 from dtgui.progress import Progress, Step
+from dtgui.project.content.images import Filter
 from dtgui.project.project import Project
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.overview import Overview, read_overview
@@ -23,6 +25,7 @@ class Session(QObject):
     """The GUI thread touches neither the database nor an image: it asks a worker."""
 
     changed = Signal()  # `overview` is new
+    filter_changed = Signal()
     staleness_changed = Signal()
     saving_changed = Signal()
     edits_due = Signal()  # editors hand in what they still hold
@@ -45,6 +48,7 @@ class Session(QObject):
         self.view: dict[str, Any] = {}  # where the user was, as last stored
         self.out_of_date: set[str] = set()  # ids of metrics
         self.last_edit_failed = False
+        self._filter, self._group = Filter(), overview.group_id
         self._holding: set[QObject] = set()
         # Apart, so that a label is saved and a thumbnail shown while training runs.
         names = ("edits", "reads", "queries", "upkeep", "jobs", "thumbnails")
@@ -59,6 +63,11 @@ class Session(QObject):
         self.thumbnails = Thumbnails(project, thumbnails, self)
         self.selection = Selection(self)
         self._check_staleness()
+
+    @property
+    def filter(self) -> Filter:
+        """What the sidebar and the filter bar let through, in the chosen label group."""
+        return replace(self._filter, group=self.overview.group_id)
 
     @property
     def saving(self) -> bool:
@@ -79,6 +88,15 @@ class Session(QObject):
     @property
     def why_no_jobs(self) -> str:
         return self.why_no_edits or self.jobs.why_busy
+
+    def set_filter(self, chosen: Filter) -> None:
+        self._filter = chosen
+        self.filter_changed.emit()
+
+    def choose_group(self, group: int) -> None:
+        """`overview` follows, and `changed` tells when."""
+        self._group = group
+        self.refresh()
 
     def edit(
         self,
@@ -127,7 +145,8 @@ class Session(QObject):
 
     def refresh(self) -> None:
         self.rows.expire()
-        self.reads.submit(Task(lambda _: read_overview(self.project), self._take), "overview")
+        read = partial(read_overview, self.project, self._group)
+        self.reads.submit(Task(lambda _: read(), self._take), "overview")
 
     def finish_edits(self) -> bool:
         """Stop the long work and wait for the edits. False if one of them could not be saved."""

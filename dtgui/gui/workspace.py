@@ -113,7 +113,7 @@ class Workspace(QWidget):
     def remember_view(self) -> None:
         session = self.session
         view = {name: getattr(self, name).state() for name in ("label", "train", "compare")}
-        view["page"] = self.page
+        view |= {"page": self.page, "group": session.overview.group_id}
         if view != session.view and session.project.writable and not session.jobs.running:
             session.view = view
             session.note(remember, "view", view)

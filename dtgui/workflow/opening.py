@@ -34,7 +34,8 @@ def open_for_editing(folder: Path, how: str, progress: Progress) -> Opened:
         if how == "sample" and project.writable and _is_empty(project):
             add_sample(project, progress)
             project.history.clear()  # a newcomer's Undo should not empty the sample
-        return Opened(project, read_overview(project), setting(project, "view"), why_read_only)
+        view = setting(project, "view")
+        return Opened(project, read_overview(project, view.get("group")), view, why_read_only)
     except BaseException:
         project.close()
         raise

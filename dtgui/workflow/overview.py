@@ -15,8 +15,10 @@ from dtgui.project.settings import setting
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    counts: dict[str, int]
-    categories: dict[int, Category]  # in the order of their names
+    group: LabelGroup | None  # the chosen one; None if the project has no group
+    counts: dict[str, int]  # “unlabelled” and “predicted” go by the chosen group
+    categories: dict[int, Category]  # those of the chosen group, in the order of their names
+    all_categories: dict[int, Category]
     groups: list[LabelGroup]
     runs: list[Run]
     active: Run | None
@@ -25,6 +27,10 @@ class Overview:
     has_imports: bool
     images_revision: int
     labels_revision: int
+
+    @property
+    def group_id(self) -> int | None:
+        return self.group.id if self.group else None
 
     @property
     def leading(self) -> Run | None:
@@ -48,13 +54,18 @@ class Overview:
         return tuple(self.counts[name] for name in ("all", "missing", "held_out"))
 
 
-def read_overview(project: Project) -> Overview:
+def read_overview(project: Project, group: int | None = None) -> Overview:
+    """`group` is the id of the chosen label group. If there is no such group, the first is."""
     # First, so that they are never ahead of the rest.
     revisions = project.history.images_revision, project.history.revisions["labels"]
+    groups, categories = list_groups(project), list_categories(project)
+    chosen = next((one for one in groups if one.id == group), next(iter(groups), None))
     return Overview(
-        count_images(project),
-        {category.id: category for category in list_categories(project)},
-        list_groups(project),
+        chosen,
+        count_images(project, chosen.id if chosen else None),
+        {one.id: one for one in categories if chosen and one.group == chosen.id},
+        {one.id: one for one in categories},
+        groups,
         *runs_and_active(project),
         setting(project, "language"),
         setting(project, "held_out_share"),

@@ -66,7 +66,9 @@ class CategoryCommands(QObject):
             allow(command, locked or ("" if chosen else "Choose a category in the sidebar first."))
 
     def _new(self) -> None:
-        add = partial(self._session.edit, categories.add_category)
+        def add(name: str) -> None:
+            self._session.edit(categories.add_category, name, self._session.overview.group_id)
+
         ask_name(self._parent, "New category", "Its name:", add)
 
     def _suggest(self, category: Category) -> None:

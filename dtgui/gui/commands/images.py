@@ -11,7 +11,7 @@ from dtgui.gui.dialogs.prompts import ask_name
 from dtgui.gui.dialogs.viewer import Viewer
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, fill_menu
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.text import literal
 from dtgui.project.content.edits import remove_images, restore_images
 from dtgui.project.content.split import move_to_side

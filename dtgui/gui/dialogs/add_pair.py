@@ -13,8 +13,8 @@ from dtgui.gui.runtime.thumbnails import to_qimage
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import allow, button
+from dtgui.gui.widgets.images.picture import Picture
 from dtgui.gui.widgets.layout import STRETCH, column, row
-from dtgui.gui.widgets.picture import Picture
 from dtgui.gui.widgets.text import Line
 from dtgui.imaging.decode import load_image
 from dtgui.sources.decoding import read_text

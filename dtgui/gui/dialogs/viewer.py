@@ -5,11 +5,11 @@ from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.picture import Picture
+from dtgui.gui.widgets.images.tile import category_names
 from dtgui.gui.widgets.layout import column, row
-from dtgui.gui.widgets.picture import Picture
 from dtgui.gui.widgets.text import Line, label
-from dtgui.gui.widgets.tile import category_names
 
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 

@@ -11,11 +11,11 @@ from dtgui.gui.session import Session
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
 from dtgui.gui.widgets.chips import Chips
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.picture import Picture
+from dtgui.gui.widgets.images.tile import category_names
 from dtgui.gui.widgets.layout import STRETCH, column, row
-from dtgui.gui.widgets.picture import Picture
 from dtgui.gui.widgets.text import Line, label, section, set_role, tooltip
-from dtgui.gui.widgets.tile import category_names
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.comparison import Comparison, Explanation
 from dtgui.workflow.search.text_explainer import Gloss

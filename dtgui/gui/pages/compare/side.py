@@ -4,11 +4,11 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QApplication, QFrame
 
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.text import Line, set_role
-from dtgui.gui.widgets.tile import Caption
 from dtgui.project.content.images import ImageRow
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.comparison import Side

@@ -3,10 +3,10 @@
 from PySide6.QtWidgets import QWidget
 
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import GAP, column, row
 from dtgui.gui.widgets.text import label
-from dtgui.gui.widgets.tile import Caption
 from dtgui.workflow.evaluation.scores import Evaluation, Score
 from dtgui.workflow.evaluation.scores import changes as changes_of
 

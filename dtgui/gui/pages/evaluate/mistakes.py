@@ -4,10 +4,10 @@ from PySide6.QtWidgets import QWidget
 
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import choice
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import column, row
 from dtgui.gui.widgets.text import label
-from dtgui.gui.widgets.tile import Caption
 from dtgui.project.content.images import ImageRow
 from dtgui.scoring.protocol import DRAWS
 from dtgui.workflow.evaluation.scores import Evaluation, Mistake, Score

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QSlider, QWidget
 from dtgui.gui.session import Session
 from dtgui.gui.sidebar import FILTER_TITLES
 from dtgui.gui.widgets.controls import allow, button, button_for, field
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.meter import progress_bar, show_fraction
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
-from dtgui.gui.widgets.tile import Caption
 from dtgui.project.content.images import Filter, ImageRow
 from dtgui.workflow.curation.browsing import ImageList, list_images
 
@@ -79,6 +79,7 @@ class Browser(QWidget):
     def show_filter(self, chosen: Filter, image: int | None = None) -> None:
         if self.words.text() != chosen.words:
             self.words.setText(chosen.words)
+        self._session.set_filter(chosen)
         self.listed.start_afresh(chosen, image)
         self.filter_changed.emit(chosen)
         self._follow()
@@ -138,7 +139,7 @@ class _Listed(Panel):
     def reload(self) -> None:
         project, chosen, before = (
             self.session.project,
-            self.filter,
+            self.session.filter,
             () if self._fresh else self.grid.ids,
         )
         self.ask(lambda _: list_images(project, chosen, before), self._show)

@@ -12,7 +12,7 @@ from dtgui.gui.pages.label.suggestions import Suggestions
 from dtgui.gui.pages.label.word_results import WordResults
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action
-from dtgui.gui.widgets.inspector import Inspector
+from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import GAP, card, row
 from dtgui.project.content.images import SHOWN, Filter
 

@@ -8,11 +8,11 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for, icon_button
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
-from dtgui.gui.widgets.tile import Caption
 from dtgui.project.content.edits import accept_suggestions, reject_suggestions, remove_label
 from dtgui.project.content.images import ImageRow
 from dtgui.workflow.curation.suggestions import decisions, suggest

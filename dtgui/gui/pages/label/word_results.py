@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QCheckBox
 from dtgui.errors import DtguiError
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import icon_button
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label, set_role
-from dtgui.gui.widgets.tile import Caption
 from dtgui.progress import Progress
 from dtgui.project.content.images import Filter
 from dtgui.wording import quoted

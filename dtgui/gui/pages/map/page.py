@@ -6,7 +6,7 @@ from dtgui.gui.pages.map.canvas import MapCanvas
 from dtgui.gui.pages.map.scene import Scene, build_scene
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import button, tab_bar
-from dtgui.gui.widgets.inspector import Inspector
+from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox

@@ -4,11 +4,11 @@ from PySide6.QtGui import QShowEvent
 
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import allow, button
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import label, one_line
-from dtgui.gui.widgets.tile import Caption
 from dtgui.project.content.edits import remove_images
 from dtgui.project.content.images import ImageRow
 from dtgui.scoring.review import VOTERS, Doubt

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from dtgui.gui.pages.review.lists import DoubtfulLabels, NearDuplicates, OddCaptions
 from dtgui.gui.pages.review.topics import Topics
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.inspector import Inspector
+from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import GAP, card, row
 from dtgui.gui.widgets.tabs import Tabs
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QListWidget
 
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.chips import Chips
-from dtgui.gui.widgets.grid import ImageGrid
+from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.layout import GAP, Part, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import section

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QAbstractItemDelegate, QStyle, QStyleOptionViewIte
 
 from dtgui.gui.theme import colour
 from dtgui.gui.widgets import painting
+from dtgui.gui.widgets.images.tile import Caption, Tile, category_names, paint_tile
 from dtgui.gui.widgets.text import one_line, tooltip
-from dtgui.gui.widgets.tile import Caption, Tile, category_names, paint_tile
 
 if TYPE_CHECKING:
-    from dtgui.gui.widgets.grid import ImageGrid
+    from dtgui.gui.widgets.images.grid import ImageGrid
 
 Index = QModelIndex | QPersistentModelIndex
 _SPOKEN = (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole)

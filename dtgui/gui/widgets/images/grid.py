@@ -9,6 +9,7 @@ from PySide6.QtGui import (
     QFocusEvent,
     QHideEvent,
     QKeyEvent,
+    QMouseEvent,
     QRegion,
     QResizeEvent,
     QShowEvent,
@@ -16,8 +17,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QListView
 
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.grid_model import GridDelegate, GridModel
-from dtgui.gui.widgets.tile import LINE, Caption
+from dtgui.gui.widgets.images.grid_model import GridDelegate, GridModel
+from dtgui.gui.widgets.images.tile import LINE, Caption
 from dtgui.project.content.images import ImageRow
 from dtgui.workflow.search.by_image import Query
 
@@ -36,6 +37,8 @@ class ImageGrid(QListView):
         self.badges: dict[int, str] = {}
         self.suggested_for: int | None = None
         self.opens_compare = self.opens_on_double_click = True
+        self._title = name
+        self._touched = False  # by the user, since the list came
         self._tile_width = 132
         self._shape: tuple[int, int] | None = None
         self._model = GridModel(self)
@@ -71,16 +74,21 @@ class ImageGrid(QListView):
         spans = sorted((one.top(), one.bottom() + 1) for one in ranges)
         return [image for top, end in spans for image in self.ids[top:end]]
 
-    def show_images(self, ids: Sequence[int]) -> None:
-        """The same list again keeps its selection and its place."""
+    def show_images(self, ids: Sequence[int], title: str = "") -> None:
+        """The same list again keeps its selection and its place.
+
+        `title` names the list to actions that take it whole. The grid's name is the default.
+        """
+        self._title = title or self.accessibleName()
         if ids != self.ids:
-            self.ids = []
+            self.ids, self._touched = [], False
             self._model.resize(0)
             self.ids = ids
             self._model.resize(len(ids))
             self.scrollToTop()
             if self.session.selection.view is self:
                 self._publish()
+        self._offer()
         self.repaint_soon()
 
     def go_to(self, position: int) -> None:
@@ -119,6 +127,15 @@ class ImageGrid(QListView):
     def keyboardSearch(self, search: str) -> None:
         """Letters are for labelling."""
 
+    def selectAll(self) -> None:
+        self._touched = True
+        super().selectAll()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._touched = True
+        super().mousePressEvent(event)
+        self._publish()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._open(self.currentIndex())
@@ -130,6 +147,8 @@ class ImageGrid(QListView):
         else:
             super().keyPressEvent(event)
         if self.currentIndex().row() != before:
+            self._touched = True
+            self._publish()
             self.hovered.emit(self.current)
 
     def startDrag(self, actions: Qt.DropAction) -> None:
@@ -157,6 +176,7 @@ class ImageGrid(QListView):
             self._publish()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._offer()
         if self.selectionModel().hasSelection() and not event.spontaneous():
             self._publish()
 
@@ -186,7 +206,11 @@ class ImageGrid(QListView):
     def _publish(self) -> None:
         ids = self.selected_ids()
         current = self.current if self.selectionModel().isSelected(self.currentIndex()) else None
-        self.session.selection.choose(self, ids, current, self.suggested_for)
+        self.session.selection.choose(self, ids, current, self.suggested_for, self._touched)
+
+    def _offer(self) -> None:
+        if self.isVisible():
+            self.session.selection.offer(self, self.ids, self._title)
 
     def _double_clicked(self, index: QModelIndex) -> None:
         if self.opens_on_double_click:

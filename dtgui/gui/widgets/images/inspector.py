@@ -9,11 +9,11 @@ from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import allow, field
+from dtgui.gui.widgets.images.picture import Picture
+from dtgui.gui.widgets.images.text_editor import TextEditor
 from dtgui.gui.widgets.layout import STRETCH, column, frame, row, scrolled
-from dtgui.gui.widgets.picture import Picture
 from dtgui.gui.widgets.placeholder import Placeholder
 from dtgui.gui.widgets.text import Line, label, section, tooltip
-from dtgui.gui.widgets.text_editor import TextEditor
 from dtgui.project.content.images import label_counts
 from dtgui.wording import counted
 

@@ -1,0 +1,1 @@
+"""Controls that show the project's images."""
