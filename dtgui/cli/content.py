@@ -11,7 +11,7 @@ from dtgui.project.content.images import count_images
 from dtgui.project.content.split import set_held_out_share
 from dtgui.project.project import Project, is_project
 from dtgui.project.settings import set_language, setting
-from dtgui.sources.record import Columns, Options, Skipped
+from dtgui.sources.record import Columns, Options, Record, Skipped
 from dtgui.wording import counted
 from dtgui.workflow.export.listing import project_records
 from dtgui.workflow.importing.adding import add_sample
@@ -56,20 +56,30 @@ def list_(arguments: Namespace) -> None:
     with Project(arguments.project, "read") as project:
         records = [record for record in project_records(project) if record.image]
     if arguments.json:
-        print_json(
-            [
-                {
-                    "image": str(one.image),
-                    "text": one.text,
-                    "labels": one.labels,
-                    "split": one.split,
-                }
-                for one in records
-            ]
-        )
+        print_json([_as_json(one) for one in records])
         return
     for one in records:
-        print(*map(plain, (one.image, "; ".join(one.labels), one.text)), sep="\t")
+        print(*map(plain, (one.image, "; ".join(_all_labels(one)), one.text)), sep="\t")
+
+
+def _all_labels(record: Record) -> list[str]:
+    return sorted({name for names in record.labels_by_group().values() for name in names})
+
+
+def _as_json(record: Record) -> dict[str, object]:
+    predicted: dict[str, list[str]] = {}
+    for (group, name), origin in sorted(record.origins.items()):
+        if origin.kind == "predicted":
+            predicted.setdefault(group, []).append(name)
+    return {
+        "image": str(record.image),
+        "text": record.text,
+        "labels": _all_labels(record),
+        "split": record.split,
+        "groups": {group: names for group, names in record.labels_by_group().items() if names},
+        "predicted": predicted,
+        "columns": record.columns,
+    }
 
 
 def relink_(arguments: Namespace) -> None:

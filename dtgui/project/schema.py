@@ -17,6 +17,8 @@ CREATE TABLE images (
     text TEXT NOT NULL DEFAULT '',
     text_edited INTEGER NOT NULL DEFAULT 0,
     page TEXT NOT NULL DEFAULT '',
+    image_cell TEXT NOT NULL DEFAULT '',  -- its name as its table had it, on which exports join
+    added_in INTEGER NOT NULL DEFAULT 0,  -- the number of the import that added it, from 1
     family INTEGER NOT NULL DEFAULT 0,  -- the first of the images that must share a side
     draw REAL NOT NULL,                 -- seeded hash in [0, 1); the family's first one counts
     listed_held_out INTEGER,            -- what a split column said
@@ -24,6 +26,7 @@ CREATE TABLE images (
     held_out INTEGER NOT NULL DEFAULT 1
 );
 CREATE INDEX images_by_family ON images (family);
+CREATE INDEX images_by_import ON images (added_in);
 CREATE INDEX images_by_side ON images (removed, held_out DESC, id, missing);
 
 CREATE TABLE fingerprints (

@@ -10,6 +10,7 @@ from dtgui.gui.widgets.text_table import TextTable
 from dtgui.sources.record import Columns, Table
 
 _ROLES = ("image", "text", "labels", "split")
+_SEVERAL = ("text", "labels")  # the roles that several columns can share
 
 
 class ColumnChooser(QWidget):
@@ -30,6 +31,7 @@ class ColumnChooser(QWidget):
             grid.addWidget(section(role), 0, position)
             grid.addWidget(box, 1, position)
             grid.setColumnStretch(position, 1)
+        self.boxes["labels"].setToolTip("Each column of labels becomes a group of its name.")
         self.rows = TextTable("First rows of the table")
         self.rows.horizontalHeader().setDefaultSectionSize(190)
         asking = row((self.question, 1), self.agree)
@@ -61,6 +63,12 @@ class ColumnChooser(QWidget):
             box.clear()
             for option in options:
                 box.addItem(" + ".join(option) or "None", option)
+            if role in _SEVERAL and names:
+                box.insertSeparator(box.count())
+                for name in _unused(table):
+                    box.addItem(f"Add {name}", [*names, name])
+                for name in names if len(names) > 1 else ():
+                    box.addItem(f"Drop {name}", [other for other in names if other != name])
             box.setCurrentIndex(options.index(names))
 
     def _announce(self) -> None:

@@ -74,6 +74,7 @@ def store_files(
     connection.execute(
         f"DELETE FROM copies WHERE first {IN_IDS} OR second {IN_IDS}", (changed, changed)
     )
+    (added_in,) = connection.execute("SELECT coalesce(max(added_in), 0) + 1 FROM images").fetchone()
     for done, (path, found) in enumerate(probes.items()):
         if done % 500 == 0:
             progress(Step(SAVING, done, 2 * len(probes)))
@@ -85,8 +86,9 @@ def store_files(
             )
         else:
             ids[path] = connection.execute(
-                "INSERT INTO images (path, hash, size, modified, draw) VALUES (?, ?, ?, ?, ?)",
-                (path, *facts, draw(found.hash)),
+                "INSERT INTO images (path, hash, size, modified, draw, added_in)"
+                " VALUES (?, ?, ?, ?, ?, ?)",
+                (path, *facts, draw(found.hash), added_in),
             ).lastrowid
         connection.execute(
             "INSERT INTO fingerprints VALUES (?, ?)"

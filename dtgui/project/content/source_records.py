@@ -12,12 +12,17 @@ from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import category_known_as, insert_category
 from dtgui.project.content.files import SAVING
 from dtgui.project.content.images import images_sharing_page_text
-from dtgui.project.content.label_groups import DEFAULT_GROUP, group_known_as, insert_group
+from dtgui.project.content.label_groups import (
+    DEFAULT_GROUP,
+    count_with_several,
+    group_known_as,
+    insert_group,
+)
 from dtgui.project.content.split import join_families
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
 from dtgui.sources.labels import clean_label, label_key
-from dtgui.sources.record import Record
+from dtgui.sources.record import LabelOrigin, Record
 
 # A source of its own, so that an import which ignores folders takes no label away.
 _FOLDERS = ""
@@ -37,7 +42,7 @@ def store_records(
 ) -> set[int]:
     """Apply what is new in each image's records, and return the images that it touched."""
     changed = set()
-    gained: list[tuple[int, str, bool]] = []
+    gained: list[tuple[int, str, str, LabelOrigin]] = []
     for done, (image, said) in enumerate(records.items()):
         if done % 500 == 0:
             progress(Step(SAVING, len(records) + done, 2 * len(records)))
@@ -45,18 +50,31 @@ def store_records(
         if _update_image(connection, image, said, after.values()) or before != after:
             changed.add(image)
         had, has = _labels(before.values()), _labels(after.values())
-        suggested = {label_key(name) for record in said for name in record.suggested}
-        gained += [(image, name, key in suggested) for key, name in has.items() if key not in had]
+        origins = {
+            (label_key(group), label_key(name)): record.origin_of(group, name)
+            for record in said
+            for group, names in record.labels_by_group().items()
+            for name in names
+        }
+        gained += [
+            (image, *has[key], origins.get(key, LabelOrigin())) for key in has if key not in had
+        ]
         if lost := had.keys() - has.keys():
-            group = _default_group(connection)
-            still_said = {category_known_as(connection, name, group) for name in has.values()}
-            for category in {
-                category_known_as(connection, had[key], group) for key in lost
-            } - still_said:
+            still_said = {_known(connection, *label) for label in has.values()}
+            for category in {_known(connection, *had[key]) for key in lost} - still_said:
                 connection.execute(
                     "DELETE FROM labels WHERE image = ? AND category = ? AND origin = 'imported'",
                     (image, category),
                 )
+        connection.executemany(
+            "INSERT INTO column_values VALUES (?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET value = excluded.value",
+            (
+                (image, storable(name), storable(cell))
+                for one in said
+                for name, cell in one.columns.items()
+            ),
+        )
     _add_labels(connection, gained, progress)
     _join_page_mates(connection, records)
     return changed
@@ -88,8 +106,8 @@ def _replace_readings(
         storable(project.stored_path(record.source)): _Reading(
             storable(record.text).strip(),
             _as_json(
-                name
-                for names in record.labels_by_group().values()
+                (group, name)
+                for group, names in record.labels_by_group().items()
                 for name in names
                 if name != record.folder_label
             ),
@@ -98,7 +116,7 @@ def _replace_readings(
         for record in said
     }
     if by_folder := sorted({record.folder_label for record in said} - {""}):
-        fresh[_FOLDERS] = _Reading("", _as_json(by_folder), False)
+        fresh[_FOLDERS] = _Reading("", _as_json((DEFAULT_GROUP, name) for name in by_folder), False)
     after = dict(sorted((before | fresh).items()))
     for source in before.keys() - fresh.keys():
         # A source that has moved is replaced by its new self, rather than heard twice.
@@ -119,8 +137,8 @@ def _replace_readings(
     return before, after
 
 
-def _as_json(labels: Iterable[str]) -> str:
-    return json.dumps([clean_label(storable(name)) for name in labels])
+def _as_json(labels: Iterable[tuple[str, str]]) -> str:
+    return json.dumps([[clean_label(storable(name)) for name in label] for label in labels])
 
 
 def _update_image(
@@ -131,11 +149,13 @@ def _update_image(
         "image": image,
         "text": _joined([reading.text for reading in readings]),
         "page": next((storable(record.page) for record in said if record.page), None),
+        "cell": next((storable(one.image_cell) for one in said if one.image_cell), None),
         "listed": max(sides, default=None),
     }
-    columns = "(text, page, listed_held_out)"
+    columns = "(text, page, image_cell, listed_held_out)"
     new = (
-        "(iif(text_edited, text, :text), coalesce(:page, page), coalesce(:listed, listed_held_out))"
+        "(iif(text_edited, text, :text), coalesce(:page, page),"
+        " coalesce(:cell, image_cell), coalesce(:listed, listed_held_out))"
     )
     update = f"UPDATE images SET {columns} = {new} WHERE id = :image AND {columns} IS NOT {new}"
     return connection.execute(update, values).rowcount > 0
@@ -151,36 +171,41 @@ def _joined(texts: list[str]) -> str:
     )
 
 
-def _labels(readings: Iterable[_Reading]) -> dict[str, str]:
-    names = (name for reading in readings for name in json.loads(reading.labels))
-    return {label_key(name): name for name in names if name}
+def _labels(readings: Iterable[_Reading]) -> dict[tuple[str, str], tuple[str, str]]:
+    said = (label for reading in readings for label in json.loads(reading.labels))
+    labels = ((DEFAULT_GROUP, one) if isinstance(one, str) else one for one in said)
+    return {(label_key(group), label_key(name)): (group, name) for group, name in labels if name}
+
+
+def _known(connection: sqlite3.Connection, group: str, name: str) -> int | None:
+    return category_known_as(connection, name, group_known_as(connection, group) or 0)
 
 
 def _add_labels(
-    connection: sqlite3.Connection, labels: list[tuple[int, str, bool]], progress: Progress
+    connection: sqlite3.Connection,
+    labels: list[tuple[int, str, str, LabelOrigin]],
+    progress: Progress,
 ) -> None:
+    groups = {
+        name: group_known_as(connection, name)
+        or insert_group(connection, name, name == DEFAULT_GROUP)
+        for name in dict.fromkeys(label[1] for label in labels)
+    }
     # In alphabetical order, so that new categories get their keys as the sidebar lists them.
-    names = sorted(dict.fromkeys(name for _, name, _ in labels), key=label_key)
-    if not names:
-        return
-    group = _default_group(connection)
+    names = sorted(dict.fromkeys(label[1:3] for label in labels), key=lambda one: label_key(one[1]))
     category = {
-        name: category_known_as(connection, name, group) or insert_category(connection, name, group)
-        for name in names
+        (group, name): _known(connection, group, name)
+        or insert_category(connection, name, groups[group])
+        for group, name in names
     }
     for batch in batches(labels, "Saving labels", progress):
         connection.executemany(
-            "INSERT OR IGNORE INTO labels (image, category, origin) VALUES (?, ?, ?)",
-            (
-                (image, category[name], "suggested" if suggested else "imported")
-                for image, name, suggested in batch
-            ),
+            "INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)",
+            ((image, category[group, name], *origin) for image, group, name, origin in batch),
         )
-
-
-def _default_group(connection: sqlite3.Connection) -> int:
-    known = group_known_as(connection, DEFAULT_GROUP)
-    return known or insert_group(connection, DEFAULT_GROUP, multiple=True)
+    for group in groups.values():
+        if count_with_several(connection, group):
+            connection.execute("UPDATE label_groups SET multiple = 1 WHERE id = ?", (group,))
 
 
 def _join_page_mates(
