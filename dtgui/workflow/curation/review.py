@@ -15,7 +15,7 @@ from dtgui.scoring.neighbours import smallest
 from dtgui.scoring.review import Doubt, doubtful_labels
 from dtgui.workflow.index.vector_index import VectorIndex
 from dtgui.workflow.search.by_image import Query
-from dtgui.workflow.search.text_explainer import Gloss, TextExplainer
+from dtgui.workflow.search.text_explainer import Gloss, TextExplainer, features_of
 
 MOST_LISTED = 200
 MOST_VOTERS = 20_000  # labelled images that each label is checked against
@@ -31,7 +31,7 @@ class OddCaption:
 def odd_captions(explainer: TextExplainer, progress: Progress = silent) -> list[OddCaption]:
     """Images whose own text has least in common with what the other pairs predict for them."""
     samples, histograms = explainer.index.samples, explainer.index.metric.extractor.histograms
-    features = explainer.features_of(samples, progress)
+    features = features_of(explainer.index, samples, progress)
     judged = [row for row, one in enumerate(samples) if one.text and one.hash in features]
     fits, groups = np.full(len(samples), np.inf), _random_groups(np.array(judged, int), MOST_JUDGES)
     for number, group in enumerate(groups):

@@ -1,4 +1,4 @@
-"""What a project keeps of a run besides its transform: what it saw, and its landmark texts."""
+"""What a project keeps of a run besides its transform: what it saw, and how it reads words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from dtgui.project.project import Project
 from dtgui.project.runs.encoder_files import encoder_path
 from dtgui.project.runs.run import Run
 from dtgui.project.runs.storage import training_path
+from dtgui.scoring.word_model import WordModel
 from dtgui.workflow.index.run_files import naming_on_failure
 
 _LANDMARK_CHARACTERS = 200  # enough to show; their weights are kept whole
@@ -52,6 +53,9 @@ class TrainingRecord:
             "objective_curve": np.array(estimator.objective_curve_),
         }
         return TrainingRecord(self.arrays | arrays)
+
+    def with_words(self, model: WordModel) -> "TrainingRecord":
+        return TrainingRecord(self.arrays | model.arrays())
 
     def save(self, project: Project, run: Run) -> None:
         write_arrays(training_path(project, run.id), self.arrays)

@@ -39,6 +39,14 @@ def transfer_metric(project: Project, preferred: Run | None = None) -> Run:
     raise DtguiError("This needs a metric that links images to words. Train DT-Cos or DT-Lin.")
 
 
+def features_of(index: VectorIndex, samples: Sequence[Sample], progress: Progress) -> VectorStore:
+    """The store of the image features behind an index, holding at least these images."""
+    project, extractor = index.project, index.metric.extractor
+    store = index.kept_store("features", lambda: feature_store(project, extractor))
+    extract_missing(project, extractor, store, samples, progress)
+    return store
+
+
 class TextExplainer:
     """The text side of a Distance Transfer space."""
 
@@ -61,7 +69,7 @@ class TextExplainer:
         folder = project.cache / "vectors" / index.run.id / "topics"
         store = index.kept_store("topics", lambda: VectorStore(folder, width))
         if due := [sample for sample in index.samples if sample.hash not in store]:
-            features = self.features_of(due, progress)
+            features = features_of(index, due, progress)
             derive_missing(features, store, [m.hash for m in due], self._described, progress)
         slots = store.slots([sample.hash for sample in index.samples])
         rows = np.zeros((len(slots), width), np.float32)
@@ -88,7 +96,7 @@ class TextExplainer:
             features = extractor.extract(query.outside)[None]
         else:
             samples = [index.samples[row] for row in index.rows_of(query.ids)]
-            store = self.features_of(samples, progress)
+            store = features_of(index, samples, progress)
             slots = store.slots([sample.hash for sample in samples])
             if not (slots >= 0).any():
                 raise DtguiError("That image is missing from disk, or no longer in the project.")
@@ -111,12 +119,6 @@ class TextExplainer:
     def top_words(self, weights: np.ndarray, count: int) -> list[str]:
         floor = max(0.12 * weights.max(), 1e-3)  # below this a word is noise
         return [self.encoder.words[at] for at in smallest(-weights, count) if weights[at] > floor]
-
-    def features_of(self, samples: Sequence[Sample], progress: Progress) -> VectorStore:
-        project, extractor = self.index.project, self.index.metric.extractor
-        store = self.index.kept_store("features", lambda: feature_store(project, extractor))
-        extract_missing(project, extractor, store, samples, progress)
-        return store
 
     @cached_property
     def _usual_words(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from dtgui.learners.blocks import joined
@@ -10,9 +11,10 @@ from dtgui.learners.catalogue import METHODS, new_estimator
 from dtgui.learners.setting import Value
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.learners.tuning import tune
-from dtgui.progress import Progress
+from dtgui.progress import Progress, Step
 from dtgui.project.runs.recipe import Recipe
 from dtgui.project.runs.run import TEXT, Block
+from dtgui.scoring.word_model import MOST_PAIRS, WordModel, spread
 from dtgui.workflow.training.label_sources import LabelSource
 from dtgui.workflow.training.training_set import EncodedImages, TextSource, TrainingSet
 
@@ -70,6 +72,13 @@ def fit_text(
 ) -> Any:
     estimator = new_estimator(method, **settings, **_common(images, seed, progress))
     return estimator.fit(text.image_features, text.text_features, landmarks=text.landmark_features)
+
+
+def fit_words(images: EncodedImages, text: TextSource, progress: Progress) -> WordModel:
+    rows = spread(len(text.pairs), MOST_PAIRS)
+    tick = partial(progress, Step("Learning the words"))
+    features, terms = text.image_features[rows], text.text_features[rows]
+    return WordModel.fit(features, terms, images.encoder.histograms, tick)
 
 
 def _fit_labels(images: EncodedImages, source: LabelSource, seed: int, progress: Progress) -> Any:

@@ -24,7 +24,7 @@ from dtgui.workflow.index.run_files import save_transform
 from dtgui.workflow.index.training_record import TrainingRecord
 from dtgui.workflow.index.vector_index import vector_store
 from dtgui.workflow.training.encoders import CODEBOOK_IMAGES
-from dtgui.workflow.training.fitting import fit_recipe
+from dtgui.workflow.training.fitting import fit_recipe, fit_words
 from dtgui.workflow.training.training_set import (
     EncodedImages,
     TrainingSet,
@@ -168,6 +168,7 @@ def _learn(project: Project, training_set: TrainingSet, recipe: Recipe, progress
     record = TrainingRecord.of_images(seen)
     if text is not None:
         record = record.with_landmarks(text.encoder, fit.text_estimator, text.texts)
+        record = record.with_words(fit_words(images, text, report))
     record.save(project, run)
     return run
 

@@ -1,0 +1,116 @@
+"""The user's words: kernel ridge regression from an image to the terms of the training texts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from dtgui.learners.linalg import Tick, chunks, unit_rows
+from dtgui.learners.transform_graph import OPS, unit
+
+MOST_PAIRS = 8192
+MOST_CENTRES = 1024
+SHARPNESS = 2.0
+RIDGE = 0.5
+_JITTER = 1e-4  # copies of one image would make the centres' kernel singular
+_PREFIX = "words_"
+
+
+@dataclass(frozen=True)
+class WordModel:
+    """Gives each image a *code*, whose product with a query vector is the prediction.
+
+    The query vector for any target is the sum of the pairs' codes, each times its value. So one
+    fit serves every term and every combination of terms.
+    """
+
+    rooted: np.ndarray  # whether the features are histograms, and so square-rooted
+    mean: np.ndarray
+    centres: np.ndarray  # the pairs with which the kernel compares an image
+    mean_kernel: np.ndarray
+    projection: np.ndarray
+    pair_codes: np.ndarray
+    pair_terms: sparse.csc_array  # each pair's tf-idf, at unit length
+
+    @classmethod
+    def fit(cls, features: np.ndarray, terms: Any, histograms: bool, tick: Tick) -> Self:
+        """Give it at most `MOST_PAIRS` pairs. The centres are spread evenly over them."""
+        features = OPS["sqrt"](features) if histograms else features
+        mean = features.mean(axis=0)
+        points = unit(features - mean)
+        chosen = spread(len(points), MOST_CENTRES)
+        centres = points[chosen]
+        kernel = _kernel(points, centres).astype(np.float64)
+        normal = RIDGE * (kernel[chosen] + _JITTER * np.eye(len(chosen)))
+        mean_kernel = kernel.mean(axis=0)
+        kernel -= mean_kernel
+        for part in chunks(len(kernel)):
+            tick()
+            normal += kernel[part].T @ kernel[part]
+        tick()
+        projection = np.linalg.inv(np.linalg.cholesky(normal)).T.astype(np.float32)
+        tick()
+        codes = kernel.astype(np.float32) @ projection
+        return cls(
+            np.array(histograms),
+            mean,
+            centres,
+            mean_kernel.astype(np.float32),
+            projection,
+            codes,
+            sparse.csc_array(unit_rows(terms), dtype=np.float32),
+        )
+
+    @property
+    def width(self) -> int:
+        return len(self.centres)
+
+    def codes(self, features: np.ndarray) -> np.ndarray:
+        points = unit((OPS["sqrt"](features) if self.rooted else features) - self.mean)
+        return (_kernel(points, self.centres) - self.mean_kernel) @ self.projection
+
+    def query_vector(self, target: np.ndarray) -> np.ndarray:
+        """`target` has a value for each pair. Predictions are relative to its mean."""
+        return target.astype(np.float32) @ self.pair_codes
+
+    def left_out(self, target: np.ndarray) -> np.ndarray:
+        """What the other pairs predict of each pair's value."""
+        leverage = np.einsum("ij,ij->i", self.pair_codes, self.pair_codes)
+        fitted = self.pair_codes @ self.query_vector(target)
+        return (fitted - leverage * (target - target.mean())) / (1 - leverage)
+
+    def term_weights(self, codes: np.ndarray) -> np.ndarray:
+        """The weight that each image's text is expected to give each term."""
+        expected = (self.pair_terms.T @ (self.pair_codes @ codes.T)).T
+        return expected + self.pair_terms.mean(axis=0)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        arrays = {one.name: getattr(self, one.name) for one in fields(self)}
+        terms = arrays.pop("pair_terms")
+        arrays |= {
+            "weights": terms.data,
+            "rows": terms.indices,
+            "starts": terms.indptr,
+        }
+        return {_PREFIX + name: array for name, array in arrays.items()}
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
+        """None if `arrays` holds no word model."""
+        own = {k.removeprefix(_PREFIX): v for k, v in arrays.items() if k.startswith(_PREFIX)}
+        if not own:
+            return None
+        weights, rows, starts = (own.pop(name) for name in ("weights", "rows", "starts"))
+        shape = (len(own["pair_codes"]), len(starts) - 1)
+        return cls(**own, pair_terms=sparse.csc_array((weights, rows, starts), shape=shape))
+
+
+def spread(count: int, most: int) -> np.ndarray:
+    """Up to `most` of `count` row numbers, evenly spaced."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def _kernel(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return np.exp(SHARPNESS * (points @ centres.T - 1))

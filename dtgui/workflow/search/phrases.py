@@ -1,0 +1,91 @@
+"""How well phrases fit the images of an index: by the general model, and by the user's words."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from dtgui.learners.linalg import chunks
+from dtgui.progress import Progress, Step, silent
+from dtgui.project.cache.vector_store import VectorStore
+from dtgui.scoring.word_model import WordModel, spread
+from dtgui.workflow.index.extraction import derive_missing
+from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.search.text_explainer import TextExplainer, features_of
+
+_SAMPLE = 2048  # images that fix the mean and deviation of a score
+
+
+class PhraseScorer:
+    """Scores have a row for each of `rows` of the index and a column for each phrase.
+
+    Each column is standardised over the collection, or all zeros where it says nothing.
+    """
+
+    def __init__(self, index: VectorIndex, progress: Progress = silent) -> None:
+        self.index, self._progress = index, progress
+        self.model = WordModel.restore(index.record.arrays) if index.run.uses_text else None
+        self._sample = spread(len(index.ids), _SAMPLE)
+
+    @property
+    def has_zero_shot(self) -> bool:
+        """Whether the features come with a text tower."""
+        return False
+
+    @property
+    def has_words(self) -> bool:
+        """Whether the run links images to the words of its training texts."""
+        return self.model is not None or self.index.run.landmarks > 0
+
+    @property
+    def terms(self) -> list[str]:
+        """The columns of `term_weights`, each in its commonest spelling."""
+        return self.index.text_encoder.words if self.has_words else []
+
+    def zero_shot(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
+        return np.zeros((len(rows), len(phrases)), np.float32)
+
+    def words(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
+        """How much of each phrase's terms the image's text is expected to hold."""
+        if not self.has_words:
+            return np.zeros((len(rows), len(phrases)), np.float32)
+        asked = self.index.text_encoder.encode(phrases)
+        if self.model is None:
+            return self._standardised(lambda part: self.term_weights(part) @ asked.T, rows)
+        vectors = self.model.query_vector((asked @ self.model.pair_terms.T).toarray())
+        return self._standardised(lambda part: self._codes(part) @ vectors.T, rows)
+
+    def term_weights(self, rows: np.ndarray) -> np.ndarray:
+        """The tf-idf weight that each image's text is expected to give each of `terms`.
+
+        The result is dense, so ask for a few hundred rows at a time.
+        """
+        if self.model is not None:
+            return self.model.term_weights(self._codes(rows))
+        if not self.has_words:
+            return np.zeros((len(rows), 0), np.float32)
+        # Runs from format 1 have no word model, but their landmarks link images to words too.
+        explainer = TextExplainer(self.index)
+        topics, lengths = (one[rows] for one in explainer.topics(self._progress))
+        expected = explainer.relevance_of_topics(topics) @ explainer.landmark_words
+        return expected / np.maximum(lengths, 1e-30)[:, None]
+
+    def _codes(self, rows: np.ndarray) -> np.ndarray:
+        index, model = self.index, self.model
+        assert model is not None
+        folder = index.project.cache / "vectors" / index.run.id / "words"
+        store = index.kept_store("words", lambda: VectorStore(folder, model.width))
+        samples = [index.samples[row] for row in rows]
+        if due := [sample for sample in samples if sample.hash not in store]:
+            features = features_of(index, due, self._progress)
+            derive_missing(features, store, [one.hash for one in due], model.codes, self._progress)
+        return store.take(store.slots([sample.hash for sample in samples]))
+
+    def _standardised(
+        self, score: Callable[[np.ndarray], np.ndarray], rows: np.ndarray
+    ) -> np.ndarray:
+        usual, parts = score(self._sample), []
+        for part in chunks(len(rows)):
+            self._progress(Step("Scoring the images", part.start, len(rows)))
+            parts.append(score(rows[part]))
+        scores = np.concatenate([usual[:0], *parts])
+        return (scores - usual.mean(axis=0)) / np.maximum(usual.std(axis=0), 1e-12)
