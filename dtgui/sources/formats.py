@@ -10,6 +10,7 @@ from dtgui.sources.finding import suffix_of
 from dtgui.sources.pages.html import read_html
 from dtgui.sources.pages.markdown import read_markdown
 from dtgui.sources.pages.mhtml import read_mhtml
+from dtgui.sources.pages.webarchive import read_webarchive
 from dtgui.sources.photos.sidecars import RAW_SUFFIXES, read_xmp_file
 from dtgui.sources.reading import Reader
 from dtgui.sources.text.plain import read_class_file, read_plain_text
@@ -39,6 +40,7 @@ register_format(".jsonl .ndjson", read_json_lines)
 register_format(".parquet", read_parquet)
 register_format(".html .htm .xhtml .shtml", read_html, sidecar=True)
 register_format(".mhtml .mht", read_mhtml)
+register_format(".webarchive", read_webarchive)
 register_format(".md .markdown .mdx", read_markdown, sidecar=True)
 register_format(".zip", read_zip)
 register_format(".tar .tgz .tar.gz .tar.bz2 .tar.xz", read_tar)

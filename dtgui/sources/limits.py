@@ -5,6 +5,8 @@ GB = 1024**3
 
 TABLE_BYTES = 512 * MB  # COCO's largest instances file has 450 MB
 PAGE_BYTES = 128 * MB  # a page saved as one file carries its images
+MARKUP_BYTES = 16 * MB  # of a page and its frames, without those images
+MARKDOWN_BYTES = 4 * MB  # likewise; it holds several times the elements of as much HTML
 TEXT_BYTES = 16 * MB
 
 FOLDER_DEPTH = 100
@@ -13,8 +15,11 @@ TABLE_COLUMNS = 2_000
 SHEET_CELLS = 20_000_000  # a sheet is held as one rectangle, empty cells included
 
 PAGE_DEPTH = 2_000  # browsers stop nesting at 512
-PAGE_ELEMENTS = 500_000
+PAGE_ELEMENTS = 200_000  # a long Wikipedia article has 20,000
 PAGE_ATTRIBUTES = 5_000  # of one element
+PAGE_FRAMES = 500
+PAGE_PARTS = 20_000  # the files in a page that was saved as one
+MHTML_LINES = 2_500_000  # 128 MB of images take 1,800,000
 
 ARCHIVE_MEMBERS = 2_000_000
 ARCHIVE_DEPTH = 3  # archives inside archives

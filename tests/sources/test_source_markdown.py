@@ -31,6 +31,11 @@ def test_a_photo_takes_its_pages_text_and_front_matter(folder, matter, line_end,
         '{{< figure src="my pics/a.jpg" caption="A heron" >}}',
         "![A heron]({{ site.baseurl }}/my%20pics/a.jpg)",
         "![[a.jpg|A heron]]",
+        "![[A.JPG#outline|A heron|300x200]] %%to do%%",
+        "![[my pics/a.jpg|left|300]]\n\n> [!note] A [[birds/Grey heron|heron]]",
+        "|   |\n|-|\n| ![[a.jpg\\|A heron\\|300]] |",
+        "![A heron|300](my%20pics/a.jpg){width=50%}",
+        '---\ncover: "[[a.jpg]]"\ntitle: A heron\n---\n',
         "---\ncover:\n  image: my pics/a.jpg\n  alt: A heron\n---\n",
     ],
 )
@@ -38,6 +43,15 @@ def test_ways_to_place_an_image(folder, markup):
     folder.images("my pics/a.jpg")
     folder.write("p.md", markup)
     assert folder.texts() == {"a.jpg": "A heron"}
+
+
+def test_a_note_finds_its_attachments_in_its_vault(folder):
+    folder.write(".obsidian/app.json", "{}")
+    names = ("files/a.jpg", "files/old/b.jpg", "new/b.jpg", "notes/files/c.jpg", "files/c.jpg")
+    a, b, _, c, _ = folder.images(*names)
+    folder.write("notes/p.md", "![[a.jpg]] ![[old/b.jpg]] ![[c.jpg]] ![[b.jpg]]")
+    assert [record.image for record in folder.scan("notes/p.md").records] == [a, b, c]
+    assert list(folder.reasons("notes/p.md")) == ["b.jpg"]
 
 
 def test_pictures_with_a_section_each_keep_to_it(folder):

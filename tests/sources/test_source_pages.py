@@ -256,7 +256,7 @@ def test_deep_or_sloppy_pages_within_the_limit_are_read(folder):
 
 def test_formatting_that_the_parser_would_repeat_without_end_is_refused(folder):
     folder.write("p.html", "".join(f"<p><b id={n}>x" for n in range(2_000)))
-    assert "limit of 500,000 elements" in folder.reasons()["p.html"]
+    assert "limit of 200,000 elements" in folder.reasons()["p.html"]
 
 
 def test_a_teaser_for_another_story_takes_nothing_from_this_one(folder):

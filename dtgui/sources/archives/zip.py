@@ -27,13 +27,18 @@ def _members(reading: Reading, path: Path, allowance: Allowance) -> Generator[Me
     with damage_as("not a zip archive, or an incomplete one"):
         archive = ZipFile(path)
     with archive:
-        entries = [entry for entry in archive.infolist() if _is_file(entry)]
-        if any(entry.flag_bits & _ENCRYPTED for entry in entries):
-            raise SourceError("it has a password; unpack it first")
+        entries = file_entries(archive)
         # zipfile never gives more than a member's declared size, so the sum is binding.
         spend(allowance, sum(entry.file_size for entry in entries), len(entries))
         for entry, name in zip(entries, _names(entries, path, reading), strict=True):
-            yield Member(name, entry.file_size, partial(_chunks, archive, entry))
+            yield Member(name, entry.file_size, partial(member_chunks, archive, entry))
+
+
+def file_entries(archive: ZipFile) -> list[ZipInfo]:
+    entries = [entry for entry in archive.infolist() if _is_file(entry)]
+    if any(entry.flag_bits & _ENCRYPTED for entry in entries):
+        raise SourceError("it has a password; unpack it first")
+    return entries
 
 
 def _is_file(entry: ZipInfo) -> bool:
@@ -74,7 +79,7 @@ def _raw_name(entry: ZipInfo) -> bytes:
     return entry.orig_filename.encode("cp437")
 
 
-def _chunks(archive: ZipFile, entry: ZipInfo) -> Iterator[bytes]:
+def member_chunks(archive: ZipFile, entry: ZipInfo) -> Iterator[bytes]:
     # zipfile expands the rarer methods without a bound on memory.
     if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         raise SourceError("it is packed by an unusual method; unpack the archive first")

@@ -39,7 +39,9 @@ def split_front_matter(text: str) -> tuple[FrontMatter, str]:
             inner = value if isinstance(value, dict) else {"src": value}
             alt = " ".join(_strings(inner.get("alt") or inner.get("caption")))
             for key in ("src", "image", "path", "url"):
-                matter.images += [(address, alt) for address in _strings(inner.get(key))]
+                # Obsidian writes a link, as in `[[a.png]]`.
+                addresses = (one.lstrip("![").rstrip("]") for one in _strings(inner.get(key)))
+                matter.images += [(address, alt) for address in addresses]
     return matter, text[match.end() :]
 
 

@@ -5,16 +5,14 @@ import re
 from collections.abc import Iterator
 from email.feedparser import BytesFeedParser
 from email.message import Message
+from functools import partial
 from pathlib import Path
-from urllib.parse import unquote, urljoin
 
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, damage_as, read_bytes
-from dtgui.sources.finding import is_remote
-from dtgui.sources.pages.markup.charset import decode_page
-from dtgui.sources.pages.markup.parsing import parse_page
-from dtgui.sources.pages.page import read_page
-from dtgui.sources.pages.pictures.locating import Found, locate_on_disk, measured
+from dtgui.sources.pages.files import TOO_MANY_PARTS, PackedFile, PageFiles
+from dtgui.sources.pages.markup.addresses import joined
+from dtgui.sources.pages.page import read_markup
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 
@@ -24,37 +22,41 @@ _DAMAGED = "not an MHTML page, or a damaged one"
 
 def read_mhtml(path: Path, reading: Reading) -> Iterator[Record]:
     with damage_as(_DAMAGED):
-        parts = _parts(read_bytes(path, limits.PAGE_BYTES), reading)
-        page = next((part for part in parts if "html" in part.get_content_subtype()), None)
-        if page is None:
+        message = _parse(read_bytes(path, limits.PAGE_BYTES), reading)
+        parts = {part: _packed(part) for part in message.walk() if not part.is_multipart()}
+        pages = [part for part in parts if "html" in part.get_content_subtype()]
+        if not pages:
             raise SourceError(_DAMAGED)
-        markup = decode_page(_content(page), path, reading, page.get_content_charset())
-        here = _header(page, "Content-Location")
-        by_address = {unquote(key): part for part in parts for key in _addresses(part, here)}
-
-    def locate(address: str, base: str) -> Found | str:
-        whole = _joined(_joined(here, base), address)
-        part = by_address.get(unquote(address), by_address.get(unquote(whole)))
-        if part is None:
-            return locate_on_disk(path, reading, whole if is_remote(whole) else address, "")
-        name = re.split("[?#]", _header(part, "Content-Location"))[0].rpartition("/")[2]
-        return measured(_content(part), unquote(name))
-
-    return read_page(parse_page(markup, reading.pace.tick), path, reading, locate)
+        # The other pages are frames. The first is the main one, unless the message names another.
+        start = message.get_param("start")
+        page = parts[next((one for one in pages if _header(one, "Content-ID") == start), pages[0])]
+        packed = {key: parts[part] for part in parts for key in _addresses(part, page.address)}
+    files = PageFiles(path, reading, packed)
+    return read_markup(files.packed_markup(page), files)
 
 
-def _parts(data: bytes, reading: Reading) -> list[Message]:
+def _parse(data: bytes, reading: Reading) -> Message:
+    # The parser's cost follows the lines and the parts, not the bytes.
+    if max(data.count(b"\n"), data.count(b"\r")) > limits.MHTML_LINES:
+        raise SourceError(f"it has more than the limit of {limits.MHTML_LINES:,} lines")
+    if data.count(b"\n--") > limits.PAGE_PARTS:
+        raise SourceError(TOO_MANY_PARTS)
     data = data.removeprefix(codecs.BOM_UTF8).lstrip()
     parser = BytesFeedParser()
     for start in range(0, len(data), _CHUNK_BYTES):
         reading.pace.tick()
         parser.feed(data[start : start + _CHUNK_BYTES])
-    return [part for part in parser.close().walk() if not part.is_multipart()]
+    return parser.close()
+
+
+def _packed(part: Message) -> PackedFile:
+    address = _header(part, "Content-Location")
+    return PackedFile(address, partial(_content, part), part.get_content_charset())
 
 
 def _addresses(part: Message, here: str) -> Iterator[str]:
     if location := _header(part, "Content-Location"):
-        yield from (location, _joined(here, location))
+        yield from (location, joined(here, location))
     if identity := _header(part, "Content-ID"):
         yield "cid:" + identity.strip("<>")
 
@@ -68,10 +70,3 @@ def _header(part: Message, name: str) -> str:
 def _content(part: Message) -> bytes:
     content = part.get_payload(decode=True)
     return content if isinstance(content, bytes) else b""
-
-
-def _joined(base: str, address: str) -> str:
-    try:
-        return address if address.startswith("data:") else urljoin(base, address)
-    except ValueError:
-        return address

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import urljoin
 
 # Pages that load lazily keep the true address in one of these, and a placeholder in `src`.
 _LAZY = re.compile(
@@ -24,6 +25,13 @@ def addresses_of(image: dict[str, str], sources: Iterable[dict[str, str]]) -> li
                 found += _largest_first(value)
     found = [*found[:_MOST], image.get("src", "")]
     return list(dict.fromkeys(filter(None, map(str.strip, found))))
+
+
+def joined(base: str, address: str) -> str:
+    try:
+        return address if address.startswith("data:") else urljoin(base, address)
+    except ValueError:
+        return address
 
 
 def _largest_first(srcset: str) -> list[str]:

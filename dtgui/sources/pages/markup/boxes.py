@@ -9,7 +9,7 @@ _SECTIONS = ("article", "section", "aside", "main")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _INLINE = re.compile(
     "a|abbr|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|ins|kbd|label|mark|nobr|q|rb|ruby|s|samp"
-    "|small|span|strong|sub|sup|time|tt|u|var|wbr|picture|source|noscript"
+    "|small|span|strong|sub|sup|time|tt|u|var|wbr|picture|source|noscript|template"
 )
 _SILENT_TAGS = ("button", "noscript", "pre", "rt", "rp", "label")
 _SILENT_WORDS = frozenset(("editsection", "headerlink", "hatnote", "magnify", "byline"))
@@ -30,7 +30,7 @@ def open_box(tag: str, attributes: dict[str, str], parent: Box, position: int) -
     style = attributes.get("style", "")
     box = Box(tag, parent, position, words=words, place=len(parent.children))
     parent.children.append(box)
-    box.hidden = "hidden" in attributes or bool(_HIDDEN_STYLE.search(style))
+    box.hidden = "hidden" in attributes or "sfhidden" in words or bool(_HIDDEN_STYLE.search(style))
     box.section = box if tag in _SECTIONS else parent.section
     box.heading = _HEADINGS.get(tag, parent.heading)
     box.in_caption = parent.in_caption or _is_caption(tag, words)
@@ -43,7 +43,7 @@ def open_box(tag: str, attributes: dict[str, str], parent: Box, position: int) -
         or bool(_CENTRED_STYLE.search(style))
     )
     box.mute = (
-        parent.mute
+        (parent.mute and tag != "figcaption")  # a whole figure may be in a <noscript>
         or tag in _SILENT_TAGS
         or not words.isdisjoint(_SILENT_WORDS)
         or (parent.in_caption and "credit" in words)

@@ -39,6 +39,8 @@ _ENDS = {
 
 def check_nesting(markup: str, tick: Callable[[], None]) -> None:
     """Follow the tags roughly as a parser would. Its time grows with the square of the depth."""
+    if markup.count("<") > 3 * limits.PAGE_ELEMENTS:  # spares a long count
+        raise SourceError(TOO_MANY)
     tags = _OpenTags()
     position = elements = 0
     while match := _TAG.search(markup, position):

@@ -56,6 +56,7 @@ class PageImage:
     box: Box
     attributes: dict[str, str]
     addresses: list[str]  # best first
+    base: str  # from which they start
     labels: list[str] = field(default_factory=list)  # the texts that ARIA attributes point to
     label_boxes: list[Box] = field(default_factory=list)
 
@@ -67,7 +68,6 @@ class Outline:
     pictures: list[PageImage]
     title: str = ""
     summary: str = ""  # its description and keywords
-    base: str = ""
     _lengths: list[int] = field(init=False)
     _linked: list[int] = field(init=False)
 

@@ -3,74 +3,97 @@
 from collections.abc import Callable
 from functools import cache
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError
 from dtgui.sources.labels import clean_label
 from dtgui.sources.pages.markup.addresses import addresses_of
 from dtgui.sources.pages.markup.boxes import breaks_text, open_box
-from dtgui.sources.pages.markup.nesting import TOO_MANY, check_nesting
+from dtgui.sources.pages.markup.document import Document, Markup, attributes_of
+from dtgui.sources.pages.markup.fallbacks import without_fallbacks
+from dtgui.sources.pages.markup.nesting import TOO_MANY
 from dtgui.sources.pages.markup.outline import Box, Outline, PageImage, Passage
 
-_NEVER_CONTENT = frozenset(
-    ("script", "style", "template", "svg", "math", "select", "textarea", "title", "iframe")
-) | {"audio", "video", "canvas", "map", "noembed", "noframes", "datalist"}
+_NEVER_CONTENT = frozenset(("script", "style", "svg", "math", "select", "textarea", "title")) | {
+    "audio",
+    "video",
+    "canvas",
+    "map",
+    "noembed",
+    "noframes",
+    "datalist",
+}
 _IMAGE_TAGS = ("img", "amp-img")
+_FRAME_TAGS = ("iframe", "frame", "template")
 _LONGEST_LABEL = 2_000
+_LONGEST_PASSAGE = 100_000  # no picture takes a fifth of this
+_DEEPEST_FRAME = 5
+
+# Takes a frame's address and the base address around it. Gives its page, if that is at hand.
+FrameOpener = Callable[[str, str], Markup | None]
 
 
-def parse_page(markup: str, tick: Callable[[], None]) -> Outline:
-    check_nesting(markup, tick)
-    document = LexborHTMLParser(markup.encode(errors="replace"))
-    builder = _Builder(tick)
-    if document.body:
-        builder.walk(document.body)
-    title = document.css_first("title:not(svg title)")
-    base = document.css_first("base[href]")
+def parse_page(markup: Markup, open_frame: FrameOpener, tick: Callable[[], None]) -> Outline:
+    """What a frame shows becomes part of the page, in the frame's place."""
+    document = Document(markup, tick)
+    builder = _Builder(open_frame, tick)
+    builder.walk(document)
+    title = document.tree.css_first("title:not(svg title)")
     notes = {
-        (_attributes(meta).get("name") or _attributes(meta).get("property", "")).lower(): meta
-        for meta in document.css("head meta[content]")
+        (attributes_of(meta).get("name") or attributes_of(meta).get("property", "")).lower(): meta
+        for meta in document.tree.css("head meta[content]")
     }
 
     def note(name: str) -> str:
-        return clean_label(_attributes(notes[name])["content"]) if name in notes else ""
+        return (
+            clean_label(attributes_of(notes[name])["content"][:_LONGEST_PASSAGE])
+            if name in notes
+            else ""
+        )
 
-    return Outline(
+    outline = Outline(
         builder.root,
         builder.passages,
         builder.pictures,
         title=(clean_label(title.text()[:_LONGEST_LABEL]) if title else "") or note("og:title"),
         summary=note("description") or note("og:description"),
-        base=_attributes(base)["href"] if base else "",
     )
+    outline.pictures = without_fallbacks(outline)
+    return outline
 
 
 class _Builder:
-    def __init__(self, tick: Callable[[], None]) -> None:
+    def __init__(self, open_frame: FrameOpener, tick: Callable[[], None]) -> None:
         self.root = Box("html", None, 0)
         self.passages: list[Passage] = []
         self.pictures: list[PageImage] = []
-        self._tick = tick
+        self._open_frame, self._tick = open_frame, tick
         self._pieces: list[tuple[str, Box]] = []
         self._sources: list[dict[str, str]] = []
         self._by_id: dict[str, tuple[LexborNode, Box]] = {}
-        self._elements = 0
+        self._elements = self._frames = 0
 
-    def walk(self, body: LexborNode) -> None:
+    def walk(self, document: Document) -> None:
         # A loop, as pages nest deeper than Python recurses.
-        box, node = self.root, body.child
-        after: list[LexborNode | None] = []
+        box, node = self.root, document.first_node()
+        after: list[tuple[LexborNode | None, Document]] = []
         while node is not None or after:
             self._tick()
             if node is None:
-                box, node = self._close(box), after.pop()
+                box, (node, document) = self._close(box), after.pop()
             elif node.is_element_node and node.tag not in _NEVER_CONTENT:
-                after.append(node.next)
-                box, node = self._open(node, box), node.child
+                after.append((node.next, document))
+                box = self._open(node, box, document)
+                if box.tag not in _FRAME_TAGS:
+                    node = node.child
+                elif inner := self._framed(node, box, document):
+                    node, document = inner.first_node(), inner
+                else:
+                    node = None
             else:
                 if node.is_text_node and not box.mute:
-                    self._pieces.append((node.text_content or "", box))
+                    self._pieces.append(((node.text_content or "")[:_LONGEST_PASSAGE], box))
                 node = node.next
         self._close(self.root)
         self._resolve_labels()
@@ -78,11 +101,30 @@ class _Builder:
     def _position(self) -> int:
         return len(self.passages) + len(self.pictures)
 
-    def _open(self, node: LexborNode, parent: Box) -> Box:
+    def _framed(self, node: LexborNode, box: Box, outer: Document) -> Document | None:
+        given = attributes_of(node)
+        if box.hidden or given.get("width") in ("0", "1") or outer.depth == _DEEPEST_FRAME:
+            return None
+        if box.tag == "template":  # only the saved inside of a web component is shown
+            is_shown = any(name.startswith("shadow") for name in given)
+            inside = (node.html or "").partition(">")[2] if is_shown else ""
+            markup = Markup(inside, outer.base) if "<img" in inside else None
+        elif given.get("srcdoc"):
+            markup = Markup(given["srcdoc"], outer.base)
+        else:
+            markup = self._open_frame(given["src"], outer.base) if given.get("src") else None
+        if markup is None:
+            return None
+        self._frames += 1
+        if self._frames > limits.PAGE_FRAMES:
+            raise SourceError(f"it has more than the limit of {limits.PAGE_FRAMES:,} frames")
+        return Document(markup, self._tick, outer)
+
+    def _open(self, node: LexborNode, parent: Box, document: Document) -> Box:
         self._elements += 1
         if self._elements > limits.PAGE_ELEMENTS:  # the parser repeats tags that were left open
             raise SourceError(TOO_MANY)
-        attributes = _attributes(node)
+        attributes = attributes_of(node)
         box = open_box(node.tag or "", attributes, parent, self._position())
         if breaks_text(box):
             self._end_passage()
@@ -92,8 +134,12 @@ class _Builder:
         if box.tag == "source" and parent.tag == "picture":
             self._sources.append(attributes)
         elif box.tag in _IMAGE_TAGS:
+            if shared := document.shared_image(attributes.get("style", "")):
+                attributes["src"] = shared
             addresses = addresses_of(attributes, self._sources)
-            self.pictures.append(PageImage(self._position(), box, attributes, addresses))
+            self.pictures.append(
+                PageImage(self._position(), box, attributes, addresses, document.base)
+            )
             self._sources = []
         return box
 
@@ -106,7 +152,7 @@ class _Builder:
 
     def _end_passage(self) -> None:
         pieces, self._pieces = self._pieces, []
-        if text := clean_label("".join(piece for piece, _ in pieces)):
+        if text := clean_label("".join(piece for piece, _ in pieces)[:_LONGEST_PASSAGE]):
             worded = [(piece.strip(), box) for piece, box in pieces if piece.strip()]
             linked = sum(len(" ".join(piece.split())) for piece, box in worded if box.in_link)
             set_off = all(box.set_off for _, box in worded)
@@ -124,7 +170,3 @@ class _Builder:
                     if key in self._by_id:
                         picture.labels.append(text_of(key))
                         picture.label_boxes.append(self._by_id[key][1])
-
-
-def _attributes(node: LexborNode) -> dict[str, str]:
-    return {name: value or "" for name, value in node.attributes.items()}

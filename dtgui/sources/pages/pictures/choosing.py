@@ -1,6 +1,6 @@
 """Choosing a page's own pictures, and one image for each."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -8,11 +8,14 @@ from pathlib import Path
 from dtgui.sources.finding import REMOTE_REASON, suffix_of
 from dtgui.sources.pages.markup.outline import Outline, PageImage
 from dtgui.sources.pages.pictures.decoration import is_decoration
-from dtgui.sources.pages.pictures.locating import Found, Locator
+from dtgui.sources.pages.pictures.locating import Found
 from dtgui.sources.reading import Reading
 from dtgui.sources.storing import store_bytes
 
 _LONGEST_NAME = 200
+
+# Takes an address and its base address. Gives the image, or the reason why there is none.
+Locator = Callable[[str, str], Found | str]
 
 
 class Chooser:
@@ -20,7 +23,7 @@ class Chooser:
         self._page = page
         self._outline = outline
         self._reading = reading
-        self._locate = cache(lambda address: locate(address, outline.base))
+        self._locate = cache(locate)
 
     def leave_out(self, pictures: Iterable[PageImage]) -> None:
         for picture in pictures:
@@ -52,7 +55,7 @@ class Chooser:
 
     def _outcomes(self, picture: PageImage) -> dict[str, Found | str]:
         self._reading.pace.tick()
-        outcomes = {address: self._locate(address) for address in picture.addresses}
+        outcomes = {address: self._locate(address, picture.base) for address in picture.addresses}
         for found in outcomes.values():
             # Unless a record names it, it is an icon or another size, and no image alone.
             if isinstance(found, Found) and isinstance(found.content, Path):

@@ -1,15 +1,13 @@
 """Finding the image that a page's address means, without the network."""
 
-import binascii
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from urllib.parse import unquote, unquote_to_bytes
+from urllib.parse import unquote
 
 from dtgui.imaging.decode import ImageError, open_image
-from dtgui.sources.finding import MISSING_REASON, REMOTE_REASON, is_remote
+from dtgui.sources.finding import fold, is_remote
 from dtgui.sources.pages.pictures.assets import is_assets_name
 from dtgui.sources.reading import Reading
 from dtgui.sources.tables.images import FILE_URL
@@ -26,10 +24,6 @@ class Found:
     size: tuple[int, int]
 
 
-# Takes an address and the page's base address. Gives the image, or the reason why there is none.
-Locator = Callable[[str, str], Found | str]
-
-
 def measured(content: Path | bytes, name: str) -> Found | str:
     try:
         with open_image(content) as image:
@@ -38,17 +32,13 @@ def measured(content: Path | bytes, name: str) -> Found | str:
         return str(error)
 
 
-def locate_on_disk(page: Path, reading: Reading, address: str, base: str) -> Found | str:
-    if address[:5].lower() == "data:":
-        return _from_data(address)
+def find_on_disk(page: Path, reading: Reading, address: str, base: str) -> Path | None:
     if is_remote(address):
-        return REMOTE_REASON
+        return None
     address = FILE_URL.sub("", address[:2_000])
     bare = re.split("[?#]", address)[0]
-    for spelling in dict.fromkeys((unquote(address), unquote(bare), address, bare)):
-        if file := _file(spelling, base, page, reading):
-            return measured(file, file.name)
-    return REMOTE_REASON if is_remote(base) else MISSING_REASON
+    spellings = dict.fromkeys((unquote(address), unquote(bare), address, bare))
+    return next(filter(None, (_file(one, base, page, reading) for one in spellings)), None)
 
 
 def _file(path: str, base: str, page: Path, reading: Reading) -> Path | None:
@@ -67,20 +57,24 @@ def _file(path: str, base: str, page: Path, reading: Reading) -> Path | None:
     *folders, name = re.split(r"[/\\]", path)
     if folders and is_assets_name(folders[-1]):  # the page and its folder were renamed
         return finder.at(page.parent, f"{page.stem}_files/{name}")
-    if folders:
-        return None
-    # Note-taking programs name an attachment without its folder.
-    root = reading.root_of(page) or page.parent
-    anywhere = finder.anywhere(root, name) if page.suffix.lower() == ".md" else []
-    return anywhere[0] if len(anywhere) == 1 else None
+    return _attachment(path, page, reading) if page.suffix.lower() == ".md" else None
 
 
-def _from_data(address: str) -> Found | str:
-    kind, _, payload = address.partition(",")
-    data = unquote_to_bytes(payload)
-    if kind.lower().endswith("base64"):
-        try:
-            data = binascii.a2b_base64(data + b"==")
-        except binascii.Error:
-            return "its data is damaged"
-    return measured(data, "image")
+def _attachment(path: str, note: Path, reading: Reading) -> Path | None:
+    """Note-taking programs name an attachment from the top of their vault, or by its name alone."""
+    finder = reading.finder
+    above = islice(note.parents, _LEVELS_TO_SITE_ROOT)
+    vault = next((up for up in above if finder.listing(up).subfolder(".obsidian")), None)
+    root = vault or reading.root_of(note) or note.parent
+    *folders, name = map(fold, re.split(r"[/\\]", path))
+    if folders and ((found := finder.at(root, path)) or not vault):
+        return found
+    files = [
+        file
+        for file in finder.anywhere(root, name)
+        if not folders or list(map(fold, file.parent.parts[-len(folders) :])) == folders
+    ]
+    # Of several, it is the one at the top, or else the one in a subfolder beside the note.
+    top = [file for file in files if file.parent == root]
+    near = [file for file in files if file.is_relative_to(note.parent)]
+    return next((group[0] for group in (files, top, near) if len(group) == 1), None)
