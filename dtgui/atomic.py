@@ -13,9 +13,12 @@ PARTIAL_SUFFIX = ".partial"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Yield a stream whose content becomes `path` once the block ends without an error."""
-    partial = path.with_name(f".{uuid.uuid4().hex[:12]}{PARTIAL_SUFFIX}")
+def replacing(path: Path, draft: str = "") -> Iterator[BinaryIO]:
+    """Yield a stream whose content becomes `path` once the block ends without an error.
+
+    A kill leaves a hidden draft behind. If the draft has a name, the next try takes it away.
+    """
+    partial = path.with_name(f".{draft or uuid.uuid4().hex[:12]}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as stream:
             yield stream

@@ -105,6 +105,14 @@ CREATE TABLE rejections (
     PRIMARY KEY (image, category)       -- in another order, SQLite 3.40 reports false damage
 ) WITHOUT ROWID;
 
+-- What a person has looked at on the Review page and found to be fine.
+CREATE TABLE reviewed (
+    image INTEGER NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('caption', 'label', 'copy')),
+    subject TEXT NOT NULL,              -- the text, or the id of the category or the other image
+    PRIMARY KEY (image, kind, subject)
+) WITHOUT ROWID;
+
 CREATE TABLE skipped (
     source TEXT NOT NULL,
     name TEXT NOT NULL,

@@ -13,6 +13,7 @@ DEFAULTS: dict[str, Any] = {
     "active_metric": None,  # the id of a run
     "imports": [],  # what was imported and how, for "Import again"
     "landmark_curve": None,
+    "signature": None,  # marks the keywords that this project wrote into sidecars
     "view": {},  # where the user was in the window
     "homes": [],  # where the project has stood, latest first, to find its images after a move
 }

@@ -63,6 +63,10 @@ class Listing:
         exact = [name for name in names if stem_of(name) == stem]
         return [self.folder / name for name in exact or names]
 
+    def namesakes(self, image: Path) -> list[Path]:
+        """The images whose names differ from this one's only in suffix or case, and itself."""
+        return [self.folder / name for name in self._images_by_stem.get(fold(image.stem), [])]
+
     @cached_property
     def _images_by_stem(self) -> dict[str, list[str]]:
         by_stem = defaultdict(list)

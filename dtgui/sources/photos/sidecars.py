@@ -1,11 +1,12 @@
 """XMP files beside photos, and which photo each describes."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes
-from dtgui.sources.finding import NO_IMAGE_REASON, is_image_name, stem_of, suffix_of
+from dtgui.sources.finding import NO_IMAGE_REASON, Listing, is_image_name, stem_of, suffix_of
 from dtgui.sources.photos.embedded import embedded_description
 from dtgui.sources.photos.xmp import XmpPacket
 from dtgui.sources.reading import Reading
@@ -20,7 +21,7 @@ def read_xmp_file(path: Path, reading: Reading) -> Iterator[Record]:
     packet = XmpPacket(read_bytes(path, limits.TEXT_BYTES))
     said = packet.description()
     captions, keywords = said.caption_lines(), said.keyword_line()
-    owners = _owners(path, packet.owner_suffix(), reading)
+    owners = _owners(path, packet.owner_suffix(), reading.finder.listing(path.parent))
     if not owners:
         reading.pass_over(path, NO_IMAGE_REASON)
     for image in owners:
@@ -31,9 +32,25 @@ def read_xmp_file(path: Path, reading: Reading) -> Iterator[Record]:
         yield Record(image, path, text.strip())
 
 
-def _owners(sidecar: Path, stated_suffix: str, reading: Reading) -> list[Path]:
+def sidecars_of(image: Path, listing: Listing) -> list[Path]:
+    """The sidecars that describe this image and no other: `a.jpg.xmp` before `a.xmp`."""
+    found = []
+    for sidecar in filter(None, map(listing.file, (f"{image.name}.xmp", f"{image.stem}.xmp"))):
+        suffix = ""
+        if is_image_name(sidecar.stem):
+            alone = listing.images_called(sidecar.stem) == [image]
+        else:
+            with suppress(SourceError):  # whoever opens it next reports the damage
+                suffix = XmpPacket(read_bytes(sidecar, limits.TEXT_BYTES)).owner_suffix()
+            owners = _owners(sidecar, suffix, listing) if suffix else listing.namesakes(image)
+            alone = owners == [image]
+        if alone:
+            found.append(sidecar)
+    return found
+
+
+def _owners(sidecar: Path, stated_suffix: str, listing: Listing) -> list[Path]:
     """`a.jpg.xmp` is for `a.jpg` alone. `a.xmp` may say which of `a.jpg` and `a.png` it is for."""
-    listing = reading.finder.listing(sidecar.parent)
     stem, suffix = sidecar.stem, stated_suffix
     if is_image_name(stem):
         return listing.images_called(stem)
@@ -42,17 +59,17 @@ def _owners(sidecar: Path, stated_suffix: str, reading: Reading) -> list[Path]:
     images = listing.images_called(stem)
     if _is_raw(suffix):  # a camera that saves a raw file and a JPEG takes one picture
         shots = [image for image in images if _kind(image.suffix) in _SHOT_WITH_RAW]
-        return [image for image in shots if not _has_own_sidecar(image, reading)]
+        return [image for image in shots if not _has_own_sidecar(image, listing)]
     if suffix:
         return [image for image in images if _kind(image.suffix) == _kind(suffix)]
     if len(images) > 1:
-        return [image for image in images if not _has_own_sidecar(image, reading)] or images
+        return [image for image in images if not _has_own_sidecar(image, listing)] or images
     return images
 
 
-def _has_own_sidecar(image: Path, reading: Reading) -> bool:
+def _has_own_sidecar(image: Path, listing: Listing) -> bool:
     """One without words does not count: darktable writes one for each photo that it opens."""
-    own = reading.finder.listing(image.parent).file(f"{image.name}.xmp")
+    own = listing.file(f"{image.name}.xmp")
     try:
         return bool(own and XmpPacket(read_bytes(own, limits.TEXT_BYTES)).description().text())
     except SourceError:  # it is reported in its turn

@@ -9,6 +9,7 @@ from defusedxml import ElementTree
 
 from dtgui.sources.decoding import damage_as
 from dtgui.sources.photos.description import Description
+from dtgui.sources.photos.own_keywords import RECORD, read_claims
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
 _PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
@@ -27,12 +28,15 @@ _CAPTIONS = (
     f"{_ACDSEE}caption",
     f"{_ACDSEE}notes",
 )
-_KEYWORDS = (f"{_DC}subject", f"{_MWG}Keyword")
+SUBJECT = f"{_DC}subject"
+HIERARCHY = "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject"
+TAGS_LIST = "{http://www.digikam.org/ns/1.0/}TagsList"
+_KEYWORDS = (SUBJECT, f"{_MWG}Keyword")
 _JOINED_KEYWORDS = "{http://ns.adobe.com/pdf/1.3/}Keywords"
 # Hierarchical keywords, with the sign that parts their levels.
-_KEYWORD_PATHS = {
-    "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
-    "{http://www.digikam.org/ns/1.0/}TagsList": "/",
+KEYWORD_PATHS = {
+    HIERARCHY: "|",
+    TAGS_LIST: "/",
     "{http://ns.microsoft.com/photo/1.0/}LastKeywordXMP": "/",
     "{http://ns.microsoft.com/photo/1.0}LastKeywordXMP": "/",
     "{http://ns.iview-multimedia.com/mediapro/1.0/}CatalogSets": "|",
@@ -41,32 +45,40 @@ _KEYWORD_PATHS = {
 }
 _PANTRY = "{http://ns.adobe.com/xap/1.0/mm/}Pantry"  # describes the files that a collage is made of
 _PADDING = b"\0 \t\r\n"
-_OWNER = f"{_PHOTOSHOP}SidecarForExtension"
-_WANTED = frozenset((*_CAPTIONS, *_KEYWORDS, _JOINED_KEYWORDS, *_KEYWORD_PATHS, _OWNER))
+OWNER = f"{_PHOTOSHOP}SidecarForExtension"
+_WANTED = frozenset((*_CAPTIONS, *_KEYWORDS, _JOINED_KEYWORDS, *KEYWORD_PATHS, OWNER, RECORD))
+
+
+def unpadded(packet: bytes) -> bytes:
+    """In UTF-16 a zero byte is half of a letter, and no padding."""
+    return packet if b"\0" in packet[:4] else packet.strip(_PADDING)
 
 
 class XmpPacket:
     def __init__(self, packet: bytes) -> None:
         with damage_as("not valid XMP"):
-            # A packet is padded, and in UTF-16 a zero byte is half of a letter.
-            root = ElementTree.fromstring(packet if b"\0" in packet[:4] else packet.strip(_PADDING))
+            root = ElementTree.fromstring(unpadded(packet))
         self._values: dict[str, list[str]] = defaultdict(list)
         for name, value in _properties(root):
             self._values[name].append(value)
 
     def owner_suffix(self) -> str:
         """The suffix of the file that a sidecar says it is for, such as `.jpg`, or nothing."""
-        return "".join(f".{value.strip('. ').lower()}" for value in self._values[_OWNER][:1])
+        return "".join(f".{value.strip('. ').lower()}" for value in self._values[OWNER][:1])
 
     def description(self) -> Description:
-        values = self._values
-        keywords = [word for name in _KEYWORDS for word in values[name]]
-        keywords += [word for line in values[_JOINED_KEYWORDS] for word in re.split("[;,]", line)]
+        """Without the keywords that dtgui wrote: it must not learn from its own results."""
+        values, ours = self._values, read_claims(self._values[RECORD])
+        loose = [(name, word) for name in _KEYWORDS for word in values[name]]
+        for line in values[_JOINED_KEYWORDS]:
+            loose += [(_JOINED_KEYWORDS, word) for word in re.split("[;,]", line)]
+        keywords = [word for name, word in loose if not ours.cover(name, word)]
         whole = set(keywords)  # such as AC/DC, which has no levels
         paths = [
             [path] if path in whole and sign == "/" else path.split(sign)
-            for name, sign in _KEYWORD_PATHS.items()
+            for name, sign in KEYWORD_PATHS.items()
             for path in values[name]
+            if not ours.cover(name, path)
         ]
         return Description([text for name in _CAPTIONS for text in values[name]], keywords, paths)
 
