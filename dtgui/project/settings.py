@@ -7,7 +7,7 @@ from typing import Any
 from dtgui.project.project import Project
 
 DEFAULTS: dict[str, Any] = {
-    "language": "english",
+    "language": "auto",
     "held_out_share": 0.3,
     "draw_without_text": False,  # whether images with no text are split like the others
     "active_metric": None,  # the id of a run

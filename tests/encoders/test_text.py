@@ -41,6 +41,29 @@ def test_another_form_of_a_word_finds_its_text(language, taught, asked):
     assert (overlaps.toarray().ravel() > 0).tolist() == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("language", "texts", "asked", "dropped"),
+    [
+        ("polish", ["Czarne koty śpią na kanapie", "Pies biegnie przez łąkę"], "kotów", "przez"),
+        ("german", ["Alte Häuser an der Straße", "Ein Hund läuft im Garten"], "Haus", "der"),
+        ("russian", ["Чёрные кошки спят на диване", "Собака бежит по полю"], "кошка", "на"),
+        ("chinese", ["一只黑色的猫在睡觉", "草地上奔跑的小狗"], "黑猫", "的猫"),
+        ("english", ["ponies", "the zebra"], "pony", "the"),
+    ],
+)
+def test_the_language_is_detected_and_kept(language, texts, asked, dropped):
+    encoder = TextEncoder.restore(TextEncoder("auto").fit(texts).arrays())
+    overlaps = encoder.encode(texts) @ encoder.encode([asked]).T
+    assert encoder.language == language
+    assert (overlaps.toarray().ravel() > 0).tolist() == [True, False]
+    assert dropped not in encoder.words
+
+
+def test_a_vocabulary_from_before_its_language_had_stop_words_keeps_them():
+    arrays = TextEncoder("none").fit(["на", "кот"]).arrays() | {"language": np.array("russian")}
+    assert TextEncoder.restore(arrays).encode(["на"]).nnz == 1
+
+
 def test_every_language_can_be_used_and_others_are_refused():
     assert all(TextEncoder(name).fit(["zebra"]).words == ["zebra"] for name in LANGUAGES)
     with pytest.raises(DtguiError, match="Unknown language 'klingon'"):

@@ -38,5 +38,5 @@ def add_flags(commands: values.Commands) -> None:
     )
     for name in ("import", "settings"):
         add = commands[name].add_argument
-        add("--language", type=str.lower, choices=LANGUAGES, metavar="NAME", help="for stemming")
+        add("--language", type=str.lower, choices=LANGUAGES, metavar="NAME", help="default: auto")
         add("--held-out", type=values.share, metavar="SHARE", help="from 0 to 1; at first 0.3")

@@ -9,8 +9,7 @@ import numpy as np
 import Stemmer
 from scipy import sparse
 
-from dtgui.bundled import RESOURCES
-from dtgui.encoders.text.languages import LANGUAGES
+from dtgui.encoders.text.languages import AUTO, LANGUAGES, detect_language, stop_words
 from dtgui.encoders.text.words import split_words
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step, silent
@@ -19,12 +18,23 @@ MOST_WORDS = 50_000
 # From this many texts on, a word that only one of them uses is left out.
 ENOUGH_TEXTS = 50
 STAGE = "Reading the texts"
+# These end a word, so a bigram with one of them in it would be none.
+_CHINESE_PARTICLES = str.maketrans("的了是", "   ")
+# Chinese has no endings, but its texts often hold English words.
+_STEMMERS = {"chinese": "english", AUTO: "none"}
 
 Item = TypeVar("Item")
 
 
 class TextEncoder:
-    """Learns a vocabulary from training texts and turns any text into a row of weights."""
+    """Learns a vocabulary from training texts and turns any text into a row of weights.
+
+    Parameters
+    ----------
+    language : str, default="english"
+        Whose stems and stop words to use. With "auto", `fit` detects it and sets `language` to it.
+        "none" leaves words as they are.
+    """
 
     def __init__(self, language: str = "english") -> None:
         if language not in LANGUAGES:
@@ -33,10 +43,14 @@ class TextEncoder:
         self.words: list[str] = []
         self._columns: dict[str, int] = {}
         self._idf = np.zeros(0, np.float32)
-        stop_list = RESOURCES / "stopwords" / f"{language}.txt"
-        self._stop_words = set(stop_list.read_text("utf-8").split() if stop_list.exists() else ())
+        self._detects = language == AUTO
+        self._stop_words = set(stop_words(language))
 
     def fit(self, texts: Sequence[str], progress: Progress = silent) -> Self:
+        if self._detects:
+            progress(Step(STAGE, 0, len(texts)))
+            self.language = detect_language(texts)
+            self._stop_words = set(stop_words(self.language))
         terms = _Terms(self.language)
         texts_with: Counter[str] = Counter()
         uses: Counter[str] = Counter()
@@ -97,6 +111,8 @@ class TextEncoder:
             encoder._columns = {str(term): column for column, term in enumerate(arrays["terms"])}
             encoder.words = [str(word) for word in arrays["words"]]
             encoder._idf = np.asarray(arrays["idf"], np.float32)
+            # It may have been fitted before its language had stop words.
+            encoder._stop_words -= set(encoder.words)
         except (KeyError, TypeError, ValueError) as error:
             raise DtguiError("The stored vocabulary is damaged.") from error
         if not encoder._idf.shape == (len(encoder.words),) == (len(encoder._columns),):
@@ -104,6 +120,8 @@ class TextEncoder:
         return encoder
 
     def _words(self, text: str) -> list[str]:
+        if self.language == "chinese":
+            text = text.translate(_CHINESE_PARTICLES)
         return [word for word in split_words(text) if word not in self._stop_words]
 
 
@@ -111,6 +129,7 @@ class _Terms(dict[str, str]):
     """Each word's stem, worked out once. One for each call, as a stemmer is not thread-safe."""
 
     def __init__(self, language: str) -> None:
+        language = _STEMMERS.get(language, language)
         self._stem = str if language == "none" else Stemmer.Stemmer(language, 0).stemWord
 
     def __missing__(self, word: str) -> str:

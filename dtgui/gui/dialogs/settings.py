@@ -15,7 +15,8 @@ class SettingsDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent, "Project settings", "Apply")
         self._session = session
-        titles = {name: name.title() for name in LANGUAGES} | {"none": "Other (no stemming)"}
+        titles = {name: name.title() for name in LANGUAGES}
+        titles |= {"auto": "Detect from the texts", "none": "Other (no stemming)"}
         self.language = choice("Language", ((title, name) for name, title in titles.items()))
         self.language.setCurrentIndex(self.language.findData(session.overview.language))
         self._share = round(100 * session.overview.held_out_share)

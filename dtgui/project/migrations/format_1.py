@@ -23,6 +23,8 @@ def copy_format_1(connection: sqlite3.Connection, runs_folder: Path, derived_fol
         described = connection.execute("SELECT name FROM pragma_table_info(?)", (f"old_{table}",))
         columns = ", ".join(name for (name,) in described)
         connection.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM old_{table}")
+    # That was its default, and is part of its runs' digests.
+    connection.execute("INSERT OR IGNORE INTO settings VALUES ('language', '\"english\"')")
     _copy_categories(connection)
     _copy_metrics(connection, runs_folder, derived_folder)
 
