@@ -1,13 +1,17 @@
-"""`dtgui evaluate` and `dtgui export` for Python programs."""
+"""The commands, for Python programs."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
+from dtgui.project.content.label_groups import choose_group
 from dtgui.project.project import Project
+from dtgui.project.runs import registry
 from dtgui.project.runs.choice import choose_run
+from dtgui.project.runs.run import Run
 from dtgui.workflow.evaluation import evaluate as evaluation
 from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports
@@ -15,10 +19,51 @@ from dtgui.workflow.importing.file_status import check_files
 from dtgui.workflow.index.index_cache import IndexCache
 
 
-def evaluate(project: Project, progress: Progress = silent) -> dict[str, Any]:
-    """The figures of every trained metric, as `dtgui evaluate --json` prints them."""
+def list_runs(project: Project) -> list[Run]:
+    """The runs of `project`, oldest first. Each has `name`, `recipe`, `date` and `figures`."""
+    return registry.list_runs(project)
+
+
+def use_run(project: Project, name: str, weights: Mapping[str, float] | None = None) -> None:
+    """Make the run `name` of `project` the active one.
+
+    `weights` weighs the sources that it learned from anew, without training: `{"colour": 2}`.
+    """
+    run = choose_run(project, name=name)
+    if weights:
+        registry.set_weights(project, run, weights)
+    registry.activate(project, run)
+
+
+def rename_run(project: Project, name: str, new_name: str) -> None:
+    """Give the run `name` of `project` a `new_name`, after which no other recipe replaces it."""
+    registry.rename_run(project, choose_run(project, name=name), new_name)
+
+
+def delete_run(project: Project, name: str) -> None:
+    """Delete the run `name` of `project`. Only training again brings it back."""
+    registry.delete_run(project, choose_run(project, name=name))
+
+
+def evaluate(
+    project: Project, progress: Progress = silent, run: str | None = None, group: str | None = None
+) -> dict[str, Any]:
+    """The figures on held-out images, as `dtgui evaluate --json` prints them.
+
+    Parameters
+    ----------
+    project : Project
+    progress : callable, optional
+        As for `train`.
+    run : str, optional
+        The name of the one run to score, beside its ED. By default, every run is scored.
+    group : str, optional
+        The label group whose categories are scored. By default, the first.
+    """
     check_files(project, progress)
-    return as_json(evaluation.evaluate(IndexCache(project), progress))
+    only = None if run is None else [choose_run(project, name=run)]
+    scored_by = choose_group(project, group)
+    return as_json(evaluation.evaluate(IndexCache(project), progress, only, scored_by))
 
 
 def export(
@@ -27,10 +72,26 @@ def export(
     what: str = "metric",
     method: str | None = None,
     progress: Progress = silent,
+    run: str | None = None,
 ) -> None:
-    """Write the active metric, or another method's, or another kind of result."""
+    """Write a run's metric file, or another kind of result.
+
+    Parameters
+    ----------
+    project : Project
+    path : str or path
+        The file to write. It appears whole or not at all.
+    what : str, default="metric"
+        The kind of result, as `dtgui export --what` takes it.
+    method : str, optional
+        Take the latest run of this method. By default, the active run is taken.
+    progress : callable, optional
+        As for `train`.
+    run : str, optional
+        Take the run with this name.
+    """
     if what not in exports.EXPORTS:
         raise DtguiError(f"Cannot export “{what}”. Choose from {', '.join(exports.EXPORTS)}.")
     check_files(project, progress)
-    metric = choose_run(project, method) if exports.EXPORTS[what].needs_metric else None
+    metric = choose_run(project, method, name=run) if exports.EXPORTS[what].needs_metric else None
     exports.export(IndexCache(project), what, Path(path), metric, progress)

@@ -18,17 +18,35 @@ FEWEST_PAIRS = 2
 
 
 class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Euclidean distance between rows of `transform` is the learned metric.
+    """The base of all methods. Euclidean distance between rows of `transform` is the metric.
 
     After `fit`, `embedding_` holds the transform and `notes_` what the user should know of it.
+    A method of your own writes `_learn`, which gets `training.images` and `training.texts` and
+    returns what a `GraphBuilder` has finished. Its constructor takes these parameters too.
+
+    Parameters
+    ----------
+    histograms : bool, default=False
+        Whether the image features are counts, whose square roots are then used.
+    progress : callable, optional
+        Gets a step with `stage`, `done` and `total`, and raises to stop.
+    random_state : int, optional
+        The same seed gives the same metric.
     """
 
-    histograms: bool
-    progress: Progress | None
-    random_state: Any
+    def __init__(
+        self,
+        *,
+        histograms: bool = False,
+        progress: Progress | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.histograms = histograms
+        self.progress = progress
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, *, landmarks: Any = None) -> Self:
-        """Learn from image features `X`, their texts' features `y` and texts with no image."""
+        """Learn from image features `X` and text features `y`. `landmarks` are further texts."""
         self._check_settings()
         if y is None:
             raise CannotLearn(
@@ -51,6 +69,7 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        """A vector for each row of image features in `X`."""
         check_is_fitted(self, "embedding_")
         images = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
         return self.embedding_.apply(images, dtype=images.dtype)
@@ -75,8 +94,8 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
                 raise CannotLearn("These image features are not histograms: some are negative.")
 
     def _check_settings(self) -> None:
-        for setting in settings_of(type(self).__name__):
-            if problem := setting.problem(getattr(self, setting.name)):
+        for setting in settings_of(type(self)):
+            if problem := setting.problem(getattr(self, setting.name, setting.default)):
                 raise CannotLearn(problem)
 
     @property

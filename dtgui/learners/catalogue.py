@@ -1,8 +1,8 @@
 """The table of methods. It loads no numerical library until an estimator is asked for."""
 
-from collections.abc import Mapping
+import pkgutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from itertools import product
 from typing import Any
 
@@ -16,7 +16,7 @@ class Method:
 
     title: str
     summary: str
-    estimator: str  # module.Class within dtgui.learners
+    estimator: str | type  # a class, or "module:Class" to import on first use
     settings: tuple[Setting, ...] = ()
     grid: tuple[dict[str, Value], ...] = ({},)
     fixed: Mapping[str, Value] = field(default_factory=dict)
@@ -112,7 +112,7 @@ METHODS: dict[str, Method] = {
     "dt-cos": Method(
         "DT-Cos",
         "Distance Transfer: images are near when the texts that fit them are alike.",
-        "distance_transfer.DistanceTransfer",
+        "dtgui.learners.distance_transfer:DistanceTransfer",
         _TRANSFER,
         _TRANSFER_GRID,
         {"kernel": "cosine"},
@@ -120,7 +120,7 @@ METHODS: dict[str, Method] = {
     "dt-lin": Method(
         "DT-Lin",
         "Distance Transfer with the linear text kernel, in which long texts weigh more.",
-        "distance_transfer.DistanceTransfer",
+        "dtgui.learners.distance_transfer:DistanceTransfer",
         _TRANSFER,
         _TRANSFER_GRID,
         {"kernel": "linear"},
@@ -128,12 +128,12 @@ METHODS: dict[str, Method] = {
     "ed": Method(
         "ED",
         "Euclidean distance on the image features. It uses no text.",
-        "baselines.euclidean.Euclidean",
+        "dtgui.learners.baselines.euclidean:Euclidean",
     ),
     "kml-dml": Method(
         "KML-DML",
         "A kernel metric that draws images with like texts together (a reconstruction).",
-        "baselines.kml_dml.KMLDML",
+        "dtgui.learners.baselines.kml_dml:KMLDML",
         (
             Setting(
                 "text_weight",
@@ -158,7 +158,7 @@ METHODS: dict[str, Method] = {
     "htl": Method(
         "HTL",
         "Factors shared by image features and words (a reconstruction).",
-        "baselines.htl.HTL",
+        "dtgui.learners.baselines.htl:HTL",
         (
             Setting("n_components", "Factors", "How many shared factors are kept.", 50, 1, 128),
             Setting(
@@ -175,7 +175,7 @@ METHODS: dict[str, Method] = {
     "cca": Method(
         "CCA",
         "The directions in which images and their texts vary together.",
-        "baselines.cca.CanonicalCorrelation",
+        "dtgui.learners.baselines.cca:CanonicalCorrelation",
         (
             Setting("ridge", "Ridge", "Higher trusts faint image detail less.", 1.0, 0.0001, 1e3),
             Setting("n_components", "Axes", "How many directions are kept.", 64, 1, 128),
@@ -185,7 +185,7 @@ METHODS: dict[str, Method] = {
     "kernel-ridge": Method(
         "Kernel ridge",
         "Predicts each image's text, and compares the predictions.",
-        "baselines.kernel_ridge.KernelRidge",
+        "dtgui.learners.baselines.kernel_ridge:KernelRidge",
         (
             Setting("ridge", "Ridge", "Higher trusts each single pair less.", 0.3, 0.0001, 1e3),
             _SHARPNESS,
@@ -201,17 +201,45 @@ def method_named(name: str) -> Method:
     return METHODS[name]
 
 
-def settings_of(class_name: str) -> tuple[Setting, ...]:
-    """The settings whose ranges an estimator class checks."""
-    fitting = (m for m in METHODS.values() if m.estimator.endswith(f".{class_name}"))
-    return next((method.settings for method in fitting), ())
+def register_method(
+    name: str,
+    estimator: type,
+    title: str = "",
+    summary: str = "",
+    settings: Sequence[Setting] = (),
+    grid: Sequence[dict[str, Value]] = ({},),
+) -> None:
+    """Add a method of your own, which can then be trained, compared and exported like the others.
+
+    Parameters
+    ----------
+    name : str
+        What recipes and `--method` call it.
+    estimator : type
+        A subclass of `MetricLearner`.
+    title, summary : str, optional
+        What tables and the window show. The title is `name` by default.
+    settings : sequence of Setting, default=()
+        Those of its parameters that a recipe may set.
+    grid : sequence of dict, optional
+        The settings that tuning tries, the defaults first.
+    """
+    if name in METHODS:
+        raise DtguiError(f"There is already a method “{name}”.")
+    METHODS[name] = Method(title or name, summary, estimator, tuple(settings), tuple(grid))
+
+
+def settings_of(estimator: type) -> list[Setting]:
+    """The settings whose ranges a class checks: its own, and those of its base classes."""
+    lineage = {*estimator.__mro__, *(f"{c.__module__}:{c.__name__}" for c in estimator.__mro__)}
+    return [one for m in METHODS.values() if m.estimator in lineage for one in m.settings]
 
 
 def new_estimator(name: str, **params: Any) -> Any:
     """An unfitted scikit-learn transformer for the method called `name`."""
     method = method_named(name)
-    module, class_name = method.estimator.rsplit(".", 1)
-    estimator = getattr(import_module(f"dtgui.learners.{module}"), class_name)(**method.fixed)
+    kind = method.estimator
+    estimator = (pkgutil.resolve_name(kind) if isinstance(kind, str) else kind)(**method.fixed)
     if unknown := params.keys() - estimator.get_params().keys():
         offered = ", ".join(setting.name for setting in method.settings) or "none"
         raise DtguiError(f"{method.title} has no setting '{min(unknown)}'. It has: {offered}.")

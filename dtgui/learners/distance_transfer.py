@@ -21,14 +21,35 @@ OBJECTIVES = {"contrastive": fit_contrastive, "published": fit_published}
 class DistanceTransfer(MetricLearner):
     """Images are as near as the landmark texts that are relevant to them.
 
-    `kernel` compares landmarks: "cosine", "linear", a function `k(A, B)` of two sets of text
-    features, or a matrix over the rows of `y` and then of `landmarks`. `histograms` says that the
-    image features are counts. `progress` gets the objective after each step, and raises to stop.
-    The catalogue explains the other settings.
+    After `fit`, `landmark_rows_` numbers the landmarks among the rows of `y` and then of
+    `landmarks`, `topic_landmarks_` places each on the latent topics, `objective_curve_` has the
+    objective after each step and `epsilon_` the final ε.
 
-    After `fit`, `landmark_rows_` numbers the landmarks among those same rows, `topic_landmarks_`
-    places each on the latent topics, `objective_curve_` has the objective after each step and
-    `epsilon_` the final ε.
+    Parameters
+    ----------
+    kernel : {"cosine", "linear"}, callable or matrix, default="cosine"
+        Compares landmarks. A function takes two sets of text features; a matrix covers the rows
+        of `y` and then of `landmarks`.
+    objective : {"contrastive", "published"}, default="contrastive"
+        The corrected objective, or the paper's as printed.
+    centre : bool, default=False
+        Centre the features, which stops the published objective from collapsing.
+    regularisation : float, default=0.03
+        λ, as a share of the value at which nothing is learned. Higher keeps fewer topics.
+    eta : float, default=0
+        How strongly images that look alike are held together, whatever their texts say.
+    epsilon : float, default=0
+        The share of texts thought not to belong to their image.
+    n_landmarks : int, default=2000
+        The most texts that an image is described by.
+    smoothing : float, default=0.75
+        How much each text borrows from the pairs most like it.
+    picture_weight : float, default=0.8
+        How much a landmark's own picture counts beside its words.
+    sharpness : float, default=1.8
+        Higher describes an image by its few best landmarks, lower by many.
+    histograms, progress, random_state
+        As for `MetricLearner`.
     """
 
     def __init__(
@@ -58,9 +79,7 @@ class DistanceTransfer(MetricLearner):
         self.smoothing = smoothing
         self.picture_weight = picture_weight
         self.sharpness = sharpness
-        self.histograms = histograms
-        self.progress = progress
-        self.random_state = random_state
+        super().__init__(histograms=histograms, progress=progress, random_state=random_state)
 
     def pair_scores(self, X: Any, y: Any) -> np.ndarray:
         """xᵀ S y for each image and its text: higher fits better."""

@@ -8,6 +8,8 @@ from dtgui.learners.transform_graph import TransformGraph
 
 
 class GraphBuilder:
+    """Writes a transform as steps that lead from "features" to "vector". See docs/files.md."""
+
     def __init__(self) -> None:
         self._steps: list[dict[str, Any]] = []
         self._arrays: dict[str, np.ndarray] = {}

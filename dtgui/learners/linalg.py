@@ -1,7 +1,4 @@
-"""Linear algebra in pieces short enough to cancel between.
-
-Only NumPy's routines are used, as they release the GIL.
-"""
+"""The methods' linear algebra. Long loops call `tick`, so that they can be cancelled."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,7 +10,6 @@ Tick = Callable[[], None]  # Called between pieces of work; raises to cancel.
 Operator = Callable[[np.ndarray], np.ndarray]
 
 _EXACT_UP_TO = 640
-_BLOCK_ENTRIES = 200_000  # of a sparse matrix
 _NEGLIGIBLE = 1e-6  # An eigenvalue this far under the largest is float32 rounding.
 
 
@@ -44,19 +40,6 @@ def unit_rows(matrix: Any) -> Any:
     return matrix * scales[:, None]
 
 
-def multiplier(matrix: np.ndarray, tick: Tick) -> Operator:
-    """`matrix @`, a block of rows at a time."""
-
-    def times(right: np.ndarray) -> np.ndarray:
-        result = np.empty((len(matrix), right.shape[1]), np.result_type(matrix, right))
-        for part in chunks(len(matrix)):
-            tick()
-            np.matmul(matrix[part], right, out=result[part])
-        return result
-
-    return times
-
-
 def eigenpairs(symmetric: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Up to `count` clearly positive eigenvalues, largest first, and their vectors."""
     values, vectors = np.linalg.eigh(symmetric)
@@ -70,46 +53,32 @@ def leading_eigenpairs(
     """`eigenpairs` of the positive semi-definite matrix that `times` multiplies by."""
     if size <= _EXACT_UP_TO:
         return eigenpairs(times(np.eye(size, dtype=np.float32)), count)
-    tick()
     basis = rng.standard_normal((size, min(size, count + 32)), np.float32)
     for _ in range(rounds):
-        basis = _orthonormal(times(basis), tick)
-    image = times(basis)
-    tick()
-    values, vectors = eigenpairs(basis.T @ image, count)
-    return values, multiplier(basis, tick)(vectors)
+        tick()
+        basis = _orthonormal(times(basis))
+    values, vectors = eigenpairs(basis.T @ times(basis), count)
+    return values, basis @ vectors
 
 
-def _orthonormal(columns: np.ndarray, tick: Tick) -> np.ndarray:
-    tick()
+def _orthonormal(columns: np.ndarray) -> np.ndarray:
     precise = columns.astype(np.float64)
-    tick()
     values, vectors = np.linalg.eigh(precise.T @ precise)
     kept = values > _NEGLIGIBLE**2 * values.max(initial=0)
-    return multiplier(precise, tick)(vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
+    return (precise @ (vectors[:, kept] / np.sqrt(values[kept]))).astype(np.float32)
 
 
 def principal_axes(
     rows: Any, mean: np.ndarray, count: int, rng: np.random.Generator, tick: Tick
 ) -> tuple[np.ndarray, np.ndarray]:
     """The variances and axes of `rows` about `mean`. Sparse rows stay sparse."""
-    blocks, is_sparse = [], sparse.issparse(rows)
-    height = max(1, _BLOCK_ENTRIES * rows.shape[0] // max(rows.nnz, 1)) if is_sparse else 1024
-    for part in chunks(rows.shape[0], height):
-        tick()
-        blocks.append(rows[part] if is_sparse else rows[part] - mean)
-    mean = mean if is_sparse else np.zeros_like(mean)
+    if not sparse.issparse(rows):
+        rows, mean = rows - mean, np.zeros_like(mean)
 
     def covariance_times(basis: np.ndarray) -> np.ndarray:
-        total, offset, sums = np.zeros_like(basis), mean @ basis, np.zeros_like(basis[0])
-        for block in blocks:
-            tick()
-            projected = block @ basis - offset
-            tick()
-            total += block.T @ projected
-            sums += projected.sum(axis=0)
+        projected = rows @ basis - mean @ basis
         tick()
-        return (total - np.outer(mean, sums)) / rows.shape[0]
+        return (rows.T @ projected - np.outer(mean, projected.sum(axis=0))) / rows.shape[0]
 
     return leading_eigenpairs(covariance_times, rows.shape[1], count, rng, tick)
 
@@ -134,10 +103,9 @@ def conjugate_gradients(
     return solution
 
 
-def gaussian(points: np.ndarray, sharpness: float, tick: Tick) -> np.ndarray:
+def gaussian(points: np.ndarray, sharpness: float) -> np.ndarray:
     """exp(sharpness · (cos − 1)) between unit-length rows."""
-    kernel = multiplier(points, tick)(np.float32(sharpness) * points.T)
-    tick()
+    kernel = points @ (np.float32(sharpness) * points.T)
     kernel -= sharpness
     return np.exp(kernel, out=kernel)
 

@@ -31,11 +31,7 @@ class ImageSpace:
     @classmethod
     def fit(cls, training: Training, rooted: bool, axes: int = IMAGE_AXES) -> Self:
         chosen = sample(len(training.images), AXES_SAMPLE, training.rng)
-        rows = np.empty((len(chosen), training.images.shape[1]), np.float32)
-        for part in chunks(len(rows), 512):
-            training.tick()
-            block = training.images[chosen[part]]
-            rows[part] = OPS["sqrt"](block) if rooted else block
+        rows = OPS["sqrt"](training.images[chosen]) if rooted else training.images[chosen]
         mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
         variances, vectors = principal_axes(rows, mean, axes, training.rng, training.tick)
         if not variances.size:
@@ -67,10 +63,7 @@ class TextSpace:
     @classmethod
     def fit(cls, training: Training, axes: int = TEXT_AXES) -> Self:
         texts = training.all_texts
-        rows = texts[sample(texts.shape[0], AXES_SAMPLE, training.rng)]
-        training.tick()
-        rows = unit_rows(rows)
-        training.tick()
+        rows = unit_rows(texts[sample(texts.shape[0], AXES_SAMPLE, training.rng)])
         mean = np.asarray(rows.mean(axis=0, dtype=np.float64), np.float32).ravel()
         variances, vectors = principal_axes(rows, mean, axes, training.rng, training.tick)
         if not variances.size or variances[0] < 1e-9:

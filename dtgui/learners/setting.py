@@ -9,7 +9,11 @@ Value = bool | int | float | str
 
 @dataclass(frozen=True)
 class Setting:
-    """The type of `default` is the setting's type."""
+    """A parameter of a method that a recipe may set.
+
+    `name` is the parameter's; `title` and `tooltip` show in the window. The type of `default` is
+    the setting's type. A number needs a `minimum` and a `maximum`, and a string its `choices`.
+    """
 
     name: str
     title: str

@@ -30,6 +30,7 @@ def text_agreement(vectors: np.ndarray, text_features: Any) -> float:
     """1 if the metric ranks images as their texts' cosines do, about 0 if it ranks at random.
 
     It is the discounted gain of the ranking, with cosine as the gain, between those two ends.
+    `vectors` and `text_features` have a row for each image.
     """
     if len(vectors) < FEWEST_SCORED:
         return 0.0
@@ -62,7 +63,23 @@ def tune(
     progress: Progress = silent,
     **fixed: Any,
 ) -> Tuning:
-    """Two-fold cross-validation over the method's grid. `fixed` settings are not searched."""
+    """Choose a method's settings by two-fold cross-validation over its grid. It needs no labels.
+
+    Parameters
+    ----------
+    name : str
+        The method, such as "dt-cos".
+    X, y : array
+        A row of image features, and one of text features, for each pair.
+    groups : array, optional
+        Pairs with equal values stay in one fold, as copies of a picture must.
+    landmarks : array, optional
+        The features of texts that have no image.
+    progress : callable, optional
+        Gets each step, and raises to stop.
+    **fixed
+        Settings that are not searched.
+    """
     free = [{k: v for k, v in point.items() if k not in fixed} for point in method_named(name).grid]
     candidates = [point for place, point in enumerate(free) if point not in free[:place]]
     texts = checked_texts(y)

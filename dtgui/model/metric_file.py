@@ -49,7 +49,7 @@ def save_metric(metric: Metric, path: Path) -> None:
 
 
 def load_metric(path: str | os.PathLike) -> Metric:
-    """Open an exported metric. Nothing in the file is executed."""
+    """Open the exported metric at `path`. Nothing in the file is executed."""
     path = Path(path)
     arrays = read_arrays(path)
     manifest = _manifest(path, arrays)

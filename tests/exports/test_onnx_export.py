@@ -11,9 +11,7 @@ from dtgui.encoders.image import dinov2
 from dtgui.learners.catalogue import METHODS
 from dtgui.learners.transform_graph import _TWO_INPUTS, OPS, TransformGraph
 from dtgui.model.onnx_graph import TRANSLATIONS, embedding_model
-from dtgui.project.runs.choice import choose_run
 from dtgui.project.runs.registry import active_run
-from dtgui.project.runs.storage import transform_path
 from dtgui.workflow.export.catalogue import export
 from dtgui.workflow.index import extraction
 from dtgui.workflow.index.index_cache import IndexCache
@@ -26,7 +24,7 @@ def run(model, **inputs):
 
 def exported(project, folder, method=None):
     dtgui.export(project, folder / "m.onnx", "onnx", method)
-    stored = transform_path(project, choose_run(project, method).id)
+    dtgui.export(project, stored := folder / "m.npz", method=method)
     return onnx.load(folder / "m.onnx"), dtgui.load_metric(stored)
 
 

@@ -12,6 +12,7 @@ from dtgui.project.content.edits import remove_images, set_text
 from dtgui.project.content.images import image_rows
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.evaluation.evaluate import evaluate
+from dtgui.workflow.evaluation.scores import changes
 from dtgui.workflow.evaluation.summary import summary
 from dtgui.workflow.evaluation.tables import category_rows
 from dtgui.workflow.export.catalogue import export
@@ -60,7 +61,7 @@ def test_examples_are_the_best_middle_and_worst_of_the_held_out(project, report)
         if row.held_out:
             set_text(project, row.id, str(row.id))
     page, evaluation = report(project), evaluate(IndexCache(project))
-    order = [image for image, _, _ in evaluation.changes(evaluation.scores[1])]
+    order = [image for image, _, _ in changes(evaluation.scores)]
     wanted = order[:2] + order[15:17] + order[-2:]
     assert texts(page, ".query h3") == list(map(str, wanted))
     assert texts(page, ".query .kicker")[::2] == ["Best query", "Typical query", "Worst query"]

@@ -1,7 +1,5 @@
 """What every method owes its callers."""
 
-from contextlib import suppress
-
 import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -45,7 +43,6 @@ AWKWARD = {
     "two images": (IMAGES[:2], WORDS[:2]),
     "three images": (IMAGES[:3], WORDS[:3]),
     "duplicates": (np.tile(IMAGES[:2], (10, 1)), np.tile(WORDS[:2], (10, 1))),
-    "duplicates that disagree": (np.tile(IMAGES[:2], (2, 1)), WORDS[[0, 0, 1, 1]]),
     "one text": (IMAGES[:20], WORDS[:20] * (np.arange(20) == 0)[:, None]),
     "no shared word": (IMAGES[:20], np.eye(20)),
     "one feature": (IMAGES[:20, :1], WORDS[:20]),
@@ -55,10 +52,24 @@ AWKWARD = {
 
 @every_learner
 @pytest.mark.parametrize(("images", "texts"), AWKWARD.values(), ids=AWKWARD)
-def test_awkward_pairs_give_finite_vectors_or_a_message(name, settings, images, texts):
-    with suppress(CannotLearn):
-        vectors = new_estimator(name, random_state=0, **settings).fit_transform(images, texts)
-        assert np.isfinite(vectors).all()
+def test_awkward_pairs_give_vectors_that_tell_images_apart(name, settings, images, texts):
+    _assert_usable(new_estimator(name, random_state=0, **settings).fit_transform(images, texts))
+
+
+def _assert_usable(vectors):
+    assert np.isfinite(vectors).all()
+    assert np.ptp(vectors, axis=0).max() > 1e-3
+
+
+@every_learner
+def test_copies_whose_texts_disagree_teach_nothing(name, settings):
+    images, texts = np.tile(IMAGES[:2], (2, 1)), WORDS[[0, 0, 1, 1]]
+    estimator = new_estimator(name, random_state=0, **settings)
+    if name in ("kml-dml", "htl", "kernel-ridge"):
+        assert np.isfinite(estimator.fit_transform(images, texts)).all()
+    else:
+        with pytest.raises(CannotLearn, match="nothing can be learned"):
+            estimator.fit(images, texts)
 
 
 HOPELESS = {
@@ -106,12 +117,21 @@ def test_the_catalogue_states_the_estimators_defaults_and_tries_them_first(name)
 
 
 @pytest.mark.parametrize("name", [name for name in METHODS if name != "ed"])
-def test_the_ends_of_every_range_give_finite_vectors_or_a_message(name):
-    for setting in METHODS[name].settings:
-        for value in {setting.minimum, setting.maximum} - {None}:
-            with suppress(CannotLearn):
-                estimator = new_estimator(name, random_state=0, **{setting.name: value})
-                assert np.isfinite(estimator.fit_transform(IMAGES, TEXTS)).all()
+def test_the_ends_of_every_range_work_and_values_beyond_are_refused(name):
+    for setting in (one for one in METHODS[name].settings if one.minimum is not None):
+        for value, beyond in ((setting.minimum, -1), (setting.maximum, 1)):
+            estimator = new_estimator(name, random_state=0, **{setting.name: value})
+            _assert_usable(estimator.fit_transform(IMAGES, TEXTS))
+            with pytest.raises(CannotLearn, match=setting.name):
+                estimator.set_params(**{setting.name: value + beyond}).fit(IMAGES, TEXTS)
+
+
+def test_a_subclass_checks_the_settings_that_it_inherits():
+    class Mine(kernel_ridge.KernelRidge):
+        pass
+
+    with pytest.raises(CannotLearn, match="ridge must be a number from"):
+        Mine(ridge=-1).fit(IMAGES, TEXTS)
 
 
 def test_mistaken_names_and_values_are_named():

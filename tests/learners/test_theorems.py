@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics.pairwise import cosine_similarity, linear_kernel, rbf_kernel
 
 from dtgui.learners.distance_transfer import DistanceTransfer
+from dtgui.learners.training import CannotLearn
 from tests.learners.subjects import squared_distances, subject_pairs
 
 IMAGES, TEXTS, _ = subject_pairs(60)
@@ -26,7 +27,13 @@ def test_theorem_1_the_similarity_is_the_mercer_kernel_of_equation_2_8(kernel, f
     similarity = v @ (K / K.diagonal().mean()) @ v.T / len(K) ** 2
     vectors = fitted.transform(UNSEEN)
     np.testing.assert_allclose(vectors @ vectors.T, similarity, rtol=1e-3)
-    assert np.linalg.eigvalsh(similarity).min() > -1e-12
+
+
+def test_theorem_1_holds_only_for_a_mercer_kernel_so_any_other_is_refused():
+    K = cosine_similarity(TEXTS) - 0.5 * np.eye(len(IMAGES))
+    assert np.linalg.eigvalsh(K).min() < -0.1
+    with pytest.raises(CannotLearn, match="negative eigenvalue"):
+        published(kernel=K).fit(IMAGES, TEXTS)
 
 
 @pytest.mark.parametrize("objective", ["contrastive", "published"])

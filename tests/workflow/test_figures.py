@@ -10,13 +10,13 @@ import dtgui
 from dtgui.project.content import edits
 from dtgui.project.content.categories import delete_category, list_categories
 from dtgui.project.content.split import move_to_side
-from dtgui.project.runs.storage import transform_path
 from dtgui.scoring.protocol import draws_for
 from dtgui.workflow.evaluation.evaluate import evaluate
-from dtgui.workflow.evaluation.scores import Gain
+from dtgui.workflow.evaluation.scores import Error
 from dtgui.workflow.evaluation.summary import caveats, summary
 from dtgui.workflow.evaluation.tables import category_rows
 from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.index.run_files import load_run
 from tests.project.looking import category, ids, rows
 
 
@@ -31,7 +31,7 @@ def test_the_figures_equal_a_brute_force_count_from_the_image_files(trained_proj
     evaluation = evaluate(IndexCache(project))
     assert (evaluation.labelled, len(evaluation.scores)) == (31, 2)
     for score in evaluation.scores:
-        metric = dtgui.load_metric(transform_path(project, score.run.id))
+        metric = load_run(project, score.run)
         vectors = metric.embed([project.locate(row.path) for row in scored])
         distances, means = cdist(vectors, vectors), []
         for one in list_categories(project):
@@ -100,10 +100,18 @@ def test_accepted_suggestions_are_counted_and_disclosed(trained_project):
 
 def test_the_verdict_claims_no_more_than_the_interval_allows(trained_project):
     evaluation = evaluate(IndexCache(trained_project))
-    for gain, words in (
-        (Gain(-0.01, -0.1, (-0.03, 0.01)), "Learning does not help here"),
-        (Gain(0.01, 0.1, (-0.01, 0.03)), "may be chance"),
-        (Gain(0.01, 0.1, None), "may be chance"),
-        (Gain(0.02, 0.2, (0.01, 0.03)), "20% fewer errors than ED on"),
+    ed, learned = evaluation.scores
+
+    def with_errors(score, *errors):
+        by_category = {category: Error(error, 0) for category, error in enumerate(errors)}
+        return replace(score, errors=by_category, nn_error=Error(mean(errors), 0))
+
+    for errors, words in (
+        ((0.12, 0.10, 0.11), "Learning does not help here"),
+        ((0.11, 0.07, 0.09), "10% fewer errors than ED, but"),
+        ((0.09,), "may be chance"),
+        ((0.0998, 0.0998, 0.0997), "about as many errors as ED"),
+        ((0.081, 0.080, 0.079), "20% fewer errors than ED on"),
     ):
-        assert words in summary(evaluation, replace(evaluation.scores[1], gain=gain))
+        baseline = with_errors(ed, *[0.1] * len(errors))
+        assert words in summary(evaluation, with_errors(learned, *errors), baseline)

@@ -5,20 +5,20 @@ import shutil
 import numpy as np
 import pytest
 
-from dtgui import DtguiWarning, Recipe, evaluate, import_sources, load_metric, train
+from dtgui import DtguiWarning, Recipe, evaluate, import_sources, train
 from dtgui.project.content import edits
 from dtgui.project.content.categories import delete_category
 from dtgui.project.content.split import move_to_side
 from dtgui.project.runs.registry import active_run, list_runs
-from dtgui.project.runs.storage import transform_path
 from dtgui.workflow.importing.adding import add_pair
 from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.index.run_files import load_run, load_text_encoder
 from dtgui.workflow.index.training_record import TrainingRecord
 from tests.project.looking import category, collection, draw, ids, image_file, import_rows, rows
 
 
 def _arrays(project, trained):
-    metric = load_metric(transform_path(project, trained.id))
+    metric = load_run(project, trained)
     return metric.extractor.arrays() | metric.embedding.arrays
 
 
@@ -38,7 +38,7 @@ def test_held_out_images_and_all_labels_play_no_part_in_the_metric(trained_proje
     edits.add_label_by_name(project, ids(project, "boxes_00", "crosses_02"), "mixed")
     trained = train(project, Recipe(refit_codebooks=True))
     np.testing.assert_equal(_arrays(project, trained), before)
-    assert "secret" not in TrainingRecord.load(project, trained).encoder.words
+    assert "secret" not in load_text_encoder(project, trained).words
 
 
 def test_tuning_does_not_look_at_held_out_texts(trained_project):

@@ -16,8 +16,9 @@ from dtgui import (
 from dtgui.learners.catalogue import METHODS
 from dtgui.project.content import edits
 from dtgui.project.runs.choice import choose_run
+from dtgui.project.runs.encoder_files import encoder_path
 from dtgui.project.runs.registry import active_run, delete_run, list_runs
-from dtgui.project.runs.storage import training_path, transform_path
+from dtgui.project.runs.storage import transform_path
 from dtgui.workflow.search.by_image import Query, rank_images
 from dtgui.workflow.training.landmark_curve import last_curve
 from tests.project.looking import (
@@ -57,10 +58,14 @@ def test_cancelling_at_any_stage_keeps_the_earlier_metric(trained_project):
             assert active_run(project) == earlier
             assert np.array_equal(active_vectors(project)[:-1], vectors)
     assert {"Learning codebooks", "Extracting features", "Learning the metric"} < set(stages)
-    assert stages[-1] == "Placing the images"
+    assert stages[-1] == "Scoring"
     assert active_run(project) == later != earlier
     kept = {path.name.split(".")[0] for path in (project.folder / "metrics").iterdir()}
-    assert kept == {one.id for one in list_runs(project)}
+    runs = list_runs(project)
+    assert kept == {key for one in runs for key in (one.id, one.features_key, one.text_encoder)} - {
+        "",
+        *(one.id for one in runs if not one.learned),
+    }
 
 
 def test_a_cancelled_refit_keeps_an_active_ed_and_then_resumes_its_extraction(trained_project):
@@ -97,6 +102,13 @@ def test_the_landmark_curve_is_kept_and_changes_no_metric(trained_project):
     ed = evaluate(trained_project)["methods"][0]["nn_error"]
     assert curve.errors["ED"] == pytest.approx([ed] * 4)
     assert (last_curve(trained_project), list_runs(trained_project)) == (curve, earlier)
+
+
+def test_a_landmark_curve_leaves_no_run_behind_whether_it_fails_or_not(imported_project):
+    with pytest.raises(Cancelled):
+        landmark_curve(imported_project, progress=_cancel_when(lambda step: "landm" in step.stage))
+    landmark_curve(imported_project)
+    assert list_runs(imported_project) == []
 
 
 def test_a_project_with_no_text_says_so_and_browses_under_ed(empty_project):
@@ -158,7 +170,7 @@ def test_metric_files_that_are_damaged_or_lost_are_named_and_trained_again(train
     transform_path(project, learned.id).write_bytes(b"")
     with pytest.raises(DtguiError, match="DT-Cos on Classic features must be trained again"):
         evaluate(project)
-    training_path(project, ed.id).unlink()
+    encoder_path(project.encoder_folder, ed.features_key).unlink()
     train(project)
     assert [one["method"] for one in evaluate(project)["methods"]] == ["ed", "dt-cos"]
 

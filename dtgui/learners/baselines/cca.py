@@ -12,7 +12,17 @@ from dtgui.progress import Progress
 
 
 class CanonicalCorrelation(MetricLearner):
-    """Axes are weighted by squared correlation. `ridge` is in units of the mean eigenvalue."""
+    """The directions in which images and texts vary together, weighted by squared correlation.
+
+    Parameters
+    ----------
+    ridge : float, default=1.0
+        Higher trusts faint image detail less. In units of the mean eigenvalue.
+    n_components : int, default=64
+        How many directions are kept.
+    histograms, progress, random_state
+        As for `MetricLearner`.
+    """
 
     def __init__(
         self,
@@ -25,9 +35,7 @@ class CanonicalCorrelation(MetricLearner):
     ) -> None:
         self.ridge = ridge
         self.n_components = n_components
-        self.histograms = histograms
-        self.progress = progress
-        self.random_state = random_state
+        super().__init__(histograms=histograms, progress=progress, random_state=random_state)
 
     def _learn(self, training: Training) -> TransformGraph:
         space = ImageSpace.fit(training, self.histograms)

@@ -8,22 +8,17 @@ from sklearn.utils import Tags
 from dtgui.learners.base import MetricLearner
 from dtgui.learners.graph_builder import identity
 from dtgui.learners.training import Training
-from dtgui.progress import Progress, silent
+from dtgui.progress import silent
 
 
 class Euclidean(MetricLearner):
-    """Learns nothing. It takes the other methods' arguments so that it can stand in for them."""
+    """Learns nothing. It takes the other methods' arguments so that it can stand in for them.
 
-    def __init__(
-        self,
-        *,
-        histograms: bool = False,
-        progress: Progress | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.histograms = histograms
-        self.progress = progress
-        self.random_state = random_state
+    Parameters
+    ----------
+    histograms, progress, random_state
+        As for `MetricLearner`.
+    """
 
     def fit(self, X: Any, y: Any = None, *, landmarks: Any = None) -> Self:
         images = self._checked_images(X, reset=True)

@@ -16,7 +16,16 @@ from dtgui.progress import Progress
 class HTL(MetricLearner):
     """Factorises the image-word matrix G = U Vᵀ jointly with the text-word matrix F = W Vᵀ.
 
-    `text_weight` is the weight of F beside G, both at unit norm. An image x becomes x U.
+    An image x becomes x U.
+
+    Parameters
+    ----------
+    n_components : int, default=50
+        How many shared factors are kept.
+    text_weight : float, default=0.25
+        The weight of F beside G, both at unit norm.
+    histograms, progress, random_state
+        As for `MetricLearner`.
     """
 
     def __init__(
@@ -30,9 +39,7 @@ class HTL(MetricLearner):
     ) -> None:
         self.n_components = n_components
         self.text_weight = text_weight
-        self.histograms = histograms
-        self.progress = progress
-        self.random_state = random_state
+        super().__init__(histograms=histograms, progress=progress, random_state=random_state)
 
     def _learn(self, training: Training) -> TransformGraph:
         space = ImageSpace.fit(training, self.histograms)

@@ -6,7 +6,7 @@ import numpy as np
 
 from dtgui.learners.base import MetricLearner
 from dtgui.learners.graph_builder import GraphBuilder
-from dtgui.learners.linalg import conjugate_gradients, gaussian, multiplier
+from dtgui.learners.linalg import conjugate_gradients, gaussian
 from dtgui.learners.preparation import ImageSpace, TextSpace
 from dtgui.learners.training import Training
 from dtgui.learners.transform_graph import TransformGraph
@@ -16,7 +16,17 @@ MOST_PAIRS = 4000
 
 
 class KernelRidge(MetricLearner):
-    """Images are as near as their predicted texts. The kernel is exp(sharpness · (cos − 1))."""
+    """Images are as near as the texts that are predicted for them.
+
+    Parameters
+    ----------
+    ridge : float, default=0.3
+        Higher trusts each single pair less.
+    sharpness : float, default=2.0
+        The image kernel is exp(sharpness · (cos − 1)).
+    histograms, progress, random_state
+        As for `MetricLearner`.
+    """
 
     def __init__(
         self,
@@ -29,9 +39,7 @@ class KernelRidge(MetricLearner):
     ) -> None:
         self.ridge = ridge
         self.sharpness = sharpness
-        self.histograms = histograms
-        self.progress = progress
-        self.random_state = random_state
+        super().__init__(histograms=histograms, progress=progress, random_state=random_state)
 
     def _learn(self, training: Training) -> TransformGraph:
         space = ImageSpace.fit(training, self.histograms)
@@ -39,9 +47,9 @@ class KernelRidge(MetricLearner):
         images = space.project(training)[pairs]
         texts = TextSpace.fit(training).project(training.texts[pairs], training)
         training.learning(0, 1)
-        kernel = gaussian(images, self.sharpness, training.tick)
+        kernel = gaussian(images, self.sharpness)
         kernel[np.diag_indices(len(kernel))] += self.ridge
-        times = multiplier(kernel, training.tick)
+        times = kernel.dot
         weights = conjugate_gradients(times, texts - texts.mean(axis=0), training.tick)
         program = GraphBuilder()
         likeness = program.gaussian(space.write(program), images, self.sharpness)

@@ -10,7 +10,6 @@ from dtgui.learners.linalg import (
     gaussian,
     laplacian,
     leading_eigenpairs,
-    multiplier,
     neighbour_graph,
 )
 from dtgui.learners.preparation import ImageSpace, TextSpace
@@ -24,7 +23,19 @@ NEIGHBOURS = 10
 
 
 class KMLDML(MetricLearner):
-    """Shrinks the kernel principal axes along which images with like texts differ."""
+    """Shrinks the kernel principal axes along which images with like texts differ.
+
+    Parameters
+    ----------
+    text_weight : float, default=10000
+        How strongly images with like texts are drawn together.
+    image_weight : float, default=0
+        How strongly images that look alike are drawn together.
+    sharpness : float, default=2.0
+        The image kernel is exp(sharpness · (cos − 1)).
+    histograms, progress, random_state
+        As for `MetricLearner`.
+    """
 
     def __init__(
         self,
@@ -39,9 +50,7 @@ class KMLDML(MetricLearner):
         self.text_weight = text_weight
         self.image_weight = image_weight
         self.sharpness = sharpness
-        self.histograms = histograms
-        self.progress = progress
-        self.random_state = random_state
+        super().__init__(histograms=histograms, progress=progress, random_state=random_state)
 
     def _learn(self, training: Training) -> TransformGraph:
         space = ImageSpace.fit(training, self.histograms)
@@ -49,11 +58,11 @@ class KMLDML(MetricLearner):
         images = space.project(training)[pairs]
         texts = TextSpace.fit(training).project(training.texts[pairs], training)
         training.learning(0, 2)
-        kernel = gaussian(images, self.sharpness, training.tick)
+        kernel = gaussian(images, self.sharpness)
         mean = kernel.mean(axis=0)
         kernel -= mean
         kernel -= kernel.mean(axis=1, keepdims=True)
-        times = multiplier(kernel, training.tick)
+        times = kernel.dot
         values, vectors = leading_eigenpairs(times, len(kernel), AXES, training.rng, training.tick)
         if not values.size:
             raise CannotLearn(UNRELATED)

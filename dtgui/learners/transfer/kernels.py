@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dtgui.learners.linalg import chunks, dense, leading_eigenpairs, multiplier, sample
+from dtgui.learners.linalg import chunks, dense, leading_eigenpairs, sample
 from dtgui.learners.training import CannotLearn, Training
 
 NAMED = ("cosine", "linear")
@@ -38,7 +38,7 @@ def kernel_root(kernel: Any, rows: np.ndarray, training: Training) -> np.ndarray
     spectrum = np.linalg.eigvalsh(matrix[np.ix_(tested, tested)])
     if spectrum[0] < -_TOLERANCE * spectrum[-1] or not matrix.trace() > 0:
         raise CannotLearn("The kernel is not a Mercer kernel: it has a negative eigenvalue.")
-    times = multiplier(matrix, training.tick)
+    times = matrix.dot
     values, vectors = leading_eigenpairs(times, len(rows), AXES, training.rng, training.tick)
     return vectors * np.sqrt(values * len(rows) / values.sum())
 

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from dtgui.errors import DtguiError
+from dtgui.errors import DtguiError, warn
 from dtgui.learners.catalogue import METHODS
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.label_groups import LabelGroup, choose_group
 from dtgui.project.content.samples import Sample
 from dtgui.project.runs.choice import baseline_of
-from dtgui.project.runs.registry import list_runs
+from dtgui.project.runs.registry import runs_and_active
 from dtgui.project.runs.run import Run
 from dtgui.workflow.evaluation.evaluation_set import EvaluationSet
 from dtgui.workflow.evaluation.scores import Evaluation, Score
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.run_files import load_text_encoder
+from dtgui.workflow.index.run_files import RunDamaged, load_text_encoder
 from dtgui.workflow.index.vector_index import VectorIndex
 
 
@@ -31,7 +31,8 @@ def evaluate(
 
     Labels are read afresh, so the figures follow them without retraining.
     """
-    project, runs = indexes.project, list_runs(indexes.project)
+    project = indexes.project
+    runs, active = runs_and_active(project)
     if only is not None:
         baselines = [baseline_of([*only, *runs], run) for run in only]
         runs = list({run.id: run for run in (*baselines, *only)}.values())
@@ -43,8 +44,16 @@ def evaluate(
     scored = _in_table_order([run for run in runs if run not in unscored])
     held_out = [sample for sample in indexes.samples() if sample.held_out]
     unseen = held_out
-    for run in scored:
-        index = indexes.of(run, progress)
+    for run in list(scored):
+        try:
+            index = indexes.of(run, progress)
+        except RunDamaged as error:
+            # An old run that is lost must not hide the figures of the one in use.
+            if only is not None or active is None or run in (active, baseline_of(runs, active)):
+                raise
+            warn(f"The run “{run.name}” was left out. {error}")
+            scored.remove(run)
+            continue
         allowed = set(index.ids[~index.seen].tolist())
         unseen = [sample for sample in unseen if sample.id in allowed]
     worded = next((run for run in reversed(runs) if run.uses_text and run in scored), None)

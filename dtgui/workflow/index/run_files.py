@@ -19,6 +19,10 @@ from dtgui.project.runs.run import Run
 from dtgui.project.runs.storage import transform_path
 
 
+class RunDamaged(DtguiError):
+    """A run's files are lost or cannot be read."""
+
+
 def save_transform(project: Project, run: Run, transform: TransformGraph) -> None:
     manifest = np.array(json.dumps({"steps": transform.steps}))
     write_arrays(transform_path(project, run.id), {"manifest": manifest, **transform.arrays})
@@ -58,4 +62,4 @@ def naming_on_failure(run: Run) -> Iterator[None]:
         yield
     except (DtguiError, KeyError) as error:
         reason = error if isinstance(error, DtguiError) else "Its files are damaged."
-        raise DtguiError(f"{run.full_title} must be trained again. {reason}") from error
+        raise RunDamaged(f"{run.full_title} must be trained again. {reason}") from error

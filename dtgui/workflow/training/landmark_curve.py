@@ -32,7 +32,7 @@ def landmark_curve(
 ) -> LandmarkCurve:
     """Train with ever more landmarks, and score each fit. The project's runs stay as they are.
 
-    The arguments are those of `train`. The curve is kept until the next one.
+    `project`, `recipe` and `progress` are as for `train`. The curve is kept until the next one.
     """
     recipe = replace(recipe or Recipe(), everything=False, learn_from={TEXT: 1})
     training_set = prepare_training_set(project, recipe, progress)

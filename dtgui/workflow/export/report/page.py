@@ -10,7 +10,7 @@ import jinja2
 from dtgui.atomic import replacing
 from dtgui.bundled import RESOURCES
 from dtgui.encoders.image.catalogue import FEATURES
-from dtgui.learners.catalogue import METHODS
+from dtgui.learners.catalogue import METHODS, Method
 from dtgui.progress import Progress, Step
 from dtgui.project.content.samples import training_digest, training_pairs
 from dtgui.project.runs.choice import baseline_of
@@ -42,7 +42,7 @@ def write_report(indexes: IndexCache, trained: Run, path: Path, progress: Progre
         project=indexes.project.name,
         images=len(indexes.samples()),
         trained=trained,
-        method=METHODS.get(trained.method),
+        method=METHODS.get(trained.method) or Method(trained.title, "", ""),
         subject=subject,
         metrics=metrics,
         evaluation=evaluation,
