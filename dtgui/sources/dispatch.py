@@ -14,6 +14,7 @@ from dtgui.sources.pages.pictures.assets import PageAssets
 from dtgui.sources.photos.embedded import embedded_description
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
+from dtgui.sources.tables.claims import settle_claims
 from dtgui.sources.text.plain import is_about_folder
 
 UNEXPECTED = "dtgui failed to read it"
@@ -36,6 +37,7 @@ def read_all(reading: Reading) -> list[Record]:
             records += _read(path, reading)
             pace.done += 1
     records += _from_unnamed_sidecars(images, reading)
+    records = settle_claims(records, reading)
     records += list(_images_alone(images, records, reading))
     _report_passed_over(reading)
     return records

@@ -1,5 +1,6 @@
 """Which reader takes which files."""
 
+from dtgui.sources.annotations.xml_files import read_xml
 from dtgui.sources.archives.tar import read_tar
 from dtgui.sources.archives.zip import read_zip
 from dtgui.sources.data_files.delimited import read_delimited
@@ -13,6 +14,7 @@ from dtgui.sources.pages.mhtml import read_mhtml
 from dtgui.sources.pages.webarchive import read_webarchive
 from dtgui.sources.photos.sidecars import RAW_SUFFIXES, read_xmp_file
 from dtgui.sources.reading import Reader
+from dtgui.sources.social.downloaders import read_packed_json
 from dtgui.sources.text.plain import read_class_file, read_plain_text
 
 READERS: dict[str, Reader] = {}
@@ -37,6 +39,8 @@ register_format(".csv .tsv .tab", read_delimited)
 register_format(".xlsx .xlsm", read_workbook)
 register_format(".json", read_json, sidecar=True)
 register_format(".jsonl .ndjson", read_json_lines)
+register_format(".json.xz", read_packed_json)
+register_format(".xml", read_xml)
 register_format(".parquet", read_parquet)
 register_format(".html .htm .xhtml .shtml", read_html, sidecar=True)
 register_format(".mhtml .mht", read_mhtml)

@@ -11,8 +11,13 @@ TEXT_BYTES = 16 * MB
 
 FOLDER_DEPTH = 100
 SEARCHED_FOLDERS = 30_000  # for an image that a table names without its folder
+TABLE_ROWS = 5_000_000
 TABLE_COLUMNS = 2_000
 SHEET_CELLS = 20_000_000  # a sheet is held as one rectangle, empty cells included
+JSON_OBJECTS = 10_000_000
+BROKEN_LINES = 1_000  # of JSON Lines; a file with more is something else
+XML_BYTES = 256 * MB
+XML_ELEMENTS = 200_000  # about one image
 
 PAGE_DEPTH = 2_000  # browsers stop nesting at 512
 PAGE_ELEMENTS = 200_000  # a long Wikipedia article has 20,000

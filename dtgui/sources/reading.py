@@ -67,6 +67,7 @@ class Reading:
     tables: list[Table] = field(default_factory=list)
     encodings: dict[Path, EncodingGuess] = field(default_factory=dict)
     left_out: set[Path] = field(default_factory=set)  # the pages' icons, logos and spacers
+    quoted: set[Path] = field(default_factory=set)  # the text files that a table names
     origins: dict[Path, Path] = field(default_factory=dict)  # an unpacked image's shown path
     passed_over: dict[tuple[str, str], list[Path]] = field(default_factory=dict)  # suffix, reason
     siblings: SiblingImages = field(init=False)

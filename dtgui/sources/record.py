@@ -9,7 +9,7 @@ Split = Literal["train", "test"]
 OriginKind = Literal["imported", "user", "suggested", "predicted"]
 DEFAULT_GROUP = "labels"
 
-_EMPTY: Mapping[Any, Any] = {}  # shared, as a table may give a million records
+EMPTY: Mapping[Any, Any] = {}  # shared, as a table may give a million records
 
 
 class LabelOrigin(NamedTuple):
@@ -33,11 +33,11 @@ class Record:
     suggested: tuple[str, ...] = ()  # those of its labels that were accepted suggestions
     folder_label: str = ""  # the one of its labels that only its folder gave it
     # `labels` belong to the project's default label group. These belong to groups with a name.
-    groups: Mapping[str, tuple[str, ...]] = field(default_factory=lambda: _EMPTY)
-    columns: Mapping[str, str] = field(default_factory=lambda: _EMPTY)  # a table's other cells
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=lambda: EMPTY)
+    columns: Mapping[str, str] = field(default_factory=lambda: EMPTY)  # a table's other cells
     image_cell: str = ""  # the image's name as its table had it, on which an export joins
     # By group and label. A label that is not listed was imported.
-    origins: Mapping[tuple[str, str], LabelOrigin] = field(default_factory=lambda: _EMPTY)
+    origins: Mapping[tuple[str, str], LabelOrigin] = field(default_factory=lambda: EMPTY)
     exported: bool = False  # it comes from a table of pairs that dtgui wrote: the user's edits
 
     def labels_by_group(self) -> dict[str, tuple[str, ...]]:
@@ -70,6 +70,12 @@ class Columns:
         if self.labels is not None:  # one name may be given as a plain string
             names = [self.labels] if isinstance(self.labels, str) else self.labels
             object.__setattr__(self, "labels", tuple(dict.fromkeys(filter(None, names))))
+
+    def names(self) -> tuple[str, ...]:
+        """The columns that have a role."""
+        return tuple(
+            filter(None, (self.image, *(self.text or ()), *(self.labels or ()), self.split))
+        )
 
 
 @dataclass(frozen=True, slots=True)

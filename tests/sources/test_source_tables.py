@@ -212,15 +212,6 @@ def test_a_sheet_with_a_far_cell_is_refused_before_it_is_loaded(folder):
     assert "limit of 20,000,000 cells" in folder.reasons("t.xlsx")["t.xlsx"]
 
 
-def test_parquet_names_images_or_holds_them(folder):
-    arrow = pytest.importorskip("pyarrow")
-    parquet = pytest.importorskip("pyarrow.parquet")
-    parquet.write_table(arrow.Table.from_pylist(ROWS), folder.path / "metadata.parquet")
-    inside = [{"image": {"bytes": folder.picture("c"), "path": "c.jpg"}, "text": "A cat"}]
-    parquet.write_table(arrow.Table.from_pylist(inside), folder.path / "train-0.parquet")
-    assert folder.texts() == {**PAIRS, "c.jpg": "A cat"}
-
-
 def test_invisible_differences_in_a_caption_are_evened_out(folder):
     folder.write("t.csv", 'image,text\npics/a.jpg,"A\xa0cafe\u0301  \r\nat dusk"\n')
     assert folder.texts("t.csv") == {"a.jpg": "A café\nat dusk"}

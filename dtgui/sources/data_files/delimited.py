@@ -6,31 +6,33 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dtgui.sources import limits
+from dtgui.sources.data_files.layouts import read_table
 from dtgui.sources.decoding import SourceError, read_bytes
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.cells import unguard_formula
 from dtgui.sources.tables.grid import TOO_WIDE, Grid, Row, find_header
-from dtgui.sources.tables.images import TableImages, names_image
+from dtgui.sources.tables.image_names import image_names, names_images
+from dtgui.sources.tables.images import TableImages
 from dtgui.sources.tables.names import plain_role
-from dtgui.sources.tables.rows import read_grid
 
 _DELIMITERS = ",\t;|"
 _MOST_CELLS = 50 * limits.TABLE_COLUMNS  # an unquoted text adds one at each comma
-LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
+_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 _EMPTY_ROWS = re.compile(r"(?:[,;|\t ]*+\r?\n){1,10000}+")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES))  # it is process-wide
 
 
 def read_delimited(path: Path, reading: Reading) -> Iterator[Record]:
-    return read_delimited_text(
-        reading.decode(read_bytes(path, limits.TABLE_BYTES), path), path, reading
-    )
+    data = read_bytes(path, limits.TABLE_BYTES)
+    if data.count(b"\n") > limits.TABLE_ROWS:
+        raise SourceError(f"more than the limit of {limits.TABLE_ROWS:,} lines")
+    return read_delimited_text(reading.decode(data, path), path, reading)
 
 
 def read_delimited_text(text: str, path: Path, reading: Reading) -> Iterator[Record]:
-    return read_grid(_best_grid(text, path, reading), path, reading)
+    return read_table(_best_grid(text, path, reading), path, reading)
 
 
 def _best_grid(text: str, path: Path, reading: Reading) -> Grid:
@@ -52,9 +54,12 @@ def _merit(grid: Grid, images: TableImages) -> tuple[int, ...]:
     rows = [cells for _, cells in grid.sample]
     width = len(grid.header)
     return (
-        sum(any(map(images.at_hand, cells[:width])) for cells in rows),
+        sum(
+            any(images.at_hand(name) for cell in cells[:width] for name in image_names(cell))
+            for cells in rows
+        ),
         sum(plain_role(name) is not None for name in grid.header),
-        sum(any(map(names_image, cells[:width])) for cells in rows),
+        sum(any(map(names_images, cells[:width])) for cells in rows),
         sum(len(cells) == width > 1 for cells in rows),
     )
 
@@ -64,7 +69,7 @@ def _rows(text: str, delimiter: str, tick: Callable[[], None]) -> Iterator[Row]:
 
     def lines() -> Iterator[str]:
         nonlocal position
-        while line := LINE.match(text, position):
+        while line := _LINE.match(text, position):
             if line.end() - position > limits.TEXT_BYTES:
                 raise SourceError(
                     f"a line is longer than the limit of {limits.TEXT_BYTES // limits.MB} MB"

@@ -1,70 +1,99 @@
-"""JSON and JSON Lines: a table, COCO annotations, or the notes on one image."""
+"""JSON and JSON Lines: another tool's export, the notes on one image, or a table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dtgui.sources import limits
-from dtgui.sources.annotations.coco import is_coco, read_coco, read_with_captions
-from dtgui.sources.data_files.delimited import LINE
-from dtgui.sources.decoding import SourceError, read_bytes, tidy
+from dtgui.sources.annotations.coco import read_coco, read_with_captions
+from dtgui.sources.annotations.label_studio import label_studio_grid
+from dtgui.sources.data_files.layouts import read_table
+from dtgui.sources.data_files.notes import holds_unread_words, notes_on
+from dtgui.sources.decoding import SourceError
+from dtgui.sources.finding import is_image_name
+from dtgui.sources.json_data.loading import (
+    LISTS,
+    load_json,
+    objects_in,
+    parse_json,
+    parse_json_lines,
+    read_json_text,
+)
+from dtgui.sources.json_data.shapes import grid_of, grid_of_objects
+from dtgui.sources.photos.exiftool import exiftool_row, is_exiftool_json, with_exiftool_roles
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
-from dtgui.sources.tables.cells import listed, parse_split, split_labels
-from dtgui.sources.tables.guessing import has_words
-from dtgui.sources.tables.json_loading import json_decoder, json_reason, load_json, parse_json
-from dtgui.sources.tables.json_shapes import flatten, grid_of
-from dtgui.sources.tables.names import role_of
-from dtgui.sources.tables.rows import read_grid
-
-_CAMERA_NOTES = ("exif", "metadata.exif")
+from dtgui.sources.social.downloaders import read_gallery_dl, read_instaloader
+from dtgui.sources.social.flickr import read_flickr
+from dtgui.sources.social.instagram import read_instagram
+from dtgui.sources.social.takeout import read_takeout
 
 
-def read_json(path: Path, reading: Reading) -> Iterator[Record]:
+def read_json(path: Path, reading: Reading) -> Iterable[Record]:
     if read_with_captions(path, reading):
-        return iter(())
+        return ()
     value = load_json(path, reading)
-    if is_coco(value):
-        return read_coco(value, path, reading)
-    if isinstance(value, dict) and (twins := reading.finder.twins(path)):
-        return (_notes_on(image, value, path) for image in twins)
-    return read_grid(grid_of(value, reading.pace.tick), path, reading)
+    for read in _EXPORTS:
+        if (records := read(value, path, reading)) is not None:
+            return records
+    if grid := label_studio_grid(value, reading.pace.tick):
+        return read_table(grid, path, reading)
+    if isinstance(value, dict) and (twins := reading.described_by(path)):
+        return _notes(twins, value, path, reading)
+    grid = grid_of(value, reading.pace.tick)
+    # Settings and the like have titles and descriptions too, which must not be trained on.
+    lists_texts = isinstance(value, LISTS) and grid.called("text", "caption")
+    return read_table(
+        grid, path, reading, needs_images=reading.was_met_in_folder(path) and not lists_texts
+    )
 
 
-def read_json_lines(path: Path, reading: Reading) -> Iterator[Record]:
-    text = reading.decode(read_bytes(path, limits.TABLE_BYTES), path)
-    decoder = json_decoder(reading.pace.tick)
-    items: Any = []
-    faults = []
-    for number, line in enumerate(LINE.finditer(text), 1):
-        reading.pace.tick()
-        try:
-            if line[0].strip():
-                items.append(decoder.decode(line[0].rstrip().removesuffix(",")))
-        except (ValueError, RecursionError) as error:
-            faults.append((f"line {number}", json_reason(error, with_line=False)))
+def read_json_lines(path: Path, reading: Reading) -> Iterable[Record]:
+    text, tick = read_json_text(path, reading), reading.pace.tick
+    items: Any
+    items, faults = parse_json_lines(text, tick)
     if faults or len(items) == 1:
         with suppress(SourceError):  # it may be one value, or indented ones
-            items, faults = parse_json(text, reading.pace.tick), []
-    if faults and not items:
-        raise SourceError(": ".join(faults[0]))
-    for name, reason in faults:
-        reading.skip(name, reason, path)
-    return read_grid(grid_of(items, reading.pace.tick), path, reading)
+            items, faults = parse_json(text, tick), {}
+    if faults and (not items or len(faults) > limits.BROKEN_LINES):
+        raise SourceError(f"line {min(faults)}: {faults[min(faults)]}")
+    for number, reason in faults.items():
+        reading.skip(f"line {number}", reason, path)
+    return read_table(label_studio_grid(items, tick) or grid_of(items, tick), path, reading)
 
 
-def _notes_on(image: Path, notes: dict[str, Any], path: Path) -> Record:
-    """As WebDataset, img2dataset and Google Takeout keep them beside each image."""
-    texts: list[str] = []
-    labels: list[str] = []
-    split = None
-    for name, cell in flatten(notes).items():
-        role = None if name.lower().startswith(_CAMERA_NOTES) else role_of(name)
-        if role == "text":
-            texts += [tidy(text) for text in listed(cell) or [cell] if has_words(text)]
-        elif role == "labels":
-            labels += split_labels(cell)
-        elif role == "split":
-            split = parse_split(cell)
-    return Record(image, path, "\n".join(dict.fromkeys(texts)), tuple(labels), split)
+def _notes(images: list[Path], notes: dict[str, Any], path: Path, reading: Reading) -> list[Record]:
+    records = [notes_on(image, notes, path) for image in images]
+    if not (records[0].text or records[0].labels) and holds_unread_words(notes):
+        reading.pass_over(path, "no key in it is called caption, text, title or label")
+    return records
+
+
+def _read_exiftool(value: Any, path: Path, reading: Reading) -> Iterable[Record] | None:
+    photos = [value] if isinstance(value, dict) else value
+    if not is_exiftool_json(photos):
+        return None
+    if len(photos) == 1:
+        row = exiftool_row(photos[0])
+        name, text = row.pop("SourceFile"), row.pop("text")
+        if not is_image_name(name):
+            reading.pass_over(path, "it describes a file that is not an image")
+            return ()
+        if twins := reading.finder.twins(path):
+            twins = [image for image in twins if name.endswith(image.name)] or twins
+            return [Record(image, path, text, columns=row) for image in twins]
+    grid = grid_of_objects(map(exiftool_row, objects_in(photos)), reading.pace.tick)
+    return read_table(with_exiftool_roles(grid), path, reading)
+
+
+# Each gives None for JSON that is not its tool's.
+_EXPORTS: tuple[Callable[[Any, Path, Reading], Iterable[Record] | None], ...] = (
+    read_coco,
+    _read_exiftool,
+    read_takeout,
+    read_flickr,
+    read_instaloader,
+    read_gallery_dl,
+    read_instagram,
+)

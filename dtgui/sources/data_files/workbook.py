@@ -8,11 +8,12 @@ from zipfile import ZipFile
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from dtgui.sources import limits
+from dtgui.sources.data_files.layouts import read_table
 from dtgui.sources.decoding import SourceError, damage_as, file_size
+from dtgui.sources.json_data.shapes import cell_of
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
-from dtgui.sources.tables.grid import Grid, find_header
-from dtgui.sources.tables.rows import read_grid
+from dtgui.sources.tables.grid import find_header
 
 _DAMAGED = "not an xlsx workbook, or one that is damaged or has a password"
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]{1,3})(\d{1,9})[^<>]*(?<!/)>""")
@@ -33,9 +34,9 @@ def read_workbook(path: Path, reading: Reading) -> Iterator[Record]:
         ]
         unread = []
         for name in names:
-            grid = _grid(book, name)
+            grid = find_header(enumerate(_rows(book, name), 1))
             try:
-                yield from read_grid(grid, path, reading, name if len(names) > 1 else "")
+                yield from read_table(grid, path, reading, name if len(names) > 1 else "")
             except SourceError as error:
                 unread.append((name, grid, error))
     for name, grid, fault in unread:
@@ -46,15 +47,11 @@ def read_workbook(path: Path, reading: Reading) -> Iterator[Record]:
             reading.skip(f"{path.name}, sheet “{name}”", str(fault), path)
 
 
-def _grid(book: CalamineWorkbook, name: str) -> Grid:
+def _rows(book: CalamineWorkbook, name: str) -> Iterator[list[str]]:
     with damage_as(_DAMAGED):
         sheet = book.get_sheet_by_name(name)
-    rows = sheet.iter_rows() if sheet.start else ()
-    return find_header(enumerate(([_cell(value) for value in row] for row in rows), 1))
-
-
-def _cell(value: object) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        for row in sheet.iter_rows() if sheet.start else ():
+            yield [cell_of(value) for value in row]
 
 
 def _check_size(path: Path, reading: Reading) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from dtgui.sources.labels import clean_label, label_key
@@ -17,6 +17,16 @@ _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("dev", "eval", "evaluation", "heldout", "holdout"), "test"),
     **dict.fromkeys(("测试", "测试集", "验证", "验证集"), "test"),
 }
+
+
+def mostly(cells: Sequence[str], test: Callable[[str], object]) -> bool:
+    return 2 * sum(1 for cell in cells if test(cell)) > len(cells)
+
+
+def list_cell(items: Iterable[str]) -> str:
+    """The cell that `listed` reads as these items."""
+    filled = list(dict.fromkeys(filter(None, items)))
+    return json.dumps(filled, ensure_ascii=False) if filled else ""
 
 
 def guard_formula(text: str) -> str:

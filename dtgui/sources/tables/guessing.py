@@ -1,15 +1,18 @@
 """Giving the columns of a table their roles."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 
 from dtgui.sources.decoding import SourceError
 from dtgui.sources.finding import is_remote
 from dtgui.sources.record import Columns
-from dtgui.sources.tables.cells import parse_split
+from dtgui.sources.tables.cells import mostly, parse_split
 from dtgui.sources.tables.grid import Grid
-from dtgui.sources.tables.images import TableImages, names_image
-from dtgui.sources.tables.names import Role, column_key, plain_role, role_of
+from dtgui.sources.tables.image_names import image_names, names_image, names_images
+from dtgui.sources.tables.images import TableImages
+from dtgui.sources.tables.names import Role, column_key, is_id, plain_role, role_of
+from dtgui.sources.tables.texts import names_text_file
 
 _NO_WORDS = re.compile(r"[\W\d_]*|(?i:true|false|yes|no)|[\w.:+-]*\d[\w.:+-]*", re.ASCII)
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
@@ -65,47 +68,65 @@ class _Guess:
         self._questions[role] = f"Which column holds the {role}: {_listing(candidates, 'or')}?"
 
     def _image_columns(self) -> list[str]:
-        alike = [name for name, cells in self._free.items() if _mostly(cells, names_image)]
-        # Without suffixes, a column may hold the images' ids; a row number can look like one.
+        alike = [name for name, cells in self._free.items() if mostly(cells, names_images)]
+        # Without suffixes, a column may hold the images' ids.
         ids = [name for name in self._free if role_of(name) in ("image", None)]
         for names in (alike, [name for name in ids if role_of(name)], ids):
             found = {name: self._found(name) for name in names}
-            needed = {
-                name: 0 if name in alike else len(set(self._free[name])) / 2 for name in names
-            }
-            real = [name for name in names if len(found[name]) > needed[name]]
+            real = [
+                name
+                for name in names
+                if found[name] and (name in alike or self._is_no_accident(name, found[name]))
+            ]
             if real:
-                real.sort(key=lambda name: -len(found[name]))
+                real.sort(key=lambda name: (-len(found[name]), is_remote(self._free[name][0])))
                 rivals = [name for name in real[1:] if not found[name] <= found[real[0]]]
                 return _plainest([real[0], *rivals])
         named = [
-            name for name, cells in self._free.items() if cells and plain_role(name) == "image"
+            name
+            for name, cells in self._free.items()
+            if cells
+            and (
+                plain_role(name) == "image"
+                or (any(map(names_images, cells)) and role_of(name) == "image")
+            )
         ]
-        remote = [name for name, cells in self._free.items() if _mostly(cells, is_remote)]
+        remote = [name for name, cells in self._free.items() if mostly(cells, is_remote)]
         return (alike or named or [name for name in remote if "im" in name.lower()])[:1]
 
-    def _found(self, name: str) -> set[object]:
-        found = (self._images.candidates(cell) for cell in self._free[name])
-        return {images[0] for images in found if images}
+    def _found(self, name: str) -> set[Path]:
+        names = (one for cell in self._free[name] for one in image_names(cell))
+        return {images[0] for images in map(self._images.candidates, names) if images}
+
+    def _is_no_accident(self, name: str, found: set[Path]) -> bool:
+        """A few cells of any column, and a row's number above all, may equal an image's name."""
+        cells = self._free[name]
+        if 2 * len(found) > len(set(cells)) or role_of(name) == "image":
+            return True
+        if not is_id(name):
+            return False
+        return not _counts_rows(cells) or 2 * len(found) > self._images.count_beside(min(found))
 
     def _split_columns(self) -> list[str]:
-        sided = [name for name, cells in self._free.items() if _mostly(cells, parse_split)]
+        sided = [name for name, cells in self._free.items() if mostly(cells, parse_split)]
         named = [name for name in self._free if column_key(name) == "split"]
         return named[:1] or _plainest([name for name in sided if role_of(name) in ("split", None)])
 
     def _label_columns(self) -> list[str]:
         named = [name for name in self._free if role_of(name) == "labels"]
+        named = [name for name in named if not mostly(self._free[name], names_text_file)]
         filled = [name for name in named if self._free[name]]
-        worded = [name for name in filled if _mostly(self._free[name], _has_letters)]
+        worded = [name for name in filled if mostly(self._free[name], _has_letters)]
         return _plainest(worded or filled or named[:1])
 
     def _text_columns(self, may_be_unnamed: bool) -> tuple[str, ...]:
-        worded = [name for name, cells in self._free.items() if _mostly(cells, has_words)]
+        worded = [name for name, cells in self._free.items() if mostly(cells, has_words)]
         named = [
             name
             for name, cells in self._free.items()
-            if role_of(name) == "text" and (name in worded or plain_role(name))
-            if not _mostly(cells, self._images.at_hand)
+            if (role_of(name) == "text" and (name in worded or plain_role(name)))
+            or (may_be_unnamed and role_of(name) != "labels" and mostly(cells, names_text_file))
+            if not mostly(cells, self._images.at_hand)
         ]
         if named or not may_be_unnamed:
             names = (
@@ -114,7 +135,7 @@ class _Guess:
             return tuple(name for name in self._header if name in named or name in names)
         # A spare column of labels or sides must not reach training as text.
         worded = [name for name in worded if role_of(name) not in ("labels", "split")]
-        prose = [name for name in worded if _mostly(self._free[name], _is_prose)]
+        prose = [name for name in worded if mostly(self._free[name], is_prose)]
         candidates = prose or worded
         if len(candidates) > 1:
             self._ask(candidates, "text")
@@ -126,8 +147,8 @@ def _plainest(names: list[str]) -> list[str]:
     return [name for name in names if plain_role(name)] or names
 
 
-def _mostly(cells: list[str], test: Callable[[str], object]) -> bool:
-    return 2 * sum(1 for cell in cells if test(cell)) > len(cells)
+def _counts_rows(cells: list[str]) -> bool:
+    return cells[0] in ("0", "1") and all(map(str.isdecimal, cells))
 
 
 def _has_letters(cell: str) -> bool:
@@ -140,7 +161,7 @@ def has_words(cell: str) -> bool:
     return not (cell.isascii() and len(cell) < 200 and _NO_WORDS.fullmatch(cell))
 
 
-def _is_prose(cell: str) -> bool:
+def is_prose(cell: str) -> bool:
     return len(cell.split()) + len(_UNSPACED.findall(cell)) / 2 >= _PROSE_WORDS
 
 

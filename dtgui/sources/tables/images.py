@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
-from urllib.parse import unquote
 
 from dtgui.sources.finding import (
     MISSING_REASON,
@@ -15,61 +16,67 @@ from dtgui.sources.finding import (
     stem_of,
 )
 from dtgui.sources.reading import Reading
+from dtgui.sources.tables.image_names import names_image, spellings
+from dtgui.sources.walking import list_folder
 
-_CAPTION_NUMBER = re.compile(r"(?<=\w)#\d+$")  # Flickr8k's "a.jpg#0"
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
-FILE_URL = re.compile(r"(?i)^file://(localhost)?(/(?=[a-z]:))?")
-_FOLDER_OF_TABLES = re.compile(r"(?i)annot|label|meta|caption|text|csv|table|list|split|json")
-_LONGEST_PATH = 1024
-
-
-def names_image(cell: str) -> bool:
-    """Whether a cell looks like the name or address of an image, be there one or not."""
-    cell = cell.strip()
-    if is_remote(cell):
-        cell = cell.partition("?")[0]
-    return len(cell) < _LONGEST_PATH and is_image_name(_CAPTION_NUMBER.sub("", cell))
+_FOLDER_OF_TABLES = re.compile(
+    r"(?i)(?<![a-z])(ann(o|ot|otation)?|label|meta|metadata|caption|text|csv|table|list|split"
+    r"|jsonl?|xml|sheet|manifest)s?(?![a-z])|^(data|exports?)$"
+)
+_FOLDER_OF_IMAGES = re.compile(r"(?i)(jpeg)?(image|img|photo|picture|pic|upload)s?|media")
 
 
 class TableImages:
     def __init__(self, table: Path, reading: Reading) -> None:
         self._table = table
         self._finder = reading.finder
+        self._tick = reading.pace.tick
         self._folder = table.parent
-        self._searched = [self._folder]
-        if _FOLDER_OF_TABLES.search(self._folder.name):
-            self._searched.append(self._folder.parent)
-        if root := reading.root_of(table):
-            self._searched.append(root)
+        self._around = [self._folder.parent] if _FOLDER_OF_TABLES.search(self._folder.name) else []
+        if (root := reading.root_of(table)) and root != self._folder:
+            self._around.append(root)
         self._usual_folders: Counter[Path] = Counter()
+        self._addresses: dict[str, set[str]] = {}  # by the name of their file
 
     def at_hand(self, cell: str) -> bool:
         """Whether a cell is the exact path of an image. It costs no search."""
-        return names_image(cell) and self._exact(cell) is not None
+        return names_image(cell) and self._exact(spellings(cell)) is not None
 
     def candidates(self, cell: str) -> list[Path]:
-        if exact := self._exact(cell):
+        written = spellings(cell)
+        if exact := self._exact(written):
             return [exact]
-        for root in self._searched:
-            if found := self._search(root, cell):
-                return found
+        for root in (self._folder, *self._around):
+            for spelling in written:
+                if found := self._search(root, spelling):
+                    return found
         return []
+
+    def count_beside(self, image: Path) -> int:
+        """The number of images in this one's folder."""
+        return sum(map(is_image_name, list_folder(image.parent, self._tick)[0]))
 
     def settle(self, cells: Iterable[str]) -> None:
         """Learn where this table's images are, so that a missing one gets no stranger's place."""
-        found = [self.candidates(cell) for cell in cells]
-        self._usual_folders = Counter(image.parent for images in found for image in images)
+        for cell in cells:
+            self._usual_folders.update(image.parent for image in self.candidates(cell))
+            self._shares_its_name(cell)
         if any(folder.is_relative_to(self._folder) for folder in self._usual_folders):
-            self._searched = [self._folder]
+            self._around = []
 
     def find(self, cell: str, hints: Iterable[str] = ()) -> Path | str:
         """The image, or the reason why there is none. Hints may name its folder."""
         found = self.candidates(cell)
         if not found:
             return REMOTE_REASON if is_remote(cell.strip()) else MISSING_REASON
+        if self._shares_its_name(cell):
+            found = [image for image in found if f"/{image.parent.name}/{image.name}" in cell]
+            if not found:
+                return "several addresses end in this name; write the file's path in the table"
         if len(found) == 1:
             return found[0]
-        words = {*map(fold, hints), *re.split(r"[\W_]", fold(self._table.stem))}
+        words = {*map(fold, (*hints, *cell.split("/")[:-1])), *name_words(self._table)}
 
         def fit(image: Path) -> tuple[int, int]:
             named = words.intersection(map(fold, image.parts[-3:-1]))
@@ -81,39 +88,60 @@ class TableImages:
         one, other = ("/".join(image.parts[-2:]) for image in (best, second))
         return f"it could be {one} or {other}; write its whole path in the table"
 
-    def _exact(self, cell: str) -> Path | None:
-        for spelling in _spellings(cell):
+    def _shares_its_name(self, cell: str) -> bool:
+        """Whether this is an address, and another one met so far has the same file name."""
+        if not is_remote(cell.strip()):
+            return False
+        place, _, name = cell.strip().partition("//")[2].partition("?")[0].rpartition("/")
+        places = self._addresses.setdefault(name, set())
+        places.add(place)
+        return len(places) > 1 and is_image_name(name)
+
+    def _exact(self, written: list[str]) -> Path | None:
+        for spelling in written:
             found = self._finder.at(self._folder, spelling)
             if found and found != self._table:
                 return found
         return None
 
-    def _search(self, root: Path, cell: str) -> list[Path]:
-        for spelling in _spellings(cell):
-            *folders, name = fold(spelling).replace("\\", "/").split("/")
-            folders = [part for part in folders if part not in ("", ".", "..")]
-            found = self._finder.anywhere(root, name)
-            if not found and name.isdecimal():  # COCO pads its ids
-                found = self._finder.anywhere(root, name.zfill(12))
-            if len(found) > 1 and not is_image_name(name):
-                found = [image for image in found if fold(stem_of(image.name)) == name] or found
-            if folders:
-                found = [image for image in found if _fits(image, folders, root, spelling)]
-            if found:
-                return found
-        return []
+    def _search(self, root: Path, spelling: str) -> list[Path]:
+        *folders, name = fold(spelling).replace("\\", "/").split("/")
+        found = self._finder.anywhere(root, name)
+        if not found and name.isdecimal():  # COCO pads its ids
+            found = self._finder.anywhere(root, name.zfill(12))
+        if len(found) > 1 and not is_image_name(name):
+            found = [image for image in found if fold(stem_of(image.name)) == name] or found
+        if folders := [part for part in folders if part not in ("", ".", "..")]:
+            found = [image for image in found if _fits(image, folders, root, spelling)]
+        if root != self._folder:
+            found = [image for image in found if self._may_describe(image, folders)]
+        return found
+
+    def _may_describe(self, image: Path, written: list[str]) -> bool:
+        """Whether an image outside the table's folder is its own, and no neighbour's namesake."""
+        shared = shared_depth(self._folder, image)
+        ours, theirs = self._folder.parts[shared:], [*map(fold, image.parts[shared:-1])]
+        if oversees(self._table, image):
+            return True
+        if theirs and _FOLDER_OF_IMAGES.fullmatch(theirs[0]) and len(ours) == 1:
+            return True
+        return bool(theirs) and written[-len(theirs) :] == theirs
 
 
-def _spellings(cell: str) -> list[str]:
-    bare = cell.strip()
-    if not bare or len(bare) > _LONGEST_PATH or is_remote(bare):
-        return []
-    spellings = [cell, bare]
-    if "#" in bare:
-        spellings.append(_CAPTION_NUMBER.sub("", bare))
-    if "%" in bare or ":" in bare:
-        spellings.append(unquote(FILE_URL.sub("", bare)))
-    return list(dict.fromkeys(spellings))
+def oversees(table: Path, place: Path) -> bool:
+    """Whether a table lies above a place, or beside it in a folder such as `annotations`."""
+    apart = table.parent.parts[shared_depth(table.parent, place) :]
+    return not apart or bool(_FOLDER_OF_TABLES.search(apart[0]))
+
+
+def name_words(table: Path) -> set[str]:
+    """What a table's name may say of its images' folder, as `captions_train.csv` does."""
+    return {fold(table.stem), *re.split(r"[\W_]", fold(table.stem))}
+
+
+def shared_depth(one: Path, other: Path) -> int:
+    """How many of their first parts two paths have in common."""
+    return sum(1 for _ in takewhile(bool, map(eq, one.parts, other.parts)))
 
 
 def _fits(image: Path, folders: list[str], root: Path, written: str) -> bool:

@@ -10,15 +10,17 @@ Role = Literal["image", "text", "labels", "split"]
 _WORDS: dict[Role, str] = {
     "image": """image img file filename filepath path photo picture pic imagename imagepath
         imagefile imageid imgid imgpath sourcefile bild datei dateiname foto fichier imagen imagem
-        archivo immagine 图片 图像 圖片 文件名 照片 画像 ファイル名 이미지 файл изображение""",
+        bilder archivo immagine
+        图片 图像 圖片 文件名 照片 画像 ファイル名 이미지 файл изображение""",
     "text": """text txt caption description desc title alt alttext prompt sentence comment note
         keyword tag subject summary headline content body abstract raw productname displayname
+        productdisplayname kurzbeschreibung
         beschreibung titel bildunterschrift texte legende titre texto descripcion descricao titulo
         leyenda testo descrizione didascalia titolo 文本 描述 标题 標題 说明 說明 内容 正文 关键词
         テキスト 説明 タイトル キャプション 설명 제목 текст описание подпись""",
-    "labels": """label category categories class classes classname kategorie klasse categorie
-        classe categoria etiquette etiqueta 类别 類別 分类 分類 标签 標籤 カテゴリ ラベル 분류
-        категория""",
+    "labels": """label category categories class classes classname kategorie kategorien klasse
+        categorie classe categoria etiquette etiqueta 类别 類別 分类 分類 标签 標籤
+        カテゴリ ラベル 분류 категория""",
     "split": "split subset partition set 划分",
 }
 _ROLES = {
@@ -31,8 +33,15 @@ _ABOUT = re.compile(
     r"id|ids|idx|index|number|no|num|count|len|length|url|link|date|time|type|score|size|width"
     r"|height|lang|language|author|source|licen[cs]e|hash|colou?r|seo|negative|confidence"
 )
+_ID = re.compile(r"\w*(id|sku|code|number|no|nr)|ean|upc|gtin|asin|isbn|handle|key|ref|reference")
 
 
+def is_id(name: str) -> bool:
+    """Whether a column says which thing a row is about, and so may be what its image is called."""
+    return bool(_ID.fullmatch(column_key(name)))
+
+
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """The identity of a column: `File name` and ` FILE_NAME ` are one."""
     return "".join(_words(name))

@@ -14,6 +14,10 @@ RESULT_TABLES: dict[str, Callable[[set[str]], bool]] = {
 }
 
 
+def is_own_table(header: Sequence[str]) -> bool:
+    return holds_pairs(header) or any(fits(set(header)) for fits in RESULT_TABLES.values())
+
+
 def refuse_own_table(header: Sequence[str], in_folder: bool) -> None:
     """Results are never a source. Pairs are, when the user names their file."""
     if holds_pairs(header):

@@ -42,7 +42,7 @@ def pair_row(record: Record, image: str) -> dict[str, object]:
     if record.image_cell:
         row[_IMAGE_CELL] = record.image_cell
     for name, cell in record.columns.items():
-        row[_COLUMN + name if _is_ours(name) or name.startswith(_COLUMN) else name] = cell
+        row[_COLUMN + name if is_pair_column(name) or name.startswith(_COLUMN) else name] = cell
     return row
 
 
@@ -77,7 +77,7 @@ def pair_record(row: Mapping[str, str], source: Path) -> Record:
         columns={
             name.removeprefix(_COLUMN): cell
             for name, cell in row.items()
-            if cell.strip() and not _is_ours(name)
+            if cell.strip() and not is_pair_column(name)
         },
         image_cell=row.get(_IMAGE_CELL, ""),
         origins=origins,
@@ -85,7 +85,7 @@ def pair_record(row: Mapping[str, str], source: Path) -> Record:
     )
 
 
-def _is_ours(name: str) -> bool:
+def is_pair_column(name: str) -> bool:
     return name in PAIR_COLUMNS or name == _IMAGE_CELL or name.startswith((_GROUP, _ORIGIN))
 
 

@@ -1,114 +1,136 @@
-"""Turning the rows of a table, in whatever format it came, into records."""
+"""Turning the rows of a table into records, once its columns have their roles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
-from dtgui.sources.decoding import SourceError, tidy
+from dtgui.sources import limits
+from dtgui.sources.decoding import SourceError
 from dtgui.sources.labels import label_key
 from dtgui.sources.reading import Reading
-from dtgui.sources.record import DEFAULT_GROUP, Columns, Record, Table
-from dtgui.sources.tables.cells import listed, parse_split, split_labels
-from dtgui.sources.tables.grid import Grid
-from dtgui.sources.tables.guessing import guess_columns
+from dtgui.sources.record import DEFAULT_GROUP, EMPTY, Record, Table
+from dtgui.sources.tables.cells import parse_split, split_labels
+from dtgui.sources.tables.grid import TOO_LONG, Grid
+from dtgui.sources.tables.image_names import image_names
 from dtgui.sources.tables.images import TableImages
-from dtgui.sources.tables.own_tables import refuse_own_table
-from dtgui.sources.tables.pairs import PAIR_ROLES, holds_pairs, pair_record
+from dtgui.sources.tables.pairs import holds_pairs, is_pair_column, pair_record
+from dtgui.sources.tables.texts import TextColumn
 
-_PREVIEW_ROWS = 8
-
-
-def read_grid(grid: Grid, path: Path, reading: Reading, sheet: str = "") -> Iterator[Record]:
-    if not grid.sample:
-        raise SourceError("the table has no rows")
-    shown = reading.shown(path) / sheet
-    given = reading.options.columns_for(shown)
-    in_folder = reading.was_met_in_folder(path)
-    refuse_own_table(grid.header, in_folder)
-    if holds_pairs(grid.header):
-        given = PAIR_ROLES
-    guessed = given.labels is None
-    images = TableImages(path, reading)
-    first_rows = tuple(tuple(_fitted(cells, grid)) for _, cells in grid.sample[:_PREVIEW_ROWS])
-    columns, questions = guess_columns(grid, given, images)
-    if not columns.image:
-        questions = {}  # labels and sides are of images
-    question = " ".join(questions.values())
-    reading.tables.append(
-        Table(
-            shown, grid.header, first_rows, columns, question, tuple(questions), in_folder, guessed
-        )
-    )
-    if not columns.image and not columns.text:
-        raise SourceError("no column names an image or is headed as text")
-    if not question:
-        yield from _records(grid, columns, guessed, images, path, reading)
-    elif in_folder:
-        flags = " and ".join(f"--{role}-column NAME" for role in questions)
-        raise SourceError(f"its columns read two ways. {question} Say so with {flags}")
+_REMEMBERED = 4096  # cells that repeat share their memory
+_Groups = Mapping[str, tuple[str, ...]]
 
 
-def _records(
-    grid: Grid, columns: Columns, guessed: bool, images: TableImages, path: Path, reading: Reading
-) -> Iterator[Record]:
-    if columns.image:
-        images.settle(grid.column(grid.header.index(columns.image)))
-    exported = holds_pairs(grid.header)
-    ends_in_text = grid.header[-1] in (columns.text or ())
-    for number, cells in grid.rows():
-        reading.pace.tick()
-        if tuple(map(str.strip, cells)) == grid.header:
-            continue  # tables that were joined end to end
-        if grid.delimiter and not ends_in_text and any(map(str.strip, cells[len(grid.header) :])):
-            sign = "a tab" if grid.delimiter == "\t" else f"“{grid.delimiter}”"
-            reason = f"it has more cells than the header; put text with {sign} in quotes"
-            reading.skip(f"row {number}", reason, path)
-            continue
-        row = dict(zip(grid.header, _fitted(cells, grid), strict=True))
-        record = pair_record(row, path) if exported else _record(row, columns, guessed, path)
-        side = row.get(columns.split or "", "").strip()
+class RowReader:
+    def __init__(
+        self, grid: Grid, table: Table, images: TableImages, path: Path, reading: Reading
+    ) -> None:
+        self._grid, self._images, self._path, self._reading = grid, images, path, reading
+        self._roles = roles = table.columns
+        self._exported = holds_pairs(grid.header)
+        self._texts = [TextColumn(name, grid, path, reading) for name in roles.text or ()]
+        named = [
+            name for name in roles.labels or () if not (self._exported and is_pair_column(name))
+        ]
+        unnamed = table.labels_guessed and len(named) == 1
+        self._group_of = {
+            name: DEFAULT_GROUP if unnamed or label_key(name) == DEFAULT_GROUP else name
+            for name in named
+        }
+        used = set(roles.names())
+        self._others = [name for name in grid.header if name not in used]
+        self._shared = lru_cache(_REMEMBERED)(str)
+        self._labels = lru_cache(_REMEMBERED)(self._split_labels)
+
+    def records(self) -> Iterator[Record]:
+        grid, reading = self._grid, self._reading
+        if self._roles.image:
+            sample = grid.sampled(self._roles.image)
+            self._images.settle(name for cell in sample for name in image_names(cell))
+        ends_in_text = grid.header[-1] in (self._roles.text or ())
+        for count, (number, cells) in enumerate(grid.rows()):
+            reading.pace.tick()
+            if count == limits.TABLE_ROWS:
+                raise SourceError(TOO_LONG)
+            if tuple(map(str.strip, cells)) == grid.header:
+                continue  # tables that were joined end to end
+            if (
+                grid.delimiter
+                and not ends_in_text
+                and any(map(str.strip, cells[len(grid.header) :]))
+            ):
+                sign = "a tab" if grid.delimiter == "\t" else f"“{grid.delimiter}”"
+                reason = f"it has more cells than the header; put text with {sign} in quotes"
+                reading.skip(f"row {number}", reason, self._path)
+            else:
+                yield from self._of_row(
+                    dict(zip(grid.header, grid.fitted(cells), strict=True)), number
+                )
+
+    def _of_row(self, row: dict[str, str], number: int) -> Iterator[Record]:
+        record = self._exported_record(row) if self._exported else self._record(row)
+        side = row.get(self._roles.split or "", "").strip()
         if side and not record.split:
-            reading.skip(f"the split “{side}”", "it means neither train nor test", path)
-        cell = row.get(columns.image or "", "")
-        if not cell.strip() and record.text:
+            self._skip(f"the split “{side}”", "it means neither train nor test")
+        names = image_names(row.get(self._roles.image or "", ""))
+        if not names and record.text:
             if record.split == "test":  # a text alone is a landmark, and so is trained on
-                reading.skip(f"row {number}", "it is held out, and names no image", path)
+                self._skip(f"row {number}", "it is held out, and names no image")
             else:
                 yield record
-        for name in filter(str.strip, listed(cell) or [cell]):
-            image = images.find(name, (*record.labels, side))
-            if isinstance(image, Path):
-                yield replace(
-                    record, image=image, image_cell=record.image_cell if exported else name
-                )
-            else:
-                reading.skip(name.strip(), image, path)
-
-
-def _fitted(cells: list[str], grid: Grid) -> list[str]:
-    """One cell for each column. Surplus ones are pieces of the last, if it was not quoted."""
-    width = len(grid.header)
-    if len(cells) <= width:
-        return cells + [""] * (width - len(cells))
-    last = grid.delimiter.join(cells[width - 1 :]).rstrip(grid.delimiter)
-    return [*cells[: width - 1], last if grid.delimiter else cells[width - 1]]
-
-
-def _record(row: dict[str, str], columns: Columns, guessed: bool, path: Path) -> Record:
-    texts = (text for name in columns.text or () for text in listed(row[name]) or [row[name]])
-    groups = {
-        DEFAULT_GROUP if guessed or label_key(name) == DEFAULT_GROUP else name: split_labels(
-            row[name]
+        page = self._grid.pages.get(number) or (_file_name(names[0]) if len(names) > 1 else "")
+        if page and record.text:
+            record = replace(record, page=page, shares_page_text=True)
+        hints = (
+            *record.labels,
+            *(name for group in record.groups.values() for name in group),
+            side,
         )
-        for name in columns.labels or ()
-    }
-    used = {columns.image, columns.split, *(columns.text or ()), *(columns.labels or ())}
-    return Record(
-        image=None,
-        source=path,
-        text="\n".join(dict.fromkeys(filter(None, map(tidy, texts)))),
-        labels=groups.pop(DEFAULT_GROUP, ()),
-        split=parse_split(row[columns.split]) if columns.split else None,
-        groups=groups,
-        columns={name: cell for name, cell in row.items() if name not in used and cell.strip()},
-    )
+        for name in names:
+            image = self._images.find(name, hints)
+            if isinstance(image, Path):
+                yield replace(record, image=image, image_cell=self._as_written(name, record))
+            else:
+                self._skip(name.strip(), image)
+
+    def _record(self, row: dict[str, str]) -> Record:
+        texts = (text for column in self._texts for text in column.texts(row[column.name]))
+        labels, groups = self._labels(*(row[name] for name in self._group_of))
+        others = {name: self._shared(row[name]) for name in self._others if row[name].strip()}
+        return Record(
+            image=None,
+            source=self._path,
+            text="\n".join(dict.fromkeys(filter(None, texts))),
+            labels=labels,
+            split=parse_split(row[self._roles.split]) if self._roles.split else None,
+            groups=groups,
+            columns=others or EMPTY,
+        )
+
+    def _exported_record(self, row: dict[str, str]) -> Record:
+        record = pair_record(row, self._path)
+        if self._roles.text == ("text",) and not self._group_of:
+            return record
+        chosen = self._record(row)  # the user has given a role to a column that they added
+        return replace(
+            record,
+            text=record.text if self._roles.text == ("text",) else chosen.text,
+            groups={**record.groups, **chosen.groups},
+        )
+
+    def _split_labels(self, *cells: str) -> tuple[tuple[str, ...], _Groups]:
+        groups = dict(zip(self._group_of.values(), map(split_labels, cells), strict=True))
+        return groups.pop(DEFAULT_GROUP, ()), groups or EMPTY
+
+    def _as_written(self, name: str, record: Record) -> str:
+        if record.exported:
+            return record.image_cell
+        # An image that the table held is named by the place where it was put.
+        return Path(name).name if name.startswith(str(self._reading.unpack_folder)) else name
+
+    def _skip(self, name: str, reason: str) -> None:
+        self._reading.skip(name, reason, self._path)
+
+
+def _file_name(name: str) -> str:
+    return name.partition("?")[0].replace("\\", "/").rpartition("/")[2]

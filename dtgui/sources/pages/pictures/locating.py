@@ -10,7 +10,7 @@ from dtgui.imaging.decode import ImageError, open_image
 from dtgui.sources.finding import fold, is_remote
 from dtgui.sources.pages.pictures.assets import is_assets_name
 from dtgui.sources.reading import Reading
-from dtgui.sources.tables.images import FILE_URL
+from dtgui.sources.tables.image_names import FILE_URL
 
 # Site generators publish these folders at the root of the site.
 _PUBLISHED = ("", "static/", "public/", "assets/", "docs/", "source/", "src/")

@@ -9,7 +9,7 @@ from dtgui.sources.labels import clean_label
 from dtgui.sources.pages.markup.outline import Outline, PageImage, Passage
 from dtgui.sources.pages.prose.captions import find_captions
 from dtgui.sources.pages.prose.context import Context, find_contexts, is_prose
-from dtgui.sources.tables.images import names_image
+from dtgui.sources.tables.image_names import names_image
 
 _LONGEST_TEXT = 20_000
 _LONGEST_PART = 2_000

@@ -1,0 +1,1 @@
+"""JSON: parsing it, and finding the table in it."""

@@ -1,0 +1,1 @@
+"""Exports of photo services and social networks, and of their downloaders."""
