@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dtgui.sources import limits
 from dtgui.sources.data_files.delimited import read_delimited_text
-from dtgui.sources.decoding import SourceError, read_bytes, tidy
+from dtgui.sources.decoding import SourceError, decode, file_size, read_bytes, tidy
 from dtgui.sources.finding import NO_IMAGE_REASON
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
@@ -27,14 +27,12 @@ def read_plain_text(path: Path, reading: Reading) -> Iterator[Record]:
     if not reading.finder.twins(path) and is_about_folder(path, reading):
         return
     twins = reading.described_by(path)
-    data = read_bytes(path, limits.TEXT_BYTES if twins else limits.TABLE_BYTES)
-    is_long = len(data) > limits.TEXT_BYTES
+    is_table = not twins and file_size(path) > limits.TEXT_BYTES and _starts_as_table(path)
+    data = read_bytes(path, limits.TABLE_BYTES if is_table else limits.TEXT_BYTES)
     text = reading.decode(data, path)
-    if _lists_images(text, least=2 if twins else 1):
+    if is_table or _lists_images(text, least=2 if twins else 1):
         yield from read_delimited_text(text, path, reading)
         return
-    if is_long:
-        raise SourceError(f"larger than the limit of {limits.TEXT_BYTES // limits.MB} MB")
     text = tidy(text)
     if _BOXES.fullmatch(text):
         raise SourceError("it holds coordinates, not words")
@@ -59,6 +57,11 @@ def read_class_file(path: Path, reading: Reading) -> Iterator[Record]:
 def is_about_folder(path: Path, reading: Reading) -> bool:
     """Whether this is a README or its like, and was only met on the way."""
     return bool(_ABOUT_THE_FOLDER.fullmatch(path.stem) and reading.root_of(path))
+
+
+def _starts_as_table(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return _lists_images(decode(stream.read(_SAMPLED_BYTES)), least=1)
 
 
 def _lists_images(text: str, least: int) -> bool:

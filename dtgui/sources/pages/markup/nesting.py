@@ -39,7 +39,8 @@ _ENDS = {
 
 def check_nesting(markup: str, tick: Callable[[], None]) -> None:
     """Follow the tags roughly as a parser would. Its time grows with the square of the depth."""
-    if markup.count("<") > 3 * limits.PAGE_ELEMENTS:  # spares a long count
+    ends = markup.count("</")
+    if max(markup.count("<") - ends, ends) > limits.PAGE_ELEMENTS:  # spares the long count below
         raise SourceError(TOO_MANY)
     tags = _OpenTags()
     position = elements = 0
