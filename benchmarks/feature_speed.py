@@ -15,11 +15,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from dtgui.bundled import SAMPLE
-from dtgui.encoders.image.base import extract_each
 from dtgui.encoders.image.catalogue import new_encoder
-from dtgui.encoders.image.dinov2_weights import weights_present
 from dtgui.encoders.image.handcrafted.classic import SIDE
 from dtgui.encoders.image.handcrafted.patches import SIFT_CELLS, STEP, dense_sift
+from dtgui.encoders.networks.published import MODELS
+from dtgui.encoders.networks.weights import find_weights
 from dtgui.imaging.decode import IMAGE_SUFFIXES, load_image
 
 ROUNDS = 5
@@ -65,7 +65,7 @@ def compare_cores(name: str, paths: list[Path]) -> None:
     extractor.fit(paths[:40])
 
     def extract(cores: int) -> None:
-        deque(extract_each(extractor, paths, cores), maxlen=0)
+        deque(extractor.extract_each(paths, cores), maxlen=0)
 
     one, two = len(paths) / best_times(partial(extract, 1), partial(extract, 2))
     print(f"{name}: {two / one:.2f}× as fast on two cores ({two:.0f} against {one:.0f} images/s)")
@@ -82,7 +82,7 @@ def main() -> None:
     with threadpool_limits(1):
         compare_dense_sift(paths[:40])
         for name, count in IMAGES.items():
-            if name == "dinov2" and not weights_present():
+            if name == "dinov2" and not find_weights(MODELS[name]):
                 print("dinov2: not timed, as its weights have not been downloaded")
             else:
                 compare_cores(name, paths[:count])

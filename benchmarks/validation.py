@@ -18,12 +18,9 @@ import numpy as np
 from quality import SHARED, read_rows
 
 from dtgui.bundled import SAMPLE
-from dtgui.encoders.image.base import extract_each
 from dtgui.encoders.image.catalogue import new_encoder
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.learners.catalogue import METHODS, new_estimator
-from dtgui.progress import silent
-from dtgui.workflow.index.extraction import make_ready
 
 FOLDS = 3
 KNOWN = 10
@@ -44,9 +41,9 @@ def training_pairs(name: str, shared: Path) -> tuple[list[Path], list[str], np.n
 
 def image_features(files: list[Path], kind: str) -> np.ndarray:
     extractor = new_encoder(kind)
-    make_ready(extractor, silent)
+    extractor.prepare()
     extractor.fit(files)
-    return np.array(list(extract_each(extractor, files)))
+    return np.array(list(extractor.extract_each(files)))
 
 
 def buried(texts: list[str]) -> list[str]:

@@ -5,6 +5,8 @@ from .api import export as export
 from .api import list_runs as list_runs
 from .api import rename_run as rename_run
 from .api import use_run as use_run
+from .encoders.image.base import ImageEncoder as ImageEncoder
+from .encoders.image.catalogue import register_encoder as register_encoder
 from .encoders.text.tfidf import TextEncoder as TextEncoder
 from .errors import Cancelled as Cancelled
 from .errors import DtguiError as DtguiError

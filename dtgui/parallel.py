@@ -3,11 +3,13 @@
 import os
 import sys
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import lru_cache
+from math import inf
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -46,6 +48,19 @@ def ordered_map(
                 yield pending.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def in_batches(items: Iterable[Item], size: int, seconds: float = inf) -> Iterator[list[Item]]:
+    """Lists of `size` items, or of as many as came within `seconds`."""
+    batch: list[Item] = []
+    due = time.monotonic() + seconds
+    for item in items:
+        batch.append(item)
+        if len(batch) == size or time.monotonic() > due:
+            yield batch
+            batch, due = [], time.monotonic() + seconds
+    if batch:
+        yield batch
 
 
 @lru_cache(maxsize=1)

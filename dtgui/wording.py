@@ -11,6 +11,10 @@ def quoted(words: Sequence[str]) -> str:
     return ", ".join(f"“{word}”" for word in words)
 
 
+def file_size(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
 def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{seconds:.2g} s" if seconds >= 0.01 else "under 0.01 s"

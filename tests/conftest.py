@@ -7,6 +7,9 @@ import os
 
 # Read when NumPy loads, here and in child processes. On such small arrays, more threads are slower.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+# No test downloads a model, or finds one that was downloaded.
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=f"{__file__}.no-models")
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the tests that import onnxruntime themselves
 
 import shutil
 import threading
@@ -14,11 +17,14 @@ import threading
 import pytest
 
 import dtgui
+from dtgui.encoders.networks.published import MODELS
 from dtgui.project.settings import remember
+from tests import tiny_models
 from tests.made_up import write_collection
 
-# platformdirs obeys the first three on Linux and macOS, and the others on Windows.
+# platformdirs obeys the first four on Linux and macOS, and the others on Windows.
 _USER_FOLDERS = (
+    "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "XDG_STATE_HOME",
@@ -51,6 +57,22 @@ def no_leaked_threads():
         thread.join(1)
     leaked = [thread.name for thread in new if thread.is_alive()]
     assert not leaked, f"The test left threads running: {leaked}"
+
+
+@pytest.fixture(scope="session")
+def tiny_models_once(tmp_path_factory):
+    folders = {name: tmp_path_factory.mktemp(name) for name in MODELS}
+    writers = {"siglip2": tiny_models.write_siglip2, "dinov2": tiny_models.write_dinov2}
+    return {name: (writers[name](folder), folder) for name, folder in folders.items()}
+
+
+@pytest.fixture
+def tiny_networks(tiny_models_once, monkeypatch):
+    """Makes `siglip2` and `dinov2` small networks with random weights. Gives their folders."""
+    for name, (model, folder) in tiny_models_once.items():
+        monkeypatch.setitem(MODELS, name, model)
+        monkeypatch.setenv(model.folder_variable, str(folder))
+    return {name: folder for name, (_, folder) in tiny_models_once.items()}
 
 
 @pytest.fixture(scope="session")

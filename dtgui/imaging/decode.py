@@ -9,12 +9,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias, Union
 
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from dtgui.errors import DtguiError
 from dtgui.imaging.pixels import to_srgb
+
+if TYPE_CHECKING:
+    import numpy as np
 
 MAX_PIXELS = 300_000_000  # the largest phone cameras write 200 million
 MAX_FILE_BYTES = 2 * 1024**3
@@ -34,7 +37,7 @@ _FORMATS = {
 }
 IMAGE_SUFFIXES = frozenset(suffix for suffixes in _FORMATS.values() for suffix in suffixes)
 
-ImageSource = str | os.PathLike | bytes | Image.Image
+ImageSource: TypeAlias = Union[str, os.PathLike, bytes, Image.Image, "np.ndarray"]
 
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _TURN_UPRIGHT = {
@@ -69,8 +72,10 @@ def open_image(source: ImageSource) -> Iterator[Image.Image]:
         with _plain_reasons():
             if isinstance(source, Image.Image):
                 image = source
-            else:
+            elif isinstance(source, str | os.PathLike | bytes):
                 image = stack.enter_context(_identify(stack.enter_context(_open_stream(source))))
+            else:
+                image = _from_pixels(source)
         if image.width * image.height > MAX_PIXELS:
             raise ImageError(_TOO_MANY_PIXELS)
         if not image.width or not image.height:
@@ -92,6 +97,15 @@ def load_image(source: ImageSource, max_side: int | None) -> Image.Image:
                 image.close()  # frees the pixels before the next huge image starts
         picture.info = {}
         return picture if turn is None else picture.transpose(turn)
+
+
+def _from_pixels(pixels: "np.ndarray") -> Image.Image:
+    if pixels.dtype != "uint8" or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
+        raise ImageError(
+            "pixels must be uint8, as height × width with 3 or 4 channels or none, "
+            f"and these are {pixels.dtype} of shape {pixels.shape}"
+        )
+    return Image.fromarray(pixels)
 
 
 def _fitted(size: tuple[int, int], max_side: int | None) -> tuple[int, int]:

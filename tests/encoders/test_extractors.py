@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dtgui.encoders.image.base import extract_each
 from dtgui.encoders.image.catalogue import new_encoder, restore_encoder
 from dtgui.errors import Cancelled, DtguiError
 from dtgui.imaging.decode import ImageError
@@ -68,7 +67,7 @@ def test_a_newer_recipe_is_refused(extractor):
 
 
 def test_a_bad_file_gives_its_reason_and_the_rest_go_on(extractor, photo):
-    first, bad, last = extract_each(extractor, [photo(4), b"", photo(5)])
+    first, bad, last = extractor.extract_each([photo(4), b"", photo(5)])
     assert isinstance(bad, ImageError)
     np.testing.assert_allclose(first, extractor.extract(photo(4)), atol=1e-3)
     np.testing.assert_allclose(last, extractor.extract(photo(5)), atol=1e-3)

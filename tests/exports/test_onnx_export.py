@@ -4,16 +4,13 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from onnx import TensorProto, helper, numpy_helper
 
 import dtgui
-from dtgui.encoders.image import dinov2
 from dtgui.learners.catalogue import METHODS
 from dtgui.learners.transform_graph import _TWO_INPUTS, OPS, TransformGraph
 from dtgui.model.onnx_graph import TRANSLATIONS, embedding_model
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.export.catalogue import export
-from dtgui.workflow.index import extraction
 from dtgui.workflow.index.index_cache import IndexCache
 
 
@@ -59,45 +56,30 @@ def test_every_method_gives_the_vectors_of_embed(project, tmp_path):
         assert "extractor.extract(image)" in model.doc_string
 
 
-@pytest.fixture
-def small_network(monkeypatch):
-    """Stands in for DINOv2: the same input and output, and a few of its pixels between."""
-
-    def model(self=None):
-        nodes = [
-            helper.make_node("Cast", ["pixels"], ["real"], to=TensorProto.FLOAT),
-            helper.make_node("Flatten", ["real"], ["flat"]),
-            helper.make_node("Gather", ["flat", "some"], ["features"], axis=1),
-        ]
-        graph = helper.make_graph(
-            nodes,
-            "small",
-            [helper.make_tensor_value_info("pixels", TensorProto.UINT8, ["batch", 154, 154, 3])],
-            [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["batch", 384])],
-            [numpy_helper.from_array(np.arange(384, dtype=np.int64) * 185, "some")],
-        )
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-
-    def extract(self, source):
-        return self.pixels(source).ravel()[::185][:384].astype(np.float32)
-
-    monkeypatch.setattr(dinov2.Dinov2Encoder, "onnx_model", model)
-    monkeypatch.setattr(dinov2.Dinov2Encoder, "extract", extract)
-    monkeypatch.setattr(extraction, "fetch_weights", lambda progress: None)
-
-
-def test_with_dinov2_the_model_starts_from_pixels(project, tmp_path, small_network):
-    dtgui.train(project, dtgui.Recipe(features="dinov2"))
+@pytest.mark.parametrize(
+    ("features", "inputs", "described"),
+    [
+        ("dinov2", ["pixels"], "154 × 154 (bicubic"),
+        ("siglip2+dinov2", ["pixels_siglip2", "pixels_dinov2"], "224 × 224 (bilinear"),
+    ],
+)
+def test_with_published_networks_the_model_starts_from_pixels(
+    project, tmp_path, tiny_networks, features, inputs, described
+):
+    dtgui.train(project, dtgui.Recipe(features=features))
     model, metric = exported(project, tmp_path)
-    images = images_of(project)[::13]
-    pixels = np.stack([metric.extractor.pixels(image) for image in images])
-    np.testing.assert_allclose(run(model, pixels=pixels), metric.embed(images), atol=1e-4)
+    images, parts = images_of(project)[::13], getattr(metric.extractor, "parts", [metric.extractor])
+    pixels = [np.stack([part.pixels(image) for image in images]) for part in parts]
+    vectors, expected = run(model, **dict(zip(inputs, pixels, strict=True))), metric.embed(images)
+    # dtgui's own SigLIP 2 is quantised, and the exported one is not.
+    np.testing.assert_allclose(vectors, expected, atol=1e-4 if features == "dinov2" else 0.03)
     assert [output.name for output in model.graph.output] == ["vector"]
-    assert "154 × 154" in model.doc_string
+    assert {entry.domain for entry in model.opset_import} == {""}
+    assert described in model.doc_string
 
 
 def test_a_model_that_disagrees_is_not_put_in_place(project, tmp_path, monkeypatch):
-    monkeypatch.setitem(TRANSLATIONS, "unit", lambda writer, x: writer.op("Mul", x, 3))
+    monkeypatch.setitem(TRANSLATIONS, "unit", lambda writer, x: writer.op("Mul", x, 3.0))
     path = tmp_path / "m.onnx"
     path.write_bytes(b"earlier")
     with pytest.raises(dtgui.DtguiError, match="differ"):
@@ -105,7 +87,8 @@ def test_a_model_that_disagrees_is_not_put_in_place(project, tmp_path, monkeypat
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"earlier"
 
 
-def test_the_check_needs_one_readable_image(project, tmp_path):
+def test_the_check_needs_one_readable_image(project, tmp_path, tiny_networks):
+    dtgui.train(project, dtgui.Recipe("dinov2", "ed"))
     kept, *others = images_of(project)
     for image in others:
         image.write_bytes(b"")

@@ -3,7 +3,6 @@ import threading
 import numpy as np
 import pytest
 
-from dtgui.encoders.image.dinov2_weights import FOLDER_VARIABLE
 from dtgui.gui.pages.train import page
 from dtgui.gui.widgets.line_chart import round_ticks, tick_labels
 from dtgui.progress import Step
@@ -92,7 +91,7 @@ def test_a_numpy_warning_in_the_worker_reaches_the_window(trained, monkeypatch):
 
 
 def test_without_the_weights_classic_features_are_offered(trained, monkeypatch, tmp_path):
-    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    monkeypatch.setenv("DTGUI_DINOV2_DIR", str(tmp_path))
     trained.go("train")
     trained.click_button("DINOv2")
     trained.click_button("Train")

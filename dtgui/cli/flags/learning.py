@@ -4,14 +4,21 @@ import argparse
 import math
 
 from dtgui.cli.flags import values
-from dtgui.encoders.image.catalogue import FEATURES
+from dtgui.encoders.image.catalogue import FEATURES, feature_kind
+from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
 
 
 def add_flags(commands: values.Commands) -> None:
     for name in ("train", "compare", "curve"):
         add = commands[name].add_argument
-        add("--features", type=str.lower, choices=FEATURES, default="classic")
+        add(
+            "--features",
+            type=_features,
+            default="classic",
+            help=f"{', '.join(FEATURES)}, your own MODEL.onnx or VECTORS.npz (.npy, .parquet), "
+            "or several joined by +; default: classic",
+        )
         add("--seed", type=int, default=0, metavar="N")
         add("--set", action="append", default=[], metavar="NAME=VALUE", help="a method's setting")
         add("--refit", action="store_true", help="learn the codebooks again")
@@ -51,7 +58,14 @@ def add_run_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--run", metavar="NAME", help="a run, as “dtgui runs” lists them")
     add("--method", type=str.lower, choices=METHODS, help="the latest run of this method")
-    add("--features", type=str.lower, choices=FEATURES, help="if it was trained on several")
+    add("--features", type=_features, help="if it was trained on several")
+
+
+def _features(text: str) -> str:
+    try:
+        return feature_kind(text).name
+    except DtguiError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def _weighted_source(text: str) -> tuple[str, float]:

@@ -3,24 +3,31 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from dtgui.encoders.text.base import TextTower
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import ImageError, ImageSource
 from dtgui.parallel import ordered_map
 from dtgui.progress import Progress, silent
 
+Outcome = np.ndarray | ImageError  # an image's numbers, or the reason why it has none
+
 
 class ImageEncoder(ABC):
-    """Turns an image into a vector of fixed length."""
+    """Turns an image into a vector of fixed length.
 
-    name: ClassVar[str]
-    dimensions: ClassVar[int]
+    A subclass sets `name` and `dimensions`, and defines `extract`. One that learns from images
+    also sets `needs_fit`, and defines `fit`, `arrays` and `restore`. See `register_encoder`.
+    """
+
+    name: str
+    dimensions: int
     histograms: ClassVar[bool] = False  # L1 histograms, which learners should square-root
-    needs_fit: ClassVar[bool] = False  # has codebooks, which `fit` learns
+    needs_fit = False  # has codebooks, which `fit` learns
     version: ClassVar[int] = 1  # of the recipe: exported metrics depend on its exact results
     codebook_shapes: ClassVar[Mapping[str, tuple[int, ...]]] = {}
 
@@ -36,6 +43,19 @@ class ImageEncoder(ABC):
     @abstractmethod
     def extract(self, source: ImageSource) -> np.ndarray:
         """The image's float32 vector. Safe to call from many threads; raises `ImageError`."""
+
+    def extract_each(
+        self, sources: Iterable[ImageSource], cores: int | None = None
+    ) -> Generator[Outcome, None, None]:
+        """Each image's vector, in order, or the reason why it has none."""
+        return attempt_each(self.extract, sources, cores)
+
+    def prepare(self, progress: Progress = silent) -> None:  # noqa: B027
+        """Do now, where it can be watched and cancelled, any download that first use would do."""
+
+    def text_tower(self) -> TextTower | None:
+        """A new encoder of sentences into the space of these features, if the model has one."""
+        return None
 
     def arrays(self) -> dict[str, np.ndarray]:
         if self.needs_fit and not self._codebooks:
@@ -65,7 +85,7 @@ class ImageEncoder(ABC):
         """Equal for two extractors only if they give the same vectors."""
         digest = hashlib.sha256(json.dumps([self.name, self.settings()], sort_keys=True).encode())
         for _, array in sorted(self.arrays().items()):
-            digest.update(array.tobytes())
+            digest.update(np.ascontiguousarray(array))
         return digest.hexdigest()[:16]
 
     def _learn_codebooks(
@@ -74,14 +94,12 @@ class ImageEncoder(ABC):
         return {}
 
 
-def extract_each(
-    extractor: ImageEncoder, sources: Iterable[ImageSource], cores: int | None = None
-) -> Generator[np.ndarray | ImageError, None, None]:
-    """Each image's vector, in order, or the reason why it has none."""
-
-    def attempt(source: ImageSource) -> np.ndarray | ImageError:
+def attempt_each(
+    function: Callable[[ImageSource], np.ndarray], sources: Iterable[ImageSource], cores: int | None
+) -> Generator[Outcome, None, None]:
+    def attempt(source: ImageSource) -> Outcome:
         try:
-            return extractor.extract(source)
+            return function(source)
         except ImageError as error:
             return ImageError(*error.args)  # without the traceback, which holds the pixels
 

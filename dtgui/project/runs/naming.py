@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from pathlib import PurePath
 from typing import Any
 
+from dtgui.encoders.image.catalogue import feature_kind
 from dtgui.errors import DtguiError
 from dtgui.project.runs.run import TEXT, Run
 from dtgui.project.sql import storable
@@ -24,7 +24,9 @@ def valid_name(name: str) -> str:
 
 def name_for(recipe: Mapping[str, Any]) -> str:
     """The method and features, then whatever is not the default: `dt-cos-classic-tuned`."""
-    parts = [recipe["method"], PurePath(recipe["features"]).stem]
+    kind = feature_kind(recipe["features"])
+    features = (one.file.stem if one.file else one.name for one in kind.parts or [kind])
+    parts = [recipe["method"], "+".join(features)]
     if recipe["learn_from"] != {TEXT: 1}:
         weights = recipe["learn_from"].items()
         parts.append("+".join(one if size == 1 else f"{one}={size:g}" for one, size in weights))

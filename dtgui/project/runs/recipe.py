@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from dtgui.encoders.image.catalogue import FEATURES
+from dtgui.encoders.image.catalogue import feature_kind
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS, method_named
 from dtgui.learners.setting import Value
@@ -20,7 +20,8 @@ class Recipe:
     Parameters
     ----------
     features : str, default="classic"
-        The image features, as `dtgui train --features` takes them.
+        "siglip2", "dinov2", "classic", "sift" or a registered name; the path of your own ONNX
+        model, or of your own vectors (.npz, .npy, .parquet); or several joined by "+".
     method : str, default="dt-cos"
         "dt-cos", "dt-lin", "ed", "kml-dml", "htl", "cca", "kernel-ridge" or a registered one.
     seed : int, default=0
@@ -48,9 +49,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         method = method_named(self.method)
-        if self.features not in FEATURES:
-            choices = ", ".join(FEATURES)
-            raise DtguiError(f"Unknown image features “{self.features}”. Choose from {choices}.")
+        object.__setattr__(self, "features", feature_kind(self.features).name)
         if not 0 <= self.seed <= LARGEST_SEED:
             raise DtguiError(f"The seed must be a whole number from 0 to {LARGEST_SEED}.")
         offered = {setting.name: setting for setting in method.settings}

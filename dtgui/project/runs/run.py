@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from dtgui.encoders.image.catalogue import FEATURES
+from dtgui.encoders.image.catalogue import features_title
 from dtgui.learners.catalogue import METHODS
 from dtgui.wording import counted
 
@@ -84,7 +84,7 @@ class Run:
 
     @property
     def features_title(self) -> str:
-        return FEATURES[self.features].title if self.features in FEATURES else self.features
+        return features_title(self.features)
 
     @property
     def full_title(self) -> str:

@@ -15,7 +15,6 @@ from dtgui.imaging.decode import IMAGE_SUFFIXES, ImageError
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, Step, silent
 from dtgui.sources.walking import walk
-from dtgui.workflow.index.extraction import make_ready
 
 
 def embed_files(
@@ -23,7 +22,7 @@ def embed_files(
 ) -> tuple[int, list[tuple[str, str]]]:
     """Write `paths` and `vectors`. Returns their number, and each skipped file with its reason."""
     files = list(dict.fromkeys(_image_files(sources, progress)))
-    make_ready(metric.extractor, progress)
+    metric.extractor.prepare(progress)
     skipped: list[tuple[str, str]] = []
 
     def usable() -> Iterator[tuple[str, np.ndarray]]:

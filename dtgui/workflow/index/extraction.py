@@ -6,8 +6,7 @@ from contextlib import closing
 
 import numpy as np
 
-from dtgui.encoders.image.base import ImageEncoder, extract_each
-from dtgui.encoders.image.dinov2_weights import fetch_weights
+from dtgui.encoders.image.base import ImageEncoder
 from dtgui.errors import warn
 from dtgui.imaging.decode import ImageError
 from dtgui.progress import Progress, Step
@@ -21,8 +20,7 @@ _MOST_UNSAVED_SECONDS = 15
 
 
 def make_ready(extractor: ImageEncoder, progress: Progress) -> None:
-    if extractor.name == "dinov2":
-        fetch_weights(progress)
+    extractor.prepare(progress)
 
 
 def feature_store(project: Project, extractor: ImageEncoder) -> VectorStore:
@@ -46,7 +44,7 @@ def extract_missing(
     failures = []
     saved_at = time.monotonic()
     try:
-        with closing(extract_each(extractor, (project.locate(m.path) for m in due))) as results:
+        with closing(extractor.extract_each(project.locate(m.path) for m in due)) as results:
             for done, (sample, result) in enumerate(zip(due, results, strict=True), 1):
                 if isinstance(result, ImageError):
                     failures.append(f"{sample.path}: {result}")

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 
-from dtgui.encoders.image.catalogue import FEATURES
+from dtgui.encoders.image.catalogue import features_title
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import button_for
 from dtgui.gui.widgets.layout import column, row
@@ -50,7 +50,7 @@ class CurveView(Panel):
         )
         self._note.setText(
             f"Mean NN error on {curve.scored_images:,} held-out images, as labelled when it was "
-            f"drawn, with {FEATURES[curve.features].title} features."
+            f"drawn, with {features_title(curve.features)} features."
             + " Out of date: the training images or texts have changed."
             * stale
         )

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QSpinBox, QWidget
 
 from dtgui.encoders.image.catalogue import FEATURES
-from dtgui.encoders.image.dinov2_weights import use_weights_folder
+from dtgui.features.dinov2_weights import use_weights_folder
 from dtgui.gui import choosers
 from dtgui.gui.pages.train.method_settings import MethodSettings
 from dtgui.gui.runtime.worker import Task

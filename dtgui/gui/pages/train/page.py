@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from dtgui.encoders.image.dinov2_weights import WeightsUnavailable
+from dtgui.encoders.networks.weights import WeightsUnavailable
 from dtgui.errors import DtguiError
 from dtgui.gui.pages.train.form import RecipeForm
 from dtgui.gui.pages.train.metric_list import MetricList

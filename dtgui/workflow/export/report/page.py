@@ -9,7 +9,7 @@ import jinja2
 
 from dtgui.atomic import replacing
 from dtgui.bundled import RESOURCES
-from dtgui.encoders.image.catalogue import FEATURES
+from dtgui.encoders.image.catalogue import features_title
 from dtgui.learners.catalogue import METHODS, Method
 from dtgui.progress import Progress, Step
 from dtgui.project.content.samples import training_digest, training_pairs
@@ -122,4 +122,5 @@ def _template() -> jinja2.Template:
     )
     environment.filters["counted"] = counted
     constants = {"version": version("dtgui"), "today": date.today(), "protocol": PROTOCOL}
-    return environment.get_template("report.html", globals=constants | {"features": FEATURES})
+    named = {"features_title": features_title}
+    return environment.get_template("report.html", globals=constants | named)

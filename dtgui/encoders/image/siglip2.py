@@ -1,0 +1,16 @@
+"""SigLIP 2's image tower, whose vectors can be compared with those of sentences."""
+
+from PIL import Image
+
+from dtgui.encoders.image.network import PublishedEncoder
+from dtgui.encoders.networks.towers import Siglip2Images
+from dtgui.encoders.text.siglip2 import Siglip2TextTower
+
+
+class Siglip2Encoder(PublishedEncoder):
+    name = "siglip2"
+    tower = Siglip2Images
+    resampling = Image.Resampling.BILINEAR
+
+    def text_tower(self) -> Siglip2TextTower:
+        return Siglip2TextTower(self.model)

@@ -1,0 +1,1 @@
+"""Neural networks: finding their weights, assembling their graphs, and running them."""
