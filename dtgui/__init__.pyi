@@ -5,6 +5,7 @@ from .api import export as export
 from .api import list_runs as list_runs
 from .api import rename_run as rename_run
 from .api import use_run as use_run
+from .api import write_xmp as write_xmp
 from .encoders.image.base import ImageEncoder as ImageEncoder
 from .encoders.image.catalogue import register_encoder as register_encoder
 from .encoders.text.tfidf import TextEncoder as TextEncoder
@@ -28,6 +29,8 @@ from .model.metric_file import load_metric as load_metric
 from .project.project import Project as Project
 from .project.runs.recipe import Recipe as Recipe
 from .project.runs.run import Run as Run
+from .workflow.export.catalogue import Export as Export
+from .workflow.export.catalogue import register_export as register_export
 from .workflow.importing.batch import import_sources as import_sources
 from .workflow.training.landmark_curve import landmark_curve as landmark_curve
 from .workflow.training.train import compare_methods as compare_methods

@@ -1,11 +1,10 @@
 """The commands, for Python programs."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 from dtgui.project.content.label_groups import choose_group
 from dtgui.project.project import Project
@@ -15,6 +14,8 @@ from dtgui.project.runs.run import Run
 from dtgui.workflow.evaluation import evaluate as evaluation
 from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports
+from dtgui.workflow.export.choosing import choose_images
+from dtgui.workflow.export.sidecars import SidecarOptions, write_sidecars
 from dtgui.workflow.importing.file_status import check_files
 from dtgui.workflow.index.index_cache import IndexCache
 
@@ -69,29 +70,86 @@ def evaluate(
 def export(
     project: Project,
     path: str | os.PathLike,
-    what: str = "metric",
+    what: str | None = None,
     method: str | None = None,
     progress: Progress = silent,
     run: str | None = None,
+    *,
+    where: Mapping[str, str] | None = None,
+    category: str | None = None,
+    images: Iterable[str | os.PathLike] | None = None,
+    group: str | None = None,
+    k: int | None = None,
+    names: bool = False,
 ) -> None:
-    """Write a run's metric file, or another kind of result.
+    """Write a table of labels, a run's metric file, or another kind of result.
 
     Parameters
     ----------
     project : Project
     path : str or path
         The file to write. It appears whole or not at all.
-    what : str, default="metric"
-        The kind of result, as `dtgui export --what` takes it.
+    what : str, optional
+        The kind of result, as `dtgui export --what` takes it. By default the suffix decides:
+        the metric for ".npz", and the table of labels for ".csv", ".xlsx" or ".jsonl".
     method : str, optional
         Take the latest run of this method. By default, the active run is taken.
     progress : callable, optional
         As for `train`.
     run : str, optional
         Take the run with this name.
+    where : mapping, optional
+        Take only the images with these values in a table's columns or in label groups.
+    category : str, optional
+        Take only the images with this label.
+    images : list of str or path, optional
+        Take only these images, in this order: by their paths, or as their table named them.
+    group : str, optional
+        The label group that "errors" and "report" score. By default, the first.
+    k : int, default=10
+        How many "neighbours" each image gets.
+    names : bool, default=False
+        Add the names and columns of the images' own tables to "neighbours".
     """
-    if what not in exports.EXPORTS:
-        raise DtguiError(f"Cannot export “{what}”. Choose from {', '.join(exports.EXPORTS)}.")
+    what = exports.choose_export(what, Path(path))
     check_files(project, progress)
     metric = choose_run(project, method, name=run) if exports.EXPORTS[what].needs_metric else None
-    exports.export(IndexCache(project), what, Path(path), metric, progress)
+    options = {
+        "images": choose_images(project, list((where or {}).items()), category, images),
+        "group": None if group is None else choose_group(project, group),
+        "k": k,
+        "names": names or None,
+    }
+    exports.export(IndexCache(project), what, Path(path), metric, progress, **options)
+
+
+def write_xmp(
+    project: Project,
+    *,
+    dry_run: bool = False,
+    lightroom: bool = False,
+    confirmed_only: bool = False,
+    where: Mapping[str, str] | None = None,
+    category: str | None = None,
+    images: Iterable[str | os.PathLike] | None = None,
+    progress: Progress = silent,
+) -> list[dict[str, Any]]:
+    """Write the labels into XMP sidecars, and return what `dtgui write-xmp --json` prints.
+
+    Parameters
+    ----------
+    project : Project
+    dry_run : bool, default=False
+        Only say what would change.
+    lightroom : bool, default=False
+        Name a new sidecar `a.xmp`, and not `a.jpg.xmp`.
+    confirmed_only : bool, default=False
+        Leave out the predicted labels that nobody has confirmed.
+    where, category, images : optional
+        Which images to take, as for `export`. By default, all.
+    progress : callable, optional
+        As for `train`.
+    """
+    chosen = choose_images(project, list((where or {}).items()), category, images)
+    options = SidecarOptions(lightroom, confirmed_only, dry_run)
+    return [one.as_json() for one in write_sidecars(project, chosen, options, progress)]

@@ -78,6 +78,10 @@ class Project:
         return self.folder.name
 
     @property
+    def own_folders(self) -> list[Path]:
+        return [self.folder / name for name in _OWN_FOLDERS]
+
+    @property
     def writable(self) -> bool:
         return self._lock is not None
 

@@ -29,7 +29,7 @@ def _content(project):
     return images, [text for text, _ in lone_texts(project)]
 
 
-@pytest.mark.parametrize("name", ["pairs.csv", "pairs.jsonl"])
+@pytest.mark.parametrize("name", ["pairs.csv", "pairs.jsonl", "pairs.xlsx"])
 def test_labels_and_text_import_again_without_loss(imported_project, tmp_path, name):
     project, folder = imported_project, collection(imported_project)
     for row, words in zip(rows(project).values(), (*AWKWARD, ""), strict=False):
@@ -97,7 +97,7 @@ def test_a_metric_file_carries_only_figures_that_it_earned(trained_project, tmp_
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("m.csv", "must end in"), ("absent/m.npz", "no folder"), ("metrics/m.npz", "project's own")],
+    [("m.txt", "must end in"), ("absent/m.npz", "no folder"), ("metrics/m.npz", "project's own")],
 )
 def test_a_bad_target_is_refused(trained_project, name, cause):
     with pytest.raises(DtguiError, match=cause):

@@ -5,9 +5,12 @@ from collections.abc import Callable, Sequence
 from dtgui.sources.decoding import SourceError
 from dtgui.sources.tables.pairs import holds_pairs
 
+LABEL_TABLE_MARK = "dtgui_split"  # no table of the user's has a column of this name
+
 # What each table of results is called, and a test of its set of column names. A spreadsheet may
 # have added or moved columns since. A new export adds its line here.
 RESULT_TABLES: dict[str, Callable[[set[str]], bool]] = {
+    "results": {LABEL_TABLE_MARK}.issubset,
     "neighbours": {"image", "rank", "neighbour", "distance"}.issubset,
     "errors": {"category", "held_out_images", "known_each_side"}.issubset,
     "vectors": lambda names: names >= {"image", "v0", "v1"} or names == {"image", "v0"},

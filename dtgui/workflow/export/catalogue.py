@@ -1,10 +1,10 @@
-"""Everything that can be taken out of a project. A new export is one function and one line."""
+"""Every file that can be taken out of a project. A new export is one file and one line."""
 
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
@@ -13,61 +13,120 @@ if TYPE_CHECKING:
     from dtgui.project.runs.run import Run
     from dtgui.workflow.index.index_cache import IndexCache
 
+NEIGHBOURS = 10
+_TABLES = (".csv", ".xlsx", ".jsonl")
+# The options that an export may take, and what each is called in a message.
+OPTIONS = {
+    "images": "a choice of images",  # their ids, in the order of the rows
+    "group": "a label group",  # a LabelGroup
+    "k": "a number of neighbours",
+    "names": "names from your tables",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Export:
+    """A kind of file that a project can write.
+
+    Parameters
+    ----------
+    title, summary : str
+        What the Export dialog shows.
+    suffixes : tuple of str
+        The endings that the file's name may have, such as ".csv".
+    writer : callable or "module:function"
+        Called as `writer(indexes, run, path, progress, **options)`. `indexes.project` is the
+        project, and `indexes.of(run)` has its vectors.
+    needs_metric : bool, default=True
+        Without it, `run` is None.
+    options : tuple of str, default=()
+        Those of "images", "group", "k" and "names" that the writer takes.
+    """
+
     title: str
     summary: str
     suffixes: tuple[str, ...]
-    writer: str  # "module:function" in this package, taking spaces, metric, path and progress
+    writer: str | Callable[..., None]
     needs_metric: bool = True
+    options: tuple[str, ...] = ()
 
 
+# In the order of the dialog. A file's suffix stands for the first export that has it.
 EXPORTS = {
+    "labels": Export(
+        "Labels",
+        "Your own names and columns, and each group’s labels with confidence and origin.",
+        _TABLES,
+        f"{__package__}.label_table:write_label_table",
+        needs_metric=False,
+        options=("images",),
+    ),
+    "pairs": Export(
+        "Labels and text",
+        "A table to edit or keep, which imports again without loss.",
+        _TABLES,
+        f"{__package__}.tables:write_project_pairs",
+        needs_metric=False,
+        options=("images",),
+    ),
+    "neighbours": Export(
+        "Neighbour lists",
+        "The nearest images of each image, with distances.",
+        _TABLES,
+        f"{__package__}.neighbours:write_neighbours",
+        options=("images", "k", "names"),
+    ),
     "metric": Export(
         "Metric",
         "One file that turns any image into a vector, for dtgui.load_metric or dtgui embed.",
         (".npz",),
-        "metric:write_metric",
+        f"{__package__}.metric:write_metric",
     ),
     "onnx": Export(
         "ONNX model",
-        "The metric for any ONNX runtime: from pixels with DINOv2, otherwise from features.",
+        "The metric for any ONNX runtime: from pixels with a deep model, else from features.",
         (".onnx",),
-        "onnx_model:write_onnx",
+        f"{__package__}.onnx_model:write_onnx",
     ),
     "vectors": Export(
         "Vectors",
         "One row for each image. Euclidean distance between rows is the metric.",
         (".npz", ".csv"),
-        "tables:write_project_vectors",
-    ),
-    "neighbours": Export(
-        "Neighbour lists",
-        "The ten nearest images of every image, with distances.",
-        (".csv",),
-        "tables:write_neighbours",
+        f"{__package__}.tables:write_project_vectors",
+        options=("images",),
     ),
     "errors": Export(
         "Error table",
         "NN error for each category and trained method.",
-        (".csv",),
-        "tables:write_errors",
+        _TABLES,
+        f"{__package__}.tables:write_errors",
+        options=("group",),
     ),
     "report": Export(
         "Report",
         "One web page with the figures, charts and example queries.",
         (".html",),
-        "report.page:write_report",
-    ),
-    "pairs": Export(
-        "Labels and text",
-        "A table that imports again without loss.",
-        (".csv", ".jsonl"),
-        "tables:write_project_pairs",
-        needs_metric=False,
+        f"{__package__}.report.page:write_report",
+        options=("group",),
     ),
 }
+
+
+def register_export(name: str, kind: Export) -> None:
+    """Offer `kind` under `name` in `dtgui.export`, `dtgui export --what` and the Export dialog."""
+    if name.lower() in EXPORTS:
+        raise DtguiError(f"There is already an export “{name}”.")
+    EXPORTS[name.lower()] = kind
+
+
+def choose_export(what: str | None, path: Path) -> str:
+    """The export with this name or, without a name, the one that the file's suffix stands for."""
+    if what is None:
+        fitting = (name for name, kind in EXPORTS.items() if path.suffix.lower() in kind.suffixes)
+        return next(fitting, "metric")
+    if what not in EXPORTS:
+        raise DtguiError(f"Cannot export “{what}”. Choose from {', '.join(EXPORTS)}.")
+    return what
 
 
 def export(
@@ -76,9 +135,22 @@ def export(
     path: Path,
     metric: "Run | None",
     progress: Progress = silent,
+    **options: Any,
 ) -> None:
-    """The file appears whole or not at all."""
+    """The file appears whole or not at all. An option that is None counts as not given."""
     kind = EXPORTS[what]
+    options = {name: value for name, value in options.items() if value is not None}
+    for name in options.keys() - set(kind.options):
+        takers = " and ".join(one for one, other in EXPORTS.items() if name in other.options)
+        raise DtguiError(
+            f"The export “{what}” does not take {OPTIONS[name]}. That is for {takers}."
+        )
+    _check_target(indexes, kind, path)
+    writer = kind.writer if callable(kind.writer) else pkgutil.resolve_name(kind.writer)
+    writer(indexes, metric, path, progress, **options)
+
+
+def _check_target(indexes: "IndexCache", kind: Export, path: Path) -> None:
     if path.suffix.lower() not in kind.suffixes:
         raise DtguiError(f"The name {path.name} must end in {' or '.join(kind.suffixes)}.")
     if not path.parent.is_dir():  # said before the work, not after it
@@ -90,5 +162,3 @@ def export(
             f"This project was imported from {path}, and dtgui never writes to your own files. "
             "Choose another name."
         )
-    writer: Callable[..., None] = pkgutil.resolve_name(f"{__package__}.{kind.writer}")
-    writer(indexes, metric, path, progress)

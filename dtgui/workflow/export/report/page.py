@@ -12,6 +12,7 @@ from dtgui.bundled import RESOURCES
 from dtgui.encoders.image.catalogue import features_title
 from dtgui.learners.catalogue import METHODS, Method
 from dtgui.progress import Progress, Step
+from dtgui.project.content.label_groups import LabelGroup
 from dtgui.project.content.samples import training_digest, training_pairs
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import list_runs
@@ -28,8 +29,14 @@ from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.training.landmark_curve import last_curve
 
 
-def write_report(indexes: IndexCache, trained: Run, path: Path, progress: Progress) -> None:
-    evaluation = evaluate(indexes, progress)
+def write_report(
+    indexes: IndexCache,
+    trained: Run,
+    path: Path,
+    progress: Progress,
+    group: LabelGroup | None = None,
+) -> None:
+    evaluation = evaluate(indexes, progress, group=group)
     scores = _featured_scores(evaluation, trained)
     subject = scores[-1].run if scores else trained
     baseline = baseline_of(list_runs(indexes.project), subject)
