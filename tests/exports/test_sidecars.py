@@ -255,8 +255,9 @@ def test_a_kill_leaves_the_old_sidecar_and_the_next_write_leaves_no_litter(proje
     (photos / "a.png.xmp").write_text(with_keywords("Bergen"))
     project.close()
     dying = (
-        "import os, sys, dtgui; project = dtgui.Project(sys.argv[1]);"
-        "os.fsync = lambda _: os._exit(9); dtgui.write_xmp(project)"
+        "import os, sys; from dtgui.workflow.export.sidecars import *;"
+        "project = Project(sys.argv[1]); os.fsync = lambda _: os._exit(9);"
+        "list(write_sidecars(project, None, SidecarOptions()))"
     )
     assert subprocess.run([sys.executable, "-c", dying, project.folder]).returncode == 9
     assert (photos / "a.png.xmp").read_text() == with_keywords("Bergen")
