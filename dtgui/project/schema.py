@@ -3,7 +3,23 @@
 FORMAT_VERSION = 2
 APPLICATION_ID = 0x64746775  # "dtgu": tells our databases from other programs'
 
-TABLES = """
+# Sort keys. A query must use these very expressions for SQLite to follow their indexes.
+_STEM = "rtrim(rtrim(lower(path), 'abcdefghijklmnopqrstuvwxyz'), '.')"
+_BEFORE_NUMBER = f"rtrim({_STEM}, '0123456789')"
+NAME_ORDER = (  # the file's name, whose last digits count as a number: img2 precedes img10
+    f"substr({_BEFORE_NUMBER}, length(rtrim(path, replace(path, '/', ''))) + 1)",
+    f"CAST(substr(path, length({_BEFORE_NUMBER}) + 1) AS INTEGER)",
+)
+_AMOUNT = "ltrim(value, '$€£¥₹ ')"
+CELL_ORDER = (  # a cell that starts with a number, as in “$1,299.00” or “12,5 kg”, sorts as one
+    f"CASE WHEN ltrim({_AMOUNT}, '+-.') NOT GLOB '[0-9]*' THEN lower(value)"
+    " WHEN value GLOB '*[1-9]*,[0-9][0-9][0-9]*' OR value NOT GLOB '*,*'"
+    f" THEN CAST(replace({_AMOUNT}, ',', '') AS REAL)"
+    f" ELSE CAST(replace(replace({_AMOUNT}, '.', ''), ',', '.') AS REAL) END",
+    "lower(value)",
+)
+
+TABLES = f"""
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;  -- JSON
 
 CREATE TABLE images (
@@ -26,7 +42,12 @@ CREATE TABLE images (
     held_out INTEGER NOT NULL DEFAULT 1
 );
 CREATE INDEX images_by_family ON images (family);
-CREATE INDEX images_by_import ON images (added_in);
+CREATE INDEX images_by_import ON images (added_in, removed);
+CREATE INDEX images_by_name ON images (removed, {", ".join(NAME_ORDER)});
+CREATE INDEX images_by_date ON images (removed, modified);
+CREATE INDEX images_missing ON images (removed, held_out DESC, id, missing) WHERE missing;
+CREATE INDEX images_without_text ON images (removed, held_out DESC, id, missing, text)
+    WHERE text = '';
 CREATE INDEX images_by_side ON images (removed, held_out DESC, id, missing);
 
 CREATE TABLE fingerprints (
@@ -64,6 +85,7 @@ CREATE TABLE column_values (
     PRIMARY KEY (image, name)
 ) WITHOUT ROWID;
 CREATE INDEX column_values_by_value ON column_values (name, value COLLATE NOCASE);
+CREATE INDEX column_values_in_order ON column_values (name, {", ".join(CELL_ORDER)});
 
 CREATE TABLE label_groups (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -97,7 +119,8 @@ CREATE TABLE labels (
     confidence REAL,                    -- of a prediction
     PRIMARY KEY (image, category)
 ) WITHOUT ROWID;
-CREATE INDEX labels_by_category ON labels (category);
+CREATE INDEX labels_by_category ON labels (category, origin);
+CREATE INDEX predictions ON labels (confidence, image, origin) WHERE origin = 'predicted';
 
 CREATE TABLE rejections (
     image INTEGER NOT NULL,

@@ -1,10 +1,10 @@
 """Categories: making, renaming, merging and deleting them."""
 
-import colorsys
 import sqlite3
 from dataclasses import dataclass
 
 from dtgui.errors import DtguiError
+from dtgui.project.content.colours import distinct_colour
 from dtgui.project.content.label_groups import LabelGroup, first_group
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
@@ -12,12 +12,7 @@ from dtgui.sources.labels import clean_label, label_key
 
 SHORTCUTS = "1234567890QWERTYUIOPASDFGHJKLZXCVBM"  # N goes to the next unlabelled image
 
-# Far apart, and visible on light and dark grounds. None is grey, which means unlabelled.
-_COLOURS = (
-    *("#e5484d", "#2f7de1", "#2fa84f", "#f59e0b", "#9b51e0", "#14b8c4", "#f06ab5", "#9a6233"),
-    *("#a3c61e", "#5a55d6", "#f2711c", "#0f7f73", "#b0276f", "#8ec5ff", "#e8d22a", "#6fdca8"),
-    *("#c9a0f5", "#6b7f1f", "#ffab91", "#2c6a8f"),
-)
+_COLOURS_AVOIDED = 100  # the latest of a group; no eye tells more apart
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,20 +28,21 @@ class Category:
 def list_categories(project: Project, group: int | None = None) -> list[Category]:
     """Those of one label group, or of all."""
     with project.reading() as connection:
-        counts = dict(
+        of_removed = dict(
             connection.execute(
                 "SELECT category, count(*) FROM labels"
-                " WHERE image NOT IN (SELECT id FROM images WHERE removed = 1) GROUP BY category"
+                " WHERE image IN (SELECT id FROM images WHERE removed = 1) GROUP BY +category"
             )
         )
         rows = connection.execute(
-            "SELECT id, name, colour, shortcut, label_group FROM categories"
+            "SELECT id, name, colour, shortcut, label_group,"
+            " (SELECT count(*) FROM labels WHERE category = categories.id) FROM categories"
             " WHERE label_group = coalesce(?, label_group) ORDER BY casefold(name)",
             (group,),
         ).fetchall()
     return [
-        Category(one, name, colour, key, counts.get(one, 0), owner)
-        for one, name, colour, key, owner in rows
+        Category(one, name, colour, key, count - of_removed.get(one, 0), owner)
+        for one, name, colour, key, owner, count in rows
     ]
 
 
@@ -86,17 +82,16 @@ def category_named(connection: sqlite3.Connection, name: str, group: int) -> int
 
 
 def insert_category(connection: sqlite3.Connection, name: str, group: int) -> int:
-    keys = connection.execute("SELECT shortcut FROM categories WHERE label_group = ?", (group,))
+    keys = connection.execute(
+        "SELECT shortcut FROM categories WHERE label_group = ? AND shortcut != ''", (group,)
+    )
     taken = {key for (key,) in keys}
     shortcut = next((key for key in SHORTCUTS if key not in taken), "")
     (category,) = connection.execute(
-        "INSERT INTO categories (name, colour, shortcut, label_group) VALUES (?, '', ?, ?)"
+        "INSERT INTO categories (name, colour, shortcut, label_group) VALUES (?, ?, ?, ?)"
         " RETURNING id",
-        (name, shortcut, group),
+        (name, _new_colour(connection, name, group), shortcut, group),
     ).fetchone()
-    connection.execute(
-        "UPDATE categories SET colour = ? WHERE id = ?", (_colour(category), category)
-    )
     _claim_name(connection, name, category)
     return category
 
@@ -190,10 +185,16 @@ def _claim_name(connection: sqlite3.Connection, name: str, category: int) -> Non
     )
 
 
-def _colour(number: int) -> str:
-    if number <= len(_COLOURS):
-        return _COLOURS[number - 1]
-    # Golden-angle steps keep any run of hues apart; the lightness parts those that come close.
-    hue = (number - 1) * 0.381966 % 1
-    channels = colorsys.hls_to_rgb(hue, (0.56, 0.42, 0.68)[number // 8 % 3], 0.64)
-    return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
+def _new_colour(connection: sqlite3.Connection, name: str, group: int) -> str:
+    latest = connection.execute(
+        "SELECT colour FROM categories WHERE label_group = ? ORDER BY id DESC LIMIT ?",
+        (group, _COLOURS_AVOIDED),
+    )
+    used, neighbours = [colour for (colour,) in latest], []
+    for side in ("key < ? ORDER BY key DESC", "key > ? ORDER BY key"):
+        neighbours += connection.execute(
+            "SELECT colour FROM category_names AS names JOIN categories ON category = id"
+            f" WHERE names.label_group = ? AND {side} LIMIT 2",
+            (group, label_key(name)),
+        ).fetchall()
+    return distinct_colour(used, [colour for (colour,) in neighbours])

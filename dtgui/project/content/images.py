@@ -1,38 +1,24 @@
-"""Reading images from the project: filters, counts and rows."""
+"""Reading images from the project: lists of them, and their rows."""
 
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import PurePosixPath
 
+from dtgui.errors import Cancelled
+from dtgui.progress import Progress, Step, silent
+from dtgui.project.content.counts import count_images as count_images
+from dtgui.project.content.filters import IN_GROUP, Filter, filter_queries
 from dtgui.project.content.split import connected
 from dtgui.project.project import Project
-from dtgui.project.sql import IN_IDS, id_list, storable
+from dtgui.project.sql import IN_IDS, id_list
 
-_IN_GROUP = "(:group IS NULL OR category IN (SELECT id FROM categories WHERE label_group = :group))"
-_LABELS = f"SELECT 1 FROM labels WHERE image = images.id AND {_IN_GROUP}"
-SHOWN = {
-    "all": "removed = 0",
-    "unlabelled": f"removed = 0 AND NOT EXISTS ({_LABELS})",
-    "predicted": f"removed = 0 AND EXISTS ({_LABELS} AND origin = 'predicted')",
-    "held_out": "removed = 0 AND held_out = 1",
-    "training": "removed = 0 AND held_out = 0",
-    "no_text": "removed = 0 AND text = ''",
-    "missing": "removed = 0 AND missing",
-    "removed": "removed = 1",
-}
 _ROWS_AT_ONCE = 2000
-
-
-@dataclass(frozen=True, slots=True)
-class Filter:
-    show: str = "all"  # a key of SHOWN
-    category: int | None = None
-    words: str = ""  # all must occur in the text or the file's path
-    group: int | None = None  # whose labels count for “unlabelled” and “predicted”; else all
-    where: tuple[tuple[str, str], ...] = ()  # a table's column, and the value that it must have
+_STEPS_BETWEEN_REPORTS = 500_000  # of SQLite's virtual machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,51 +34,45 @@ class ImageRow:
     categories: tuple[int, ...]
     suggested: tuple[int, ...]  # those of the categories that were accepted suggestions
     predicted: tuple[int, ...]  # those that were predicted, and that nobody has confirmed
+    confidences: tuple[float | None, ...] = ()  # of the predicted ones
+
+    @property
+    def known(self) -> set[int]:
+        """Its categories without the predicted ones."""
+        return set(self.categories).difference(self.predicted)
 
     @property
     def name(self) -> str:
         return PurePosixPath(self.path).name
 
 
-def filtered_ids(project: Project, chosen: Filter) -> list[int]:
-    """Held-out images come first, as their labels make the figures."""
-    conditions, values = [SHOWN[chosen.show]], dict[str, object](group=chosen.group)
-
-    def bound(value: object) -> str:
-        values[name := f"value{len(values)}"] = value
-        return f":{name}"
-
-    if chosen.category is not None:
-        conditions.append(
-            f"id IN (SELECT image FROM labels WHERE category = {bound(chosen.category)})"
-        )
-    for column, cell in chosen.where:
-        conditions.append(
-            f"id IN (SELECT image FROM column_values WHERE name = {bound(storable(column))}"
-            f" AND value = {bound(storable(cell))} COLLATE NOCASE)"
-        )
-    for word in storable(chosen.words).casefold().split()[:50]:
-        conditions.append(f"instr(casefold(text || ' ' || path), {bound(word)})")
-    query = f"SELECT id FROM images WHERE {' AND '.join(conditions)} ORDER BY held_out DESC, id"
-    with project.reading() as connection:
-        # As one row: each row costs a turn at the GIL, which is slow beside other work.
-        found = connection.execute(f"SELECT json_group_array(id) FROM ({query})", values)
-        return json.loads(found.fetchone()[0])
+def filtered_ids(
+    project: Project, chosen: Filter, most: int | None = None, progress: Progress = silent
+) -> list[int]:
+    """The images that pass the filter, in its order: all of them, or the first `most`."""
+    ids: list[int] = []
+    with project.reading() as connection, _cancellable(connection, progress):
+        queries, values = filter_queries(connection, chosen)
+        for query in queries:
+            limit = -1 if most is None else most - len(ids)
+            # As one row: each row costs a turn at the GIL, which is slow beside other work.
+            whole = f"SELECT json_group_array(id) FROM ({query} LIMIT {limit})"
+            ids += json.loads(connection.execute(whole, values).fetchone()[0])
+    return ids
 
 
-def count_images(project: Project, group: int | None = None) -> dict[str, int]:
-    """The size of each filter of SHOWN, and of what else the project holds."""
-    conditions = SHOWN | {
-        "pairs": "removed = 0 AND NOT missing AND text != ''",
-        "training_pairs": "removed = 0 AND NOT missing AND text != '' AND held_out = 0",
-    }
-    sums = ", ".join(f"count(*) FILTER (WHERE {condition})" for condition in conditions.values())
-    with project.reading() as connection:
-        found = connection.execute(f"SELECT {sums} FROM images", {"group": group}).fetchone()
-        counts = dict(zip(conditions, found, strict=True))
-        for table, what in (("skipped", "*"), ("lone_texts", "DISTINCT text")):
-            (counts[table],) = connection.execute(f"SELECT count({what}) FROM {table}").fetchone()
-    return counts
+@contextmanager
+def _cancellable(connection: sqlite3.Connection, progress: Progress) -> Iterator[None]:
+    report = partial(progress, Step("Listing the images"))
+    connection.set_progress_handler(report, _STEPS_BETWEEN_REPORTS)
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+            raise Cancelled from None
+        raise
+    finally:
+        connection.set_progress_handler(None, 0)
 
 
 def image_rows(project: Project, ids: Sequence[int]) -> Iterator[ImageRow]:
@@ -106,9 +86,11 @@ def image_rows(project: Project, ids: Sequence[int]) -> Iterator[ImageRow]:
 def _rows_by_id(project: Project, ids: str) -> dict[int, ImageRow]:
     with project.reading() as connection:
         labels: dict[int, dict[int, str]] = {}
-        for image, category, origin in connection.execute(
-            f"SELECT image, category, origin FROM labels WHERE image {IN_IDS}", (ids,)
+        sureness: dict[tuple[int, int], float | None] = {}
+        for image, category, origin, confidence in connection.execute(
+            f"SELECT image, category, origin, confidence FROM labels WHERE image {IN_IDS}", (ids,)
         ):
+            sureness[image, category] = confidence
             labels.setdefault(image, {})[category] = origin
         found = connection.execute(
             "SELECT id, path, hash, text, page, held_out, missing, removed FROM images"
@@ -123,17 +105,39 @@ def _rows_by_id(project: Project, ids: str) -> dict[int, ImageRow]:
             for kind in ("suggested", "predicted")
         )
         flags = (bool(held_out), bool(missing), bool(removed))
+        confidences = tuple(sureness[image, category] for category in predicted)
         rows[image] = ImageRow(
-            image, path, digest, text, page, *flags, tuple(origins), suggested, predicted
+            image,
+            path,
+            digest,
+            text,
+            page,
+            *flags,
+            tuple(origins),
+            suggested,
+            predicted,
+            confidences,
         )
     return rows
 
 
-def label_counts(project: Project, ids: Sequence[int]) -> dict[int, int]:
-    """For each category, how many of these images have it."""
-    query = f"SELECT category, count(*) FROM labels WHERE image {IN_IDS} GROUP BY category"
+def label_counts(project: Project, ids: Sequence[int], predicted: bool = False) -> dict[int, int]:
+    """For each category, how many of these images are known, or else predicted, to have it."""
+    query = (
+        f"SELECT category, count(*) FROM labels WHERE image {IN_IDS}"
+        " AND (origin = 'predicted') = ? GROUP BY +category"
+    )
     with project.reading() as connection:
-        return dict(connection.execute(query, (id_list(ids),)))
+        return dict(connection.execute(query, (id_list(ids), predicted)))
+
+
+def labelled_among(project: Project, ids: Sequence[int], group: int | None) -> set[int]:
+    """Those that have a label in the group, be it only predicted."""
+    listed = "SELECT value FROM json_each(:ids)"
+    query = f"SELECT image FROM labels WHERE image IN ({listed}) AND {IN_GROUP}"
+    with project.reading() as connection:
+        found = connection.execute(query, {"ids": id_list(ids), "group": group})
+        return {image for (image,) in found}
 
 
 def known_labels(project: Project, group: int | None = None) -> list[tuple[int, int, str]]:
@@ -141,9 +145,7 @@ def known_labels(project: Project, group: int | None = None) -> list[tuple[int, 
 
     Predictions that nobody has confirmed are left out: these labels are learned from and scored by.
     """
-    query = (
-        f"SELECT image, category, origin FROM labels WHERE origin != 'predicted' AND {_IN_GROUP}"
-    )
+    query = f"SELECT image, category, origin FROM labels WHERE origin != 'predicted' AND {IN_GROUP}"
     with project.reading() as connection:
         return connection.execute(query, {"group": group}).fetchall()
 

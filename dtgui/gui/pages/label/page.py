@@ -14,7 +14,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import GAP, card, row
-from dtgui.project.content.images import SHOWN, Filter
+from dtgui.project.content.filters import SHOWN, Filter
 
 _Key = QKeySequence.StandardKey
 
