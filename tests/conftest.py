@@ -13,14 +13,17 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the tests that import onnxrunti
 
 import shutil
 import threading
+from dataclasses import replace
 
 import pytest
 
 import dtgui
+from dtgui.encoders.image.catalogue import FEATURES
 from dtgui.encoders.networks.published import MODELS
 from dtgui.project.settings import remember
 from tests import tiny_models
 from tests.made_up import write_collection
+from tests.made_up_tower import ColourEncoder
 
 # platformdirs obeys the first four on Linux and macOS, and the others on Windows.
 _USER_FOLDERS = (
@@ -126,3 +129,9 @@ def _copy(folder, root):
     with dtgui.Project(root / folder.name) as project:
         remember(project, "homes", [str(project.folder)])  # or relinking finds the original's
     return project.folder
+
+
+@pytest.fixture
+def colour_tower(monkeypatch):
+    """Makes the features "siglip2" a stand-in whose text tower knows four colours."""
+    monkeypatch.setitem(FEATURES, "siglip2", replace(FEATURES["siglip2"], encoder=ColourEncoder))

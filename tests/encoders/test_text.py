@@ -76,6 +76,13 @@ def test_words_are_shown_as_most_often_written_and_only_function_words_are_dropp
     assert encoder.unknown_words("The Unicorns and a pony, unicorns") == ["unicorns"]
 
 
+def test_a_t_shirt_is_no_shirt_except_to_a_vocabulary_from_format_1():
+    encoder = TextEncoder().fit(["T-shirt", "tshirts", "shirt", "rock-n-roll"])
+    assert encoder.words == ["n", "rock", "roll", "shirt", "tshirt"]
+    earlier = {name: one for name, one in encoder.arrays().items() if name != "joins_initials"}
+    assert TextEncoder.restore(earlier).encode(["t-shirt"]).indices.tolist() == [3]
+
+
 def test_weights_are_sublinear_and_favour_rare_words():
     encoder = TextEncoder().fit(["cat dog", "cat"])
     expected = [[1 + np.log(3), 1 + np.log(3 / 2)], [0, 0]]

@@ -9,8 +9,9 @@ import numpy as np
 import Stemmer
 from scipy import sparse
 
+from dtgui.encoders.text.base import BaseTextEncoder
 from dtgui.encoders.text.languages import AUTO, LANGUAGES, detect_language, stop_words
-from dtgui.encoders.text.words import split_words
+from dtgui.encoders.text.words import join_initials, split_words
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step, silent
 
@@ -26,7 +27,7 @@ _STEMMERS = {"chinese": "english", AUTO: "none"}
 Item = TypeVar("Item")
 
 
-class TextEncoder:
+class TextEncoder(BaseTextEncoder):
     """Learns a vocabulary from training texts and turns any text into a row of weights.
 
     Parameters
@@ -45,6 +46,11 @@ class TextEncoder:
         self._idf = np.zeros(0, np.float32)
         self._detects = language == AUTO
         self._stop_words = set(stop_words(language))
+        self._joins_initials = True
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.words)
 
     def fit(self, texts: Sequence[str], progress: Progress = silent) -> Self:
         if self._detects:
@@ -102,6 +108,7 @@ class TextEncoder:
             "terms": np.array(list(self._columns), np.str_),
             "words": np.array(self.words, np.str_),
             "idf": self._idf,
+            "joins_initials": np.array(self._joins_initials),
         }
 
     @classmethod
@@ -111,7 +118,8 @@ class TextEncoder:
             encoder._columns = {str(term): column for column, term in enumerate(arrays["terms"])}
             encoder.words = [str(word) for word in arrays["words"]]
             encoder._idf = np.asarray(arrays["idf"], np.float32)
-            # It may have been fitted before its language had stop words.
+            # One from format 1 knew fewer stop words, and must go on reading texts as it did.
+            encoder._joins_initials = bool(arrays.get("joins_initials", False))
             encoder._stop_words -= set(encoder.words)
         except (KeyError, TypeError, ValueError) as error:
             raise DtguiError("The stored vocabulary is damaged.") from error
@@ -120,6 +128,8 @@ class TextEncoder:
         return encoder
 
     def _words(self, text: str) -> list[str]:
+        if self._joins_initials:
+            text = join_initials(text)
         if self.language == "chinese":
             text = text.translate(_CHINESE_PARTICLES)
         return [word for word in split_words(text) if word not in self._stop_words]

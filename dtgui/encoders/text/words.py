@@ -16,6 +16,7 @@ _IDEOGRAPH = re.compile(f"[{_HAN}]")
 # Soft hyphens, joiners and variation selectors change how a word is drawn, not which it is.
 _INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
 _ASCII_WORD = re.compile("[a-z0-9]+")
+_AFTER_INITIAL = re.compile(r"-(?<=(?<![\w-])[a-zA-Z]-)(?=[a-zA-Z]{2})")
 
 
 @cache
@@ -25,6 +26,11 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     marks = "".join(c for c in map(chr, range(0x300, 0x10000)) if unicodedata.category(c)[0] == "M")
     unspaced, spaced = f"[{_UNSPACED}][{_UNSPACED}{marks}]*", rf"[^\W_{_UNSPACED}][{marks}]*"
     return re.compile(f"({unspaced})|((?:{spaced})+)"), re.compile(f".[{marks}]*")
+
+
+def join_initials(text: str) -> str:
+    """A T-shirt is no shirt, nor an X-ray a ray."""
+    return _AFTER_INITIAL.sub("", text)
 
 
 def split_words(text: str) -> list[str]:

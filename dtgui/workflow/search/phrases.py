@@ -10,9 +10,12 @@ from dtgui.project.cache.vector_store import VectorStore
 from dtgui.scoring.word_model import WordModel, spread
 from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.search.phrase_vectors import phrase_vectors
 from dtgui.workflow.search.text_explainer import TextExplainer, features_of
 
 _SAMPLE = 2048  # images that fix the mean and deviation of a score
+
+Score = Callable[[Sequence[str], np.ndarray], np.ndarray]
 
 
 class PhraseScorer:
@@ -25,11 +28,12 @@ class PhraseScorer:
         self.index, self._progress = index, progress
         self.model = WordModel.restore(index.record.arrays) if index.run.uses_text else None
         self._sample = spread(len(index.ids), _SAMPLE)
+        self._known_moments: dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]] = {}
 
     @property
     def has_zero_shot(self) -> bool:
         """Whether the features come with a text tower."""
-        return False
+        return self.index.metric.extractor.text_tower() is not None
 
     @property
     def has_words(self) -> bool:
@@ -42,17 +46,23 @@ class PhraseScorer:
         return self.index.text_encoder.words if self.has_words else []
 
     def zero_shot(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
-        return np.zeros((len(rows), len(phrases)), np.float32)
+        """How well the general model finds that each phrase describes the image."""
+        if not self.has_zero_shot:
+            return np.zeros((len(rows), len(phrases)), np.float32)
+        return self._standardised(self._cosines, phrases, rows)
+
+    def zero_shot_spread(self, phrases: Sequence[str]) -> np.ndarray:
+        """What one unit of each phrase's `zero_shot` is worth in the model's own log-odds."""
+        tower = self.index.metric.extractor.text_tower()
+        if tower is None:
+            return np.zeros(len(phrases), np.float32)
+        return tower.scale * self._moments(self._cosines, phrases)[1]
 
     def words(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
         """How much of each phrase's terms the image's text is expected to hold."""
         if not self.has_words:
             return np.zeros((len(rows), len(phrases)), np.float32)
-        asked = self.index.text_encoder.encode(phrases)
-        if self.model is None:
-            return self._standardised(lambda part: self.term_weights(part) @ asked.T, rows)
-        vectors = self.model.query_vector((asked @ self.model.pair_terms.T).toarray())
-        return self._standardised(lambda part: self._codes(part) @ vectors.T, rows)
+        return self._standardised(self._expected, phrases, rows)
 
     def term_weights(self, rows: np.ndarray) -> np.ndarray:
         """The tf-idf weight that each image's text is expected to give each of `terms`.
@@ -80,12 +90,30 @@ class PhraseScorer:
             derive_missing(features, store, [one.hash for one in due], model.codes, self._progress)
         return store.take(store.slots([sample.hash for sample in samples]))
 
-    def _standardised(
-        self, score: Callable[[np.ndarray], np.ndarray], rows: np.ndarray
-    ) -> np.ndarray:
-        usual, parts = score(self._sample), []
-        for part in chunks(len(rows)):
+    def _cosines(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
+        samples = [self.index.samples[row] for row in rows]
+        store = features_of(self.index, samples, self._progress)
+        vectors = phrase_vectors(self.index.metric.extractor, phrases, self._progress)
+        return store.take(store.slots([sample.hash for sample in samples])) @ vectors.T
+
+    def _expected(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
+        asked = self.index.text_encoder.encode(phrases)
+        if self.model is None:
+            return self.term_weights(rows) @ asked.T
+        targets = (asked @ self.model.pair_terms.T).toarray()
+        return self._codes(rows) @ self.model.query_vector(targets).T
+
+    def _moments(self, score: Score, phrases: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        key = (score.__name__, *phrases)
+        if key not in self._known_moments:
+            usual = score(phrases, self._sample)
+            self._known_moments[key] = usual.mean(axis=0), np.maximum(usual.std(axis=0), 1e-12)
+        return self._known_moments[key]
+
+    def _standardised(self, score: Score, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
+        mean, deviation = self._moments(score, phrases)
+        scores = np.empty((len(rows), len(phrases)), np.float32)
+        for part in chunks(len(rows), _SAMPLE):
             self._progress(Step("Scoring the images", part.start, len(rows)))
-            parts.append(score(rows[part]))
-        scores = np.concatenate([usual[:0], *parts])
-        return (scores - usual.mean(axis=0)) / np.maximum(usual.std(axis=0), 1e-12)
+            scores[part] = (score(phrases, rows[part]) - mean) / deviation
+        return scores

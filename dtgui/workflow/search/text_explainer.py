@@ -42,6 +42,8 @@ def transfer_metric(project: Project, preferred: Run | None = None) -> Run:
 def features_of(index: VectorIndex, samples: Sequence[Sample], progress: Progress) -> VectorStore:
     """The store of the image features behind an index, holding at least these images."""
     project, extractor = index.project, index.metric.extractor
+    if not index.run.learned:
+        return index.store
     store = index.kept_store("features", lambda: feature_store(project, extractor))
     extract_missing(project, extractor, store, samples, progress)
     return store
