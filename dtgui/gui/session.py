@@ -38,6 +38,7 @@ class Session(QObject):
     words_requested = Signal(str)
     suggestions_requested = Signal(int)
     filter_requested = Signal(object)
+    runs_requested = Signal(object, object)  # two to set side by side
     import_requested = Signal()
     image_added = Signal(int)
 

@@ -9,6 +9,7 @@ from dtgui.gui.widgets.layout import STRETCH, frame, row
 from dtgui.gui.widgets.meter import progress_bar, show_fraction
 from dtgui.gui.widgets.text import Line, label, set_role
 from dtgui.progress import Step
+from dtgui.project.runs.run import Run
 
 _MESSAGE_MS = 8000
 
@@ -21,7 +22,7 @@ class StatusLine(QFrame):
         self.setFixedHeight(28)
         self.saved, self.message = label(role="small"), Line()
         self.active, self.stale = Line(role="small"), label("Out of date", "caution")
-        self.stale.setToolTip("Its training images or texts have changed. Train again.")
+        self.stale.setToolTip("Its training images, texts or labels have changed. Train again.")
         self._stage, self._bar = Line(role="small"), progress_bar("Progress of the work under way")
         self._bar.setFixedWidth(120)
         self._job = frame(
@@ -50,7 +51,7 @@ class StatusLine(QFrame):
         saved = "The last change was not saved" if session.last_edit_failed else saved
         self.saved.setText("Saving…" if session.unsaved else saved)
         set_role(self.saved, "problem" if session.last_edit_failed else "small")
-        self.active.setText(active.description if active else "No active metric")
+        self.active.setText(_described(active) if active else "No active metric")
         self.stale.setVisible(active is not None and active.id in session.out_of_date)
         self._job.setVisible(session.jobs.running)
 
@@ -65,3 +66,7 @@ class StatusLine(QFrame):
     def _inform(self, message: str) -> None:
         self.message.show_text(message)
         self._timer.start()
+
+
+def _described(run: Run) -> str:
+    return f"{run.name}: {run.description}" if run.named else run.description

@@ -72,7 +72,7 @@ def test_an_unlabelled_project_gets_a_figure_from_its_texts(trained):
     for name in ("balls", "boxes", "crosses", "stripes"):
         trained.context_menu(*trained.sidebar_entry(name), "Delete")
     trained.go("evaluate")
-    assert "text" in trained.evaluate.headline.verdict.text()
+    assert "text" in trained.evaluate.headline.summary.text()
     trained.click_button("Label held-out images")
     assert trained.label.browser.heading.text() == "Held out"
 

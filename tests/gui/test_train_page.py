@@ -16,7 +16,7 @@ def training(trained, monkeypatch):
     """A real run that is held in its learning stage until it is cancelled."""
     held = threading.Event()
 
-    def slow_train(project, recipe, progress):
+    def slow_train(project, recipe, progress, name):
         def hold(step):
             while step.objective is not None:
                 progress(Step(step.stage, step.done, step.total))
@@ -71,7 +71,7 @@ def test_switching_project_while_training_stops_the_run(training, imported_folde
 
 
 def test_an_exception_in_the_worker_opens_a_dialog_and_is_logged(trained, monkeypatch, qapp):
-    monkeypatch.setattr(page, "train", lambda *_: {}["surprise"])
+    monkeypatch.setattr(page, "train", lambda *_, **__: {}["surprise"])
     trained.expects_fault = True
     trained.press("Ctrl+T")
     trained.click_button("Copy details")
@@ -84,7 +84,7 @@ def test_an_exception_in_the_worker_opens_a_dialog_and_is_logged(trained, monkey
 
 @pytest.mark.filterwarnings("always::RuntimeWarning")
 def test_a_numpy_warning_in_the_worker_reaches_the_window(trained, monkeypatch):
-    monkeypatch.setattr(page, "train", lambda *given: (np.ones(1) / 0, train(*given))[1])
+    monkeypatch.setattr(page, "train", lambda *given, name: (np.ones(1) / 0, train(*given))[1])
     trained.expects_fault = True
     trained.press("Ctrl+T")
     assert "divide by zero" in trained.notices
@@ -116,8 +116,8 @@ def test_a_tuned_method_is_listed_and_another_can_be_made_active(trained):
     trained.pick(trained.train.form.method_box, "Kernel ridge")
     trained.click_button("Tune")
     trained.click_button("Train")
-    table = trained.train.metrics.table
-    assert table.rows[0][-1] == "Active, tuned"
+    table = trained.train.runs.table
+    assert (table.rows[0][0], table.rows[0][-1]) == ("kernel-ridge-classic-tuned", "Active")
     trained.click_item(table, 1)
     trained.click_button("Make active")
     assert trained.status.active.text().startswith("DT-Cos")
@@ -127,7 +127,7 @@ def test_a_tuned_method_is_listed_and_another_can_be_made_active(trained):
     assert len(table.rows) == 3
     trained.click_button("Delete…")
     trained.click_button("Delete")
-    assert [row[0].split()[0] for row in table.rows] == ["DT-Cos", "ED"]
+    assert [row[0] for row in table.rows] == ["dt-cos-classic", "ed-classic"]
 
 
 def test_a_disabled_train_button_says_why(imported):

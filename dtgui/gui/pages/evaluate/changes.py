@@ -1,4 +1,6 @@
-"""The queries that gained and lost most against ED."""
+"""The queries that gained and lost most against another run."""
+
+from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
@@ -26,14 +28,14 @@ class Changes(QWidget):
         ]
         self.setLayout(column((row(*halves, spacing=GAP), 1), self._note))
 
-    def show_score(self, evaluation: Evaluation, score: Score) -> None:
-        changes = changes_of(evaluation.with_baseline(score))
+    def show_score(self, evaluation: Evaluation, pair: Sequence[Score]) -> None:
+        changes = changes_of(pair)
         gains = [change for change in changes if change[2] > change[1]]
         losses = [change for change in reversed(changes) if change[2] < change[1]]
         self._titles[0].setText(f"Gained most ({len(gains):,} of {len(changes):,} queries gained)")
         self._titles[1].setText(f"Lost most ({len(losses):,} lost)")
         self._note.setText(
-            f"Each query’s average precision under ED and under {score.run.title}. "
+            f"Each query’s average precision under {' and under '.join(evaluation.titles(pair))}. "
             "Double-click one, or press Enter, to compare its neighbours."
         )
         _fill(self.gained, gains[:_SHOWN])

@@ -1,4 +1,4 @@
-"""NN error by category: bars for ED and the chosen metric, and a dot for every other method."""
+"""NN error by category: bars for two runs, and a dot for every other on those features."""
 
 from collections.abc import Sequence
 
@@ -23,14 +23,19 @@ class ErrorChart(QWidget):
         super().__init__()
         self.categories: list[ScoredCategory] = []
         self._bars: list[tuple[Score, str]] = []
+        self._titles: list[str] = []
         self._others: list[Score] = []
         self.setAccessibleName("Chart of NN error by category; the table has the same figures")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def show_scores(self, evaluation: Evaluation, group: Sequence[Score], chosen: Score) -> None:
+    def show_scores(
+        self, evaluation: Evaluation, pair: Sequence[Score], alike: Sequence[Score]
+    ) -> None:
         self.categories = [one for one in evaluation.categories if one.known][:_MOST_ROWS]
-        self._bars = [(group[0], "faint"), (chosen, "accent")][: 1 + chosen.run.learned]
-        self._others = [score for score in group[1:] if score is not chosen]
+        self._bars = list(zip(pair, ("faint", "accent"), strict=False))
+        self._titles = evaluation.titles(pair)
+        shown = {score.run.id for score in pair}
+        self._others = [one for one in alike if one.run.learned and one.run.id not in shown]
         self.setMinimumHeight(_TOP + _ROW_HEIGHTS[0] * len(self.categories))
         self.update()
 
@@ -76,8 +81,8 @@ class ErrorChart(QWidget):
 
     def _paint_legend(self, painter: QPainter) -> None:
         x = float(_NAMES)
-        entries = [(score.run.title, tone) for score, tone in self._bars]
-        for title, tone in entries + [("Other methods", "caution")] * bool(self._others):
+        entries = [(title, tone) for title, (_, tone) in zip(self._titles, self._bars, strict=True)]
+        for title, tone in entries + [("Other runs", "caution")] * bool(self._others):
             painting.fill(
                 painter, QRectF(x, 6, 10, 10), colour(tone), 5 if tone == "caution" else 2
             )

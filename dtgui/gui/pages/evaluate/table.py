@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from dtgui.gui.widgets.text import tooltip
 from dtgui.gui.widgets.text_table import style_table
-from dtgui.workflow.evaluation.scores import Score
-from dtgui.workflow.evaluation.tables import Row
+from dtgui.workflow.evaluation.scores import Evaluation, Score
+from dtgui.workflow.evaluation.tables import Row, category_rows
 
 _LEADING = ("Category", "Images", "Known")
 _HINTS = ("", "Labelled held-out images", "Known examples: members + outsiders")
@@ -18,7 +18,7 @@ _LEAST_FOR_NAMES = 130
 
 
 class ScoreTable(QTableWidget):
-    category_chosen = Signal(int, object)  # with the metric of the column, if it has one
+    category_chosen = Signal(int, object)  # with the run of the column, if it has one
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -28,8 +28,10 @@ class ScoreTable(QTableWidget):
         self._names_width = self._figures_width = 0
         self.clicked.connect(self._choose)
 
-    def show_rows(self, scores: Sequence[Score], summary: list[Row], categories: list[Row]) -> None:
-        categories = sorted(categories, key=lambda one: not one.known)
+    def show_rows(
+        self, evaluation: Evaluation, scores: Sequence[Score], summary: list[Row]
+    ) -> None:
+        categories = sorted(category_rows(evaluation, scores), key=lambda one: not one.known)
         if len(categories) > _MOST_ROWS:  # keywords as categories: most have too few images
             scored = [one for one in categories if one.known][:_MOST_ROWS]
             rest = Row(
@@ -42,7 +44,7 @@ class ScoreTable(QTableWidget):
         wide = len(scores) > 3
         self.setColumnCount(len(_LEADING) + len(scores))
         self.setRowCount(len(self.rows))
-        self.setHorizontalHeaderLabels([*_LEADING, *(score.run.title for score in scores)])
+        self.setHorizontalHeaderLabels([*_LEADING, *evaluation.titles(scores)])
         self.setColumnHidden(1, wide)
         for position, one in enumerate(self.rows):
             for place, text in enumerate((one.title, one.images, one.known, *one.cells)):

@@ -9,14 +9,17 @@ from dtgui.encoders.image.catalogue import FEATURES
 from dtgui.features.dinov2_weights import use_weights_folder
 from dtgui.gui import choosers
 from dtgui.gui.pages.train.method_settings import MethodSettings
+from dtgui.gui.pages.train.source_choice import SourceChoice
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import icon
-from dtgui.gui.widgets.controls import button, choice, guard_from_wheel
+from dtgui.gui.widgets.controls import button, choice, field, guard_from_wheel
 from dtgui.gui.widgets.layout import STRETCH, Part, column, frame, row
 from dtgui.gui.widgets.text import label, section, tooltip
 from dtgui.learners.catalogue import METHODS
+from dtgui.project.runs.naming import LONGEST_NAME
 from dtgui.project.runs.recipe import LARGEST_SEED, Recipe
+from dtgui.project.runs.run import TEXT
 
 _RECOMMENDED = "dinov2"
 
@@ -49,16 +52,23 @@ class RecipeForm(QWidget):
         weights = button("DINOv2 weights from a folder…", self.choose_weights, "link")
         self._advanced = frame(column(self.settings, self.refit, row(weights, STRETCH)))
         self.advanced = button("Advanced", self._toggle_advanced, "link")
+        self.sources = SourceChoice(session)
+        self.name = field("Name of the run", "Optional: made from the recipe")
+        self.name.setMaxLength(LONGEST_NAME)
         parts = (
             *(section("Image features"), *features, 4),
+            self.sources,
             *(section("Method"), column(self.method_box, self._summary, spacing=4), 2),
             _explained(self.tune, "Tries several settings, on training images only."),
             _explained(self.everything, "For the final export. It has no figures of its own."),
+            row(label("Name"), (self.name, 1)),
             *(row(self.advanced, STRETCH), self._advanced, STRETCH),
         )
         self.setLayout(column(*parts, spacing=8))
         guard_from_wheel(self.method_box)
         self.method_box.currentIndexChanged.connect(self._method_changed)
+        self.sources.changed.connect(self.changed)
+        self.name.textChanged.connect(self.changed)
         self.everything.toggled.connect(self.changed)
         self._method_changed()
         self._toggle_advanced()
@@ -86,6 +96,7 @@ class RecipeForm(QWidget):
             tune=self.tune.isChecked(),
             refit_codebooks=self.refit.isChecked(),
             settings=self.settings.changed_values(),
+            learn_from={TEXT: 1} if self.method == "ed" else self.sources.sources,
         )
 
     def choose_weights(self) -> None:

@@ -131,5 +131,5 @@ class Monitor(QFrame):
 
     def _ended(self) -> None:
         if self._watching:
-            kept = "Earlier metrics are unchanged, and the features extracted so far are kept."
+            kept = "Earlier runs are unchanged, and the features extracted so far are kept."
             self.conclude("Cancelled", kept, (), failed=True)

@@ -1,6 +1,7 @@
 """The Train page."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -9,15 +10,16 @@ from PySide6.QtWidgets import QWidget
 from dtgui.encoders.networks.weights import WeightsUnavailable
 from dtgui.errors import DtguiError
 from dtgui.gui.pages.train.form import RecipeForm
-from dtgui.gui.pages.train.metric_list import MetricList
 from dtgui.gui.pages.train.monitor import Monitor
+from dtgui.gui.pages.train.run_list import RunList
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for
 from dtgui.gui.widgets.layout import GAP, card, column, row, scrolled
 from dtgui.gui.widgets.text import label, set_role
 from dtgui.progress import Progress
-from dtgui.project.runs.run import Run
-from dtgui.wording import counted
+from dtgui.project.runs.naming import run_named
+from dtgui.project.runs.run import TEXT, Run
+from dtgui.wording import counted, quoted
 from dtgui.workflow.training.landmark_curve import landmark_curve
 from dtgui.workflow.training.train import compare_methods, train
 
@@ -29,10 +31,10 @@ class TrainPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.form, self.monitor, self.metrics = (
+        self.form, self.monitor, self.runs = (
             RecipeForm(session),
             Monitor(session),
-            MetricList(session),
+            RunList(session),
         )
         self.start = action(self, "&Train", self._train, "Ctrl+T")
         self.compare_all = action(self, "Compare &all methods", self._compare_all, "Ctrl+Shift+A")
@@ -42,7 +44,7 @@ class TrainPage(QWidget):
         self.cancel = action(self, "&Cancel the work under way", session.jobs.cancel, "Ctrl+.")
         self.entries: list[Entry] = [
             *(self.start, self.compare_all, self.draw_curve, self.cancel, None),
-            *self.metrics.entries,
+            *self.runs.entries,
         ]
         self.readiness = label(role="small", wrap=True)
         self.train_button = button_for(self.start, "primary")
@@ -67,7 +69,7 @@ class TrainPage(QWidget):
         )
         recipe.setFixedWidth(376)
         self.setLayout(
-            row(recipe, (column((self.monitor, 1), self.metrics, spacing=GAP), 1), spacing=GAP)
+            row(recipe, (column((self.monitor, 1), self.runs, spacing=GAP), 1), spacing=GAP)
         )
         for signal in (
             session.changed,
@@ -94,26 +96,43 @@ class TrainPage(QWidget):
         session, counts = self._session, self._session.overview.counts
         pairs = counts["pairs" if self.form.everything.isChecked() else "training_pairs"]
         no_images = "" if counts["all"] else "Import some images first."
+        sources = self.form.sources.sources
         no_pairs = no_images or _why_no_learning(pairs, counts["pairs"])
-        why_not = session.why_no_jobs or (no_images if self.form.method == "ed" else no_pairs)
+        no_sources = no_pairs if TEXT in sources else "" if sources else "Tick what to learn from."
+        why_not = session.why_no_jobs or no_images
+        why_not = why_not or ("" if self.form.method == "ed" else no_sources)
         allow(self.start, why_not)
         no_figures = (
             "Untick “Train on everything”: it has no figures."
             if self.form.everything.isChecked()
             else ""
         )
+        no_text = "" if TEXT in sources else "This is about learning from the text. Tick it."
         for command in (self.compare_all, self.draw_curve):
-            allow(command, session.why_no_jobs or no_pairs or no_figures)
+            allow(command, session.why_no_jobs or no_pairs or no_text or no_figures)
         allow(self.cancel, "" if session.jobs.running else "Nothing is under way.")
-        kept = "" if no_figures else f", with {counted(counts['held_out'], 'image')} held out"
-        plan = f"Learns from {counted(pairs, 'pair')}{kept}. Category labels are never used."
-        self.readiness.setText(
-            why_not or ("ED learns nothing." if self.form.method == "ed" else plan)
-        )
+        self.readiness.setText(why_not or self._plan(pairs))
         set_role(self.readiness, "caution" if why_not and not session.jobs.running else "small")
 
+    def _plan(self, pairs: int) -> str:
+        overview, form = self._session.overview, self.form
+        groups = [source for source in form.sources.sources if source != TEXT]
+        sources = [counted(pairs, "pair")] * (TEXT in form.sources.sources)
+        sources += [f"the training images’ labels in {quoted(groups)}"] * bool(groups)
+        held_out = f", with {counted(overview.counts['held_out'], 'image')} held out"
+        plan = (
+            f"Learns from {' and '.join(sources)}{'' if form.everything.isChecked() else held_out}."
+        )
+        if form.method == "ed":
+            plan = "ED learns nothing."
+        elif not groups:
+            plan += " Labels are not used."
+        namesake = run_named(overview.runs, form.name.text())
+        return f"{plan} It replaces the run “{namesake.name}”." if namesake else plan
+
     def _train(self) -> None:
-        self._run("Training", train, self._trained)
+        name = self.form.name.text().strip() or None
+        self._run("Training", partial(train, name=name), self._trained)
 
     def _compare_all(self) -> None:
         self._run("Comparing methods", compare_methods, self._compared)
@@ -137,6 +156,7 @@ class TrainPage(QWidget):
 
     def _trained(self, metric: Run) -> None:
         self.form.refit.setChecked(False)
+        self.form.name.clear()  # or the next training would replace this run
         onward = [("Compare", lambda: self._session.page_requested.emit("compare"))]
         if not metric.everything:
             onward.append(("Evaluate", lambda: self._session.page_requested.emit("evaluate")))
@@ -176,5 +196,5 @@ def _why_no_learning(pairs: int, all_pairs: int) -> str:
     if pairs >= 2:
         return ""
     if all_pairs < 2:
-        return "Learning needs images with text. Add some, or choose ED to browse without learning."
+        return "Learning needs images with text. Add some, learn from labels, or choose ED."
     return "The images with text are held out. Move some to training, or train on everything."
