@@ -9,15 +9,19 @@ from dtgui.sources.tables.cells import distinct_labels
 
 
 def join_by_image(records: Iterable[Record], tick: Callable[[], None]) -> list[Record]:
-    groups: dict[Path | str, list[Record]] = {}
+    firsts: dict[Path | str, Record] = {}
+    repeated: dict[Path | str, list[Record]] = {}
     for record in records:
         tick()
-        groups.setdefault(record.image or record.text, []).append(record)
-    joined = []
-    for group in groups.values():
+        key = record.image or record.text
+        first = firsts.setdefault(key, record)
+        if first is not record:
+            repeated.setdefault(key, [first]).append(record)
+    while repeated:
         tick()
-        joined.append(group[0] if len(group) == 1 else _join(group))
-    return joined
+        key, group = repeated.popitem()
+        firsts[key] = _join(group)
+    return list(firsts.values())
 
 
 def _join(group: list[Record]) -> Record:

@@ -11,10 +11,10 @@ TEXT_BYTES = 16 * MB
 
 FOLDER_DEPTH = 100
 SEARCHED_FOLDERS = 30_000  # for an image that a table names without its folder
-TABLE_ROWS = 5_000_000
+TABLE_ROWS = 3_000_000  # or lines of CSV, or objects in JSON. A record takes about 1 KB
 TABLE_COLUMNS = 2_000
 SHEET_CELLS = 20_000_000  # a sheet is held as one rectangle, empty cells included
-JSON_OBJECTS = 10_000_000
+JSON_ITEM_BYTES = 8 * MB
 BROKEN_LINES = 1_000  # of JSON Lines; a file with more is something else
 XML_BYTES = 256 * MB
 XML_ELEMENTS = 200_000  # about one image

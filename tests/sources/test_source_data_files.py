@@ -93,6 +93,16 @@ def test_long_json_is_parsed_as_short_json_is(value, indent):
                 loading.parse_json(whole[:-1], lambda: None)
 
 
+@pytest.mark.parametrize("huge", [[0] * 30, "x" * 70, [0] * 500, "x" * 500])
+def test_one_huge_item_of_json_is_refused(monkeypatch, huge):
+    monkeypatch.setattr(loading, "_SHORT", 0)
+    monkeypatch.setattr(limits, "JSON_ITEM_BYTES", 50)
+    rows = [{"a": number} for number in range(40)]
+    assert list(loading.parse_json(json.dumps(rows), lambda: None)) == rows
+    with pytest.raises(SourceError, match="an item is larger"):
+        loading.parse_json(json.dumps([*rows, {"a": huge}, *rows]), lambda: None)
+
+
 def test_long_json_takes_little_more_memory_than_its_text():
     text = json.dumps({"rows": [{"image": "a.jpg", "boxes": [[1.5], [2.5]]}] * 10_000})
     tracemalloc.start()
@@ -107,7 +117,7 @@ def test_long_json_takes_little_more_memory_than_its_text():
     ("limit", "name", "content"),
     [
         ("TABLE_ROWS", "t.csv", "text\nA\nB\nC\n"),
-        ("JSON_OBJECTS", "t.json", '[{"text": "A"}, {"text": "B"}, {"text": "C"}]'),
+        ("TABLE_ROWS", "t.json", '[{"text": "A"}, {"text": "B"}, {"text": "C"}]'),
         ("XML_ELEMENTS", "t.xml", "<annotations><image><a/><a/><a/></image></annotations>"),
     ],
 )

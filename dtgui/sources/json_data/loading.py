@@ -11,12 +11,14 @@ from typing import Any
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes
 from dtgui.sources.reading import Reading
+from dtgui.sources.tables.grid import TOO_LONG
 
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
 _SIGN = re.compile(r"\s*(.?)\s*", re.DOTALL)
 _FILLED_LINE = re.compile(r"\S[^\r\n]*")
 _SHORT = 100_000  # characters that are simply parsed and kept
+_TOO_LARGE = f"an item is larger than the limit of {limits.JSON_ITEM_BYTES // limits.MB} MB"
 _DEEPEST_LIST = 3  # objects around a long list
 
 
@@ -25,15 +27,20 @@ class JsonList(Sequence[Any]):
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self.starts = array("q")
+        self._starts = array("q")
+
+    def add(self, start: int) -> None:
+        if len(self._starts) == limits.TABLE_ROWS:
+            raise SourceError(TOO_LONG)
+        self._starts.append(start)
 
     def __len__(self) -> int:
-        return len(self.starts)
+        return len(self._starts)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return [_DECODER.raw_decode(self._text, start)[0] for start in self.starts[index]]
-        return _DECODER.raw_decode(self._text, self.starts[index])[0]
+            return [_DECODER.raw_decode(self._text, start)[0] for start in self._starts[index]]
+        return _DECODER.raw_decode(self._text, self._starts[index])[0]
 
 
 LISTS = (list, JsonList)
@@ -50,8 +57,8 @@ def objects_in(value: Any) -> Iterator[dict[str, Any]]:
 
 def read_json_text(path: Path, reading: Reading) -> str:
     data = read_bytes(path, limits.TABLE_BYTES)
-    if data.count(b"{") > limits.JSON_OBJECTS:
-        raise SourceError(f"more than the limit of {limits.JSON_OBJECTS:,} objects")
+    if data.count(b"{") > limits.TABLE_ROWS:
+        raise SourceError(f"more than the limit of {limits.TABLE_ROWS:,} objects")
     return reading.decode(data, path)
 
 
@@ -65,12 +72,12 @@ def parse_json(text: str, tick: Callable[[], None]) -> Any:
     if position == len(text):
         raise SourceError("the file is empty")
     try:
-        first, end = _value(text, position, _DEEPEST_LIST, tick)
-        values.starts.append(position)
+        parser = _Parser(text, tick)
+        first, end = parser.value(position)
+        values.add(position)
         while (position := _after_space(text, end)) < len(text):
-            tick()
-            values.starts.append(position)
-            end = _DECODER.raw_decode(text, position)[1]
+            values.add(position)
+            end = parser.item(position)[1]
     except (ValueError, RecursionError) as error:
         raise SourceError(_reason(error)) from error
     return first if len(values) == 1 else values
@@ -82,9 +89,11 @@ def parse_json_lines(text: str, tick: Callable[[], None]) -> tuple[JsonList, dic
     number, counted = 1, 0
     for line in _FILLED_LINE.finditer(text):
         tick()
+        if line.end() - line.start() > limits.JSON_ITEM_BYTES:
+            return JsonList(text), {number + text.count("\n", counted, line.start()): _TOO_LARGE}
         try:
             _DECODER.decode(line[0].rstrip().removesuffix(","))
-            values.starts.append(line.start())
+            values.add(line.start())
         except (ValueError, RecursionError) as error:
             number, counted = number + text.count("\n", counted, line.start()), line.start()
             faults[number] = _reason(error, with_line=False)
@@ -100,35 +109,69 @@ def _reason(error: ValueError | RecursionError, with_line: bool = True) -> str:
     return f"not valid JSON at {line}column {error.colno} ({error.msg.removesuffix(' at')})"
 
 
-def _value(text: str, start: int, depth: int, tick: Callable[[], None]) -> tuple[Any, int]:
-    """The value at `start` and where it ends, with a JsonList for each long list."""
-    if len(text) > _SHORT and text.startswith("[", start):
-        return _list(text, start, tick)
-    if len(text) > _SHORT and text.startswith("{", start) and depth:
-        return _object(text, start, depth, tick)
-    return _DECODER.raw_decode(text, start)
+class _Parser:
+    """Walks the outer objects and lists of a long text, and leaves their items to `json`."""
 
+    def __init__(self, text: str, tick: Callable[[], None]) -> None:
+        self._text, self._tick = text, tick
+        self._offset, self._window = 0, text[: 2 * limits.JSON_ITEM_BYTES]
 
-def _list(text: str, start: int, tick: Callable[[], None]) -> tuple[Any, int]:
-    items, position = JsonList(text), _after_space(text, start + 1)
-    sign, end = _sign(text, position, "]") if text.startswith("]", position) else (",", position)
-    while sign == ",":
-        tick()
-        items.starts.append(end)
-        sign, end = _sign(text, _DECODER.raw_decode(text, end)[1], ",]")
-    return (items if end - start > _SHORT else list(items)), end
+    def value(self, start: int, depth: int = _DEEPEST_LIST) -> tuple[Any, int]:
+        """The value at `start` and where it ends, with a JsonList for each long list."""
+        sign = self._text[start : start + 1] if len(self._text) > _SHORT else ""
+        if sign == "[":
+            return self._list(start)
+        if sign == "{" and depth:
+            return self._object(start, depth)
+        return _DECODER.raw_decode(self._text, start) if sign == '"' else self.item(start)
 
+    def item(self, start: int) -> tuple[Any, int]:
+        """Parsed in a window on the text, so that a huge one cannot take all memory."""
+        self._tick()
+        most = limits.JSON_ITEM_BYTES
+        if start - self._offset > most:
+            self._offset, self._window = start, self._text[start : start + 2 * most]
+        try:
+            value, end = _DECODER.raw_decode(self._window, start - self._offset)
+        except json.JSONDecodeError as error:
+            end = len(self._window) if error.msg.startswith("Unterminated") else error.pos
+            if end + self._offset - start < most:
+                raise json.JSONDecodeError(
+                    error.msg, self._text, error.pos + self._offset
+                ) from None
+            raise SourceError(_TOO_LARGE) from None
+        if end + self._offset - start > most:
+            raise SourceError(_TOO_LARGE)
+        return value, end + self._offset
 
-def _object(text: str, start: int, depth: int, tick: Callable[[], None]) -> tuple[Any, int]:
-    members, position = {}, _after_space(text, start + 1)
-    sign, end = _sign(text, position, "}") if text.startswith("}", position) else (",", position)
-    while sign == ",":
-        tick()
-        key, end = _DECODER.raw_decode(text, end)
-        value, end = _value(text, _sign(text, end, ":")[1], depth - 1, tick)
-        members[sys.intern(str(key))] = value
-        sign, end = _sign(text, end, ",}")
-    return members, end
+    def _list(self, start: int) -> tuple[Any, int]:
+        items = JsonList(self._text)
+        sign, end = self._opening(start, "]")
+        while sign == ",":
+            items.add(end)
+            sign, end = _sign(self._text, self.item(end)[1], ",]")
+        return (items if end - start > _SHORT else list(items)), end
+
+    def _object(self, start: int, depth: int) -> tuple[Any, int]:
+        members: dict[str, Any] = {}
+        sign, end = self._opening(start, "}")
+        while sign == ",":
+            if len(members) == limits.TABLE_ROWS:
+                raise SourceError(TOO_LONG)
+            key, end = self.item(end)
+            value, end = self.value(_sign(self._text, end, ":")[1], depth - 1)
+            members[sys.intern(str(key))] = value
+            sign, end = _sign(self._text, end, ",}")
+        return members, end
+
+    def _opening(self, start: int, closing: str) -> tuple[str, int]:
+        """A comma and the first item's place, or the closing sign if there is no item."""
+        first = _after_space(self._text, start + 1)
+        return (
+            _sign(self._text, first, closing)
+            if self._text.startswith(closing, first)
+            else (",", first)
+        )
 
 
 def _sign(text: str, position: int, expected: str) -> tuple[str, int]:

@@ -13,7 +13,6 @@ from dtgui.sources.json_data.loading import LISTS, holds_objects
 from dtgui.sources.tables.cells import parse_split
 from dtgui.sources.tables.grid import (
     SAMPLE_ROWS,
-    TOO_LONG,
     TOO_WIDE,
     Grid,
     find_header,
@@ -47,8 +46,6 @@ def grid_of_objects(items: Iterable[Any], tick: Callable[[], None]) -> Grid:
             shape = tuple(row)
             rows.append((shapes.setdefault(shape, shape), tuple(map(shared, row.values()))))
             keys.update(dict.fromkeys(row))
-        if len(rows) > limits.TABLE_ROWS:
-            raise SourceError(TOO_LONG)
         if len(keys) > limits.TABLE_COLUMNS:
             raise SourceError(TOO_WIDE)
 

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dtgui.sources import limits
+from dtgui.sources.annotations.yolo import read_yolo
 from dtgui.sources.data_files.delimited import read_delimited_text
 from dtgui.sources.decoding import SourceError, decode, file_size, read_bytes, tidy
 from dtgui.sources.finding import NO_IMAGE_REASON
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
+from dtgui.sources.social.downloaders import read_post_caption
 from dtgui.sources.tables.cells import distinct_labels
-from dtgui.sources.tables.images import names_image
+from dtgui.sources.tables.image_names import names_image
 
 _ABOUT_THE_FOLDER = re.compile(
     r"(?i)(read.?me|licen[cs]es?|copying|credits|changelog|notice|authors|robots|requirements)"
     r"([._-].*)?"
 )
-_BOXES = re.compile(r"(?:\d+(?: -?[\d.e-]+){4,}+\s*+)++")  # YOLO keeps them in same-name files
 _CELL_BREAK = re.compile(r"[,\t;|]")
 _SAMPLED_LINES = 40
 _SAMPLED_BYTES = 100_000
@@ -34,8 +35,12 @@ def read_plain_text(path: Path, reading: Reading) -> Iterator[Record]:
         yield from read_delimited_text(text, path, reading)
         return
     text = tidy(text)
-    if _BOXES.fullmatch(text):
-        raise SourceError("it holds coordinates, not words")
+    records = read_yolo(text, path, reading)
+    if records is None and not twins:
+        records = read_post_caption(text, path, reading)
+    if records is not None:
+        yield from records
+        return
     for image in twins:
         yield Record(image, path, text)
     if not twins:
