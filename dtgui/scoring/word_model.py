@@ -76,10 +76,10 @@ class WordModel:
         return target.astype(np.float32) @ self.pair_codes
 
     def left_out(self, target: np.ndarray) -> np.ndarray:
-        """What the other pairs predict of each pair's value."""
+        """What the other pairs predict of each pair's value. Several targets may be rows."""
         leverage = np.einsum("ij,ij->i", self.pair_codes, self.pair_codes)
-        fitted = self.pair_codes @ self.query_vector(target)
-        return (fitted - leverage * (target - target.mean())) / (1 - leverage)
+        fitted = self.query_vector(target) @ self.pair_codes.T
+        return (fitted - leverage * (target - target.mean(-1, keepdims=True))) / (1 - leverage)
 
     def term_weights(self, codes: np.ndarray) -> np.ndarray:
         """The weight that each image's text is expected to give each term."""
