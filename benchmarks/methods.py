@@ -1,6 +1,6 @@
 """Every method on every set and kind of features, with the same inputs and the same tuning.
 
-Run: python benchmarks/methods.py [--tune] [--work FOLDER] [--shared FOLDER]
+Run: python benchmarks/methods.py [--tune] [--only FEATURES ...] [--work FOLDER] [--shared FOLDER]
 Each is trained on a set's training pairs and scored on its test images by score.py.
 --work keeps the projects and the test images' features for the next run.
 """
@@ -9,6 +9,7 @@ import argparse
 import runpy
 import tempfile
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 
@@ -19,12 +20,12 @@ import dtgui
 from dtgui.bundled import SAMPLE
 from dtgui.learners.catalogue import METHODS
 from dtgui.project.runs.choice import baseline_of
-from dtgui.project.runs.registry import list_runs
-from dtgui.project.runs.storage import transform_path
+from dtgui.workflow.index.run_files import load_run
 
-SETS = ("corel5k", "ucm", "clip art")
-FEATURES = ("sift", "classic", "dinov2")
-HEADLINE = [(name, kind) for name in SETS[:2] for kind in FEATURES[1:]]
+ROWS = [
+    *product(("corel5k", "ucm", "clip art"), ("sift", "classic", "dinov2")),
+    *product(("corel5k", "ucm", "shop", "biology"), ("siglip2",)),
+]
 ORDER = sorted(
     METHODS, key=lambda method: (method != "ed", method.startswith("dt"), method == "dt-cos")
 )
@@ -50,13 +51,10 @@ def measure(name: str, kind: str, tune: bool, work: Path, shared: Path, score: C
     with dtgui.Project(work / name, "create") as project:
         dtgui.import_sources(project, [table])
         trained = dtgui.compare_methods(project, recipe)
-        metrics = {
-            one.method: dtgui.load_metric(transform_path(project, one.id)) for one in trained
-        }
+        metrics = {one.method: load_run(project, one) for one in trained}
         kept = work / f"{name} {trained[0].features_key}.npy"
         if not kept.exists():
-            baseline = baseline_of(list_runs(project), trained[0])
-            euclidean = dtgui.load_metric(transform_path(project, baseline.id))
+            euclidean = load_run(project, baseline_of([], trained[0]))
             np.save(kept, euclidean.embed([table.parent / row["image"] for row in test]))
     features, labels = np.load(kept), [set(row["labels"].split(";")) for row in test]
     vectors = {method: metric.embedding.apply(features) for method, metric in metrics.items()}
@@ -82,6 +80,7 @@ def print_row(title: str, figures: Figures) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tune", action="store_true")
+    parser.add_argument("--only", nargs="+", metavar="FEATURES")
     parser.add_argument("--work", type=Path)
     parser.add_argument("--shared", type=Path, default=SHARED)
     arguments = parser.parse_args()
@@ -91,19 +90,19 @@ def main() -> None:
     rows = {}
     with tempfile.TemporaryDirectory() as scratch:
         work = arguments.work or Path(scratch)
-        for name in SETS:
-            for kind in FEATURES:
+        for name, kind in ROWS:
+            if kind in (arguments.only or [kind]):
                 rows[name, kind] = measure(
                     name, kind, arguments.tune, work, arguments.shared, score
                 )
                 print_row(f"{name}, {kind}", rows[name, kind])
     means = {
         method: {
-            key: fmean(rows[row][method][key] for row in HEADLINE) for key in ("nn_error", "map")
+            key: fmean(row[method][key] for row in rows.values()) for key in ("nn_error", "map")
         }
         for method in ORDER
     }
-    print_row("Mean of corel5k and ucm, classic and dinov2", means)
+    print_row("Mean", means)
     rivals = [means[method] for method in ORDER if not method.startswith("dt")]
     ours, least_error = means["dt-cos"], min(one["nn_error"] for one in rivals)
     lead = ours["map"] / max(one["map"] for one in rivals)

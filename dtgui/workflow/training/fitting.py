@@ -18,6 +18,9 @@ from dtgui.scoring.word_model import MOST_PAIRS, WordModel, spread
 from dtgui.workflow.training.label_sources import LabelSource
 from dtgui.workflow.training.training_set import EncodedImages, TextSource, TrainingSet
 
+# Flatter than for texts, as what a label names, such as a colour, is a small part of a picture.
+_LABEL_SHARPNESS = 1.0
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -84,7 +87,9 @@ def fit_words(images: EncodedImages, text: TextSource, progress: Progress) -> Wo
 def _fit_labels(images: EncodedImages, source: LabelSource, seed: int, progress: Progress) -> Any:
     """Kernel ridge follows labels more closely than DT, which blends each with its neighbours'."""
     examples = [sample for sample in source.examples if sample.hash in images.features]
-    estimator = new_estimator("kernel-ridge", **_common(images, seed, progress))
+    estimator = new_estimator(
+        "kernel-ridge", sharpness=_LABEL_SHARPNESS, **_common(images, seed, progress)
+    )
     return estimator.fit(images.rows(examples, progress), source.indicators(examples))
 
 
