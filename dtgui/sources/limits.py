@@ -20,7 +20,7 @@ XML_BYTES = 256 * MB
 XML_ELEMENTS = 200_000  # about one image
 
 PAGE_DEPTH = 2_000  # browsers stop nesting at 512
-PAGE_ELEMENTS = 200_000  # a long Wikipedia article has 20,000
+PAGE_ELEMENTS = 200_000  # a long Wikipedia article has 11,000
 PAGE_ATTRIBUTES = 5_000  # of one element
 PAGE_FRAMES = 500
 PAGE_PARTS = 20_000  # the files in a page that was saved as one

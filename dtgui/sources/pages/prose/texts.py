@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from dtgui.sources.decoding import tidy
 from dtgui.sources.labels import clean_label
 from dtgui.sources.pages.markup.outline import Outline, PageImage, Passage
 from dtgui.sources.pages.prose.captions import find_captions
@@ -121,7 +122,7 @@ def joined_lines(parts: Iterable[str]) -> str:
     """The parts, each on its own lines, with no line twice."""
     lines: dict[str, str] = {}
     length = 0
-    for line in (line for part in parts for line in part.split("\n")):
+    for line in (line for part in parts for line in tidy(part).split("\n")):
         if length > _LONGEST_TEXT:
             break
         if line and line.casefold() not in lines:
