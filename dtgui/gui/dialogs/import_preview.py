@@ -125,10 +125,10 @@ class ImportDialog(Dialog):
         self.tabs.bar.setTabVisible(1, bool(scan.tables))
         self.tabs.bar.setTabVisible(2, bool(self.preview.skipped))
         self.tabs.bar.setTabText(2, f"Skipped ({len(self.preview.skipped):,})")
-        self.encodings.show_guesses(scan.encodings, self._options.encoding)
         self.tabs.bar.setTabVisible(3, bool(scan.encodings))
-        if scan.encodings:  # only the user can tell whether the letters are right
+        if scan.encodings and not self.encodings.samples.rows:  # once, for the user to check
             self.tabs.show_view(self.encodings)
+        self.encodings.show_guesses(scan.encodings, self._options.encoding)
         self._stack.setCurrentWidget(self.tabs)
         if any(table.question for table in scan.tables):
             self.tabs.show_view(self.columns)
