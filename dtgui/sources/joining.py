@@ -35,7 +35,6 @@ def _join(group: list[Record]) -> Record:
         split="test" if "test" in sides else "train" if "train" in sides else None,
         page=next((record.page for record in group if record.page), ""),
         shares_page_text=bool(texts) and all(record.shares_page_text for record in texts),
-        suggested=distinct_labels(label for record in group for label in record.suggested),
         groups=_joined_groups(group),
         # Where rows differ, the first counts.
         columns={name: cell for row in reversed(group) for name, cell in row.columns.items()},

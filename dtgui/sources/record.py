@@ -30,7 +30,6 @@ class Record:
     split: Split | None = None
     page: str = ""  # the title or file name of the page it came from, if any
     shares_page_text: bool = False  # its only text is the page's, which other images have too
-    suggested: tuple[str, ...] = ()  # those of its labels that were accepted suggestions
     folder_label: str = ""  # the one of its labels that only its folder gave it
     # `labels` belong to the project's default label group. These belong to groups with a name.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=lambda: EMPTY)
@@ -44,10 +43,7 @@ class Record:
         return {DEFAULT_GROUP: self.labels, **self.groups}
 
     def origin_of(self, group: str, label: str) -> LabelOrigin:
-        suggested = group == DEFAULT_GROUP and label in self.suggested
-        return self.origins.get(
-            (group, label), LabelOrigin("suggested" if suggested else "imported")
-        )
+        return self.origins.get((group, label), LabelOrigin())
 
 
 @dataclass(frozen=True, slots=True)

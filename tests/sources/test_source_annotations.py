@@ -173,3 +173,18 @@ def test_yolo_takes_its_names_from_data_yaml(folder, names, place):
     assert all("data.yaml" in reason for reason in folder.reasons().values())
     folder.write("data.yaml", f"nc: 2\nnames: {names}\n")
     assert said(folder) == LABELLED
+
+
+@pytest.mark.parametrize(
+    ("table", "labels"),
+    [
+        ("cat,file,dog,\n1.0,a.jpg,0.0,\n", ("cat",)),
+        ("id,file,cat,dog\n7,a.jpg,1,1\n", ("cat", "dog")),
+        ("file,title,in stock,on sale\na.jpg,Mug,1,1\n", ()),
+        ("file,label,is_valid\na.jpg,1,0\n", ("1",)),
+    ],
+)
+def test_columns_of_flags_are_classes_only_where_nothing_else_is(folder, table, labels):
+    folder.images("a.jpg")
+    folder.write("t.csv", table)
+    assert folder.scan().records[0].labels == labels

@@ -52,7 +52,6 @@ def _full(image, source):
         "A red cap",
         ("Hats", "New: sale"),
         "train",
-        suggested=("Hats",),
         groups={"type": ("Caps",), "text": ("a;b", "c"), "empty": ()},
         columns={"id": "007", "page": "12", "group: x": "=1", "column: y": '["z"]'},
         image_cell="C:\\pics\\A.JPG",
@@ -118,3 +117,11 @@ def test_an_unclear_table_blocks_only_when_it_is_named(folder, image):
     assert folder.scan("t.csv").tables[0].blocks
     assert not folder.scan().tables[0].blocks
     assert "--labels-column" in folder.reasons()["t.csv"]
+
+
+def test_an_export_with_its_headings_retyped_or_one_lost(folder, image):
+    folder.write("t.csv", "Image,TEXT,Labels,Origin: labels,Group: Type\na.jpg,A cap,,,Caps\n")
+    [record] = folder.scan("t.csv").records
+    assert (record.exported, record.text, record.groups) == (True, "A cap", {"Type": ("Caps",)})
+    folder.write("t.csv", "image,labels,origin: labels\na.jpg,Hats,Hats: user\n")
+    assert "lost their column “text”" in folder.reasons("t.csv")["t.csv"]

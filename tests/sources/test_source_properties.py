@@ -140,7 +140,7 @@ def test_written_pairs_import_again_without_loss(folder, name, rows):
     ]
     first = records[0].labels[:1]
     origins = {("labels", label): LabelOrigin("suggested") for label in first}
-    records[0] = replace(records[0], suggested=first, origins=origins, shares_page_text=True)
+    records[0] = replace(records[0], origins=origins, shares_page_text=True)
     records.append(Record(None, path, "A text alone"))
     write_pairs(records, path)
     assert folder.scan(name).records == [replace(record, exported=True) for record in records]

@@ -11,7 +11,7 @@ from dtgui.sources.record import Columns
 from dtgui.sources.tables.cells import list_cell, mostly, parse_split
 from dtgui.sources.tables.grid import Grid
 from dtgui.sources.tables.guessing import has_words, is_prose
-from dtgui.sources.tables.names import Role, is_id, role_of
+from dtgui.sources.tables.names import Role, column_key, is_id, role_of
 
 _BOOKKEEPING = {
     "annotator",
@@ -54,7 +54,8 @@ def label_studio_layout(grid: Grid) -> Grid | None:
         return None
     roles: dict[str, Role] = {}
     rows = list(grid.named_rows())
-    names = [name for name in grid.header if name not in _BOOKKEEPING]
+    bookkeeping = grid.called(*_BOOKKEEPING)
+    names = [name for name in grid.header if name not in bookkeeping]
     for _, row in rows:
         for name in names:
             if answers := list(_answers(_parsed(row[name]))):
@@ -65,13 +66,13 @@ def label_studio_layout(grid: Grid) -> Grid | None:
         cells = grid.sampled(name)
         if name in roles or is_id(name) or not mostly(cells, has_words):
             continue
-        if role_of(name) == "labels" or name in _USUAL_CHOICES:
+        if role_of(name) == "labels" or column_key(name) in _USUAL_CHOICES:
             roles[name] = "labels"
         elif role_of(name) is None and mostly(cells, is_prose) and 2 * len(set(cells)) > len(cells):
             roles[name] = "text"
         elif (
             role_of(name) is None
-            and len(set(cells)) < len(cells)
+            and 1 < len(set(cells)) < len(cells)
             and not mostly(cells, parse_split)
         ):
             roles[name] = "labels"
@@ -79,7 +80,7 @@ def label_studio_layout(grid: Grid) -> Grid | None:
 
 
 def _is_flat(names: Iterable[str]) -> bool:
-    return len({"annotation_id", "annotator", "lead_time"}.intersection(names)) > 1
+    return len({"annotationid", "annotator", "leadtime"}.intersection(map(column_key, names))) > 1
 
 
 def _with_roles(grid: Grid, roles: dict[str, Role]) -> Grid:

@@ -8,35 +8,42 @@ from dtgui.sources.tables.cells import list_cell, mostly
 from dtgui.sources.tables.grid import Grid
 from dtgui.sources.tables.guessing import is_prose
 from dtgui.sources.tables.image_names import names_image
-from dtgui.sources.tables.names import plain_role
+from dtgui.sources.tables.names import plain_role, role_of
 
 _NUMBER = re.compile(r"-?[\d.]+")
+_FLAG = re.compile(r"[01](\.0)?")
+_SET = re.compile(r"\s*1(\.0)?\s*")
 _LOCATION = re.compile(r"<(loc|seg)_?\d+>")
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
 def one_hot_layout(grid: Grid) -> Grid | None:
-    """`_classes.csv`: the image, and then a column of 0 and 1 for each class."""
-    image, *classes = grid.header
-    if not classes or not grid.has_header or not mostly(grid.sampled(image), names_image):
+    """`_classes.csv`: the image, and a column of 0 and 1 for each class."""
+    images = [name for name in grid.header if mostly(grid.sampled(name), names_image)]
+    flags = [name for name in grid.header if _holds_flags(grid.sampled(name))]
+    if len(images) != 1 or not flags or not grid.has_header:
         return None
-    if not all(set(grid.sampled(name)) <= {"0", "1"} and grid.sampled(name) for name in classes):
+    others = [name for name in grid.header if name not in flags]
+    # Beside captions or labels, such columns say other things, as "in stock" does.
+    has_roles = any(
+        role_of(name) in ("text", "labels") or mostly(grid.sampled(name), is_prose)
+        for name in others
+        if name not in images
+    )
+    by_roboflow = ".rf." in grid.sampled(images[0])[0]
+    if has_roles or not (by_roboflow or (len(flags) > 1 and not any(map(plain_role, flags)))):
         return None
-    by_roboflow = ".rf." in grid.sampled(image)[0]
-    if not by_roboflow and (len(classes) < 2 or any(map(plain_role, classes))):
-        return None
-    classes = [name for name in classes if name != "Unlabeled"]
+    classes = [name for name in flags if name != "Unlabeled"]
     rows = (
-        (
-            number,
-            {
-                image: row[image],
-                "labels": list_cell(name for name in classes if row[name].strip() == "1"),
-            },
-        )
+        (number, row | {"labels": list_cell(name for name in classes if _SET.fullmatch(row[name]))})
         for number, row in grid.named_rows()
     )
-    return replace(grid.with_rows(rows, (image, "labels")), roles=Columns(image, (), ("labels",)))
+    grid = grid.with_rows(rows, (*others, "labels"))
+    return replace(grid, roles=Columns(images[0], labels=("labels",)))
+
+
+def _holds_flags(cells: list[str]) -> bool:
+    return bool(cells) and all(map(_FLAG.fullmatch, cells))
 
 
 def box_layout(grid: Grid) -> Grid | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from operator import itemgetter
 
+from dtgui.sources.labels import label_key
 from dtgui.sources.tables.cells import list_cell, mostly
 from dtgui.sources.tables.grid import Grid, NamedRow
 from dtgui.sources.tables.image_names import image_names, names_images
@@ -69,7 +70,7 @@ def with_products_completed(
     rows = list(grid.named_rows())
     products: dict[str, list[NamedRow]] = defaultdict(list)
     for number, row in rows:
-        if product := product_of(row).strip():
+        if product := label_key(product_of(row)):
             products[product].append((number, row))
     common = [name for name in grid.header if name != image and not _OF_ONE_PICTURE.match(name)]
     texts = list(filter(_describes_product, common))

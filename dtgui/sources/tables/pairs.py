@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import cast
 
+from dtgui.sources.decoding import SourceError
 from dtgui.sources.labels import label_key
 from dtgui.sources.record import DEFAULT_GROUP, Columns, LabelOrigin, OriginKind, Record
 from dtgui.sources.tables.cells import parse_split, split_labels
@@ -23,7 +24,22 @@ _LABEL_ORIGIN = re.compile(
 def holds_pairs(header: Sequence[str]) -> bool:
     """In whatever order, and whatever columns a spreadsheet has added."""
     marks = {"shares_page_text", _ORIGIN + DEFAULT_GROUP}
-    return {"image", "text", "labels"}.issubset(header) and not marks.isdisjoint(header)
+    return not marks.isdisjoint(map(str.lower, header))
+
+
+def pair_header(header: Sequence[str]) -> tuple[str, ...]:
+    """The header of a table of pairs, with dtgui's own names as it writes them."""
+
+    def respelt(name: str) -> str:
+        own, colon, group = name.partition(": ")
+        plain = own.lower() + colon + group
+        return plain if is_pair_column(plain) and plain not in header else name
+
+    names = tuple(map(respelt, header))
+    for needed in PAIR_COLUMNS[:3]:
+        if needed not in names:
+            raise SourceError(f"these exported pairs have lost their column “{needed}”")
+    return names
 
 
 def pair_row(record: Record, image: str) -> dict[str, object]:
@@ -68,11 +84,6 @@ def pair_record(row: Mapping[str, str], source: Path) -> Record:
         split=parse_split(row.get("split", "")),
         page=row.get("page", ""),
         shares_page_text=row.get("shares_page_text", "").lower() in ("yes", "true"),
-        suggested=tuple(
-            label
-            for (group, label), origin in origins.items()
-            if (group, origin.kind) == (DEFAULT_GROUP, "suggested")
-        ),
         groups=groups,
         columns={
             name.removeprefix(_COLUMN): cell

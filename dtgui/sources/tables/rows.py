@@ -96,7 +96,7 @@ class RowReader:
     def _record(self, row: dict[str, str]) -> Record:
         texts = (text for column in self._texts for text in column.texts(row[column.name]))
         labels, groups = self._labels(*(row[name] for name in self._group_of))
-        others = {name: self._shared(row[name]) for name in self._others if row[name].strip()}
+        others = {name: self._shared(cell) for name in self._others if (cell := row[name].strip())}
         return Record(
             image=None,
             source=self._path,

@@ -14,7 +14,7 @@ from dtgui.sources.tables.image_names import names_images
 from dtgui.sources.tables.images import TableImages
 from dtgui.sources.tables.names import column_key, is_id, role_of
 from dtgui.sources.tables.own_tables import refuse_own_table
-from dtgui.sources.tables.pairs import PAIR_ROLES, holds_pairs
+from dtgui.sources.tables.pairs import PAIR_ROLES, holds_pairs, pair_header
 from dtgui.sources.tables.rows import RowReader
 
 _PREVIEW_ROWS = 8
@@ -27,8 +27,10 @@ def read_grid(
         raise SourceError("the table has no rows")
     shown, in_folder = reading.shown(path) / sheet, reading.was_met_in_folder(path)
     refuse_own_table(grid.header, in_folder)
+    if holds_pairs(grid.header):
+        grid = replace(grid, header=pair_header(grid.header), roles=PAIR_ROLES)
     given = reading.options.columns_for(shown)
-    known = _with_defaults(given, PAIR_ROLES if holds_pairs(grid.header) else grid.roles)
+    known = _with_defaults(given, grid.roles)
     images = TableImages(path, reading)
     columns, questions = guess_columns(grid, known, images)
     if not columns.image and known.image is None:

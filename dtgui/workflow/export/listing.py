@@ -61,9 +61,6 @@ def image_records(
                 "test" if held_out else "train",
                 page,
                 image in sharers,
-                tuple(
-                    sorted(name for (_, name), one in origins.items() if one.kind == "suggested")
-                ),
                 groups=named,
                 columns=json.loads(columns),
                 image_cell=cell,
