@@ -38,27 +38,32 @@ class Example:
 
 
 def examples(
-    sides: Sequence[VectorIndex], choice: ExampleQueries, progress: Progress
+    sides: Sequence[VectorIndex], choice: ExampleQueries, group: int | None, progress: Progress
 ) -> list[Example]:
+    names = {one.id: one.name for one in list_categories(sides[0].project, group)}
     found = []
     for done, (why, image) in enumerate(choice.queries):
         tick = partial(progress, Step("Finding examples", done, len(choice.queries)))
-        found.append(_example(sides, choice.pool, why, image, tick))
+        found.append(_example(sides, choice.pool, names, why, image, tick))
     return found
 
 
 def _example(
-    sides: Sequence[VectorIndex], pool: np.ndarray, why: str, image: int, tick: Callable[[], None]
+    sides: Sequence[VectorIndex],
+    pool: np.ndarray,
+    names: dict[int, str],
+    why: str,
+    image: int,
+    tick: Callable[[], None],
 ) -> Example:
     project = sides[0].project
-    names = {category.id: category.name for category in list_categories(project)}
     (query,) = image_rows(project, [image])
 
     def tile(shown: int) -> Figure:
         tick()
         (row,) = image_rows(project, [shown])
-        shared = set(row.categories) & set(query.categories)
-        keys = sorted(row.categories, key=lambda key: key not in shared)
+        shared = names.keys() & row.known & set(query.known)
+        keys = sorted(row.known, key=lambda key: key not in shared)
         own = [names[key] for key in keys if key in names]
         return Figure(row.id, _embedded(project, row), row.text, own, bool(shared))
 

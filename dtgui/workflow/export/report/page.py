@@ -42,8 +42,9 @@ def write_report(
     baseline = baseline_of(list_runs(indexes.project), subject)
     metrics = [baseline, subject] if subject.learned else [subject]
     sides = [indexes.of(metric, progress) for metric in metrics]
-    choice = choose_queries(sides, scores)
-    shown = examples(sides, choice, progress)
+    group_id = evaluation.group.id if evaluation.group else None
+    choice = choose_queries(sides, scores, group_id)
+    shown = examples(sides, choice, group_id, progress)
     progress(Step("Writing the report"))
     page = _template().render(
         project=indexes.project.name,

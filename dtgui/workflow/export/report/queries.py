@@ -22,11 +22,13 @@ class ExampleQueries:
     rule: str
 
 
-def choose_queries(sides: Sequence[VectorIndex], scores: Sequence[Score]) -> ExampleQueries:
+def choose_queries(
+    sides: Sequence[VectorIndex], scores: Sequence[Score], group: int | None
+) -> ExampleQueries:
     """`sides` are ED and any learned metric; `scores` are theirs, or empty."""
     unseen = np.intersect1d(*(one.ids[one.held_out & ~one.seen] for one in (sides[0], sides[-1])))
     if scores and scores[-1].average_precision:
-        labelled = [image for image, _, _ in known_labels(sides[0].project)]
+        labelled = [image for image, _, _ in known_labels(sides[0].project, group)]
         return _by_rank(scores, np.intersect1d(unseen, labelled))
     rule = "Taken blindly, in the order of their files’ checksums, as there are "
     if scores and len(unseen) > 1:
