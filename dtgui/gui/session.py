@@ -15,7 +15,7 @@ from dtgui.gui.runtime.thumbnails import Thumbnails
 from dtgui.gui.runtime.worker import Task, Worker
 from dtgui.gui.selection import Selection
 from dtgui.progress import Progress, Step
-from dtgui.project.content.images import Filter
+from dtgui.project.content.filters import Filter
 from dtgui.project.project import Project
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.overview import Overview, read_overview
@@ -52,9 +52,10 @@ class Session(QObject):
         self._filter, self._group = Filter(), overview.group_id
         self._holding: set[QObject] = set()
         # Apart, so that a label is saved and a thumbnail shown while training runs.
-        names = ("edits", "reads", "queries", "upkeep", "jobs", "thumbnails")
+        names = ("edits", "counts", "reads", "queries", "upkeep", "jobs", "thumbnails")
         self._workers = [Worker(name, self) for name in names]
-        self._edits, self.reads, self.queries, self.upkeep, jobs, thumbnails = self._workers
+        self._edits, self._counts, self.reads, self.queries, *others = self._workers
+        self.upkeep, jobs, thumbnails = others
         for worker in self._workers:
             worker.refused.connect(self.refused)
             worker.crashed.connect(self.crashed)
@@ -91,7 +92,9 @@ class Session(QObject):
         return self.why_no_edits or self.jobs.why_busy
 
     def set_filter(self, chosen: Filter) -> None:
-        self._filter = chosen
+        """A category that is gone, or is of another group, is dropped from the filter."""
+        known = chosen.category in self.overview.categories
+        self._filter = chosen if known else replace(chosen, category=None)
         self.filter_changed.emit()
 
     def choose_group(self, group: int) -> None:
@@ -147,7 +150,7 @@ class Session(QObject):
     def refresh(self) -> None:
         self.rows.expire()
         read = partial(read_overview, self.project, self._group)
-        self.reads.submit(Task(lambda _: read(), self._take), "overview")
+        self._counts.submit(Task(lambda _: read(), self._take), "overview")
 
     def finish_edits(self) -> bool:
         """Stop the long work and wait for the edits. False if one of them could not be saved."""
@@ -179,6 +182,8 @@ class Session(QObject):
         before, self.overview = self.overview, overview
         if before.training_inputs != overview.training_inputs:
             self._check_staleness()
+        if self._filter.category not in (None, *overview.categories):
+            self.set_filter(self._filter)
         self.changed.emit()
 
     def _check_staleness(self) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QStackedWidget, QWidget
 
 from dtgui.gui.commands.categories import CategoryCommands
 from dtgui.gui.commands.files import FileCommands
+from dtgui.gui.commands.groups import GroupCommands
 from dtgui.gui.commands.history import HistoryCommands
 from dtgui.gui.commands.images import ImageCommands
 from dtgui.gui.notices import Notices
@@ -19,7 +20,7 @@ from dtgui.gui.pages.map.page import MapPage
 from dtgui.gui.pages.review.page import ReviewPage
 from dtgui.gui.pages.train.page import TrainPage
 from dtgui.gui.session import Session
-from dtgui.gui.sidebar import Sidebar
+from dtgui.gui.sidebar.sidebar import Sidebar
 from dtgui.gui.status_line import StatusLine
 from dtgui.gui.top_bar import TopBar
 from dtgui.gui.widgets.controls import Entry, action
@@ -46,8 +47,11 @@ class Workspace(QWidget):
         self.history = HistoryCommands(session, self)
         self.images = ImageCommands(session, self)
         self.categories = CategoryCommands(session, self)
+        self.groups = GroupCommands(session, self)
         self.top_bar = TopBar(session, _TITLES.values(), self.files.export)
-        self.sidebar = Sidebar(session, self.categories, self.files.show_skipped.trigger)
+        self.sidebar = Sidebar(
+            session, self.categories, self.groups, self.files.show_skipped.trigger
+        )
         self.label = LabelPage(session, self.files.add_pair)
         self.train, self.compare = TrainPage(session), ComparePage(session)
         self.evaluate = EvaluatePage(session, self.train.draw_curve)
@@ -62,7 +66,8 @@ class Workspace(QWidget):
         self.top_bar.tabs.currentChanged.connect(notices.withdraw_news)
         self.top_bar.tabs.tabBarClicked.connect(self._tab_clicked)
         self.sidebar.filter_chosen.connect(self._filter)
-        self.label.filter_changed.connect(self.sidebar.show_filter)
+        self.label.view_changed.connect(self._mark_filter)
+        self._pages.currentChanged.connect(self._mark_filter)
         self.train.compared.connect(self.evaluate.show_all_methods)
         self.train.curve_drawn.connect(self.evaluate.show_curve)
         session.page_requested.connect(self.show_page)
@@ -87,12 +92,23 @@ class Workspace(QWidget):
         paste = action(
             self, "&Paste an image to compare", self._paste, QKeySequence.StandardKey.Paste
         )
-        finding = [self.top_bar.focus_search, self.label.find_in_text, paste]
+        finding: list[Entry] = [
+            self.top_bar.focus_search,
+            self.label.find_in_text,
+            self.sidebar.conditions.menu,
+            paste,
+        ]
         return {
             "File": self.files.entries,
             "Edit": [*self.history.entries, None, self.images.select_all, None, *finding],
             "Image": [*self.images.entries, None, self.label.next_unlabelled],
-            "Category": [*self.categories.entries, None, *self.label.suggestions.entries],
+            "Category": [
+                *self.categories.entries,
+                None,
+                *self.groups.entries,
+                None,
+                *self.label.suggestions.entries,
+            ],
             "Metric": self.train.entries,
             "View": [*pages, None, *self.compare.entries, None, *self.label.zoom_entries],
         }
@@ -137,10 +153,11 @@ class Workspace(QWidget):
 
     def _filter(self, chosen: Filter) -> None:
         self.label.browse(chosen)
-        if self.page == "map":
-            self.map.highlight(chosen)
-        else:
+        if self.page != "map":
             self.top_bar.tabs.setCurrentIndex(0)
+
+    def _mark_filter(self) -> None:
+        self.sidebar.show_in_force(getattr(self._pages.currentWidget(), "obeys_filter", False))
 
     def _paste(self) -> None:
         carried = QApplication.clipboard().mimeData()

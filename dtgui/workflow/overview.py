@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from dtgui.project.content.categories import Category, list_categories
-from dtgui.project.content.images import count_images
+from dtgui.project.content.counts import column_names, count_images
 from dtgui.project.content.label_groups import LabelGroup, list_groups
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import likeliest_run
@@ -20,6 +20,7 @@ class Overview:
     categories: dict[int, Category]  # those of the chosen group, in the order of their names
     all_categories: dict[int, Category]
     groups: list[LabelGroup]
+    columns: list[str]  # the other columns of the imported tables
     runs: list[Run]
     active: Run | None
     language: str
@@ -66,6 +67,7 @@ def read_overview(project: Project, group: int | None = None) -> Overview:
         {one.id: one for one in categories if chosen and one.group == chosen.id},
         {one.id: one for one in categories},
         groups,
+        column_names(project),
         *runs_and_active(project),
         setting(project, "language"),
         setting(project, "held_out_share"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QColorDialog, QCompleter, QWidget
+from PySide6.QtWidgets import QCheckBox, QColorDialog, QCompleter, QWidget
 
 from dtgui.gui.dialogs.base import Dialog
 from dtgui.gui.widgets.controls import allow, choice, field
@@ -19,17 +19,31 @@ def ask_name(
     answered: Callable[[str], object],
     initial: str = "",
     known: Sequence[str] = (),
+    below: Sequence[QWidget] = (),
 ) -> None:
     name = field(question)
     name.setCompleter(completer := QCompleter(known, name))
     completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-    dialog = _prompt(parent, title, question, name, lambda: answered(name.text()))
+    dialog = _prompt(parent, title, question, [name, *below], lambda: answered(name.text()))
     name.textChanged.connect(
         lambda text: allow(dialog.confirm, "" if text.strip() else "Type a name.")
     )
     allow(dialog.confirm, "Type a name.")
     name.setText(initial)
     name.selectAll()
+
+
+def ask_group(parent: QWidget, answered: Callable[[str, bool], object]) -> None:
+    """For a new label group's name, and whether it is multiple-choice."""
+    several = QCheckBox("An image may have several of its categories")
+    question = "A label group is a set of categories, such as colours. Its name:"
+    ask_name(
+        parent,
+        "New label group",
+        question,
+        lambda name: answered(name, several.isChecked()),
+        below=[several],
+    )
 
 
 def ask_choice(
@@ -42,12 +56,12 @@ def ask_choice(
 ) -> None:
     box = choice(question, options)
     box.setCurrentIndex(max(0, box.findData(initial)))
-    _prompt(parent, title, question, box, lambda: answered(box.currentData()))
+    _prompt(parent, title, question, [box], lambda: answered(box.currentData()))
 
 
 def ask_first(parent: QWidget, verb: str, question: str, agreed: Callable[[], object]) -> None:
     """For what undo cannot bring back."""
-    _prompt(parent, verb, question, None, agreed, verb)
+    _prompt(parent, verb, question, [], agreed, verb)
 
 
 def ask_colour(parent: QWidget, initial: str, answered: Callable[[str], object]) -> None:
@@ -61,15 +75,15 @@ def _prompt(
     parent: QWidget,
     title: str,
     question: str,
-    control: QWidget | None,
+    controls: Sequence[QWidget],
     accepted: Callable[[], object],
     verb: str = "OK",
 ) -> Dialog:
     dialog = Dialog(parent, title, verb)
-    dialog.lay_out(label(question, wrap=True), *([] if control is None else [control]))
+    dialog.lay_out(label(question, wrap=True), *controls)
     dialog.setMinimumWidth(380)
     dialog.accepted.connect(accepted)
-    if control is not None:
-        control.setFocus()
+    if controls:
+        controls[0].setFocus()
     dialog.open()
     return dialog

@@ -10,6 +10,7 @@ from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
 from dtgui.gui.widgets.text import literal, tooltip
 
+PREDICTED = "?"  # as a mark
 _HEIGHT = 24
 _SPACING = 5
 _WIDEST = 200
@@ -26,7 +27,7 @@ class Chip(QAbstractButton):
 
     def sizeHint(self) -> QSize:
         text = QFontMetrics(small_font()).horizontalAdvance(self.title)
-        return QSize(min(text + (34 if self.ink else 22), _WIDEST), _HEIGHT)
+        return QSize(min(text + (34 if self.ink or self.mark else 22), _WIDEST), _HEIGHT)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -35,20 +36,21 @@ class Chip(QAbstractButton):
             super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area, lit = QRectF(self.rect()), bool(self.mark) or not self.ink
+        area, lit = QRectF(self.rect()), self.mark not in ("", PREDICTED) or not self.ink
         with QPainter(self) as painter:
             painter.setRenderHints(painting.SMOOTH)
             painter.setFont(small_font())
             ground = "tint" if lit else "hover" if self.underMouse() else "card"
             painting.fill(painter, area, colour(ground), _HEIGHT / 2)
             edge = "link" if self.hasFocus() or self.mark else "border" if self.ink else "tint"
-            painting.outline(painter, area, colour(edge), 1 + self.hasFocus(), _HEIGHT / 2 - 1)
+            width, dashed = 1 + self.hasFocus(), self.mark == PREDICTED
+            painting.outline(painter, area, colour(edge), width, _HEIGHT / 2 - 1, dashed)
             if self.mark:
                 place = QRectF(6, 0, 14, _HEIGHT)
                 painting.write(painter, place, self.mark, colour("link"), painting.CENTRE)
             elif self.ink:
                 painting.dot(painter, QPointF(13, _HEIGHT / 2), 4, QColor(self.ink))
-            text = area.adjusted(23 if self.ink else 11, 0, -9, 0)
+            text = area.adjusted(23 if self.ink or self.mark else 11, 0, -9, 0)
             painting.write(painter, text, self.title, colour("link" if lit else "text"))
 
 
@@ -103,7 +105,7 @@ class Chips(QWidget):
             size = chip.sizeHint()
             if x and x + size.width() > self.width():
                 x, y = 0, y + _HEIGHT + _SPACING
-            chip.setGeometry(x, y, size.width(), size.height())
+            chip.setGeometry(x, y, min(size.width(), self.width()), size.height())
             chip.setVisible(not (self._single_line and y))
             x += size.width() + _SPACING
         self.setFixedHeight(_HEIGHT if self._single_line else y + _HEIGHT)

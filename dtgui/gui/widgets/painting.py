@@ -1,7 +1,7 @@
 """Drawing that tiles, pictures and the map share."""
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTransform
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTextLayout, QTransform
 
 from dtgui.gui.theme import colour
 
@@ -17,17 +17,21 @@ def fill(painter: QPainter, area: QRectF, paint: QColor | QBrush, radius: float)
     painter.drawRoundedRect(area, radius, radius)
 
 
-def outline(painter: QPainter, area: QRectF, ink: QColor, width: float, radius: float) -> None:
-    painter.setPen(QPen(ink, width))
+def outline(
+    painter: QPainter, area: QRectF, ink: QColor, width: float, radius: float, dashed: bool = False
+) -> None:
+    painter.setPen(QPen(ink, width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     inset = width / 2
     painter.drawRoundedRect(area.adjusted(inset, inset, -inset, -inset), radius, radius)
 
 
-def dot(painter: QPainter, centre: QPointF, radius: float, ink: QColor) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(ink)
-    painter.drawEllipse(centre, radius, radius)
+def dot(
+    painter: QPainter, centre: QPointF, radius: float, ink: QColor, hollow: bool = False
+) -> None:
+    painter.setPen(QPen(ink, 1.6))
+    painter.setBrush(Qt.BrushStyle.NoBrush if hollow else ink)
+    painter.drawEllipse(centre, radius - 0.8, radius - 0.8)
 
 
 def write(
@@ -39,6 +43,22 @@ def write(
     painter.setPen(ink)
     painter.drawText(area, place | Qt.TextFlag.TextDontClip, shown)
     return metrics.horizontalAdvance(shown)
+
+
+def write_wrapped(painter: QPainter, first: QRectF, text: str, ink: QColor, lines: int) -> None:
+    """`first` is the room of the first line. The last is cut short if need be."""
+    layout, start = QTextLayout(text, painter.font()), 0
+    units = text.encode("utf-16-le")  # in which Qt counts
+    layout.beginLayout()
+    for number in range(lines):
+        if not (line := layout.createLine()).isValid():
+            break
+        line.setLineWidth(first.width())
+        end = len(units) if number == lines - 1 else start + 2 * line.textLength()
+        place = first.translated(0, number * painter.fontMetrics().lineSpacing())
+        write(painter, place, units[start:end].decode("utf-16-le").rstrip(), ink)
+        start = end
+    layout.endLayout()
 
 
 def picture(painter: QPainter, area: QRectF, image: QImage | None, radius: float = 7) -> None:

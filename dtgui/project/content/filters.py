@@ -120,6 +120,7 @@ def _in_order(chosen: Filter, condition: str, few: bool) -> list[str]:
     if order.by == "date":
         return [f"{plain} {by('modified', 'id')}"]
     held_out_first = "ORDER BY held_out DESC, id"
+    keys: tuple[str, ...]
     if order.by == "column":
         table, has, keys, once = "column_values", "name = :column", CELL_ORDER, "1"
     elif order.by == "confidence":

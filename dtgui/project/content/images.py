@@ -2,9 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from pathlib import PurePosixPath
@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from dtgui.errors import Cancelled
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.counts import count_images as count_images
-from dtgui.project.content.filters import IN_GROUP, Filter, filter_queries
+from dtgui.project.content.filters import IN_GROUP, PREDICTED, Filter, filter_queries
 from dtgui.project.content.split import connected
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list
@@ -35,6 +35,7 @@ class ImageRow:
     suggested: tuple[int, ...]  # those of the categories that were accepted suggestions
     predicted: tuple[int, ...]  # those that were predicted, and that nobody has confirmed
     confidences: tuple[float | None, ...] = ()  # of the predicted ones
+    columns: Mapping[str, str] = field(default_factory=dict, hash=False)  # of its table
 
     @property
     def known(self) -> set[int]:
@@ -79,11 +80,13 @@ def image_rows(project: Project, ids: Sequence[int]) -> Iterator[ImageRow]:
     """The rows in the order of `ids`, without those that no longer exist."""
     for start in range(0, len(ids), _ROWS_AT_ONCE):
         chunk = ids[start : start + _ROWS_AT_ONCE]
-        rows = _rows_by_id(project, id_list(chunk))
+        rows = _rows_by_id(project, id_list(chunk), column_values(project, chunk))
         yield from (rows[image] for image in chunk if image in rows)
 
 
-def _rows_by_id(project: Project, ids: str) -> dict[int, ImageRow]:
+def _rows_by_id(
+    project: Project, ids: str, cells: dict[int, dict[str, str]]
+) -> dict[int, ImageRow]:
     with project.reading() as connection:
         labels: dict[int, dict[int, str]] = {}
         sureness: dict[tuple[int, int], float | None] = {}
@@ -117,6 +120,7 @@ def _rows_by_id(project: Project, ids: str) -> dict[int, ImageRow]:
             suggested,
             predicted,
             confidences,
+            cells.get(image, {}),
         )
     return rows
 
@@ -146,6 +150,13 @@ def known_labels(project: Project, group: int | None = None) -> list[tuple[int, 
     Predictions that nobody has confirmed are left out: these labels are learned from and scored by.
     """
     query = f"SELECT image, category, origin FROM labels WHERE origin != 'predicted' AND {IN_GROUP}"
+    with project.reading() as connection:
+        return connection.execute(query, {"group": group}).fetchall()
+
+
+def predicted_labels(project: Project, group: int | None) -> list[tuple[int, int]]:
+    """The group's labels that nobody has confirmed, as image and category."""
+    query = f"SELECT image, category FROM labels WHERE {PREDICTED}"
     with project.reading() as connection:
         return connection.execute(query, {"group": group}).fetchall()
 

@@ -1,27 +1,49 @@
 """Listing images for a person who is editing them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from dtgui.project.content.images import Filter, filtered_ids
+from dtgui.progress import Progress, Step, silent
+from dtgui.project.content.filters import Filter
+from dtgui.project.content.images import filtered_ids, labelled_among
 from dtgui.project.project import Project
 
-
-@dataclass(frozen=True, slots=True)
-class ImageList:
-    ids: Sequence[int]
-    unlabelled: set[int]
+_AT_ONCE = 2000
 
 
-def list_images(project: Project, chosen: Filter, before: Sequence[int] = ()) -> ImageList:
+def list_again(
+    project: Project, chosen: Filter, before: Sequence[int], progress: Progress = silent
+) -> list[int]:
     """Images listed `before` keep their places, so that none vanishes in the middle of an edit.
 
     Only removal takes one off the list; new matches make a new list.
     """
-    ids = filtered_ids(project, chosen)
+    ids = filtered_ids(project, chosen, progress=progress)
     if before and ids != before and chosen.show not in ("removed", "missing"):
-        present = set(filtered_ids(project, Filter()))
+        present = set(filtered_ids(project, Filter(), progress=progress))
         kept = [image for image in before if image in present]
         if set(kept).issuperset(ids):
-            ids = kept
-    return ImageList(ids, set(filtered_ids(project, Filter("unlabelled"))))
+            return kept
+    return ids
+
+
+def list_the_rest(
+    project: Project, chosen: Filter, first: Sequence[int], progress: Progress = silent
+) -> list[int]:
+    """The whole list, which starts with the images that are on screen already."""
+    ids, shown = filtered_ids(project, chosen, progress=progress), set(first)
+    return [*first, *(image for image in ids if image not in shown)]
+
+
+def next_unlabelled(
+    project: Project, ids: Sequence[int], here: int, group: int | None, progress: Progress = silent
+) -> int | None:
+    """The position of the first image after `here` with no label in the group. It wraps round."""
+    for onward in (range(here + 1, len(ids)), range(here)):
+        for start in range(0, len(onward), _AT_ONCE):
+            progress(Step("Looking for an unlabelled image"))
+            positions = onward[start : start + _AT_ONCE]
+            labelled = labelled_among(project, [ids[at] for at in positions], group)
+            for at in positions:
+                if ids[at] not in labelled:
+                    return at
+    return None

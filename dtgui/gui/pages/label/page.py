@@ -1,5 +1,6 @@
 """The Label page: a grid of images beside the selected one."""
 
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -14,13 +15,13 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import GAP, card, row
-from dtgui.project.content.filters import SHOWN, Filter
+from dtgui.project.content.filters import SHOWN, Filter, Order
 
 _Key = QKeySequence.StandardKey
 
 
 class LabelPage(QWidget):
-    filter_changed = Signal(object)
+    view_changed = Signal()
 
     def __init__(self, session: Session, add_pair: QAction) -> None:
         super().__init__()
@@ -44,12 +45,18 @@ class LabelPage(QWidget):
         self.zoom_entries: list[Entry] = [
             action(self, "Lar&ger thumbnails", partial(self._zoom, 1), _Key.ZoomIn, "Ctrl+="),
             action(self, "&Smaller thumbnails", partial(self._zoom, -1), _Key.ZoomOut),
+            action(self, "Show or hide c&aptions", self.browser.captions.toggle),
+            *self.browser.sorting.entries,
         ]
-        self.browser.filter_changed.connect(self.filter_changed)
+        self._views.currentChanged.connect(self.view_changed)
         session.words_requested.connect(self._search)
         session.suggestions_requested.connect(self._suggest)
         session.image_added.connect(self._reveal)
         session.filter_requested.connect(self._show_filter)
+
+    @property
+    def obeys_filter(self) -> bool:
+        return self._views.currentWidget() is self.browser
 
     def browse(self, chosen: Filter) -> None:
         self._views.setCurrentWidget(self.browser)
@@ -60,15 +67,25 @@ class LabelPage(QWidget):
         view.grid.setFocus()
 
     def state(self) -> dict[str, Any]:
-        shown = self.browser.filter
+        shown = self._session.filter
         return {
             "filter": [shown.show, shown.category, shown.words],
+            "where": [list(cell) for cell in shown.where],
+            "folder": shown.folder,
+            "order": asdict(shown.order),
+            "captions": self.browser.captions.isChecked(),
             "image": self.browser.place,
             "size": self.browser.size_slider.value(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        shown = Filter(*state.get("filter", ()))
+        shown = replace(
+            Filter(*state.get("filter", ())),
+            where=tuple(map(tuple, state.get("where", ()))),
+            folder=state.get("folder", ""),
+            order=Order(**state.get("order", {})),
+        )
+        self.browser.captions.setChecked(state.get("captions", False))
         self.browser.size_slider.setValue(state.get("size", self.browser.size_slider.value()))
         self.browser.show_filter(shown if shown.show in SHOWN else Filter(), state.get("image"))
 
@@ -98,12 +115,12 @@ class LabelPage(QWidget):
         self._back()
 
     def _reveal(self, image: int) -> None:
-        self.browser.show_filter(Filter(), image)
+        self.browser.show_filter(Filter(order=self._session.filter.order), image)
         self._back()
 
     def _next_unlabelled(self) -> None:
         if self.browser.isVisible():
-            self.browser.go_to_unlabelled()
+            self.browser.listed.go_to_unlabelled()
 
     def _find_in_text(self) -> None:
         self._back()

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 from dtgui.gui.pages.map.canvas import MapCanvas
 from dtgui.gui.pages.map.scene import Scene, build_scene
 from dtgui.gui.session import Session
+from dtgui.gui.sidebar.wording import describe
 from dtgui.gui.widgets.controls import button, tab_bar
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, row
@@ -12,16 +13,17 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.text import label
 from dtgui.progress import Progress
-from dtgui.project.content.images import Filter
 from dtgui.workflow.curation.map import Layout, lay_out
 
 _HINT = (
-    "Scroll to zoom in on thumbnails, right-drag to move, hold Shift to add to a selection. "
+    "Scroll to zoom, right-drag to move, hold Shift to add to a selection. Rings are predictions. "
     "Training images cluster more tightly than new ones will; the sidebar picks out the held-out."
 )
 
 
 class MapPage(QWidget):
+    obeys_filter = True
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.chart = _Chart(session)
@@ -34,15 +36,11 @@ class MapPage(QWidget):
     def take_focus(self) -> None:
         self.canvas.setFocus()
 
-    def highlight(self, chosen: Filter) -> None:
-        self.chart.filter = chosen
-        self.chart.catch_up()
-
 
 class _Chart(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.filter = Filter()
+        session.filter_changed.connect(self.catch_up)
         self._laid_out: tuple[object, Layout] | None = None
         self._shown_metric: object = None
         self.run_box, self.canvas = RunBox("Metric of the map", "title"), MapCanvas(session)
@@ -65,7 +63,7 @@ class _Chart(Panel):
         self.lay_out(column(top, (self.canvas, 1), label(_HINT, "small", wrap=True)))
 
     def reload(self) -> None:
-        session, overview, chosen = self.session, self.session.overview, self.filter
+        session, overview, chosen = self.session, self.session.overview, self.session.filter
         self.run_box.offer(overview.runs, overview.leading)
         if (metric := self.run_box.chosen) is None:
             self.ask_for_training("Then see the collection laid out, and label it by the cluster.")
@@ -81,5 +79,6 @@ class _Chart(Panel):
             another_metric = self._shown_metric != metric
             self._laid_out, self._shown_metric = (key, scene.layout), metric
             self.canvas.show_scene(scene, afresh=another_metric)
+            session.selection.offer(self.canvas, scene.listed, describe(chosen, overview))
 
         self.ask(work, show)

@@ -1,7 +1,8 @@
 """The map's points and colours, and drawing them. All of this runs in a worker."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -10,7 +11,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from dtgui.gui.pages.map.viewpoint import Viewpoint
 from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import Category
-from dtgui.project.content.images import Filter, filtered_ids, known_labels
+from dtgui.project.content.filters import Filter, Order
+from dtgui.project.content.images import filtered_ids, known_labels, predicted_labels
 from dtgui.project.project import Project
 from dtgui.projection.spacing import gap_for
 from dtgui.workflow.curation.map import Layout
@@ -18,7 +20,7 @@ from dtgui.workflow.curation.map import Layout
 CELL = 10  # pixels within which the pointer finds an image
 THUMBNAIL = 56
 _MOST_SMOOTH_DOTS = 12_000
-_DOTS_AT_ONCE = 1000
+_DOTS_AT_ONCE = 20_000  # the call keeps the interpreter from the window
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Scene:
     colours: list[str]  # the first, "", is for unlabelled images
     colour_of: np.ndarray
     lit: np.ndarray  # passes the sidebar's filter
+    predicted: np.ndarray | bool = False  # its colour is that of a label that nobody has confirmed
+
+    @cached_property
+    def listed(self) -> list[int]:
+        return self.layout.ids[self.lit].tolist()
 
 
 @dataclass(frozen=True)
@@ -36,19 +43,23 @@ class Frame:
     viewpoint: Viewpoint
     dots: QImage
     cells: dict[tuple[int, int], int]  # an image for each occupied cell
-    thumbnails: list[tuple[int, float, float, str]]  # image, x, y and colour
+    thumbnails: list[tuple[int, float, float, str, bool]]  # image, x, y, colour, predicted
 
 
 def build_scene(
     project: Project, layout: Layout, categories: Mapping[int, Category], chosen: Filter
 ) -> Scene:
+    """An image with several labels takes the colour of the filter's, or else of a known one."""
     number = {category: position for position, category in enumerate(categories, 1)}
-    first = {image: number.get(category, 0) for image, category, _ in known_labels(project)}
-    colour_of = np.array([first.get(image, 0) for image in layout.ids.tolist()], int)
-    lit = np.isin(layout.ids, filtered_ids(project, chosen))
-    if chosen.category in number:
-        colour_of[lit] = number[chosen.category]
-    return Scene(layout, ["", *(one.colour for one in categories.values())], colour_of, lit)
+    labels = [(*one, True) for one in predicted_labels(project, chosen.group)]
+    labels += [(image, one, False) for image, one, _ in known_labels(project, chosen.group)]
+    labels += [label for label in labels if label[1] == chosen.category]
+    last = {image: (number.get(category, 0), predicted) for image, category, predicted in labels}
+    found = np.array([last.get(image, (0, False)) for image in layout.ids.tolist()], int)
+    colour_of, predicted = found.reshape(-1, 2).T
+    lit = np.isin(layout.ids, filtered_ids(project, replace(chosen, order=Order())))
+    colours = ["", *(one.colour for one in categories.values())]
+    return Scene(layout, colours, colour_of, lit, predicted.astype(bool))
 
 
 def draw(
@@ -76,6 +87,7 @@ def draw(
     for number in np.unique(scene.colour_of[shown]):
         ink = QColor(scene.colours[number]) if number else inks["faint"]
         layers.append((shown & (scene.colour_of == number), ink, size))
+    layers.append((shown & scene.predicted, inks["card"], size * 0.55))  # which makes rings
     smooth = visible.sum() <= _MOST_SMOOTH_DOTS
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, bool(smooth))
@@ -124,12 +136,13 @@ def _cells(
 
 def _thumbnails(
     scene: Scene, rows: np.ndarray, x: np.ndarray, y: np.ndarray
-) -> list[tuple[int, float, float, str]]:
+) -> list[tuple[int, float, float, str, bool]]:
     """As many as fit without overlapping. Lower ids win, so that moving reshuffles few."""
-    placed: list[tuple[int, float, float, str]] = []
+    placed, predicted = [], np.broadcast_to(scene.predicted, len(x))
     while len(rows):
         row = rows[0]
         colour = scene.colours[scene.colour_of[row]]
-        placed.append((int(scene.layout.ids[row]), float(x[row]), float(y[row]), colour))
+        image = int(scene.layout.ids[row])
+        placed.append((image, float(x[row]), float(y[row]), colour, bool(predicted[row])))
         rows = rows[np.maximum(abs(x[rows] - x[row]), abs(y[rows] - y[row])) > THUMBNAIL + 2]
     return placed

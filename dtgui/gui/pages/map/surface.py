@@ -56,7 +56,7 @@ class MapSurface(QWidget):
     def image_at(self, point: QPointF) -> int | None:
         if self.frame is None or self.frame.viewpoint != self.viewpoint:
             return None
-        for image, x, y, _ in self.frame.thumbnails:
+        for image, x, y, *_ in self.frame.thumbnails:
             if max(abs(point.x() - x), abs(point.y() - y)) <= THUMBNAIL / 2:
                 return image
         offsets = ((0, 0), (-4, 0), (4, 0), (0, -4), (0, 4))
@@ -80,8 +80,8 @@ class MapSurface(QWidget):
                     return QPointF(*self.viewpoint.to_screen(*then.to_map(x, y)))
 
                 painter.drawImage(QRectF(now(0, 0), now(then.width, then.height)), frame.dots)
-                for image, x, y, ink in frame.thumbnails:
-                    self._paint_thumbnail(painter, image, now(x, y), THUMBNAIL, ink)
+                for image, x, y, ink, predicted in frame.thumbnails:
+                    self._paint_thumbnail(painter, image, now(x, y), THUMBNAIL, ink, predicted)
             if self.pointed:
                 image, at = self.pointed
                 beside = _PREVIEW / 2 + 14
@@ -98,13 +98,19 @@ class MapSurface(QWidget):
             painting.outline(painter, QRectF(self.rect()), edge, 1, 6)
 
     def _paint_thumbnail(
-        self, painter: QPainter, image: int, at: QPointF, side: int, ink: str
+        self,
+        painter: QPainter,
+        image: int,
+        at: QPointF,
+        side: int,
+        ink: str,
+        predicted: bool = False,
     ) -> None:
         row = self.session.rows.get(image)
         picture = self.session.thumbnails.get(row, side * self.devicePixelRatioF()) if row else None
         area = QRectF(at.x() - side / 2, at.y() - side / 2, side, side)
         painting.picture(painter, area, picture, 6)
-        painting.outline(painter, area, QColor(ink) if ink else colour("faint"), 2, 5)
+        painting.outline(painter, area, QColor(ink) if ink else colour("faint"), 2, 5, predicted)
         if image in self._selected_set:
             painting.outline(painter, area.adjusted(-2, -2, 2, 2), colour("text"), 2, 7)
 
@@ -114,7 +120,7 @@ class MapSurface(QWidget):
             return
         self._drawing, self._outdated = True, False
         scene, viewpoint, selected = self.scene, self.viewpoint, self.selected
-        inks = {name: colour(name) for name in ("line", "faint", "text")}
+        inks = {name: colour(name) for name in ("line", "faint", "text", "card")}
         task = Task(
             lambda p: draw(scene, viewpoint, selected, inks, p), self._take, ended=self._drawn
         )

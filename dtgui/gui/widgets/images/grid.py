@@ -37,6 +37,7 @@ class ImageGrid(QListView):
         self.badges: dict[int, str] = {}
         self.suggested_for: int | None = None
         self.opens_compare = self.opens_on_double_click = True
+        self.whole = True  # unless `ids` is the start of a list, whose rest is on its way
         self._title = name
         self._touched = False  # by the user, since the list came
         self._tile_width = 132
@@ -74,13 +75,16 @@ class ImageGrid(QListView):
         spans = sorted((one.top(), one.bottom() + 1) for one in ranges)
         return [image for top, end in spans for image in self.ids[top:end]]
 
-    def show_images(self, ids: Sequence[int], title: str = "") -> None:
-        """The same list again keeps its selection and its place.
+    def show_images(self, ids: Sequence[int], title: str = "", whole: bool = True) -> None:
+        """The same list again, or with more at its end, keeps its selection and its place.
 
         `title` names the list to actions that take it whole. The grid's name is the default.
         """
-        self._title = title or self.accessibleName()
-        if ids != self.ids:
+        self._title, self.whole = title or self.accessibleName(), whole
+        if 0 < (count := len(self.ids)) < len(ids) and ids[:count] == self.ids:
+            self.ids = ids
+            self._model.insertRows(count, len(ids) - count)
+        elif ids != self.ids:
             self.ids, self._touched = [], False
             self._model.resize(0)
             self.ids = ids
@@ -107,6 +111,14 @@ class ImageGrid(QListView):
     def set_tile_width(self, width: int) -> None:
         self._tile_width = width
         self._fit()
+
+    def set_lines(self, lines: int) -> None:
+        """The room for text under each picture."""
+        self.lines = lines
+        self._fit()
+
+    def in_sight(self, position: int) -> bool:
+        return self.viewport().rect().intersects(self.visualRect(self._model.index(position)))
 
     def set_shape(self, columns: int, rows: int) -> None:
         """Size the tiles so that this many fill the view."""
@@ -210,7 +222,7 @@ class ImageGrid(QListView):
 
     def _offer(self) -> None:
         if self.isVisible():
-            self.session.selection.offer(self, self.ids, self._title)
+            self.session.selection.offer(self, self.ids if self.whole else (), self._title)
 
     def _double_clicked(self, index: QModelIndex) -> None:
         if self.opens_on_double_click:

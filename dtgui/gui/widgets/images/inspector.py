@@ -7,14 +7,16 @@ from PySide6.QtWidgets import QCompleter, QFrame, QStackedLayout
 from dtgui.gui.labelling import add_by_name, toggle
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.chips import Chips
+from dtgui.gui.widgets.chips import PREDICTED, Chips
 from dtgui.gui.widgets.controls import allow, field
+from dtgui.gui.widgets.images.facts import Facts
 from dtgui.gui.widgets.images.picture import Picture
 from dtgui.gui.widgets.images.text_editor import TextEditor
+from dtgui.gui.widgets.images.tile import category_names, percent
 from dtgui.gui.widgets.layout import STRETCH, column, frame, row, scrolled
 from dtgui.gui.widgets.placeholder import Placeholder
-from dtgui.gui.widgets.text import Line, label, section, tooltip
-from dtgui.project.content.images import label_counts
+from dtgui.gui.widgets.text import Line, label, tooltip
+from dtgui.project.content.images import ImageRow, label_counts
 from dtgui.wording import counted
 
 _MOST_CHIPS = 80
@@ -34,6 +36,8 @@ class Inspector(QFrame):
             Line(role="small"),
         )
         self.editor = TextEditor(session)
+        self.facts, self.group = Facts(), Line(role="section")
+        self._counts: tuple[dict[int, int], dict[int, int]] = ({}, {})  # known and predicted
         self.chips = Chips()
         self.chips.chosen.connect(lambda category: toggle(session, category))
         self.new_label = field("Add a category by name", "Add a category…")
@@ -51,8 +55,9 @@ class Inspector(QFrame):
             row((self.name, 1), self.side),
             self.page,
             self.editor,
+            (self.facts, 5),
             2,
-            section("Categories"),
+            self.group,
             (categories, 5),
             self.new_label,
             spacing=6,
@@ -77,8 +82,16 @@ class Inspector(QFrame):
         self._stack.setCurrentIndex(bool(ids))
         self.picture.show_image(session.selection.current)
         self._show_row()
-        count = Task(lambda _: label_counts(session.project, ids), self._show_categories)
-        session.reads.submit(count, self)
+
+        def count(_: object) -> tuple[dict[int, int], dict[int, int]]:
+            project = session.project
+            return label_counts(project, ids), label_counts(project, ids, predicted=True)
+
+        session.reads.submit(Task(count, self._take_counts), self)
+
+    def _take_counts(self, counts: tuple[dict[int, int], dict[int, int]]) -> None:
+        self._counts = counts
+        self._show_row()
 
     def _show_row(self) -> None:
         if not self.isVisible():
@@ -86,6 +99,8 @@ class Inspector(QFrame):
         selection = self._session.selection
         shown = None if selection.current is None else self._session.rows.get(selection.current)
         single = shown if len(selection.ids) == 1 else None
+        self._show_categories(single)
+        self._show_facts(single)
         self.editor.show_row(single)
         self.editor.setVisible(len(selection.ids) == 1)
         self.page.setVisible(bool(single and single.page))
@@ -99,20 +114,31 @@ class Inspector(QFrame):
         side = "Held out" if single.held_out else "Training"
         self.side.setText("Removed" if single.removed else "Missing" if single.missing else side)
 
-    def _show_categories(self, counts: dict[int, int]) -> None:
-        categories = list(self._session.overview.categories.values())
+    def _show_categories(self, single: ImageRow | None) -> None:
+        overview, (known, predicted) = self._session.overview, self._counts
+        self.group.show_text((overview.group.name if overview.group else "Categories").upper())
+        categories = list(overview.categories.values())
         if (names := [one.name for one in categories]) != self._names.stringList():
             self._names.setStringList(names)
         if len(categories) > _MOST_CHIPS:  # the field below finds the rest
-            categories.sort(key=lambda one: (one.id not in counts, -one.count))
+            own = known | predicted
+            categories.sort(key=lambda one: (one.id not in own, -one.count))
+        sureness = dict(zip(single.predicted, single.confidences, strict=True)) if single else {}
         selected, chips = len(self._session.selection.ids), []
         for one in categories[:_MOST_CHIPS]:
-            having = counts.get(one.id, 0)
-            mark = "" if not having else "✓" if having >= selected else "–"
-            state = {"": "Off", "✓": "On", "–": f"On for {having:,} of {selected:,}"}[mark]
+            mark, state = _state(known.get(one.id, 0), predicted.get(one.id, 0), selected)
+            title = f"{one.name} {percent(sureness.get(one.id))}".strip()
             hint = f"{state}. Key: {one.shortcut}" if one.shortcut else state
-            chips.append((one.id, one.name, one.colour, mark, hint))
+            chips.append((one.id, title, one.colour, mark, hint))
         self.chips.show_chips(chips)
+
+    def _show_facts(self, single: ImageRow | None) -> None:
+        overview, facts = self._session.overview, []
+        if single is not None:
+            others = (group for group in overview.groups if group != overview.group)
+            facts = [(one.name, category_names(single, overview, one.id) or "–") for one in others]
+            facts += single.columns.items()
+        self.facts.show_facts(facts)
 
     def _add_label(self) -> None:
         if name := self.new_label.text().strip():
@@ -120,3 +146,12 @@ class Inspector(QFrame):
             self.new_label.clear()
             if view := self._session.selection.view:
                 view.setFocus()
+
+
+def _state(known: int, predicted: int, selected: int) -> tuple[str, str]:
+    """A chip's mark, and what it means."""
+    if known:
+        return ("✓", "On") if known >= selected else ("–", f"On for {known:,} of {selected:,}")
+    if predicted:
+        return PREDICTED, f"Predicted for {counted(predicted, 'image')}. A click confirms it"
+    return "", "Off"

@@ -23,6 +23,7 @@ class Caption:
     right: bool | None = None  # shown by a mark as well as by colour
     lines: tuple[str, ...] = ()  # below
     title: str = ""  # in place of the categories
+    text: str = ""  # below, wrapped into the lines that are left
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +37,20 @@ class Tile:
     badge: str
 
 
-def category_names(row: ImageRow, overview: Overview) -> str:
-    known = overview.categories
-    return ", ".join(sorted(known[one].name for one in row.categories if one in known))
+def category_names(row: ImageRow, overview: Overview, group: int | None = None) -> str:
+    """Its labels in the chosen group, or in another. A predicted one reads “Caps? 93%”."""
+    known, group = overview.all_categories, group or overview.group_id
+    sureness = dict(zip(row.predicted, row.confidences, strict=True))
+    own = [known[one] for one in row.categories if one in known and known[one].group == group]
+    return ", ".join(
+        f"{one.name}? {percent(sureness[one.id])}".strip() if one.id in sureness else one.name
+        for one in sorted(own, key=lambda one: (one.id in sureness, one.name))
+    )
+
+
+def percent(confidence: float | None) -> str:
+    """Never 100%, which no prediction is."""
+    return "" if confidence is None else f"{min(confidence, 0.99):.0%}"
 
 
 def paint_tile(painter: QPainter, cell: QRectF, tile: Tile, lines: int, overview: Overview) -> None:
@@ -54,6 +66,8 @@ def paint_tile(painter: QPainter, cell: QRectF, tile: Tile, lines: int, overview
     painting.picture(painter, frame, tile.image)
     mark, tone = _MARKS[tile.caption.right]
     painting.outline(painter, frame, colour(tone if mark else "line"), 2 if mark else 1, 7)
+    if tile.row is not None:
+        _mark_predictions(painter, frame, tile.row, overview)
     if tile.badge:
         width = painter.fontMetrics().horizontalAdvance(tile.badge) + 14
         badge = QRectF(frame.left() + 4, frame.top() + 4, width, LINE)
@@ -64,6 +78,21 @@ def paint_tile(painter: QPainter, cell: QRectF, tile: Tile, lines: int, overview
         _paint_categories(painter, line, tile.row, tile.caption, overview)
         for number, text in enumerate(tile.caption.lines[: lines - 1], 1):
             painting.write(painter, line.translated(0, number * LINE - 2), text, colour("muted"))
+        if tile.caption.text and (left := lines - 1 - len(tile.caption.lines)) > 0:
+            below = line.translated(0, (lines - left) * LINE - 2)
+            painting.write_wrapped(painter, below, tile.caption.text, colour("muted"), left)
+
+
+def _mark_predictions(painter: QPainter, frame: QRectF, row: ImageRow, overview: Overview) -> None:
+    """A dashed pill on the picture, with the confidence of its least sure prediction."""
+    pairs = zip(row.predicted, row.confidences, strict=True)
+    if own := [confidence for one, confidence in pairs if one in overview.categories]:
+        text = percent(min((one for one in own if one is not None), default=None)) or "?"
+        width = painter.fontMetrics().horizontalAdvance(text) + 14
+        pill = QRectF(frame.right() - width - 4, frame.bottom() - LINE - 4, width, LINE)
+        painting.fill(painter, pill, colour("caution_tint"), LINE / 2)
+        painting.outline(painter, pill, colour("caution"), 1, LINE / 2, dashed=True)
+        painting.write(painter, pill, text, colour("caution"), painting.CENTRE)
 
 
 def _paint_categories(
@@ -71,15 +100,19 @@ def _paint_categories(
 ) -> None:
     line = QRectF(line)
     if caption.figure:
-        taken = painting.write(painter, line, caption.figure, colour("muted"), painting.RIGHT)
+        room = line.adjusted(line.width() * 0.4, 0, 0, 0)
+        taken = painting.write(painter, room, caption.figure, colour("muted"), painting.RIGHT)
         line.setRight(line.right() - taken - 5)
     mark, tone = _MARKS[caption.right]
     own = [overview.categories[one] for one in row.categories if one in overview.categories]
+    own.sort(key=lambda one: (one.id in row.predicted, one.name))
     for category in () if mark else own[:4]:
         centre = QPointF(line.left() + 4, line.center().y())
-        painting.dot(painter, centre, 4, QColor(category.colour))
+        painting.dot(
+            painter, centre, 4, QColor(category.colour), hollow=category.id in row.predicted
+        )
         line.setLeft(line.left() + 11)
-    names = caption.title or category_names(row, overview)
+    names = caption.title or ", ".join(one.name + "?" * (one.id in row.predicted) for one in own)
     painting.write(
         painter, line, mark + (names or "Unlabelled"), colour(tone if names else "muted")
     )

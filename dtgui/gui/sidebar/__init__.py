@@ -1,0 +1,1 @@
+"""The column beside every page: filters, the label group and its categories."""
