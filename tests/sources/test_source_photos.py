@@ -93,6 +93,7 @@ def test_what_a_camera_filled_in_is_no_caption(folder, caption):
 
 NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
     "lr": "http://ns.adobe.com/lightroom/1.0/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "ms": "http://ns.microsoft.com/photo/1.0/",
@@ -168,6 +169,11 @@ def test_a_sidecars_keywords_replace_the_photos_and_leave_its_caption(folder):
     folder.images("a.jpg", xmp=XMP)
     folder.write("a.xmp", xmp(dc_subject=["heron"]).decode(), "utf-16")
     assert folder.texts() == {"a.jpg": "Un héron & a fish\nheron"}
+
+
+def test_a_comment_in_xmp_counts_if_a_person_typed_it(folder):
+    folder.images("a.jpg", xmp=xmp(exif_UserComment=["A heron at dusk", "iso=100 ev=0"]))
+    assert folder.texts() == {"a.jpg": "A heron at dusk"}
 
 
 def commented(comment, endian=">"):

@@ -9,6 +9,7 @@ from defusedxml import ElementTree
 
 from dtgui.sources.decoding import damage_as
 from dtgui.sources.photos.description import Description
+from dtgui.sources.photos.filler import is_typed_comment
 from dtgui.sources.photos.own_keywords import RECORD, read_claims
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
@@ -31,6 +32,7 @@ _CAPTIONS = (
 SUBJECT = f"{_DC}subject"
 HIERARCHY = "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject"
 TAGS_LIST = "{http://www.digikam.org/ns/1.0/}TagsList"
+_COMMENT = "{http://ns.adobe.com/exif/1.0/}UserComment"
 _KEYWORDS = (SUBJECT, f"{_MWG}Keyword")
 _JOINED_KEYWORDS = "{http://ns.adobe.com/pdf/1.3/}Keywords"
 # Hierarchical keywords, with the sign that parts their levels.
@@ -46,7 +48,9 @@ KEYWORD_PATHS = {
 _PANTRY = "{http://ns.adobe.com/xap/1.0/mm/}Pantry"  # describes the files that a collage is made of
 _PADDING = b"\0 \t\r\n"
 OWNER = f"{_PHOTOSHOP}SidecarForExtension"
-_WANTED = frozenset((*_CAPTIONS, *_KEYWORDS, _JOINED_KEYWORDS, *KEYWORD_PATHS, OWNER, RECORD))
+_WANTED = frozenset(
+    (*_CAPTIONS, _COMMENT, *_KEYWORDS, _JOINED_KEYWORDS, *KEYWORD_PATHS, OWNER, RECORD)
+)
 
 
 def unpadded(packet: bytes) -> bytes:
@@ -80,7 +84,9 @@ class XmpPacket:
             for path in values[name]
             if not ours.cover(name, path)
         ]
-        return Description([text for name in _CAPTIONS for text in values[name]], keywords, paths)
+        captions = [text for name in _CAPTIONS for text in values[name]]
+        captions += filter(is_typed_comment, values[_COMMENT])
+        return Description(captions, keywords, paths)
 
 
 def _properties(root: Element) -> Iterator[tuple[str, str]]:
