@@ -3,6 +3,7 @@ from .api import delete_run as delete_run
 from .api import evaluate as evaluate
 from .api import export as export
 from .api import list_runs as list_runs
+from .api import predict as predict
 from .api import rename_run as rename_run
 from .api import use_run as use_run
 from .api import write_xmp as write_xmp

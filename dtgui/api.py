@@ -1,7 +1,7 @@
 """The commands, for Python programs."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from dtgui.project.project import Project
 from dtgui.project.runs import registry
 from dtgui.project.runs.choice import choose_run
 from dtgui.project.runs.run import Run
+from dtgui.workflow.curation.predicting.requests import PredictionRequest, fill_in, prediction_rows
 from dtgui.workflow.evaluation import evaluate as evaluation
 from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports
@@ -65,6 +66,48 @@ def evaluate(
     only = None if run is None else [choose_run(project, name=run)]
     scored_by = choose_group(project, group)
     return as_json(evaluation.evaluate(IndexCache(project), progress, only, scored_by))
+
+
+def predict(
+    project: Project,
+    group: str | None = None,
+    *,
+    keywords: bool = False,
+    categories: Sequence[str] = (),
+    k: int | None = None,
+    accept: float | None = None,
+    run: str | None = None,
+    progress: Progress = silent,
+) -> list[dict[str, Any]]:
+    """Labels for the images that have none in a group, as `dtgui predict --json` prints them.
+
+    Each row has `image`, `group`, `label` and `confidence`, the chance that the label is right.
+
+    Parameters
+    ----------
+    project : Project
+    group : str, optional
+        The label group to fill in. By default, the first.
+    keywords : bool, default=False
+        Propose the project's own words instead, for the images that have none.
+    categories : list of str, optional
+        Categories that the group does not have yet. With them, the group may be new too.
+    k : int, optional
+        How many labels each image gets: by default 1, or 5 keywords. If the examples have several
+        labels each, the default is the best label and all others of at least 0.1.
+    accept : float, optional
+        Store the predictions with at least this confidence, and return only those. Without it,
+        nothing is changed.
+    run : str, optional
+        Predict with the run of this name. By default, with the active one.
+    progress : callable, optional
+        As for `train`.
+    """
+    check_files(project, progress)
+    indexes, chosen = IndexCache(project), choose_run(project, name=run)
+    names = [categories] if isinstance(categories, str) else list(categories)
+    found = fill_in(indexes, chosen, PredictionRequest(group, keywords, names, k, accept), progress)
+    return list(prediction_rows(indexes.of(chosen), found))
 
 
 def export(

@@ -4,7 +4,7 @@ import argparse
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from dtgui.cli.flags import content, export, learning, search, values
+from dtgui.cli.flags import content, export, learning, predict, search, values
 from dtgui.errors import DtguiError
 
 # Each command's summary, and the "module:function" in this package that runs it.
@@ -19,6 +19,7 @@ COMMANDS = {
     "use": ("make a run the active one", "runs:use"),
     "evaluate": ("score the runs on held-out images", "runs:evaluate_"),
     "search": ("find images like an image, or that fit some words", "search:search"),
+    "predict": ("fill in labels or keywords, each with a confidence", "predict:predict"),
     "export": ("write a table of labels, the metric file, or other results", "export:export_"),
     "write-xmp": ("write the labels into XMP sidecars, for photo managers", "export:write_xmp"),
     "copy": ("copy the image files to a folder, or to one for each category", "export:copy"),
@@ -58,6 +59,6 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument(first[0], type=values.path, metavar=first[1])
     for name in ("list", "runs", "evaluate", "search", "compare", "curve"):
         commands[name].add_argument("--json", action="store_true", help="print JSON")
-    for subject in (content, learning, search, export):
+    for subject in (content, learning, search, predict, export):
         subject.add_flags(commands)
     return parser

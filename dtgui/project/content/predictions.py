@@ -5,13 +5,16 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from dtgui.project.content.categories import category_for, valid_name
+from dtgui.project.content.categories import category_for, group_of, name_of, valid_name
+from dtgui.project.content.edits import give_label
 from dtgui.project.content.label_groups import group_known_as, insert_group
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list
 from dtgui.wording import counted
 
 KEYWORD_GROUP = "keywords"
+
+NamedImages = tuple[str, Sequence[int], Sequence[int]]  # a name, examples, and all the members
 
 _OF_GROUP = "category IN (SELECT id FROM categories WHERE label_group = :group)"
 _CHOSEN = (
@@ -31,17 +34,30 @@ class Prediction(NamedTuple):
     confidence: float
 
 
+class GroupLabels(NamedTuple):
+    """Each has images and their categories, side by side."""
+
+    known: tuple[list[int], list[int]]
+    predicted: tuple[list[int], list[int]]
+    rejected: tuple[list[int], list[int]]
+
+
 def accept_predictions(
-    project: Project, group: str, predictions: Sequence[Prediction], multiple: bool = False
+    project: Project,
+    group: str,
+    predictions: Sequence[Prediction],
+    multiple: bool = False,
+    more_categories: Iterable[str] = (),
 ) -> int:
     """Store predictions, and return how many. A group that is new gets `multiple` as its kind."""
-    if not predictions:
+    ids = list({one.image for one in predictions})
+    names = dict.fromkeys([*more_categories, *(one.label for one in predictions)])
+    if not names:
         return 0
-    images = counted(len({one.image for one in predictions}), "image")
-    with project.editing(f"Fill in “{group}” for {images}") as edit:
+    with project.editing(f"Fill in “{group}” for {counted(len(ids), 'image')}") as edit:
         owner = _group_for(edit, group, multiple)
-        names = dict.fromkeys(one.label for one in predictions)
         categories = {name: category_for(edit, valid_name(name), owner) for name in names}
+        _drop_guesses(edit, owner, ids)
         return edit.executemany(
             "INSERT OR IGNORE INTO labels (image, category, origin, confidence)"
             f" SELECT :image, :category, 'predicted', :confidence WHERE {_NO_LABEL_YET}",
@@ -52,13 +68,52 @@ def accept_predictions(
         ).rowcount
 
 
-def add_categories(project: Project, group: str, names: Iterable[str]) -> None:
-    """Give a group the categories that it lacks. A group that is new is single-choice."""
+def add_categories(project: Project, group: str, names: Iterable[str]) -> int:
+    """Give a group the categories that it lacks, and return it. A new group is single-choice."""
     names = [valid_name(name) for name in names]
     with project.editing(f"Add categories to “{group}”") as edit:
         owner = _group_for(edit, group, multiple=False)
         for name in names:
             category_for(edit, name, owner)
+        return owner
+
+
+def adopt_clusters(project: Project, group: str, clusters: Sequence[NamedImages]) -> int:
+    """Make a category of each cluster, for images without a label in the group. Returns the group.
+
+    The examples were seen by a person. The rest are guesses: predicted, but with no confidence.
+    """
+    made = counted(len(clusters), "category", "categories")
+    with project.editing(f"Make {made} from clusters") as edit:
+        owner = _group_for(edit, group, multiple=False)
+        for name, examples, members in clusters:
+            category = category_for(edit, valid_name(name), owner)
+            _drop_guesses(edit, owner, members)
+            edit.executemany(
+                "INSERT OR IGNORE INTO labels (image, category, origin) SELECT :image, :category,"
+                " 'predicted' WHERE NOT EXISTS"
+                f" (SELECT 1 FROM labels WHERE image = :image AND {_OF_GROUP})",
+                ({"image": image, "category": category, "group": owner} for image in members),
+            )
+            _confirm(edit, f"category = {category} AND {_CHOSEN}", _choice(owner, examples))
+        return owner
+
+
+def answer_yes(project: Project, image: int, category: int) -> None:
+    with project.editing(f"Accept 1 image as “{name_of(project, category)}”") as edit:
+        _drop_guesses(edit, group_of(edit, category), [image])
+        give_label(edit, [image], category, "suggested")
+
+
+def answer_no(project: Project, image: int, categories: Sequence[int]) -> None:
+    """“None of these” is a no to each of today's categories, so a later one can be proposed."""
+    what = f"“{name_of(project, categories[0])}”" if len(categories) == 1 else "any category"
+    with project.editing(f"Reject 1 image as {what}") as edit:
+        _drop_guesses(edit, group_of(edit, categories[0]), [image])
+        edit.execute(
+            f"INSERT OR IGNORE INTO rejections SELECT ?, id FROM categories WHERE id {IN_IDS}",
+            (image, id_list(categories)),
+        )
 
 
 def confirm_predictions(
@@ -66,8 +121,7 @@ def confirm_predictions(
 ) -> int:
     """Make the predicted labels of a group, or of some images, a person's. Returns how many."""
     with project.editing("Confirm predicted labels") as edit:
-        query = f"UPDATE labels SET origin = 'suggested' WHERE {_CHOSEN}"
-        return edit.execute(query, _choice(group, ids)).rowcount
+        return _confirm(edit, _CHOSEN, _choice(group, ids))
 
 
 def withdraw_predictions(
@@ -78,40 +132,46 @@ def withdraw_predictions(
         return edit.execute(f"DELETE FROM labels WHERE {_CHOSEN}", _choice(group, ids)).rowcount
 
 
-def reject_group(project: Project, ids: Sequence[int], group: int) -> None:
-    """“None of these”: it holds for today's categories, so a later one can still be proposed."""
-    with project.editing(f"Say that no category fits {counted(len(ids), 'image')}") as edit:
-        edit.execute(
-            "INSERT OR IGNORE INTO rejections SELECT images.id, categories.id"
-            f" FROM images, categories WHERE images.id {IN_IDS} AND label_group = ?",
-            (id_list(ids), group),
-        )
-
-
 def count_predicted(project: Project, group: int) -> int:
     with project.reading() as connection:
         query = f"SELECT count(*) FROM labels WHERE {_CHOSEN}"
         return connection.execute(query, _choice(group, None)).fetchone()[0]
 
 
-def group_labels(project: Project, group: int) -> dict[str, tuple[list[int], list[int]]]:
-    """Images and their categories, side by side: "known", "predicted" and "rejected"."""
-    sources = {
-        "known": "labels WHERE origin != 'predicted' AND",
-        "predicted": "labels WHERE origin = 'predicted' AND",
-        "rejected": "rejections WHERE",
-    }
-    found = {}
+def group_labels(project: Project, group: int | None) -> GroupLabels:
+    """Guesses are left out: a prediction may still take their place."""
+    sources = (
+        "labels WHERE origin != 'predicted' AND",
+        "labels WHERE origin = 'predicted' AND confidence IS NOT NULL AND",
+        "rejections WHERE",
+    )
+    found = []
     with project.reading() as connection:
-        for kind, source in sources.items():
+        for source in sources:
             # As one row, since this is read after every answer and may hold a million labels.
             images, categories = connection.execute(
                 "SELECT json_group_array(image), json_group_array(category)"
                 f" FROM {source} {_OF_GROUP}",
                 {"group": group},
             ).fetchone()
-            found[kind] = json.loads(images), json.loads(categories)
-    return found
+            found.append((json.loads(images), json.loads(categories)))
+    return GroupLabels(*found)
+
+
+def _confirm(connection: sqlite3.Connection, condition: str, values: Mapping[str, object]) -> int:
+    query = f"SELECT category, json_group_array(image) FROM labels WHERE {condition} GROUP BY 1"
+    chosen = {category: json.loads(ids) for category, ids in connection.execute(query, values)}
+    for category, ids in chosen.items():
+        give_label(connection, ids, category, "suggested")
+    return sum(map(len, chosen.values()))
+
+
+def _drop_guesses(connection: sqlite3.Connection, group: int, ids: Sequence[int]) -> None:
+    connection.execute(
+        "DELETE FROM labels WHERE origin = 'predicted' AND confidence IS NULL"
+        f" AND image IN (SELECT value FROM json_each(:ids)) AND {_OF_GROUP}",
+        _choice(group, ids),
+    )
 
 
 def _group_for(connection: sqlite3.Connection, name: str, multiple: bool) -> int:

@@ -1,0 +1,70 @@
+"""The keywords in people's texts, as they wrote them: whole phrases from lists, and else words."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from dtgui.encoders.text.words import LONGEST_WORD
+
+MOST_KEYWORDS = 5000
+_MOST_CHARACTERS = 2000  # of one text
+_LONGEST_PHRASE = 4  # words
+_SENTENCE_END = re.compile(r"\n|(?<=\w\w\w)[.!?](?:\s|$)|\s[.!?](?:\s|$)|[。！？]")
+_SEPARATOR = re.compile(r"[,;|，、；،]")
+_WORD = re.compile(r"[^\s.,;:!?()\[\]{}<>\"“”„«»/|\\*#=]+")
+_EDGES = "-–—_'‘’"
+
+
+def keyword_table(
+    texts: Sequence[str], tags: Sequence[Iterable[str]], stop_words: Collection[str]
+) -> tuple[list[str], sparse.csr_array]:
+    """Each keyword in its commonest spelling, and which texts have which.
+
+    `tags` are further keywords of each text. One that only a single text has is left out.
+    """
+    sentences = [_SENTENCE_END.split(text[:_MOST_CHARACTERS]) for text in texts]
+    lists = {one: _listed(one) for own in sentences for one in own}
+    phrases = {phrase.casefold() for listed in lists.values() for phrase in listed}
+    spellings: dict[str, Counter[str]] = {}
+    keys: list[set[str]] = []
+    for own, own_tags in zip(sentences, tags, strict=True):
+        found = list(own_tags)
+        for sentence in own:
+            whole = " ".join(sentence.split())
+            alone = [whole] if whole.casefold() in phrases else []
+            words = lists[sentence] or alone or _words(sentence)
+            found += [word for word in words if _is_keyword(word, stop_words)]
+        for word in found:
+            spellings.setdefault(word.casefold(), Counter())[word] += 1
+        keys.append({word.casefold() for word in found})
+    uses = Counter(key for own in keys for key in sorted(own))
+    kept = sorted(key for key, count in uses.most_common(MOST_KEYWORDS) if count > 1)
+    column_of = {key: column for column, key in enumerate(kept)}
+    rows = [sorted(column_of[key] for key in own if key in column_of) for own in keys]
+    columns = np.array([column for row in rows for column in row], int)
+    has = sparse.csr_array(
+        (np.ones(len(columns), np.float32), columns, np.cumsum([0, *map(len, rows)])),
+        shape=(len(texts), len(kept)),
+    )
+    return [spellings[key].most_common(1)[0][0] for key in kept], has
+
+
+def _listed(sentence: str) -> list[str]:
+    """Its phrases, if it is a list such as “beach, New York; dog”."""
+    parts = [part.split() for part in _SEPARATOR.split(sentence)]
+    lengths = [len(part) for part in parts if part]
+    is_list = len(lengths) > 1 and max(lengths) <= _LONGEST_PHRASE and min(lengths) <= 2
+    return [" ".join(part) for part in parts if part] if is_list else []
+
+
+def _words(sentence: str) -> list[str]:
+    return [word.strip(_EDGES) for word in _WORD.findall(sentence)]
+
+
+def _is_keyword(word: str, stop_words: Collection[str]) -> bool:
+    letters = sum(map(str.isalpha, word))
+    long_enough = letters > 1 or (letters == 1 and not word.isascii())
+    return long_enough and len(word) <= LONGEST_WORD and word.casefold() not in stop_words

@@ -1,0 +1,1 @@
+"""Predicting labels and keywords, each with a confidence; and finding clusters."""

@@ -1,0 +1,60 @@
+"""Weighing kinds of evidence so that the probabilities which they give are honest.
+
+Evidence is an array of images by categories by kinds. Each weight starts at its usual value, and
+moves by as large a factor as the answers justify.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax
+
+# How far the logarithms of the weights are expected to stray: all together, and each by itself.
+TOGETHER, APART = 0.2, 0.4
+_MOST_DEVIATIONS = 12
+
+Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # from logits to a value and its slopes
+
+
+def weigh_one_of(
+    evidence: np.ndarray, possible: np.ndarray, counts: np.ndarray, usual: np.ndarray
+) -> np.ndarray:
+    """Weights for a softmax. Each image is one of its `possible` categories, `counts` times."""
+
+    def loss(logits: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(logits, axis=1)
+        among_possible = log_softmax(np.where(possible, logits, -np.inf), axis=1)
+        best = among_possible.argmax(axis=1)[:, None]
+        losses = np.take_along_axis(among_possible - logs, best, axis=1)[:, 0]
+        return counts @ losses, counts[:, None] * (np.exp(logs) - np.exp(among_possible))
+
+    return _fit(evidence, loss, usual)
+
+
+def weigh_each(
+    evidence: np.ndarray, truth: np.ndarray, counts: np.ndarray, usual: np.ndarray
+) -> np.ndarray:
+    """Weights for a sigmoid. `counts` says how much each entry of `truth` matters."""
+
+    def loss(logits: np.ndarray) -> tuple[float, np.ndarray]:
+        losses = np.logaddexp(0, logits) - truth * logits
+        return (counts * losses).sum(), counts * (expit(logits) - truth)
+
+    return _fit(evidence, loss, usual)
+
+
+def _fit(evidence: np.ndarray, loss: Loss, usual: np.ndarray) -> np.ndarray:
+    if not evidence.size:
+        return usual.astype(np.float32)
+    flat = evidence.reshape(-1, len(usual)).astype(np.float64)
+    spread = np.vstack([np.full(len(usual), TOGETHER), APART * np.eye(len(usual))])
+
+    def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = usual * np.exp(steps @ spread)
+        value, slopes = loss((flat @ weights).reshape(evidence.shape[:-1]))
+        return value + steps @ steps / 2, spread @ (slopes.ravel() @ flat * weights) + steps
+
+    bounds = [(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)] * len(spread)
+    found = minimize(objective, np.zeros(len(spread)), jac=True, bounds=bounds, tol=1e-5)
+    return (usual * np.exp(found.x @ spread)).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Filling in labels and keywords, and giving a collection its first categories."""

@@ -1,0 +1,67 @@
+"""What the names of a group's categories say of each image."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from dtgui.encoders.text.tfidf import TextEncoder
+from dtgui.errors import DtguiError
+from dtgui.learners.linalg import unit_rows
+from dtgui.project.settings import setting
+from dtgui.workflow.curation.predicting.views import ImageViews
+from dtgui.workflow.search.phrases import PhraseScorer
+
+_MOST_CAPTIONS = 2000
+_RUN_TOGETHER = re.compile(r"[^\W\d_]{6,30}")
+_SHORTEST_PART = 3
+
+
+class CategoryNames:
+    def __init__(self, views: ImageViews, names: Sequence[str]) -> None:
+        self._views, self.names = views, list(names)
+        self._scorer = scorer = PhraseScorer(views.index, lambda step: views.progress(step))
+        self._rows = views.first_of(views.has_text & ~views.index.held_out, _MOST_CAPTIONS)
+        self._texts = [views.index.samples[row].text for row in self._rows]
+        self._encoder = views.index.text_encoder if scorer.has_words else None
+        if scorer.has_zero_shot and self._encoder is None:  # the texts can still test the names
+            with suppress(DtguiError):
+                language = setting(views.index.project, "language")
+                self._encoder = TextEncoder(language).fit(self._texts, views.progress)
+        self._phrases = [spelled_out(name, self._encoder) for name in names]
+        self.understood = np.full(len(names), scorer.has_zero_shot)
+        if scorer.has_words:
+            self.understood |= views.index.text_encoder.encode(self._phrases).getnnz(axis=1) > 0
+
+    def fits(self, rows: np.ndarray) -> np.ndarray:
+        """Images by categories by 2: the zero-shot score, and that of the user's words."""
+        scorer, phrases = self._scorer, self._phrases
+        # In the model's own log-odds, which are faint for names that mean nothing to it.
+        zero_shot = scorer.zero_shot(phrases, rows) * scorer.zero_shot_spread(phrases).mean()
+        return np.dstack([zero_shot, scorer.words(phrases, rows)]).astype(np.float32)
+
+    def in_captions(self) -> tuple[np.ndarray, np.ndarray]:
+        """Some training images whose text names a category, and the categories that it names."""
+        if self._encoder is None:
+            return np.empty(0, int), np.empty((0, len(self.names)), bool)
+        texts = self._encoder.encode(self._texts, self._views.progress)
+        terms = unit_rows(self._encoder.encode(self._phrases)).tocsr()
+        shared = (texts.sign() @ terms.sign().T).toarray()
+        cosines = (texts @ terms.T).toarray() * (shared == np.diff(terms.indptr))
+        named = cosines.any(axis=1)
+        return self._rows[named], (cosines == cosines.max(axis=1, keepdims=True))[named]
+
+
+def spelled_out(name: str, encoder: TextEncoder | None) -> str:
+    """Folders are often named “tenniscourt” or “tennis_court” where texts say “tennis court”."""
+    name = name.replace("_", " ")
+    if encoder is None or not _RUN_TOGETHER.fullmatch(name) or not encoder.unknown_words(name):
+        return name
+    cuts = range(_SHORTEST_PART, len(name) - _SHORTEST_PART + 1)
+    for chosen in (*combinations(cuts, 1), *combinations(cuts, 2)):
+        parts = [name[start:end] for start, end in pairwise((0, *chosen, len(name)))]
+        if min(map(len, parts)) >= _SHORTEST_PART and encoder.encode(parts).getnnz(axis=1).all():
+            return " ".join(parts)
+    return name
