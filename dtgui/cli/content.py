@@ -3,7 +3,9 @@
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from textwrap import shorten
 
 from dtgui.cli.console import plain, print_json, showing_progress, tell
 from dtgui.errors import DtguiError
@@ -15,9 +17,14 @@ from dtgui.sources.record import Columns, Options, Record, Skipped
 from dtgui.wording import counted
 from dtgui.workflow.export.listing import project_records
 from dtgui.workflow.importing.adding import add_sample
-from dtgui.workflow.importing.batch import ColumnsUnclear, NothingUsable, import_sources
+from dtgui.workflow.importing.batch import ColumnsUnclear, import_again, import_sources
+from dtgui.workflow.importing.changes import KINDS, MOST_EXAMPLES
+from dtgui.workflow.importing.findings import NothingUsable
+from dtgui.workflow.importing.past_imports import past_imports, with_past_choices
 from dtgui.workflow.importing.relinking import relink
 from dtgui.workflow.importing.report import ImportReport, side_warning
+
+_EXAMPLES = 5  # of each kind of change
 
 
 def sample(arguments: Namespace) -> None:
@@ -32,24 +39,67 @@ def sample(arguments: Namespace) -> None:
 
 
 def import_(arguments: Namespace) -> None:
-    texts = arguments.text_column and tuple(filter(None, arguments.text_column))
-    columns = Columns(
-        arguments.image_column, texts, arguments.labels_column, arguments.split_column
-    )
-    options = Options(arguments.folders_as_categories, columns, encoding=arguments.encoding)
-    with _creating(arguments.project) as project:
+    def announce(report: ImportReport) -> bool:
+        _print_changes(report, arguments.dry_run)
+        return not arguments.dry_run
+
+    only_reading = arguments.dry_run and is_project(arguments.project)
+    with (
+        Project(arguments.project, "read")
+        if only_reading
+        else _creating(arguments.project) as project
+    ):
         try:
             with showing_progress() as progress:
-                chosen = None if options == Options() else options
-                report = import_sources(project, arguments.sources, chosen, progress)
+                if arguments.sources:
+                    options = _options(project, arguments)
+                    report = import_sources(project, arguments.sources, options, progress, announce)
+                elif past_imports(project):
+                    report = import_again(project, progress, announce)
+                else:
+                    raise DtguiError("Nothing has been imported yet. Name files or folders.")
         except NothingUsable as error:
             _print_skipped(error.skipped[1:])
             raise
         except ColumnsUnclear as error:
             flags = " and ".join(f"--{role}-column NAME" for role in error.roles)
             raise DtguiError(f"{error} Say so with {flags}.") from None
+        if arguments.dry_run:
+            _print_skipped(report.skipped)
+            print(f"{report} Nothing was changed.")
+            return
         _apply_settings(project, arguments)  # last, so that a failed import changes nothing
         _print_report(project, report)
+
+
+def _options(project: Project, arguments: Namespace) -> Options:
+    """A flag that is left out keeps the choice that these sources were last imported with."""
+    texts = arguments.text_column and tuple(filter(None, arguments.text_column))
+    columns = Columns(
+        arguments.image_column, texts, arguments.labels_column, arguments.split_column
+    )
+    options = with_past_choices(project, [one.expanduser() for one in arguments.sources], None)
+    if columns != Columns():
+        options = replace(options, columns=columns, columns_by_table={})
+    if arguments.folders_as_categories is not None:
+        options = replace(options, folders_as_categories=arguments.folders_as_categories)
+    return replace(options, encoding=arguments.encoding or options.encoding)
+
+
+def _print_changes(report: ImportReport, dry_run: bool) -> None:
+    if changes := report.changes:
+        print(report.outlook)
+        shown = changes.examples(MOST_EXAMPLES if dry_run else _EXAMPLES)
+        for kind, name, before, after in shown:
+            sides = (
+                f"“{shorten(one, 100, placeholder='…')}”" if one else "nothing"
+                for one in (before, after)
+            )
+            print(plain(f"  {KINDS[kind][0]}: {name}: {' -> '.join(sides)}"))
+        if others := changes.counts.total() - len(shown):
+            print(f"  and {others:,} more")
+    if report.category_warning:
+        tell(f"Warning: {report.category_warning}")
 
 
 def list_(arguments: Namespace) -> None:

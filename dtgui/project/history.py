@@ -11,6 +11,7 @@ from operator import itemgetter
 from dtgui.project.database import Database
 
 _ROWS_A_STATEMENT = 400
+NEVER_UNDONE = ("fingerprints", "copies")  # facts about file contents, which runs rely on
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +119,7 @@ def _install_log(connection: sqlite3.Connection) -> None:
     for (table,) in connection.execute(
         "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
     ).fetchall():
-        for trigger in _triggers(connection, table):
+        for trigger in () if table in NEVER_UNDONE else _triggers(connection, table):
             connection.execute(trigger)
 
 

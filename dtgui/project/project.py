@@ -85,6 +85,11 @@ class Project:
     def writable(self) -> bool:
         return self._lock is not None
 
+    @property
+    def work_folder(self) -> Path:
+        """For files that no other program may touch meanwhile."""
+        return self.cache if self.writable else self._scratch
+
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
         return self.database.reading()
 
@@ -103,6 +108,10 @@ class Project:
         with self.history.step(None) as connection:
             yield connection
 
+    def trying(self, step_name: str) -> AbstractContextManager[sqlite3.Connection]:
+        """As `editing`, for an edit that may be only a trial. A reader tries it on a copy."""
+        return self.editing(step_name) if self.writable else self.noting()
+
     def require_writable(self) -> None:
         if not self.writable:
             raise ReadOnlyProject(f"{self.name} is open for reading only, so nothing was changed.")
@@ -118,7 +127,7 @@ class Project:
     def has_read(self, path: Path) -> bool:
         """Whether any of the project's content was imported from this file."""
         query = (
-            "SELECT EXISTS (SELECT 1 FROM readings WHERE source = :path)"
+            "SELECT EXISTS (SELECT 1 FROM source_records WHERE source = :path)"
             " OR EXISTS (SELECT 1 FROM lone_texts WHERE source = :path)"
         )
         with self.reading() as connection:

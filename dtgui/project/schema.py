@@ -3,6 +3,11 @@
 FORMAT_VERSION = 2
 APPLICATION_ID = 0x64746775  # "dtgu": tells our databases from other programs'
 
+# The bits of `images.removed`. The row stays, and with it the user's edits.
+REMOVED = 1  # by the user, so that no import brings it back
+DROPPED = 2  # no source names it any more; it comes back when one does
+LISTED = f"removed & {DROPPED} = 0"
+
 # Sort keys. A query must use these very expressions for SQLite to follow their indexes.
 _STEM = "rtrim(rtrim(lower(path), 'abcdefghijklmnopqrstuvwxyz'), '.')"
 _BEFORE_NUMBER = f"rtrim({_STEM}, '0123456789')"
@@ -24,23 +29,26 @@ CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID
 
 CREATE TABLE images (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    path TEXT NOT NULL UNIQUE,          -- relative to the project, with forward slashes
+    path TEXT NOT NULL,                 -- relative to the project, with forward slashes
     hash TEXT NOT NULL,                 -- of the file's content
+    imported_hash TEXT NOT NULL DEFAULT '',  -- at the last import, if it has changed since
     size INTEGER NOT NULL,              -- with `modified`, tells when to hash again
     modified INTEGER NOT NULL,
     missing INTEGER NOT NULL DEFAULT 0,
-    removed INTEGER NOT NULL DEFAULT 0, -- the row stays, so that no import brings it back
+    removed INTEGER NOT NULL DEFAULT 0, -- the bits REMOVED and DROPPED
     text TEXT NOT NULL DEFAULT '',
     text_edited INTEGER NOT NULL DEFAULT 0,
     page TEXT NOT NULL DEFAULT '',
     image_cell TEXT NOT NULL DEFAULT '',  -- its name as its table had it, on which exports join
     added_in INTEGER NOT NULL DEFAULT 0,  -- the number of the import that added it, from 1
-    family INTEGER NOT NULL DEFAULT 0,  -- the first of the images that must share a side
-    draw REAL NOT NULL,                 -- seeded hash in [0, 1); the family's first one counts
+    family INTEGER NOT NULL DEFAULT 0,  -- the leader of the images that must share a side
+    draw REAL NOT NULL,                 -- seeded hash in [0, 1); the leader's counts
     listed_held_out INTEGER,            -- what a split column said
     chosen_held_out INTEGER,            -- what the user said
     held_out INTEGER NOT NULL DEFAULT 1
 );
+CREATE INDEX images_by_path ON images (path);
+CREATE INDEX images_by_hash ON images (hash);
 CREATE INDEX images_by_family ON images (family);
 CREATE INDEX images_by_import ON images (added_in, removed);
 CREATE INDEX images_by_name ON images (removed, {", ".join(NAME_ORDER)});
@@ -50,26 +58,42 @@ CREATE INDEX images_without_text ON images (removed, held_out DESC, id, missing,
     WHERE text = '';
 CREATE INDEX images_by_side ON images (removed, held_out DESC, id, missing);
 
+-- Every file content that the project has seen. Undo leaves this table and the next alone.
 CREATE TABLE fingerprints (
-    image INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY,
+    hash TEXT NOT NULL UNIQUE,
     fingerprint BLOB NOT NULL
 );
 
 CREATE TABLE copies (
-    first INTEGER NOT NULL,
+    first INTEGER NOT NULL,             -- ids of fingerprints
     second INTEGER NOT NULL,
     PRIMARY KEY (first, second)
 ) WITHOUT ROWID;
 
--- What each source last said. Importing again applies only the differences, so edits survive.
-CREATE TABLE readings (
+-- What each source last said. With the user's edits, it gives an image's text, labels and cells.
+CREATE TABLE source_records (
     image INTEGER NOT NULL,
     source TEXT NOT NULL,
     text TEXT NOT NULL,
-    labels TEXT NOT NULL,               -- JSON list
+    labels TEXT NOT NULL,               -- JSON list of ids in source_labels
+    cells TEXT NOT NULL,                -- JSON object of a table's other columns
+    image_cell TEXT NOT NULL,
+    page TEXT NOT NULL,
     shares_page_text INTEGER NOT NULL,
+    held_out INTEGER,
     PRIMARY KEY (image, source)
 ) WITHOUT ROWID;
+
+-- What the sources mean by a name, through renames and merges. NULL once the user has deleted it.
+CREATE TABLE source_groups (key TEXT PRIMARY KEY, label_group INTEGER) WITHOUT ROWID;
+CREATE TABLE source_labels (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    label_group INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    category INTEGER,
+    UNIQUE (label_group, key)
+);
 
 CREATE TABLE lone_texts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -99,8 +123,11 @@ CREATE TABLE categories (
     name TEXT NOT NULL,
     colour TEXT NOT NULL,
     shortcut TEXT NOT NULL DEFAULT '',
-    label_group INTEGER NOT NULL
+    label_group INTEGER NOT NULL,
+    imported INTEGER NOT NULL DEFAULT 0 -- made by an import, and not edited since
 );
+CREATE INDEX categories_by_group ON categories (label_group);
+CREATE INDEX categories_with_key ON categories (label_group, shortcut) WHERE shortcut != '';
 
 -- Former names stay in these two, so that an import follows a rename or a merge.
 CREATE TABLE label_group_names (key TEXT PRIMARY KEY, label_group INTEGER NOT NULL) WITHOUT ROWID;
@@ -121,6 +148,19 @@ CREATE TABLE labels (
 ) WITHOUT ROWID;
 CREATE INDEX labels_by_category ON labels (category, origin);
 CREATE INDEX predictions ON labels (confidence, image, origin) WHERE origin = 'predicted';
+
+-- The user's edits that hold against the sources: a label that they took off, and a single-choice
+-- group in which they gave their own.
+CREATE TABLE removed_labels (
+    image INTEGER NOT NULL,
+    category INTEGER NOT NULL,
+    PRIMARY KEY (image, category)
+) WITHOUT ROWID;
+CREATE TABLE chosen_groups (
+    image INTEGER NOT NULL,
+    label_group INTEGER NOT NULL,
+    PRIMARY KEY (image, label_group)
+) WITHOUT ROWID;
 
 CREATE TABLE rejections (
     image INTEGER NOT NULL,

@@ -37,13 +37,17 @@ def sides(project):
     return {name: row.held_out for name, row in rows(project).items()}
 
 
-def tables(project):
+def tables(project, but=()):
     """Every row of the database. SQLite's own counters are left out, as ids are never reused."""
     with project.reading() as connection:
         names = connection.execute(
             "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
         ).fetchall()
-        return {name: connection.execute(f"SELECT * FROM {name}").fetchall() for (name,) in names}
+        return {
+            name: connection.execute(f"SELECT * FROM {name}").fetchall()
+            for (name,) in names
+            if name not in but
+        }
 
 
 def files(folder):

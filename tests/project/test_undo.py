@@ -4,6 +4,7 @@ import pytest
 
 from dtgui import Project, train
 from dtgui.project.content import edits
+from dtgui.project.history import NEVER_UNDONE
 from dtgui.project.runs.registry import active_run
 from dtgui.project.settings import remember, setting
 from dtgui.workflow.importing.adding import add_pair
@@ -36,7 +37,7 @@ def _any_edit(project, rng):
 @pytest.mark.parametrize("seed", range(4))
 def test_undo_and_redo_walk_through_exactly_the_states_of_any_run(imported_project, seed):
     project, rng = imported_project, random.Random(seed)
-    states, at = [tables(project)], 0
+    states, at = [tables(project, NEVER_UNDONE)], 0
     for _ in range(50):
         if (chance := rng.random()) < 0.15:
             project.history.undo()
@@ -46,18 +47,18 @@ def test_undo_and_redo_walk_through_exactly_the_states_of_any_run(imported_proje
             at = min(at + 1, len(states) - 1)
         else:
             _any_edit(project, rng)
-            if (state := tables(project)) != states[at]:
+            if (state := tables(project, NEVER_UNDONE)) != states[at]:
                 states, at = [*states[: at + 1], state], at + 1
-        assert tables(project) == states[at]
+        assert tables(project, NEVER_UNDONE) == states[at]
     assert at > 5
     project.database.check_integrity()
     for state in reversed(states[:at]):
         project.history.undo()
-        assert tables(project) == state
+        assert tables(project, NEVER_UNDONE) == state
     assert not project.history.undo_name
     for state in states[1:]:
         project.history.redo()
-        assert tables(project) == state
+        assert tables(project, NEVER_UNDONE) == state
 
 
 def test_what_was_undone_is_still_undone_after_reopening(imported_folder):

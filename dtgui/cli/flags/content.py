@@ -1,5 +1,7 @@
 """The flags of the commands that fill a project and list it."""
 
+from argparse import BooleanOptionalAction
+
 from dtgui.cli.flags import values
 from dtgui.encoders.text.languages import LANGUAGES
 
@@ -12,9 +14,14 @@ def add_flags(commands: values.Commands) -> None:
         nargs="+",
         action=values.Flatten,
         metavar="SOURCE",
-        help="files or folders",
+        help="files or folders; without any, all that were imported before",
+    ).required = False  # with nargs="*", no flag could stand before the sources
+    add("--dry-run", action="store_true", help="say what would change, and change nothing")
+    add(
+        "--folders-as-categories",
+        action=BooleanOptionalAction,
+        help="label images by their subfolder",
     )
-    add("--folders-as-categories", action="store_true", help="label images by their subfolder")
     add("--image-column", metavar="NAME", help="the table column that names the images")
     add("--text-column", metavar="NAME", action="append", help="a column of text; may repeat")
     add(

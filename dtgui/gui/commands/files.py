@@ -10,6 +10,7 @@ from dtgui.errors import DtguiError
 from dtgui.gui import choosers
 from dtgui.gui.dialogs.add_pair import AddPairDialog
 from dtgui.gui.dialogs.export import ExportDialog
+from dtgui.gui.dialogs.import_changes import ChangesDialog, Tried, save_if_only_adding
 from dtgui.gui.dialogs.import_preview import ImportDialog
 from dtgui.gui.dialogs.settings import SettingsDialog
 from dtgui.gui.dialogs.skipped import SkippedDialog
@@ -20,7 +21,7 @@ from dtgui.gui.widgets.controls import Entry, action, allow
 from dtgui.progress import Progress
 from dtgui.project.content.images import count_images
 from dtgui.wording import counted
-from dtgui.workflow.importing.batch import import_again
+from dtgui.workflow.importing.batch import findings_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files
 from dtgui.workflow.importing.relinking import relink
 from dtgui.workflow.importing.report import ImportReport, side_warning
@@ -115,7 +116,19 @@ class FileCommands(QObject):
 
     def _import_again(self) -> None:
         project = self._session.project
-        self._session.jobs.start("Importing", lambda p: import_again(project, p), self._report)
+
+        def work(progress: Progress) -> Tried:
+            return save_if_only_adding(project, findings_again(project, progress), progress)
+
+        self._session.jobs.start("Importing", work, self._tried)
+
+    def _tried(self, tried: Tried) -> None:
+        if tried[1].saved:
+            self._report(tried[1])
+            return
+        dialog = ChangesDialog(self._session, tried, self._parent)
+        dialog.imported.connect(self._report)
+        dialog.open()
 
     def _report(self, report: ImportReport) -> None:
         session = self._session

@@ -1,6 +1,7 @@
 """Showing what an import would bring, and then bringing it."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStackedW
 
 from dtgui.errors import DtguiError
 from dtgui.gui.dialogs.base import Dialog
+from dtgui.gui.dialogs.import_changes import ChangesDialog, Tried, save_if_only_adding
 from dtgui.gui.dialogs.import_columns import ColumnChooser
 from dtgui.gui.dialogs.import_encoding import EncodingChooser
 from dtgui.gui.runtime.thumbnails import to_qimage
@@ -22,7 +24,8 @@ from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Progress, Step
 from dtgui.sources.record import Columns, Options
 from dtgui.wording import counted
-from dtgui.workflow.importing.batch import import_scan
+from dtgui.workflow.importing.batch import findings_of
+from dtgui.workflow.importing.findings import Scanned
 from dtgui.workflow.importing.preview import Preview, preview_import
 from dtgui.workflow.importing.report import ImportReport
 
@@ -74,12 +77,14 @@ class ImportDialog(Dialog):
         project, paths, preview = self._session.project, self._paths, self.preview
         if preview is None:
             return
+
+        def work(progress: Progress) -> Tried:
+            scanned = Scanned(paths, preview.options, preview.scan)
+            return save_if_only_adding(project, findings_of(project, scanned, progress), progress)
+
         self._wait("Importing")
         self._session.jobs.start(
-            "Importing",
-            lambda progress: import_scan(project, preview.scan, paths, preview.options, progress),
-            self._done,
-            self._failed,
+            "Importing", work, lambda tried: self._tried(tried, preview), self._failed
         )
 
     def reject(self) -> None:
@@ -114,7 +119,7 @@ class ImportDialog(Dialog):
         for (record, _), picture in zip(self.preview.examples, pictures, strict=True):
             facts = (
                 record.image.name if record.image else "",
-                ", ".join(record.labels),
+                ", ".join(chain(*record.labels_by_group().values())),
                 record.page,
             )
             lines = f"{one_line(record.text) or '(no text)'}\n{' · '.join(filter(None, facts))}"
@@ -155,6 +160,17 @@ class ImportDialog(Dialog):
             options, columns_by_table={**options.columns_by_table, table: columns}
         )
         self._read()
+
+    def _tried(self, tried: Tried, preview: Preview) -> None:
+        if tried[1].saved:
+            self._done(tried[1])
+            return
+        self.preview = preview  # Cancel there leads back to the choices here
+        self._stack.setCurrentWidget(self.tabs)
+        allow(self.confirm, "")
+        asking = ChangesDialog(self._session, tried, self)
+        asking.imported.connect(self._done)
+        asking.open()
 
     def _done(self, report: ImportReport) -> None:
         self.imported.emit(report)

@@ -31,7 +31,7 @@ def list_categories(project: Project, group: int | None = None) -> list[Category
         of_removed = dict(
             connection.execute(
                 "SELECT category, count(*) FROM labels"
-                " WHERE image IN (SELECT id FROM images WHERE removed = 1) GROUP BY +category"
+                " WHERE image IN (SELECT id FROM images WHERE removed > 0) GROUP BY +category"
             )
         )
         rows = connection.execute(
@@ -112,7 +112,9 @@ def category_for(connection: sqlite3.Connection, name: str, group: int | None) -
 def add_category(project: Project, name: str, group: int | None = None) -> int:
     name = valid_name(name)
     with project.editing(f"Add category “{name}”") as edit:
-        return category_for(edit, name, group)
+        category = category_for(edit, name, group)
+        edit.execute("UPDATE categories SET imported = 0 WHERE id = ?", (category,))
+        return category
 
 
 def rename_category(project: Project, category: int, name: str) -> None:
@@ -120,13 +122,15 @@ def rename_category(project: Project, category: int, name: str) -> None:
     with project.editing(f"Rename “{name_of(project, category)}” to “{name}”") as edit:
         if category_named(edit, name, group_of(edit, category)) not in (None, category):
             raise DtguiError(f"There is already a category “{name}”. Merge the two instead.")
-        edit.execute("UPDATE categories SET name = ? WHERE id = ?", (name, category))
+        edit.execute("UPDATE categories SET name = ?, imported = 0 WHERE id = ?", (name, category))
         _claim_name(edit, name, category)
 
 
 def recolour_category(project: Project, category: int, colour: str) -> None:
     with project.editing(f"Recolour “{name_of(project, category)}”") as edit:
-        edit.execute("UPDATE categories SET colour = ? WHERE id = ?", (colour, category))
+        edit.execute(
+            "UPDATE categories SET colour = ?, imported = 0 WHERE id = ?", (colour, category)
+        )
 
 
 def set_shortcut(project: Project, category: int, shortcut: str) -> None:
@@ -137,7 +141,9 @@ def set_shortcut(project: Project, category: int, shortcut: str) -> None:
             " WHERE shortcut = ? AND shortcut != '' AND label_group = ?",
             (category, shortcut, group_of(edit, category)),
         )
-        edit.execute("UPDATE categories SET shortcut = ? WHERE id = ?", (shortcut, category))
+        edit.execute(
+            "UPDATE categories SET shortcut = ?, imported = 0 WHERE id = ?", (shortcut, category)
+        )
 
 
 def merge_categories(project: Project, source: int, target: int) -> None:
@@ -148,11 +154,25 @@ def merge_categories(project: Project, source: int, target: int) -> None:
         if group_of(edit, source) != group_of(edit, target):
             raise DtguiError("Only categories of one group can be merged.")
         edit.execute(
-            "INSERT OR IGNORE INTO labels"
-            " SELECT image, ?, origin, confidence FROM labels WHERE category = ?",
+            "INSERT INTO labels SELECT image, ?, origin, confidence FROM labels WHERE category = ?"
+            " ON CONFLICT DO UPDATE SET origin = excluded.origin, confidence = NULL"
+            " WHERE origin IN ('predicted', 'imported') AND excluded.origin != 'predicted'",
             (target, source),
         )
-        edit.execute("UPDATE category_names SET category = ? WHERE category = ?", (target, source))
+        # What was taken off stays off, unless the image has the other of the two.
+        edit.execute(
+            "INSERT OR IGNORE INTO removed_labels"
+            " SELECT image, ? FROM removed_labels WHERE category = ?",
+            (target, source),
+        )
+        edit.execute(
+            "DELETE FROM removed_labels WHERE category = :target AND image IN"
+            " (SELECT image FROM labels WHERE category = :target AND origin != 'predicted')",
+            {"target": target},
+        )
+        for table in ("category_names", "source_labels"):
+            edit.execute(f"UPDATE {table} SET category = ? WHERE category = ?", (target, source))
+        edit.execute("UPDATE categories SET imported = 0 WHERE id = ?", (target,))
         _delete(edit, source)
 
 
@@ -167,12 +187,17 @@ def delete_group(project: Project, group: LabelGroup) -> None:
         own = edit.execute("SELECT id FROM categories WHERE label_group = ?", (group.id,))
         for (category,) in own.fetchall():
             _delete(edit, category)
-        edit.execute("DELETE FROM label_group_names WHERE label_group = ?", (group.id,))
+        for table in ("label_group_names", "source_labels", "chosen_groups"):
+            edit.execute(f"DELETE FROM {table} WHERE label_group = ?", (group.id,))
+        edit.execute(
+            "UPDATE source_groups SET label_group = NULL WHERE label_group = ?", (group.id,)
+        )
         edit.execute("DELETE FROM label_groups WHERE id = ?", (group.id,))
 
 
 def _delete(connection: sqlite3.Connection, category: int) -> None:
-    for table in ("labels", "rejections", "category_names"):
+    connection.execute("UPDATE source_labels SET category = NULL WHERE category = ?", (category,))
+    for table in ("labels", "removed_labels", "rejections", "category_names"):
         connection.execute(f"DELETE FROM {table} WHERE category = ?", (category,))
     connection.execute("DELETE FROM categories WHERE id = ?", (category,))
 

@@ -6,7 +6,7 @@ from dtgui.project.content.filters import IN_GROUP, LAST_IMPORT, SHOWN
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
 
-_REMOVED = "SELECT id FROM images WHERE removed = 1"
+_REMOVED = "SELECT id FROM images WHERE removed > 0"
 _PRESENT = f"image NOT IN ({_REMOVED})"
 _PREDICTED = "origin = 'predicted'"
 _UNUSABLE = (

@@ -6,8 +6,16 @@ from collections.abc import Sequence
 from dtgui.project.content.categories import category_for, group_of, name_of, valid_name
 from dtgui.project.content.split import settle_sides
 from dtgui.project.project import Project
+from dtgui.project.schema import REMOVED
 from dtgui.project.sql import IN_IDS, id_list, storable
 from dtgui.wording import counted
+
+_NOTE_CHOICES = """
+INSERT OR IGNORE INTO chosen_groups SELECT image, label_group FROM labels
+CROSS JOIN categories ON categories.id = category
+CROSS JOIN label_groups ON label_groups.id = label_group
+WHERE +origin IN ('user', 'suggested') AND NOT multiple
+"""
 
 
 def toggle_label(project: Project, ids: Sequence[int], category: int) -> None:
@@ -36,9 +44,7 @@ def add_label_by_name(
 
 def remove_label(project: Project, ids: Sequence[int], category: int) -> None:
     with project.editing(f"Take “{name_of(project, category)}” off {_images(ids)}") as edit:
-        edit.execute(
-            f"DELETE FROM labels WHERE category = ? AND image {IN_IDS}", (category, id_list(ids))
-        )
+        take_label(edit, ids, category)
 
 
 def accept_suggestions(project: Project, ids: Sequence[int], category: int) -> None:
@@ -70,30 +76,54 @@ def write_text(connection: sqlite3.Connection, image: int, text: str) -> None:
 def remove_images(project: Project, ids: Sequence[int]) -> None:
     """Take images out of the project. Their files stay where they are."""
     with project.editing(f"Remove {_images(ids)}") as edit:
-        edit.execute(f"UPDATE images SET removed = 1 WHERE id {IN_IDS}", (id_list(ids),))
+        query = f"UPDATE images SET removed = removed | {REMOVED} WHERE id {IN_IDS}"
+        edit.execute(query, (id_list(ids),))
 
 
 def restore_images(project: Project, ids: Sequence[int]) -> None:
     with project.editing(f"Restore {_images(ids)}") as edit:
-        edit.execute(f"UPDATE images SET removed = 0 WHERE id {IN_IDS}", (id_list(ids),))
+        query = f"UPDATE images SET removed = removed & ~{REMOVED} WHERE id {IN_IDS}"
+        edit.execute(query, (id_list(ids),))
 
 
 def give_label(
     connection: sqlite3.Connection, ids: Sequence[int], category: int, origin: str
 ) -> None:
     """A person's label. In a single-choice group it replaces the one that an image had."""
+    group, images = group_of(connection, category), id_list(ids)
+    for (other,) in connection.execute(
+        "SELECT DISTINCT category FROM labels CROSS JOIN categories ON categories.id = category"
+        " CROSS JOIN label_groups ON label_groups.id = label_group"
+        f" WHERE image {IN_IDS} AND label_group = ? AND category != ? AND NOT multiple",
+        (images, group, category),
+    ).fetchall():
+        take_label(connection, ids, other)
     connection.execute(
-        f"DELETE FROM labels WHERE image {IN_IDS} AND category IN (SELECT categories.id"
-        " FROM categories JOIN label_groups ON label_group = label_groups.id"
-        " WHERE label_group = ? AND categories.id != ? AND NOT multiple)",
-        (id_list(ids), group_of(connection, category), category),
+        f"DELETE FROM removed_labels WHERE category = ? AND image {IN_IDS}", (category, images)
     )
     connection.execute(
         "INSERT INTO labels (image, category, origin) SELECT id, ?, ? FROM images"
         f" WHERE id {IN_IDS} ON CONFLICT"
         " DO UPDATE SET origin = 'suggested' WHERE origin = 'predicted'",
-        (category, origin, id_list(ids)),
+        (category, origin, images),
     )
+    connection.execute(f"{_NOTE_CHOICES} AND image {IN_IDS}", (images,))
+
+
+def take_label(connection: sqlite3.Connection, ids: Sequence[int], category: int) -> None:
+    """A person's removal of a label, which no import undoes."""
+    having, values = f"FROM labels WHERE +category = ? AND image {IN_IDS}", (category, id_list(ids))
+    connection.execute(
+        f"INSERT OR IGNORE INTO removed_labels SELECT image, category {having}"
+        " AND origin != 'predicted'",
+        values,
+    )
+    connection.execute(f"DELETE {having}", values)
+
+
+def note_chosen_groups(connection: sqlite3.Connection) -> None:
+    """Have all the labels that people gave in single-choice groups hold against the sources."""
+    connection.execute(_NOTE_CHOICES)
 
 
 def _images(ids: Sequence[int]) -> str:

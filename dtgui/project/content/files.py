@@ -1,15 +1,15 @@
-"""The table of image files: what is known of each, and which are copies of one another."""
+"""The image files that a project knows: where each is, and what it held when last seen."""
 
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from dtgui.imaging.fingerprint import near_copy_pairs
-from dtgui.progress import Progress, Step
+from dtgui.progress import Progress, in_batches
 from dtgui.project.content.probe import Probe, stamp
-from dtgui.project.content.split import draw, join_families
+from dtgui.project.content.split import draw
 from dtgui.project.project import Project
+from dtgui.project.schema import DROPPED, LISTED, REMOVED
 from dtgui.project.sql import IN_IDS, id_list
 
 SAVING = "Saving"
@@ -17,96 +17,89 @@ SAVING = "Saving"
 
 class KnownFile(NamedTuple):
     id: int
+    path: str
     hash: str
+    imported_hash: str  # what the last import found, if the file has changed since; else empty
     size: int
     modified: int
     missing: bool
-    removed: bool
+    removed: bool  # by the user
+    dropped: bool  # no source names it any more
 
 
 def known_files(project: Project, paths: Iterable[str] | None = None) -> dict[str, KnownFile]:
-    """Those at these stored paths, or all."""
+    """Those at these stored paths, or all, but none that was dropped.
+
+    A missing image may have lost its path to another, which is then the one that is listed.
+    """
     if paths is None:
-        return _files_where(project, "1")
-    return _files_where(project, f"path {IN_IDS}", json.dumps(list(paths)))
+        files = files_where(project, LISTED)
+    else:
+        files = files_where(project, f"{LISTED} AND path {IN_IDS}", paths)
+    return {file.path: file for file in sorted(files, key=lambda file: not file.missing)}
 
 
-def files_with_content(project: Project, hashes: Iterable[str]) -> dict[str, KnownFile]:
-    return _files_where(project, f"hash {IN_IDS}", json.dumps(list(hashes)))
-
-
-def _files_where(project: Project, condition: str, *values: str) -> dict[str, KnownFile]:
-    query = f"SELECT path, id, hash, size, modified, missing, removed FROM images WHERE {condition}"
-    with project.reading() as connection:
-        return {row[0]: KnownFile._make(row[1:]) for row in connection.execute(query, values)}
-
-
-def find_copies(
-    project: Project, probes: Mapping[str, Probe], progress: Progress
-) -> list[tuple[str, str]]:
-    """Pairs of paths that show one picture, where at least one is among the probed."""
-    if not probes:
-        return []
-    with project.reading() as connection:
-        rows = connection.execute(
-            "SELECT path, hash, fingerprint FROM images JOIN fingerprints ON image = id"
-        )
-        files = [row for row in rows if row[0] not in probes]
-    first_new = len(files)
-    files += [(path, found.hash, found.fingerprint) for path, found in probes.items()]
-    pairs = set(near_copy_pairs([row[2] for row in files], progress, first_new))
-    first_with: dict[str, int] = {}
-    for position, (_, digest, _) in enumerate(files):
-        if first_with.setdefault(digest, position) != position and position >= first_new:
-            pairs.add((first_with[digest], position))
-    return [(files[first][0], files[second][0]) for first, second in sorted(pairs)]
-
-
-def store_files(
-    connection: sqlite3.Connection,
-    probes: Mapping[str, Probe],
-    copies: list[tuple[str, str]],
-    progress: Progress,
-) -> dict[str, int]:
-    """Add new files and update changed ones. Returns the id of every path in the project."""
-    ids = dict(connection.execute("SELECT path, id FROM images"))
-    changed = id_list(ids[path] for path in probes if path in ids)
-    connection.execute(
-        f"DELETE FROM copies WHERE first {IN_IDS} OR second {IN_IDS}", (changed, changed)
+def files_where(project: Project, condition: str, *lists: Iterable[object]) -> list[KnownFile]:
+    query = (
+        "SELECT id, path, hash, imported_hash, size, modified, missing,"
+        f" removed & {REMOVED}, removed & {DROPPED} FROM images WHERE {condition} ORDER BY id"
     )
-    (added_in,) = connection.execute("SELECT coalesce(max(added_in), 0) + 1 FROM images").fetchone()
-    for done, (path, found) in enumerate(probes.items()):
-        if done % 500 == 0:
-            progress(Step(SAVING, done, 2 * len(probes)))
-        facts = (found.hash, found.size, found.modified)
-        if path in ids:
-            connection.execute(
-                "UPDATE images SET hash = ?, size = ?, modified = ?, missing = 0 WHERE id = ?",
-                (*facts, ids[path]),
-            )
-        else:
-            ids[path] = connection.execute(
-                "INSERT INTO images (path, hash, size, modified, draw, added_in)"
-                " VALUES (?, ?, ?, ?, ?, ?)",
-                (path, *facts, draw(found.hash), added_in),
-            ).lastrowid
-        connection.execute(
-            "INSERT INTO fingerprints VALUES (?, ?)"
-            " ON CONFLICT DO UPDATE SET fingerprint = excluded.fingerprint",
-            (ids[path], found.fingerprint),
+    with project.reading() as connection:
+        rows = connection.execute(query, [json.dumps(list(one)) for one in lists])
+        return list(map(KnownFile._make, rows))
+
+
+def add_files(
+    connection: sqlite3.Connection, probes: Mapping[str, Probe], progress: Progress
+) -> dict[str, int]:
+    """Make a new image for each path, and return their ids."""
+    added_in, last = connection.execute(
+        "SELECT (SELECT coalesce(max(added_in), 0) + 1 FROM images),"
+        " (SELECT coalesce(max(seq), 0) FROM main.sqlite_sequence WHERE name = 'images')"
+    ).fetchone()
+    ids = {path: image for image, path in enumerate(probes, last + 1)}
+    for batch in in_batches(probes.items(), SAVING, progress):
+        connection.executemany(
+            "INSERT INTO images (id, family, path, hash, size, modified, draw, added_in)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (ids[at], ids[at], at, one.hash, one.size, one.modified, draw(one.hash), added_in)
+                for at, one in batch
+            ),
         )
-    connection.execute("UPDATE images SET family = id WHERE family = 0")
-    links = [(min(ids[a], ids[b]), max(ids[a], ids[b])) for a, b in copies]
-    connection.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?)", links)
-    join_families(connection, links)
     return ids
 
 
-def move_files(project: Project, connection: sqlite3.Connection, moves: Mapping[str, str]) -> None:
+def update_files(
+    connection: sqlite3.Connection,
+    files: Mapping[str, KnownFile],
+    probes: Mapping[str, Probe],
+    by_import: bool,
+) -> None:
+    """Give known images the place and the content that they have now."""
+    rows = []
+    for path, file in files.items():
+        now, imported = probes[path], file.imported_hash or file.hash
+        # The next import may find the earlier picture elsewhere, and then the edits follow it.
+        imported = "" if by_import or imported == now.hash else imported
+        facts = (path, now.hash, imported, now.size, now.modified)
+        rows.append((*facts, None if now.hash == file.hash else draw(now.hash), file.id))
+    connection.executemany(
+        "UPDATE images SET path = ?, hash = ?, imported_hash = ?, size = ?, modified = ?,"
+        " missing = 0, draw = coalesce(?, draw) WHERE id = ?",
+        rows,
+    )
+
+
+def mark_missing(connection: sqlite3.Connection, ids: Iterable[int]) -> None:
+    connection.execute(f"UPDATE images SET missing = 1 WHERE id {IN_IDS}", (id_list(ids),))
+
+
+def move_files(project: Project, connection: sqlite3.Connection, moves: Mapping[int, str]) -> None:
     """Point images at the new places of their unchanged content."""
-    for old, new in moves.items():
-        _, modified = stamp(project.locate(new)) or (0, 0)
+    for image, path in moves.items():
+        _, modified = stamp(project.locate(path)) or (0, 0)
         connection.execute(
-            "UPDATE images SET path = ?, modified = ?, missing = 0 WHERE path = ?",
-            (new, modified, old),
+            "UPDATE images SET path = ?, modified = ?, missing = 0 WHERE id = ?",
+            (path, modified, image),
         )

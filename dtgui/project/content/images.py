@@ -6,14 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 from pathlib import PurePosixPath
 
 from dtgui.errors import Cancelled
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.counts import count_images as count_images
 from dtgui.project.content.filters import IN_GROUP, PREDICTED, Filter, filter_queries
-from dtgui.project.content.split import connected
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list
 
@@ -177,17 +175,6 @@ def rejected_ids(project: Project, category: int) -> list[int]:
         return [image for (image,) in rows]
 
 
-def copy_pairs(project: Project) -> list[tuple[int, int]]:
-    """Links that connect each group of copies and near-copies that is in the project."""
-    with project.reading() as connection:
-        links = connection.execute("SELECT first, second FROM copies").fetchall()
-        rows = connection.execute("SELECT id FROM images WHERE removed = 0")
-        present = {image for (image,) in rows}
-    # A removed image may be all that links two others, which are still copies.
-    groups = ([image for image in group if image in present] for group in connected(links))
-    return [pair for group in groups for pair in pairwise(group)]
-
-
 def lone_texts(project: Project) -> list[tuple[str, str]]:
     """The texts that have no image, each with its source."""
     with project.reading() as connection:
@@ -199,11 +186,8 @@ def lone_texts(project: Project) -> list[tuple[str, str]]:
 def page_sharers(project: Project) -> set[int]:
     """The images whose only text is that of a page with other images on it."""
     with project.reading() as connection:
-        return images_sharing_page_text(connection)
-
-
-def images_sharing_page_text(connection: sqlite3.Connection) -> set[int]:
-    rows = connection.execute(
-        "SELECT image FROM readings WHERE text != '' GROUP BY image HAVING min(shares_page_text)"
-    )
-    return {image for (image,) in rows}
+        rows = connection.execute(
+            "SELECT image FROM source_records WHERE text != ''"
+            " GROUP BY image HAVING min(shares_page_text)"
+        )
+        return {image for (image,) in rows}

@@ -34,6 +34,13 @@ def stamp(path: Path) -> tuple[int, int] | None:
     return status.st_size, status.st_mtime_ns
 
 
+def holds_content(path: Path, digest: str, last_stamp: tuple[int, int]) -> bool:
+    try:
+        return stamp(path) == last_stamp or content_hash(path) == digest
+    except (OSError, ValueError):
+        return False
+
+
 def probe(project: Project, path: Path) -> Probe | ImageError:
     """Decode the whole image, since half a JPEG passes any lighter check."""
     try:
@@ -43,6 +50,7 @@ def probe(project: Project, path: Path) -> Probe | ImageError:
         return ImageError(str(error))  # without its traceback, which holds the pixels
     except OSError as error:
         return ImageError(f"the file cannot be read ({error.strerror})")
-    keep_thumbnail(project, path, digest, picture)
+    if project.writable:
+        keep_thumbnail(project, path, digest, picture)
     picture.thumbnail((_FINGERPRINT_SIDE, _FINGERPRINT_SIDE))
     return Probe(digest, status.st_size, status.st_mtime_ns, fingerprint(picture))

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
+from dtgui.project.content.copies import with_copies_of_former
 from dtgui.project.content.images import known_labels
 from dtgui.project.project import Project
+from dtgui.project.schema import REMOVED
 from dtgui.project.settings import setting
 
 
@@ -41,7 +43,7 @@ def landmark_texts(project: Project) -> list[str]:
     with project.reading() as connection:
         rows = connection.execute(
             "SELECT DISTINCT text FROM lone_texts"
-            " WHERE text NOT IN (SELECT text FROM images WHERE held_out AND NOT removed)"
+            f" WHERE text NOT IN (SELECT text FROM images WHERE held_out AND removed != {REMOVED})"
             " ORDER BY text"
         )
         return [text for (text,) in rows]
@@ -85,5 +87,6 @@ def labels_digest(project: Project, group: int, samples: Iterable[Sample], every
 def families_of(project: Project, hashes: set[str], ids: set[int]) -> set[int]:
     """The families of the images with these contents or ids, removed images included."""
     with project.reading() as connection:
+        hashes = with_copies_of_former(connection, hashes)
         rows = connection.execute("SELECT id, hash, family FROM images")
         return {family for image, digest, family in rows if digest in hashes or image in ids}

@@ -1,8 +1,7 @@
 """The list of what imports left out, and why."""
 
 import sqlite3
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Container
 
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
@@ -10,18 +9,18 @@ from dtgui.sources.record import Skipped
 
 
 def store_skipped(
-    project: Project, connection: sqlite3.Connection, skipped: list[Skipped], read: Sequence[Path]
+    project: Project, connection: sqlite3.Connection, skipped: list[Skipped], read: Container[str]
 ) -> None:
-    """Replace the entries of the files and folders that were just `read`."""
+    """Replace the entries of the sources that were just `read`."""
     fresh = {
         (storable(project.stored_path(one.source)), storable(one.name)): storable(one.reason)
         for one in skipped
     }
-    roots = {path.resolve() for path in read}
-    for source, name in connection.execute("SELECT source, name FROM skipped").fetchall():
-        place = project.locate(source)
-        if (source, name) not in fresh and not roots.isdisjoint((place, *place.parents)):
-            connection.execute("DELETE FROM skipped WHERE source = ? AND name = ?", (source, name))
+    stored = connection.execute("SELECT source, name FROM skipped").fetchall()
+    connection.executemany(
+        "DELETE FROM skipped WHERE source = ? AND name = ?",
+        (entry for entry in stored if entry not in fresh and entry[0] in read),
+    )
     connection.executemany(
         "INSERT INTO skipped VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET reason = excluded.reason",
         ((*key, reason) for key, reason in fresh.items()),

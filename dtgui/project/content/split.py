@@ -4,15 +4,18 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project
+from dtgui.project.schema import LISTED
 from dtgui.project.settings import read_setting, write_setting
 from dtgui.project.sql import IN_IDS, id_list
 from dtgui.wording import counted
 
 # A family takes the first answer of: the user, a split column, its lack of text, the draw.
 # Where a column parts two copies, both are held out, which can flatter no figure.
-_SETTLE = """
+_SETTLE = f"""
 UPDATE images SET held_out = sides.held_out
 FROM (
     SELECT family, coalesce(
@@ -20,7 +23,7 @@ FROM (
         max(listed_held_out),
         max(text != '') = 0 AND NOT ? OR max(iif(id = family, draw, 0)) < ?
     ) AS held_out
-    FROM images WHERE {families} GROUP BY family
+    FROM images WHERE {{families}} AND {LISTED} GROUP BY family
 ) AS sides
 WHERE images.family = sides.family AND images.held_out != sides.held_out
 """
@@ -44,35 +47,26 @@ def settle_sides(connection: sqlite3.Connection, ids: Iterable[int] | None = Non
 
 def connected(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
     """The groups that a set of links makes, each in rising order."""
-    groups: dict[int, list[int]] = {}
-    for first, second in pairs:
-        one, other = groups.setdefault(first, [first]), groups.setdefault(second, [second])
-        if one is not other:
-            small, large = sorted((one, other), key=len)
-            large += small
-            groups.update(dict.fromkeys(small, large))
-    return sorted(sorted(group) for key, group in groups.items() if key == group[0])
+    if not (links := list(pairs)):
+        return []
+    # Imported here, as it takes longer than most commands that only open a project.
+    from scipy.sparse import coo_array, csgraph
 
-
-def join_families(connection: sqlite3.Connection, pairs: Sequence[tuple[int, int]]) -> None:
-    """Put linked images in one family. The oldest leads, so newcomers follow its side."""
-    family = dict(
-        connection.execute(
-            f"SELECT id, family FROM images WHERE id {IN_IDS}",
-            (id_list({one for pair in pairs for one in pair}),),
-        )
-    )
-    for oldest, *others in connected((family[first], family[second]) for first, second in pairs):
-        connection.execute(
-            f"UPDATE images SET family = ? WHERE family {IN_IDS}", (oldest, id_list(others))
-        )
+    members, ends = np.unique(np.ravel(links), return_inverse=True)
+    graph = coo_array((np.ones(len(links)), ends.reshape(-1, 2).T), (len(members), len(members)))
+    count, numbers = csgraph.connected_components(graph, directed=False)
+    groups: list[list[int]] = [[] for _ in range(count)]
+    for member, number in zip(members.tolist(), numbers.tolist(), strict=True):
+        groups[number].append(member)
+    return sorted(groups)
 
 
 def count_overruled(connection: sqlite3.Connection) -> int:
     """How many images a split column put in training while it held out a relative."""
     return connection.execute(
         "SELECT count(*) FROM images"
-        " WHERE listed_held_out = 0 AND held_out AND chosen_held_out IS NULL AND NOT removed"
+        " WHERE listed_held_out = 0 AND held_out AND NOT removed"
+        " AND family NOT IN (SELECT family FROM images WHERE chosen_held_out)"
     ).fetchone()[0]
 
 
@@ -85,11 +79,18 @@ def move_to_side(project: Project, ids: Sequence[int], held_out: bool) -> int:
             " AND held_out != ? AND NOT removed",
             (id_list(ids), id_list(ids), held_out),
         ).fetchone()
-        edit.execute(
-            f"UPDATE images SET chosen_held_out = ? WHERE {_FAMILIES_OF}", (held_out, id_list(ids))
-        )
+        choose_side(edit, ids, held_out)
         settle_sides(edit, ids)
     return relatives
+
+
+def choose_side(connection: sqlite3.Connection, ids: Sequence[int], held_out: bool) -> None:
+    """Their relatives follow only for as long as they are relatives."""
+    connection.execute(
+        f"UPDATE images SET chosen_held_out = iif(id {IN_IDS}, ?, NULL) WHERE {_FAMILIES_OF}"
+        f" AND (id {IN_IDS} OR chosen_held_out != ?)",
+        (id_list(ids), held_out, id_list(ids), id_list(ids), held_out),
+    )
 
 
 def split_without_text(project: Project) -> None:

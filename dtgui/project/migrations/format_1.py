@@ -10,12 +10,13 @@ from pathlib import Path
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
 from dtgui.model.metric_file import read_arrays
+from dtgui.project.imported.source_records import BY_HAND
 from dtgui.project.runs.encoder_files import write_image_encoder, write_text_encoder
 from dtgui.project.runs.naming import name_for, unused_name
 from dtgui.project.runs.run import Run
 from dtgui.sources.labels import label_key
 
-_SAME_TABLES = ("settings", "images", "fingerprints", "copies", "readings", "lone_texts", "labels")
+_SAME_TABLES = ("settings", "images", "lone_texts", "labels")
 
 
 def copy_format_1(connection: sqlite3.Connection, runs_folder: Path, derived_folder: Path) -> None:
@@ -25,16 +26,41 @@ def copy_format_1(connection: sqlite3.Connection, runs_folder: Path, derived_fol
         connection.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM old_{table}")
     # That was its default, and is part of its runs' digests.
     connection.execute("INSERT OR IGNORE INTO settings VALUES ('language', '\"english\"')")
+    _copy_pictures(connection)
     _copy_categories(connection)
+    _copy_readings(connection)
+    _infer_label_edits(connection)
     _copy_metrics(connection, runs_folder, derived_folder)
+
+
+def _copy_pictures(connection: sqlite3.Connection) -> None:
+    """Fingerprints and copies were those of images, and are now those of file contents."""
+    connection.execute(
+        "INSERT OR IGNORE INTO fingerprints"
+        " SELECT id, hash, fingerprint FROM old_fingerprints JOIN images ON id = image"
+    )
+    picture = (
+        "(SELECT one.id FROM images JOIN fingerprints AS one USING (hash) WHERE images.id = {})"
+    )
+    connection.execute(
+        "INSERT OR IGNORE INTO copies SELECT * FROM"
+        f" (SELECT {picture.format('first')} AS a, {picture.format('second')} AS b FROM old_copies)"
+        " WHERE a != b"
+    )
+    # A family's leader is now chosen otherwise. Whichever it is, the family keeps its side.
+    connection.execute(
+        "UPDATE images SET draw = leader.draw FROM old_images AS leader"
+        " WHERE leader.id = images.family AND leader.id != images.id"
+    )
 
 
 def _copy_categories(connection: sqlite3.Connection) -> None:
     """They become one group, in which an image may still have any number of them."""
-    if not connection.execute("SELECT 1 FROM old_categories").fetchone():
+    query = "SELECT 1 FROM old_categories UNION ALL SELECT 1 FROM old_readings WHERE labels != '[]'"
+    if not connection.execute(query).fetchone():
         return
     connection.execute("INSERT INTO label_groups VALUES (1, 'labels', 1, 1)")
-    connection.execute("INSERT INTO categories SELECT *, 1 FROM old_categories")
+    connection.execute("INSERT INTO categories SELECT *, 1, 0 FROM old_categories")
     connection.execute("INSERT INTO category_names SELECT 1, key, category FROM old_category_names")
     # A column that was chosen by name now names a group, and must go on filling this one.
     chosen = connection.execute(
@@ -43,6 +69,44 @@ def _copy_categories(connection: sqlite3.Connection) -> None:
     )
     names = {label_key(name) for (name,) in chosen} | {"labels"}
     connection.executemany("INSERT INTO label_group_names VALUES (?, 1)", zip(names))
+    connection.execute("INSERT INTO source_groups SELECT * FROM label_group_names")
+
+
+def _copy_readings(connection: sqlite3.Connection) -> None:
+    """They become source records. A name that has no category is one that the user deleted."""
+    connection.create_function("label_key", 1, label_key, deterministic=True)
+    connection.execute(
+        "INSERT INTO source_labels (label_group, key, category) SELECT 1, said.key, category FROM"
+        " (SELECT DISTINCT label_key(value) AS key FROM old_readings, json_each(labels)) AS said"
+        " LEFT JOIN old_category_names USING (key) WHERE said.key != ''"
+    )
+    connection.execute(
+        "INSERT INTO source_records SELECT image, source, reading.text,"
+        " (SELECT json_group_array(label.id) FROM json_each(reading.labels) AS said"
+        "  CROSS JOIN source_labels AS label ON label_group = 1 AND label.key = label_key(value)),"
+        " '{}', '', page, shares_page_text, listed_held_out"
+        " FROM old_readings AS reading JOIN images ON images.id = image"
+    )
+    connection.execute(
+        "INSERT INTO source_records SELECT id, ?, '', '[]', '{}', '', '', 0, NULL FROM images"
+        " WHERE id NOT IN (SELECT image FROM old_readings)",
+        (BY_HAND,),
+    )
+
+
+def _infer_label_edits(connection: sqlite3.Connection) -> None:
+    """Where an image's labels differ from what its sources said, that was the user."""
+    said = (
+        "SELECT image, category FROM source_records CROSS JOIN json_each(labels) AS said"
+        " CROSS JOIN source_labels ON source_labels.id = said.value WHERE category IS NOT NULL"
+    )
+    connection.execute(
+        f"INSERT INTO removed_labels {said} EXCEPT SELECT image, category FROM labels"
+    )
+    connection.execute(
+        "UPDATE labels SET origin = 'user' WHERE (image, category) IN"
+        f" (SELECT image, category FROM labels WHERE origin = 'imported' EXCEPT {said})"
+    )
 
 
 def _copy_metrics(connection: sqlite3.Connection, runs_folder: Path, derived_folder: Path) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from dtgui.learners.left_out import caption_fits
 from dtgui.learners.training import CannotLearn
 from dtgui.progress import Progress, Step, repeating, silent
-from dtgui.project.content.images import copy_pairs, known_labels
+from dtgui.project.content.copies import copy_pairs
+from dtgui.project.content.images import known_labels
 from dtgui.project.content.split import connected
 from dtgui.project.project import Project
 from dtgui.scoring.neighbours import smallest

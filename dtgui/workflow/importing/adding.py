@@ -6,13 +6,18 @@ from pathlib import Path
 from dtgui.bundled import SAMPLE
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step, silent
+from dtgui.project.content.copies import find_copies, store_pictures
 from dtgui.project.content.edits import write_text
-from dtgui.project.content.files import find_copies, store_files
+from dtgui.project.content.families import derive_families
+from dtgui.project.content.files import add_files, mark_missing, update_files
 from dtgui.project.content.split import settle_sides
+from dtgui.project.imported.deriving import derive
+from dtgui.project.imported.source_records import BY_HAND, SourceRecord, put_record
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
 from dtgui.workflow.importing.batch import import_sources
 from dtgui.workflow.importing.file_status import probe_files
+from dtgui.workflow.importing.matching import match_files
 from dtgui.workflow.importing.report import ImportReport
 
 
@@ -24,13 +29,21 @@ def add_pair(project: Project, image: Path, text: str, progress: Progress = sile
     probes, failures = probe_files(project, {path: image}, progress)
     if failures:
         raise DtguiError(f"Cannot use {image.name}: {failures[path]}.")
-    copies = find_copies(project, probes, progress)
+    pictures = find_copies(project, probes.values(), progress)
     with project.editing(f"Add {image.name}") as edit:
-        added = store_files(edit, probes, copies, progress)[path]
+        matches = match_files(project, probes, lambda _: False)
+        store_pictures(edit, pictures)
+        update_files(edit, matches.files, probes, by_import=False)
+        mark_missing(edit, matches.displaced)
+        known = matches.files.get(path)
+        added = known.id if known else add_files(edit, probes, progress)[path]
+        put_record(edit, SourceRecord(added, BY_HAND))
         edit.execute("UPDATE images SET removed = 0 WHERE id = ?", (added,))
+        derive(edit, [added])
         if text.strip():
             write_text(edit, added, text)
-        settle_sides(edit, [added])
+        derive_families(edit, progress)
+        settle_sides(edit)
     return added
 
 

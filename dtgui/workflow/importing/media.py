@@ -1,92 +1,83 @@
-"""Images that came inside another file, and so need a home in the project."""
+"""Images that came inside another file, and so need a home in the project.
+
+No file in `media/` is ever overwritten, so that a cancelled or undone import finds the old one.
+"""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step
-from dtgui.project.content.files import known_files
+from dtgui.project.content.files import files_where, known_files
 from dtgui.project.content.probe import content_hash
 from dtgui.project.project import Project
-from dtgui.project.sql import storable
-from dtgui.sources.record import Record
 
 MEDIA = "media"
 
 
 def unpack_folder(project: Project) -> Path:
-    return project.cache / "incoming"
+    return project.work_folder / "incoming"
 
 
 def discard_unpacked(project: Project) -> None:
     shutil.rmtree(unpack_folder(project), ignore_errors=True)
 
 
-@contextmanager
-def housed(
-    project: Project, records: Sequence[Record], progress: Progress
-) -> Iterator[list[Record]]:
-    """Move unpacked images out of the cache. Those that the block does not add are deleted."""
+def in_media(stored_path: str) -> bool:
+    return stored_path.startswith(f"{MEDIA}/")
+
+
+def unpacked_images(project: Project) -> set[int]:
+    return {file.id for file in files_where(project, f"path GLOB '{MEDIA}/*'")}
+
+
+def member_name(stored_path: str) -> str:
+    """An unpacked image's path inside its archive."""
+    return stored_path.split("/", 2)[-1]
+
+
+def find_homes(project: Project, images: Iterable[Path], progress: Progress) -> dict[Path, Path]:
+    """Where each of those that were unpacked belongs. A home that exists has the same content."""
     incoming = unpack_folder(project).resolve()
-    prefix, homes, new = str(incoming), dict[Path, Path](), []
+    prefix = str(incoming)
+    unpacked = list(dict.fromkeys(image for image in images if str(image).startswith(prefix)))
+    homes = {}
+    for done, image in enumerate(unpacked):
+        progress(Step("Checking unpacked images", done, len(unpacked)))
+        folder, *member = image.relative_to(incoming).parts
+        home = project.folder.joinpath(MEDIA, folder, *member)
+        with suppress(OSError):  # it is then reported as a missing image
+            while home.exists() and content_hash(home) != (digest := content_hash(image)):
+                folder += f"-{digest[:8]}"
+                home = project.folder.joinpath(MEDIA, folder, *member)
+        homes[image] = home
+    return homes
+
+
+@contextmanager
+def moving_in(project: Project) -> Iterator[list[Path]]:
+    """Yields a list for `move_in`. If the block fails, the files that no image has are deleted."""
+    moved: list[Path] = []
     try:
-        for done, record in enumerate(records):
-            image = record.image
-            if image and str(image).startswith(prefix) and image not in homes:
-                progress(Step("Storing unpacked images", done, len(records)))
-                homes[image] = _home(project, image.relative_to(incoming), image, record.source)
-                if not homes[image].exists():
-                    new.append(homes[image])
-                if not (homes[image].exists() and _same(image, homes[image])):
-                    _move(image, homes[image])
-        yield [
-            replace(one, image=homes[one.image]) if one.image in homes else one for one in records
-        ]
-    finally:
-        discard_unpacked(project)
-        added = known_files(project) if new else {}
-        for path in new:
-            if project.stored_path(path) not in added:
+        yield moved
+    except BaseException:
+        stored = known_files(project, map(project.stored_path, moved)) if moved else {}
+        for home in moved:
+            if project.stored_path(home) not in stored:
                 with suppress(OSError):
-                    path.unlink()
+                    home.unlink()
+        raise
 
 
-def _home(project: Project, name: Path, image: Path, source: Path) -> Path:
-    """Only the source that an image came from may replace it: two archives can share a name."""
-    home = project.folder / MEDIA / name
-    others = (
-        project.folder.joinpath(MEDIA, f"{name.parts[0]}-{number}", *name.parts[1:])
-        for number in count(2)
-    )
-    while home.exists() and not (_came_from(project, home, source) or _same(image, home)):
-        home = next(others)
-    return home
-
-
-def _same(image: Path, home: Path) -> bool:
-    try:
-        return content_hash(image) == content_hash(home)
-    except OSError:
-        return False
-
-
-def _came_from(project: Project, image: Path, source: Path) -> bool:
-    with project.reading() as connection:
-        found = connection.execute(
-            "SELECT 1 FROM images JOIN readings ON image = id WHERE path = ? AND source = ?",
-            [storable(project.stored_path(path)) for path in (image, source)],
-        )
-        return found.fetchone() is not None
-
-
-def _move(image: Path, home: Path) -> None:
-    try:
-        home.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileNotFoundError):  # it is then reported as a missing image
-            shutil.move(image, home)
-    except OSError as error:
-        raise DtguiError(f"Cannot write {home}: {error.strerror}.") from error
+def move_in(homes: Mapping[Path, Path], moved: list[Path], progress: Progress) -> None:
+    for done, (image, home) in enumerate(homes.items()):
+        progress(Step("Storing unpacked images", done, len(homes)))
+        try:
+            if not home.exists():
+                home.parent.mkdir(parents=True, exist_ok=True)
+                moved.append(home)
+                shutil.move(image, home)
+        except OSError as error:
+            raise DtguiError(f"Cannot write {home}: {error.strerror}.") from error

@@ -3,16 +3,54 @@
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PurePosixPath
 from typing import Any
 
+from dtgui.project.imported.source_records import images_by_source
 from dtgui.project.project import Project
 from dtgui.project.settings import note_home, read_setting, setting, write_setting
-from dtgui.sources.record import Columns, Options, Table
+from dtgui.sources.finding import is_image_name
+from dtgui.sources.record import Columns, Options, Scan, Table
+from dtgui.workflow.importing.media import unpacked_images
 
 
 def past_imports(project: Project) -> list[list[Path]]:
     return [list(map(project.locate, entry["paths"])) for entry in setting(project, "imports")]
+
+
+def was_deleted(project: Project, gone: Sequence[Path]) -> list[Path]:
+    """Those of these sources that were an image, a caption or a note, in a folder that is there.
+
+    A folder may be on an unplugged drive, and a table or an archive is often thrown away once it
+    has been imported.
+    """
+    if not gone:
+        return []
+    with project.reading() as connection:
+        images_of = images_by_source(connection)
+    unpacked = unpacked_images(project)
+    in_reach = cache(lambda folder: folder.is_dir() and any(folder.iterdir()))
+
+    def is_small(path: Path) -> bool:
+        images = images_of.get(project.stored_path(path))
+        return images is not None and len(images) <= 1 and unpacked.isdisjoint(images)
+
+    return [
+        one for one in gone if in_reach(one.parent) and (is_image_name(one.name) or is_small(one))
+    ]
+
+
+def speaks_for_folder_labels(
+    project: Project, paths: Sequence[Path], options: Options, found: Scan
+) -> bool:
+    """Whether an image that gets no label from its folder in this import is to have none."""
+    stored = _stored(project, paths)
+    entries = [one["paths"] for one in setting(project, "imports") if one["folders_as_categories"]]
+    if not options.folders_as_categories:
+        return stored in entries
+    # One subfolder, imported by itself, does not show what its parent made of its name.
+    return entries in ([], [stored]) or any(record.folder_label for record in found.records)
 
 
 def with_past_choices(project: Project, paths: Sequence[Path], given: Options | None) -> Options:
@@ -66,6 +104,19 @@ def note_import(
     }
     write_setting(connection, "imports", list(entries.values()))
     note_home(project, connection)
+
+
+def forget_gone_imports(project: Project, connection: sqlite3.Connection) -> None:
+    """Forget the sources that are gone and that nothing in the project comes from any more."""
+    entries = read_setting(connection, "imports")
+    gone = {one for entry in entries for one in entry["paths"] if not project.locate(one).exists()}
+    if not gone:
+        return
+    for source in images_by_source(connection):
+        gone -= {source, *map(str, PurePosixPath(source).parents)}
+    for entry in entries:
+        entry["paths"] = [path for path in entry["paths"] if path not in gone]
+    write_setting(connection, "imports", [entry for entry in entries if entry["paths"]])
 
 
 def _stored(project: Project, paths: Sequence[Path]) -> list[str]:

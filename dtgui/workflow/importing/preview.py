@@ -58,8 +58,13 @@ def _example_picture(record: Record) -> Image.Image:
 
 def _summary(found: Scan, pairs: int, alone: int) -> str:
     texts = sum(record.image is None for record in found.records)
-    names = {name for record in found.records for name in record.labels}
-    categories = len(set(map(label_key, names)))
+    names = {
+        (group, name)
+        for record in found.records
+        for group, labels in record.labels_by_group().items()
+        for name in labels
+    }
+    categories = len({(group, label_key(name)) for group, name in names})
     parts = (
         (pairs, counted(pairs, "image/text pair")),
         (alone, f"{counted(alone, 'image')} without text"),

@@ -1,0 +1,108 @@
+"""Which pictures are near-copies of one another.
+
+These are facts about file contents and not about images, so they outlast an undo and a changed
+file: a run that saw a picture has seen its copies, whatever became of its file.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from dtgui.imaging.fingerprint import near_copy_pairs
+from dtgui.progress import Progress
+from dtgui.project.content.probe import Probe
+from dtgui.project.content.split import connected
+from dtgui.project.project import Project
+from dtgui.project.schema import LISTED
+from dtgui.project.sql import IN_IDS
+
+# For a row of `fingerprints`, the first image that has that content, or NULL.
+FIRST_IMAGE = f"(SELECT min(id) FROM images WHERE hash = {{}}.hash AND {LISTED})"
+_WITHIN_FAMILIES = f"""
+SELECT a.id, b.id FROM copies
+CROSS JOIN fingerprints AS one ON one.id = first
+CROSS JOIN fingerprints AS other ON other.id = second
+CROSS JOIN images AS a ON a.id = {FIRST_IMAGE.format("one")}
+CROSS JOIN images AS b ON b.id = {FIRST_IMAGE.format("other")}
+WHERE a.family = b.family
+"""
+
+
+class NewPictures(NamedTuple):
+    fingerprints: dict[str, bytes]  # by content hash
+    copies: list[tuple[str, str]]  # pairs of hashes
+
+
+def find_copies(project: Project, probes: Iterable[Probe], progress: Progress) -> NewPictures:
+    """The contents that the project has never seen, and their near-copies among all."""
+    new = {probe.hash: probe.fingerprint for probe in probes}
+    with project.reading() as connection:
+        query = f"SELECT hash FROM fingerprints WHERE hash {IN_IDS}"
+        for (digest,) in connection.execute(query, (json.dumps(list(new)),)):
+            del new[digest]
+        if not new:
+            return NewPictures({}, [])
+        known = dict(connection.execute("SELECT hash, fingerprint FROM fingerprints"))
+    hashes = [*known, *new]
+    pairs = near_copy_pairs([*known.values(), *new.values()], progress, len(known))
+    return NewPictures(new, [(hashes[first], hashes[second]) for first, second in pairs])
+
+
+def store_pictures(connection: sqlite3.Connection, pictures: NewPictures) -> None:
+    connection.executemany(
+        "INSERT OR IGNORE INTO fingerprints (hash, fingerprint) VALUES (?, ?)",
+        pictures.fingerprints.items(),
+    )
+    connection.executemany(
+        "INSERT OR IGNORE INTO copies SELECT one.id, other.id"
+        " FROM fingerprints AS one, fingerprints AS other WHERE one.hash = ? AND other.hash = ?",
+        pictures.copies,
+    )
+
+
+def fingerprint_of(connection: sqlite3.Connection, content_hash: str) -> bytes | None:
+    query = "SELECT fingerprint FROM fingerprints WHERE hash = ?"
+    row = connection.execute(query, (content_hash,)).fetchone()
+    return row and row[0]
+
+
+def as_rows(fingerprints: Iterable[bytes]) -> np.ndarray:
+    return np.stack([np.frombuffer(one, np.uint8) for one in fingerprints])
+
+
+def copy_pairs(project: Project) -> list[tuple[int, int]]:
+    """Links that connect each group of copies and near-copies that is in the project."""
+    with project.reading() as connection:
+        links = identical_files(connection) + connection.execute(_WITHIN_FAMILIES).fetchall()
+        rows = connection.execute("SELECT id FROM images WHERE removed > 0")
+        absent = {image for (image,) in rows}
+    # A removed image may be all that links two others, which are still copies.
+    groups = ([image for image in group if image not in absent] for group in connected(links))
+    return [pair for group in groups for pair in pairwise(group)]
+
+
+def identical_files(connection: sqlite3.Connection) -> list[tuple[int, int]]:
+    """Links from the first image with each content to the others that have it."""
+    return connection.execute(
+        f"SELECT first, id FROM (SELECT hash, min(id) AS first FROM images WHERE {LISTED}"
+        f" GROUP BY hash HAVING count(*) > 1) JOIN images USING (hash)"
+        f" WHERE {LISTED} AND id != first"
+    ).fetchall()
+
+
+def with_copies_of_former(connection: sqlite3.Connection, hashes: set[str]) -> set[str]:
+    """These contents, and the near-copies of those of them that no image has any more."""
+    query = f"SELECT hash FROM images WHERE {LISTED} AND hash {IN_IDS}"
+    present = connection.execute(query, (json.dumps(list(hashes)),))
+    former = hashes - {digest for (digest,) in present}
+    if not former:
+        return hashes
+    links = connection.execute(
+        "SELECT one.hash, other.hash FROM copies JOIN fingerprints AS one ON one.id = first"
+        " JOIN fingerprints AS other ON other.id = second"
+    )
+    return hashes.union(*(link for link in links if not former.isdisjoint(link)))

@@ -1,0 +1,208 @@
+"""Saving an import as one step, after showing what it would do."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
+from posixpath import basename
+
+from dtgui.errors import warn
+from dtgui.progress import Progress
+from dtgui.project.content.copies import store_pictures
+from dtgui.project.content.edits import note_chosen_groups
+from dtgui.project.content.families import derive_families
+from dtgui.project.content.files import add_files, mark_missing, update_files
+from dtgui.project.content.skipped import store_skipped
+from dtgui.project.content.split import count_overruled, settle_sides
+from dtgui.project.imported.deriving import derive
+from dtgui.project.imported.source_labels import fit_group_kinds, prune_categories
+from dtgui.project.imported.source_records import (
+    replace_lone_texts,
+    replace_records,
+    retract_folder_labels,
+)
+from dtgui.project.project import Project
+from dtgui.project.sql import storable
+from dtgui.sources.record import Record
+from dtgui.wording import counted, quoted
+from dtgui.workflow.importing.changes import Change, Watch
+from dtgui.workflow.importing.coverage import superseded
+from dtgui.workflow.importing.edited_export import apply_edits, apply_sides
+from dtgui.workflow.importing.findings import Findings
+from dtgui.workflow.importing.media import discard_unpacked, move_in, moving_in
+from dtgui.workflow.importing.past_imports import (
+    forget_gone_imports,
+    note_import,
+    speaks_for_folder_labels,
+)
+from dtgui.workflow.importing.report import ImportReport
+from dtgui.workflow.importing.statements import Statements, still_named
+
+# Sees the outcome before it is saved, and says whether to save it.
+Approve = Callable[[ImportReport], bool]
+
+
+class _Declined(Exception):
+    pass
+
+
+def save_import(
+    project: Project, findings: Findings, progress: Progress, approve: Approve | None = None
+) -> ImportReport:
+    """If `approve` declines, nothing is changed, and the same findings can be saved later."""
+    paths = [path for scan in findings.scans for path in scan.paths]
+    name = storable(paths[0].name) if len(paths) == 1 else counted(len(paths), "source")
+    with suppress(_Declined), moving_in(project) as moved:
+        with project.trying(f"Import {name}") as connection:
+            findings.refresh(progress)
+            saving = _Saving(project, connection, findings, progress)
+            report = saving.write()
+            if approve and not approve(report):
+                raise _Declined
+            project.require_writable()
+            move_in(findings.files.unpacked, moved, progress)
+        report.saved = True
+        discard_unpacked(project)
+        for warning in saving.warnings:
+            warn(warning)
+    return report
+
+
+class _Saving:
+    def __init__(
+        self, project: Project, connection: sqlite3.Connection, found: Findings, progress: Progress
+    ) -> None:
+        self._project, self._connection, self._progress = project, connection, progress
+        self._found, self._files = found, found.files
+        self._stored = lru_cache(1024)(lambda source: storable(project.stored_path(source)))
+        self._said: dict[int, list[Record]] = {}
+        self._edits: dict[int, Record] = {}
+        self._report = ImportReport(skipped=found.skipped, saved=False)
+        self.warnings: list[str] = []
+
+    def write(self) -> ImportReport:
+        connection, files, progress = self._connection, self._files, self._progress
+        watch, overruled = Watch(connection, progress), count_overruled(connection)
+        watch.remember([file.id for file in files.matched.values()])
+        store_pictures(connection, self._found.pictures)
+        update_files(connection, files.matched, files.probes, by_import=True)
+        mark_missing(connection, files.displaced)
+        new = add_files(connection, files.new, progress)
+        self._sort_out(new)
+
+        note_chosen_groups(connection)
+        sources = self._replaced_sources()
+        affected = self._replace_records(sources) | self._retract_folder_labels()
+        lone_sources = self._replace_lone_texts(sources)
+        watch.remember(affected | self._edits.keys())
+        derive(connection, affected, progress)
+        apply_edits(connection, self._edits, progress)
+        derive_families(connection, progress)
+        settle_sides(connection)
+        mended = {image: row for image, row in self._edits.items() if image not in self._said}
+        apply_sides(connection, mended)
+
+        self._count(set(new.values()), *watch.tell(self._report.changes))
+        self._report.lost_categories = prune_categories(connection)
+        self._warn(count_overruled(connection) - overruled, fit_group_kinds(connection))
+        self._remember(lone_sources)
+        return self._report
+
+    def _sort_out(self, new: dict[str, int]) -> None:
+        """The rows of an exported table are edits. It is a source only of images that it brings."""
+        found, files = self._found, self._files
+        own = lru_cache(lambda table: set(found.images_of.get(self._stored(table), ())))
+        for path, records in files.records.items():
+            image = new.get(path) or (files.in_place.get(path) or files.matched[path]).id
+            sources = [record for record in records if not record.exported]
+            for row in (record for record in records if record.exported):
+                if image in own(row.source) or not (sources or image in found.held):
+                    sources.append(row)
+                if path in new or not found.again:
+                    self._edits[image] = row
+            if sources:
+                self._said.setdefault(image, []).extend(sources)
+
+    def _replaced_sources(self) -> set[str]:
+        found = self._found
+        others = {one: ids for one, ids in found.images_of.items() if one not in found.coverage}
+        new_sources = {
+            image: [
+                source
+                for record in self._said[image]
+                if (source := self._stored(record.source)) not in found.images_of
+            ]
+            for image in found.held & self._said.keys()
+        }
+        covered = found.images_of.keys() - others.keys()
+        return covered | superseded(self._project, others, new_sources)
+
+    def _replace_records(self, sources: set[str]) -> set[int]:
+        statements = Statements(self._project, self._connection, self._said)
+        self._report.deleted_earlier = statements.deleted_earlier
+        unspoken = {image for one in sources for image in self._found.images_of[one]}
+        kept = still_named(self._project, self._found.skipped, unspoken - self._said.keys())
+        records = chain(kept, statements.source_records(self._progress))
+        return replace_records(self._connection, records, sources)
+
+    def _retract_folder_labels(self) -> set[int]:
+        judged = {
+            record.source
+            for scan in self._found.scans
+            if speaks_for_folder_labels(self._project, scan.paths, scan.options, scan.found)
+            for record in scan.found.records
+        }
+        without = (
+            image
+            for image, records in self._said.items()
+            if any(one.source in judged for one in records)
+            and not any(one.folder_label for one in records)
+        )
+        return retract_folder_labels(self._connection, without) if judged else set()
+
+    def _replace_lone_texts(self, sources: set[str]) -> set[str]:
+        """Returns the files that have such texts."""
+        rows = self._connection.execute("SELECT source, text FROM lone_texts")
+        elsewhere = {text for source, text in rows if source not in sources}
+        texts = [
+            (self._stored(record.source), text)
+            for record in self._found.lone
+            if (text := storable(record.text).strip())
+            and not (record.exported and text in elsewhere)
+        ]
+        self._report.lone_texts, gone = replace_lone_texts(self._connection, texts, sources)
+        for source, text in gone:
+            self._report.changes.add(Change("lone text", basename(source), text, ""))
+        return {source for source, _ in texts}
+
+    def _count(self, new: set[int], changed: set[int], back: set[int]) -> None:
+        report = self._report
+        report.added, report.returned = sorted(new | back), len(back)
+        known = (*self._files.in_place.values(), *self._files.matched.values())
+        report.removed_earlier = sum(file.removed for file in known)
+        report.updated = len(changed)
+        report.unchanged = len({one.id for one in known if not one.removed} - changed - back)
+
+    def _warn(self, overruled: int, widened: list[str]) -> None:
+        if overruled > 0:
+            self.warnings.append(
+                f"Held out {counted(overruled, 'image')} that the split column put in training: "
+                "each is a copy of a held-out image, or shares its page's text with one."
+            )
+        if widened:
+            self.warnings.append(
+                f"Made {quoted(widened)} multiple-choice: a source gives an image several labels."
+            )
+
+    def _remember(self, lone_sources: set[str]) -> None:
+        project, connection, found = self._project, self._connection, self._found
+        store_skipped(project, connection, found.skipped, found.coverage)
+        said = (record for records in self._said.values() for record in records)
+        sources = lone_sources | {self._stored(one.source) for one in said if one.exported}
+        for paths, options, scan in () if found.again else found.scans:
+            # Edits are applied once. Reading their table again would undo later ones.
+            exports = {self._stored(one.source) for one in scan.records if one.exported} - sources
+            if paths := [path for path in paths if self._stored(path) not in exports]:
+                note_import(project, connection, paths, options, scan.tables)
+        forget_gone_imports(project, connection)
