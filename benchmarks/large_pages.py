@@ -102,24 +102,24 @@ def measure(path: Path) -> None:
     print(json.dumps([seconds, memory, bool(found.skipped)]))
 
 
-def measured(name: str, size: float) -> tuple[float, float, bool]:
+def measured(name: str, make: Callable[[int], bytes], size: float) -> tuple[float, float, bool]:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / name
-        path.write_bytes(FILES[name][0](int(size * MB)))
+        path.write_bytes(make(int(size * MB)))
         command = [sys.executable, __file__, "--measure", str(path)]
         return tuple(json.loads(subprocess.check_output(command)))
 
 
-def main() -> None:
+def main(files: dict[str, tuple[Callable[[int], bytes], float]]) -> None:
     print("| File | MB | CPU | Growth | Memory | To the file |")
     print("|---|---|---|---|---|---|")
-    for name in sys.argv[1:] or FILES:
-        size = FILES[name][1]
-        seconds, memory, refused = measured(name, size)
-        growth = "refused" if refused else f"{seconds / measured(name, size / 4)[0]:.1f}×"
+    for name in sys.argv[1:] or files:
+        make, size = files[name]
+        seconds, memory, refused = measured(name, make, size)
+        growth = "refused" if refused else f"{seconds / measured(name, make, size / 4)[0]:.1f}×"
         used = f"{memory:.0f} MB | {memory / size:.1f}×"
         print(f"| {name} | {size} | {seconds:.2f} s | {growth} | {used} |", flush=True)
 
 
 if __name__ == "__main__":
-    measure(Path(sys.argv[2])) if sys.argv[1:2] == ["--measure"] else main()
+    measure(Path(sys.argv[2])) if sys.argv[1:2] == ["--measure"] else main(FILES)

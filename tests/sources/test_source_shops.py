@@ -145,3 +145,12 @@ def test_a_table_that_names_text_files_gives_their_words_once(folder, header, pl
     found = {name: record.text for name, record in by_name(folder).items()}
     assert found == {"a.jpg": "A grey heron", "b.jpg": ""}
     assert list(folder.reasons()) == [f"{place}t2.txt"]
+
+
+@pytest.mark.parametrize("table", ["image,text,from\na.jpg,A heron,{}\n", "image,from\na.jpg,{}\n"])
+def test_a_column_that_says_which_page_an_image_is_from_is_no_text(folder, table):
+    folder.images("a.jpg")
+    folder.write("birds.md", "All about birds")
+    folder.write("t.csv", table.format("birds.md"))
+    [record] = folder.scan("t.csv").records
+    assert ("birds" in record.text, record.columns) == (False, {"from": "birds.md"})

@@ -17,6 +17,7 @@ from dtgui.sources.tables.texts import names_text_file
 _NO_WORDS = re.compile(r"[\W\d_]*|(?i:true|false|yes|no)|[\w.:+-]*\d[\w.:+-]*", re.ASCII)
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _PROSE_WORDS = 3
+_TELLING_ID = 5  # characters; a shorter one may be a count or a year
 
 
 def guess_columns(
@@ -105,7 +106,8 @@ class _Guess:
             return True
         if not is_id(name):
             return False
-        return not _counts_rows(cells) or 2 * len(found) > self._images.count_beside(min(found))
+        first = min(found)
+        return len(first.stem) >= _TELLING_ID or 2 * len(found) > self._images.count_beside(first)
 
     def _split_columns(self) -> list[str]:
         sided = [name for name, cells in self._free.items() if mostly(cells, parse_split)]
@@ -124,8 +126,8 @@ class _Guess:
         named = [
             name
             for name, cells in self._free.items()
-            if (role_of(name) == "text" and (name in worded or plain_role(name)))
-            or (may_be_unnamed and role_of(name) != "labels" and mostly(cells, names_text_file))
+            if role_of(name) == "text"
+            if name in worded or plain_role(name) or mostly(cells, names_text_file)
             if not mostly(cells, self._images.at_hand)
         ]
         if named or not may_be_unnamed:
@@ -135,8 +137,11 @@ class _Guess:
             return tuple(name for name in self._header if name in named or name in names)
         # A spare column of labels or sides must not reach training as text.
         worded = [name for name in worded if role_of(name) not in ("labels", "split")]
+        worded = [name for name in worded if not mostly(self._free[name], names_text_file)]
+        files = [name for name, cells in self._free.items() if mostly(cells, _names_caption_file)]
+        files = [name for name in files if role_of(name) != "labels"]
         prose = [name for name in worded if mostly(self._free[name], is_prose)]
-        candidates = prose or worded
+        candidates = files or prose or worded
         if len(candidates) > 1:
             self._ask(candidates, "text")
         return tuple(candidates[:1])
@@ -147,8 +152,8 @@ def _plainest(names: list[str]) -> list[str]:
     return [name for name in names if plain_role(name)] or names
 
 
-def _counts_rows(cells: list[str]) -> bool:
-    return cells[0] in ("0", "1") and all(map(str.isdecimal, cells))
+def _names_caption_file(cell: str) -> bool:
+    return names_text_file(cell) and cell.lower().endswith((".txt", ".caption"))
 
 
 def _has_letters(cell: str) -> bool:

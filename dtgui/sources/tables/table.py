@@ -89,5 +89,5 @@ def _with_later_images(grid: Grid, images: TableImages, reading: Reading) -> Gri
             if any(names_images(cell) or images.candidates(cell) for cell in cells if cell):
                 yield row
 
-    later = list(islice(pictured(), SAMPLE_ROWS))
+    later = list(islice(pictured(), 2 * SAMPLE_ROWS))  # enough to outweigh the sample
     return replace(grid, later=later, rest=chain(read, grid.rest))
