@@ -125,3 +125,10 @@ def test_an_export_with_its_headings_retyped_or_one_lost(folder, image):
     assert (record.exported, record.text, record.groups) == (True, "A cap", {"Type": ("Caps",)})
     folder.write("t.csv", "image,labels,origin: labels\na.jpg,Hats,Hats: user\n")
     assert "lost their column “text”" in folder.reasons("t.csv")["t.csv"]
+
+
+@pytest.mark.parametrize("named", [("type",), ("type", "colour")])
+def test_a_field_beside_the_named_groups_is_a_column_and_no_text(folder, image, named):
+    folder.write("t.csv", "image,type,colour,gender\na.jpg,Caps,Navy Blue,Women\n")
+    [record] = folder.scan("t.csv", columns=Columns(labels=named)).records
+    assert (record.text, record.columns["gender"]) == ("", "Women")

@@ -45,7 +45,7 @@ class _Guess:
         if labels is None:
             labels = (self._one(self._label_columns(), "labels"),)
         if text is None:
-            text = self._text_columns(may_be_unnamed=bool(image))
+            text = self._text_columns(may_be_unnamed=bool(image), has_groups=bool(given.labels))
         return Columns(image, text, labels, split), self._questions
 
     def _named(self, wanted: str | None) -> str | None:
@@ -121,7 +121,7 @@ class _Guess:
         worded = [name for name in filled if mostly(self._free[name], _has_letters)]
         return _plainest(worded or filled or named[:1])
 
-    def _text_columns(self, may_be_unnamed: bool) -> tuple[str, ...]:
+    def _text_columns(self, may_be_unnamed: bool, has_groups: bool) -> tuple[str, ...]:
         worded = [name for name, cells in self._free.items() if mostly(cells, has_words)]
         named = [
             name
@@ -141,7 +141,8 @@ class _Guess:
         files = [name for name, cells in self._free.items() if mostly(cells, _names_caption_file)]
         files = [name for name in files if role_of(name) != "labels"]
         prose = [name for name in worded if mostly(self._free[name], is_prose)]
-        candidates = files or prose or worded
+        # Beside columns that were named as labels, one of single words is another such field.
+        candidates = files or prose or ([] if has_groups else worded)
         if len(candidates) > 1:
             self._ask(candidates, "text")
         return tuple(candidates[:1])
