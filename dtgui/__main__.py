@@ -10,6 +10,10 @@ from dtgui.cli.parser import COMMANDS
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if getattr(sys, "frozen", False):  # a packaged app starts itself as its helper process
+        from multiprocessing import freeze_support
+
+        freeze_support()
     arguments = sys.argv[1:] if arguments is None else arguments
     if len(arguments) > 1 or any(one in COMMANDS or one.startswith("-") for one in arguments):
         from dtgui.cli.main import run_command

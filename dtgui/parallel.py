@@ -3,13 +3,12 @@
 import os
 import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import lru_cache
-from math import inf
+from itertools import islice
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -31,35 +30,30 @@ def core_count() -> int:
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], cores: int | None = None
 ) -> Generator[Result, None, None]:
-    """A lazy `map` on all cores. Closing it waits only for the calls already running."""
+    """A lazy `map` on all cores. Closing it waits only for the calls already running.
+
+    If `function` uses BLAS or OpenCV, consume it inside `single_threaded_libraries`.
+    """
     cores = cores or core_count()
     pending: deque[Future[Result]] = deque()
-    with _single_threaded_libraries:
-        pool = ThreadPoolExecutor(cores, thread_name_prefix="dtgui-map")
-        try:
-            for item in items:
-                pending.append(pool.submit(function, item))
-                if len(pending) >= cores * _QUEUED_PER_CORE:
-                    # Wake for several results at once: each waking takes the GIL from the workers.
-                    if not pending[0].done():
-                        wait([pending[len(pending) // 2]], _LONGEST_NAP)
-                    yield pending.popleft().result()
-            while pending:
+    pool = ThreadPoolExecutor(cores, thread_name_prefix="dtgui-map")
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) >= cores * _QUEUED_PER_CORE:
+                # Wake for several results at once: each waking takes the GIL from the workers.
+                if not pending[0].done():
+                    wait([pending[len(pending) // 2]], _LONGEST_NAP)
                 yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def in_batches(items: Iterable[Item], size: int, seconds: float = inf) -> Iterator[list[Item]]:
-    """Lists of `size` items, or of as many as came within `seconds`."""
-    batch: list[Item] = []
-    due = time.monotonic() + seconds
-    for item in items:
-        batch.append(item)
-        if len(batch) == size or time.monotonic() > due:
-            yield batch
-            batch, due = [], time.monotonic() + seconds
-    if batch:
+def in_batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
         yield batch
 
 
@@ -70,7 +64,10 @@ def _loaded_libraries(module_count: int) -> ThreadpoolController:
 
 
 class _SingleThreadedLibraries:
-    """Keeps BLAS and OpenCV to one thread a call. Counts its users, as the limits are global."""
+    """Keeps BLAS and OpenCV to one thread a call, while each core has a call of its own.
+
+    The limits hold for the whole process, so never yield to another program's code inside it.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -94,4 +91,4 @@ class _SingleThreadedLibraries:
                 self._limits.close()
 
 
-_single_threaded_libraries = _SingleThreadedLibraries()
+single_threaded_libraries = _SingleThreadedLibraries()

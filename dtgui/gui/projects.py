@@ -36,7 +36,6 @@ _LIBRARIES = (
     "workflow.training.train",
     "learners.distance_transfer",
     "encoders.image.handcrafted.classic",
-    "encoders.image.dinov2",
 )
 
 

@@ -3,18 +3,17 @@
 import io
 import os
 import stat
+import struct
 import threading
-import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
-from functools import cache
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias, Union
+from typing import IO, TYPE_CHECKING, BinaryIO, TypeAlias, Union
 
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile
 
 from dtgui.errors import DtguiError
-from dtgui.imaging.pixels import to_srgb
+from dtgui.imaging.pixels import to_srgb, with_low_bits
 
 if TYPE_CHECKING:
     import numpy as np
@@ -55,11 +54,6 @@ _TOO_MANY_PIXELS = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 _HUGE_PIXELS = 30_000_000
 _huge_image_turn = threading.Lock()
 
-# Pillow's own limit is process-wide and refuses phone photos. Raise it, but leave it on.
-if Image.MAX_IMAGE_PIXELS is not None and Image.MAX_IMAGE_PIXELS < MAX_PIXELS:
-    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-
 
 class ImageError(DtguiError):
     """An image cannot be used. The message is the reason alone, without the path."""
@@ -89,10 +83,10 @@ def load_image(source: ImageSource, max_side: int | None) -> Image.Image:
         size = _fitted(image.size, max_side)
         if image is not source:  # a caller's own image must not be changed
             image.draft(None, (2 * size[0], 2 * size[1]))
-        with _huge_image_turn if image.width * image.height > _HUGE_PIXELS else nullcontext():
-            image.load()
+        with _turn_for_huge(image) if image.width * image.height > _HUGE_PIXELS else nullcontext():
+            loaded = with_low_bits(image)
             turn = _upright_turn(image)
-            picture = to_srgb(image, size)
+            picture = to_srgb(loaded, size)
             if image is not source:
                 image.close()  # frees the pixels before the next huge image starts
         picture.info = {}
@@ -142,30 +136,45 @@ def _check_length(length: int) -> None:
 
 
 def _identify(stream: BinaryIO) -> Image.Image:
-    formats = _readable_formats()
-    try:
-        return Image.open(stream, formats=formats)
-    except UnidentifiedImageError:
-        stream.seek(0)
-        header = stream.read(16)
-        if "HEIF" not in formats and header[4:8] == b"ftyp" and header[8:12] in _HEIF_BRANDS:
-            raise ImageError("HEIC needs an extra package: pip install pillow-heif") from None
-        signature_tests = (Image.OPEN[name][1] for name in formats)
-        if any(matches and matches(header) is True for matches in signature_tests):
-            raise ImageError("the image is damaged or incomplete") from None
-        raise ImageError("not an image in a format that dtgui reads") from None
-
-
-@cache
-def _readable_formats() -> tuple[str, ...]:
+    """In place of `Image.open`, whose limit on pixels is process-wide and refuses phone photos."""
+    header = stream.read(16)
+    stream.seek(0)
     Image.init()
+    openers = (Image.OPEN[name] for name in _FORMATS if name in Image.OPEN)
+    opener = next((one for one, accepts in openers if accepts and accepts(header) is True), None)
+    candidates = [opener] if opener else []
+    if header[4:8] == b"ftyp" and header[8:12] in _HEIF_BRANDS:  # AVIF shares some of its brands
+        candidates.append(_open_heif)
+    for candidate in candidates:
+        with suppress(SyntaxError, IndexError, TypeError, struct.error):  # a plugin's "not mine"
+            return candidate(stream, "")
+        stream.seek(0)
+    if candidates:
+        raise ImageError("the image is damaged or incomplete")
+    raise ImageError("not an image in a format that dtgui reads")
+
+
+def _open_heif(stream: IO[bytes], name: str | bytes) -> ImageFile.ImageFile:
     try:
-        import pillow_heif
+        from pillow_heif import HeifImageFile  # optional, as its wheels are GPL
     except ImportError:
-        pass  # optional, as its wheels are GPL
-    else:
-        pillow_heif.register_heif_opener()
-    return tuple(name for name in _FORMATS if name in Image.OPEN)
+        raise ImageError("HEIC needs an extra package: pip install pillow-heif") from None
+    return HeifImageFile(stream, name)
+
+
+@contextmanager
+def _turn_for_huge(image: Image.Image) -> Iterator[None]:
+    with _huge_image_turn:
+        limit, pixels = Image.MAX_IMAGE_PIXELS, image.width * image.height
+        # Pillow checks a TIFF again as it loads. Its limit is lifted for that moment only.
+        if image.format != "TIFF" or limit is None or pixels <= limit:
+            yield
+            return
+        Image.MAX_IMAGE_PIXELS = pixels
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 @contextmanager

@@ -4,10 +4,10 @@ import io
 from collections.abc import Iterator
 from functools import lru_cache
 
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageStat
 
 _STRIP_PIXELS = 2_000_000
-_SENSOR_BITS = (8, 10, 12, 14, 16)
+_SENSOR_BITS = (2, 4, 6, 8, 10, 12, 14, 16)
 
 
 def to_srgb(image: Image.Image, size: tuple[int, int]) -> Image.Image:
@@ -22,6 +22,38 @@ def to_srgb(image: Image.Image, size: tuple[int, int]) -> Image.Image:
     if transform:
         return transform.apply(picture)
     return picture if picture.mode == "RGB" else picture.convert("RGB")
+
+
+def with_low_bits(image: Image.Image) -> Image.Image:
+    """The image, loaded. Of 16-bit colour Pillow keeps the high bytes, which may be nearly 0."""
+    stream, tiles = getattr(image, "fp", None), getattr(image, "tile", ())
+    deep = image.mode in ("RGB", "RGBA") and any(";16" in str(tile[3]) for tile in tiles)
+    image.load()
+    if not (deep and stream and not stream.closed and image.format in ("PNG", "TIFF")):
+        return image
+    if max(high for _, high in ImageStat.Stat(image).extrema[:3]) >= 64:
+        return image  # it uses the two highest bits
+    import cv2
+    import numpy as np
+
+    stream.seek(0)
+    values = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None or values.ndim != 3 or values.shape[1::-1] != image.size:
+        return image
+    colours = values[..., 2::-1]
+    picture = Image.fromarray(cv2.convertScaleAbs(colours, alpha=255 / _white(colours.max())))
+    if image.mode == "RGBA":
+        alpha = values[..., -1]
+        picture.putalpha(
+            Image.fromarray(cv2.convertScaleAbs(alpha, alpha=255 / _white(alpha.max())))
+        )
+    picture.info = image.info
+    return picture
+
+
+def _white(brightest: float) -> float:
+    """Files do not say how many of their bits are in use."""
+    return next((2**bits - 1 for bits in _SENSOR_BITS if 2**bits > brightest), brightest)
 
 
 def _flat_and_reduced(image: Image.Image, factor: int) -> Image.Image:
@@ -64,8 +96,9 @@ def _grey_levels(image: Image.Image) -> tuple[float, float]:
         values = np.asarray(strip)
         values = values[np.isfinite(values)]
         low, high = float(values.min(initial=low)), float(values.max(initial=high))
-    whites = [1] if image.mode == "F" else [2**bits - 1 for bits in _SENSOR_BITS]
-    return (low, high) if low < 0 else (0, next((w for w in whites if w >= high), high))
+    if low < 0:
+        return low, high
+    return 0, max(1, high) if image.mode == "F" else _white(high)
 
 
 def _eight_bit(image: Image.Image, black: float, white: float) -> Image.Image:

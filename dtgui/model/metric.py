@@ -1,8 +1,10 @@
 """A metric that stands alone: from pixels to a vector, with no project behind it."""
 
 import os
+import time
 from collections.abc import Generator, Iterable
 from contextlib import closing
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,9 @@ from PIL import Image
 from dtgui.encoders.image.base import ImageEncoder, Outcome
 from dtgui.imaging.decode import ImageError, ImageSource
 from dtgui.learners.transform_graph import TransformGraph
-from dtgui.parallel import in_batches
+from dtgui.parallel import core_count, single_threaded_libraries
 
-_BATCH, _LONGEST_BATCH_SECONDS = 256, 0.2
+_LARGEST_BATCH, _BATCH_SECONDS = 256, 0.4
 
 
 class Metric:
@@ -46,15 +48,25 @@ class Metric:
         self, images: ImageSource | Iterable[ImageSource]
     ) -> Generator[Outcome, None, None]:
         """Stream each image's vector, in order, or the reason why it has none."""
-        with closing(self.extractor.extract_each(_each(images))) as outcomes:
-            for batch in in_batches(outcomes, _BATCH, _LONGEST_BATCH_SECONDS):
-                rows = [one for one in batch if not isinstance(one, ImageError)]
-                vectors = iter(self.embedding.apply(np.stack(rows)) if rows else ())
-                yield from (one if isinstance(one, ImageError) else next(vectors) for one in batch)
+        remaining, size = iter(_each(images)), 2 * core_count()
+        while batch := list(islice(remaining, size)):
+            started = time.monotonic()
+            outcomes = self._embedded(batch)
+            # Large batches keep the cores busy, and small ones let the caller report and stop.
+            if time.monotonic() - started < _BATCH_SECONDS:
+                size = min(2 * size, _LARGEST_BATCH)
+            yield from outcomes
 
     def distance(self, a: ImageSource, b: ImageSource) -> float:
         first, second = self.embed([a, b])
         return float(np.linalg.norm(first - second))
+
+    def _embedded(self, images: list[ImageSource]) -> list[Outcome]:
+        with single_threaded_libraries:
+            outcomes = list(self.extractor.extract_each(images))
+        rows = [one for one in outcomes if not isinstance(one, ImageError)]
+        vectors = iter(self.embedding.apply(np.stack(rows)) if rows else ())
+        return [one if isinstance(one, ImageError) else next(vectors) for one in outcomes]
 
     def __repr__(self) -> str:
         method = self.manifest.get("method")

@@ -14,13 +14,6 @@ from dtgui.imaging.decode import ImageError, load_image, open_image
 HEIC_START = b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(40)
 
 
-@pytest.fixture
-def formats_found_again():
-    decode._readable_formats.cache_clear()
-    yield
-    decode._readable_formats.cache_clear()
-
-
 @pytest.mark.parametrize("name", ["really-png.jpg", "UPPER.JPG", "é 猫/a b#1.jpg", "no-suffix"])
 def test_content_decides_and_not_the_name(tmp_path, photo, encoded, name):
     path = tmp_path / name
@@ -93,23 +86,27 @@ def test_too_long_a_file_is_refused(photo, encoded, monkeypatch):
         load_image(encoded(photo(0)), 32)
 
 
-@pytest.mark.usefixtures("formats_found_again")
 def test_heic_without_its_package_names_the_package(monkeypatch):
-    Image.init()
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    monkeypatch.delitem(Image.OPEN, "HEIF", raising=False)
     with pytest.raises(ImageError, match="pillow-heif"):
         load_image(HEIC_START, 32)
 
 
-@pytest.mark.usefixtures("formats_found_again")
 def test_heic_goes_to_its_package_when_installed(photo, monkeypatch):
-    def register():
-        opener = (lambda stream, name: photo(0), lambda start: start[8:12] == b"heic")
-        monkeypatch.setitem(Image.OPEN, "HEIF", opener)
-
-    monkeypatch.setitem(sys.modules, "pillow_heif", SimpleNamespace(register_heif_opener=register))
+    package = SimpleNamespace(HeifImageFile=lambda stream, name: photo(0))
+    monkeypatch.setitem(sys.modules, "pillow_heif", package)
     assert load_image(HEIC_START, None).tobytes() == photo(0).tobytes()
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+def test_the_host_programs_limit_on_pixels_neither_binds_nor_changes(
+    photo, encoded, kind, monkeypatch
+):
+    content = encoded(photo(0), kind)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    monkeypatch.setattr(decode, "_HUGE_PIXELS", 1000)
+    assert load_image(content, 40).size == (40, 30)
+    assert Image.MAX_IMAGE_PIXELS == 1000
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "WEBP", "TIFF", "BMP"])

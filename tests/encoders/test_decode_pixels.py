@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms, ImageOps
@@ -88,6 +89,16 @@ def test_a_deep_grey_ramp_stays_a_ramp(encoded, kind, dtype, black, white):
     ramp = np.tile(np.linspace(black, white, 256), (4, 1)).astype(dtype)
     row = np.asarray(load_image(encoded(Image.fromarray(ramp), kind), None))[0, :, 0]
     np.testing.assert_allclose(row, np.arange(256), atol=1)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("white", [15, 255, 4095, 65535])
+@pytest.mark.parametrize("shares", [(1,), (1, 1 / 3, 0), (1, 1 / 3, 0, 1)])
+def test_sixteen_bits_of_which_only_the_low_are_used_are_not_black(suffix, white, shares):
+    values = np.full((4, 6, len(shares)), np.multiply(shares, white).round(), np.uint16)
+    content = cv2.imencode(suffix, values)[1].tobytes()  # OpenCV's order is blue, green, red
+    colour = (255, 255, 255) if len(shares) == 1 else (0, 85, 255)
+    assert load_image(content, None).getpixel((0, 0)) == colour
 
 
 def test_missing_measurements_do_not_flatten_a_float_image(encoded):

@@ -5,7 +5,7 @@ from contextlib import closing
 import cv2
 import pytest
 
-from dtgui.parallel import ordered_map
+from dtgui.parallel import ordered_map, single_threaded_libraries
 
 
 def test_results_keep_their_order_when_later_ones_finish_first():
@@ -23,7 +23,8 @@ def test_results_keep_their_order_when_later_ones_finish_first():
 def test_closing_stops_an_endless_input_and_leaves_nothing_behind():
     threads, opencv_threads = set(threading.enumerate()), cv2.getNumThreads()
     numbers = itertools.count()
-    with closing(ordered_map(lambda _: cv2.getNumThreads(), numbers, cores=2)) as results:
+    results = ordered_map(lambda _: cv2.getNumThreads(), numbers, cores=2)
+    with single_threaded_libraries, closing(results):
         assert next(results) == 1
     assert next(numbers) < 50
     assert set(threading.enumerate()) <= threads

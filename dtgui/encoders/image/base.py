@@ -14,6 +14,7 @@ from dtgui.imaging.decode import ImageError, ImageSource
 from dtgui.parallel import ordered_map
 from dtgui.progress import Progress, silent
 
+MOST_DIMENSIONS = 16_384  # of the user's own features
 Outcome = np.ndarray | ImageError  # an image's numbers, or the reason why it has none
 
 
@@ -70,10 +71,7 @@ class ImageEncoder(ABC):
         """The extractor that gave these `settings()` and `arrays()`."""
         extractor = cls()
         if settings != extractor.settings():
-            raise DtguiError(
-                f"These {cls.name} features were made by a recipe that this version of dtgui "
-                "does not know. Update dtgui."
-            )
+            raise cls._unknown_recipe()
         for name, shape in cls.codebook_shapes.items():
             array = np.asarray(arrays.get(name))
             if array.shape != shape or array.dtype.kind != "f" or not np.isfinite(array).all():
@@ -83,10 +81,25 @@ class ImageEncoder(ABC):
 
     def key(self) -> str:
         """Equal for two extractors only if they give the same vectors."""
+        return self._key_of(self.arrays())
+
+    def _key_of(self, arrays: Mapping[str, np.ndarray]) -> str:
         digest = hashlib.sha256(json.dumps([self.name, self.settings()], sort_keys=True).encode())
-        for _, array in sorted(self.arrays().items()):
-            digest.update(np.ascontiguousarray(array))
+        for _, array in sorted(arrays.items()):
+            digest.update(array.tobytes())
         return digest.hexdigest()[:16]
+
+    @classmethod
+    def _check_version(cls, settings: Mapping[str, Any]) -> None:
+        if settings.get("version") != cls.version:
+            raise cls._unknown_recipe()
+
+    @classmethod
+    def _unknown_recipe(cls) -> DtguiError:
+        return DtguiError(
+            f"These {cls.name} features were made by a recipe that this version of dtgui does not "
+            "know. Update dtgui."
+        )
 
     def _learn_codebooks(
         self, images: Sequence[ImageSource], rng: np.random.Generator, progress: Progress

@@ -1,5 +1,6 @@
 """Several kinds of features side by side, such as `siglip2+dinov2`."""
 
+import hashlib
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from itertools import tee
@@ -74,6 +75,10 @@ class CombinedEncoder(ImageEncoder):
 
     def settings(self) -> dict[str, Any]:
         return {"parts": [part.settings() for part in self.parts]}
+
+    def key(self) -> str:
+        keys = "+".join(part.key() for part in self.parts)
+        return hashlib.sha256(keys.encode()).hexdigest()[:16]
 
     @staticmethod
     def arrays_of_part(arrays: Mapping[str, np.ndarray], number: int) -> dict[str, np.ndarray]:

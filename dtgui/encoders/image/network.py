@@ -32,7 +32,7 @@ class NetworkEncoder(ImageEncoder):
 
     def prepare(self, progress: Progress = silent) -> None:
         network = self.network(progress)
-        progress(step := Step(f"Starting {network.title}"))
+        progress(step := Step(f"{network.title} is starting"))
         network.load(repeating(progress, step))
 
     def extract(self, source: ImageSource) -> np.ndarray:

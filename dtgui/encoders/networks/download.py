@@ -25,8 +25,8 @@ def fetch_weights(model: PublishedModel, progress: Progress = silent) -> Path:
         return folder
     if named := os.environ.get(model.folder_variable):
         raise WeightsUnavailable(
-            f"{model.folder_variable} names {named}, which must hold {model.file_names}. "
-            "Correct it, or use the classic features, which need no weights."
+            f"{model.folder_variable} names {named}, which must hold {model.file_names}.",
+            "Correct it, or use the classic features, which need no weights.",
         )
     progress(_step(model, 0))
     earlier = _partial_files(model)
@@ -73,9 +73,9 @@ def _download(model: PublishedModel, progress: Progress) -> Path:
 
 def _failure(model: PublishedModel, reason: str) -> WeightsUnavailable:
     return WeightsUnavailable(
-        f"{model.title} ({file_size(model.size)}) could not be downloaded: {reason}. Try again "
-        f"later, choose a folder that holds its {model.file_names} (or set "
-        f"{model.folder_variable}), or use the classic features, which need no download."
+        f"{model.title} ({file_size(model.size)}) could not be downloaded: {reason}.",
+        f"Try again later, choose a folder that holds its {model.file_names} (or set "
+        f"{model.folder_variable}), or use the classic features, which need no download.",
     )
 
 

@@ -31,7 +31,9 @@ _loading = threading.Lock()
 class Network(ABC):
     """Says where a graph comes from. A frozen dataclass, small enough to send with each call."""
 
-    title: str
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
 
     @abstractmethod
     def graph(self, for_gpu: bool) -> bytes | Path:

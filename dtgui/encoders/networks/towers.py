@@ -32,7 +32,7 @@ class Tower(Network):
     folder: Path
 
     @property
-    def title(self) -> str:  # type: ignore[override]
+    def title(self) -> str:
         return self.model.title
 
     def onnx_model(self, quantised: bool = False) -> "onnx.ModelProto":

@@ -18,6 +18,13 @@ from dtgui.errors import DtguiError
 class WeightsUnavailable(DtguiError):
     """A published model cannot run here for now. The classic features can."""
 
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(cause, advice)
+        self.cause, self.advice = cause, advice
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.advice}"
+
 
 def find_weights(model: PublishedModel) -> Path | None:
     """The folder that holds all the model's files, if there is one."""
@@ -58,14 +65,14 @@ def check_weights(model: PublishedModel, folder: Path) -> None:
             pinned = is_pinned(file, path)
         except OSError as error:
             raise WeightsUnavailable(
-                f"Cannot read {path}: {error.strerror}. "
-                f"The folder must hold {model.file_names} from {model.repository}."
+                f"Cannot read {path}: {error.strerror}.",
+                f"The folder must hold {model.file_names} from {model.repository}.",
             ) from error
         if not pinned:
             raise WeightsUnavailable(
                 f"{path} is incomplete, or is not the {file.name} of {model.repository} at "
-                f"revision {model.revision[:7]}. Replace it, or use the classic features, "
-                "which need no weights."
+                f"revision {model.revision[:7]}.",
+                "Replace it, or use the classic features, which need no weights.",
             )
 
 

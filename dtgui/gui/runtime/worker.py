@@ -5,13 +5,16 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Hashable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QThread, Signal
 
+from dtgui import isolation
 from dtgui.errors import Cancelled, DtguiError, system_message
+from dtgui.gui.runtime.helper_process import HelperProcess
 from dtgui.progress import Progress, Step
 
 _SECONDS_BETWEEN_STEPS = 0.05
@@ -49,6 +52,7 @@ class Worker(QThread):
         self._open: list[Task] = []
         self._by_key: dict[Hashable, Task] = {}
         self._stopped = False
+        self._current: Task | None = None
         self._answered, self._called_at = threading.Event(), 0.0
         self._answered.set()
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -92,10 +96,17 @@ class Worker(QThread):
         self._by_key.clear()
 
     def run(self) -> None:
-        while (task := self._queue.get()) is not None:
-            self._perform(task)
-            del task
-            self._queue.task_done()
+        with closing(HelperProcess(self._check_cancelled)) as helper:
+            isolation.runner.set(helper.call)
+            while (task := self._queue.get()) is not None:
+                self._current = task
+                self._perform(task)
+                self._current = task = None
+                self._queue.task_done()
+
+    def _check_cancelled(self) -> None:
+        if self._current and self._current.cancelled:
+            raise Cancelled
 
     def _perform(self, task: Task) -> None:
         result, error = None, None

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from dtgui.errors import DtguiError
-from dtgui.parallel import ordered_map
+from dtgui.parallel import ordered_map, single_threaded_libraries
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.shard import Shard, read_shard, write_shard
 
@@ -76,7 +76,8 @@ class VectorStore:
             return self._hold() @ query
         self.release()
         parts = ordered_map(lambda shard: np.vecdot(shard.rows(), query), self._shards)
-        return np.concatenate(list(parts))
+        with single_threaded_libraries:
+            return np.concatenate(list(parts))
 
     def release(self) -> None:
         with self._changing:

@@ -7,16 +7,21 @@ from contextlib import closing
 import numpy as np
 
 from dtgui.encoders.image.base import ImageEncoder
-from dtgui.errors import warn
+from dtgui.encoders.image.combined import CombinedEncoder
+from dtgui.encoders.image.supplied.encoder import SuppliedVectors
+from dtgui.errors import DtguiError, warn
 from dtgui.imaging.decode import ImageError
+from dtgui.parallel import single_threaded_libraries
 from dtgui.progress import Progress, Step
 from dtgui.project.cache.vector_store import SHARD_ROWS, VectorStore
 from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project
 from dtgui.wording import counted
+from dtgui.workflow.index.supplied_vectors import copy_supplied
 
 EXTRACTING = "Extracting features"
-_MOST_UNSAVED_SECONDS = 15
+# What is saved can be searched, so the first images are saved soon.
+_FIRST_SAVE_SECONDS, _MOST_UNSAVED_SECONDS = 2, 15
 
 
 def make_ready(extractor: ImageEncoder, progress: Progress) -> None:
@@ -38,27 +43,12 @@ def extract_missing(
     due = list({sample.hash: sample for sample in samples if sample.hash not in store}.values())
     if not due:
         return
-    make_ready(extractor, progress)
-    progress(Step(EXTRACTING, 0, len(due)))
-    unsaved: dict[str, np.ndarray] = {}
-    failures = []
-    saved_at = time.monotonic()
-    try:
-        with closing(extractor.extract_each(project.locate(m.path) for m in due)) as results:
-            for done, (sample, result) in enumerate(zip(due, results, strict=True), 1):
-                if isinstance(result, ImageError):
-                    failures.append(f"{sample.path}: {result}")
-                else:
-                    unsaved[sample.hash] = result
-                overdue = time.monotonic() - saved_at > _MOST_UNSAVED_SECONDS
-                if overdue or len(unsaved) == SHARD_ROWS:
-                    _save(store, unsaved)
-                    saved_at = time.monotonic()
-                progress(Step(EXTRACTING, done, len(due)))
-    finally:
-        _save(store, unsaved)
-    if failures:
-        warn(f"Left out {counted(len(failures), 'unreadable image')} ({failures[0]}).")
+    if isinstance(extractor, CombinedEncoder):
+        _combine(project, extractor, store, due, progress)
+    elif isinstance(extractor, SuppliedVectors):
+        copy_supplied(project, extractor, store, due, progress)
+    else:
+        _extract(project, extractor, store, due, progress)
 
 
 def derive_missing(
@@ -76,6 +66,64 @@ def derive_missing(
         progress(Step("Placing the images", start, len(due)))
         part = order[start : start + SHARD_ROWS]
         target.add([due[row] for row in part], function(source.take(slots[part])))
+
+
+def _extract(
+    project: Project,
+    extractor: ImageEncoder,
+    store: VectorStore,
+    due: Sequence[Sample],
+    progress: Progress,
+) -> None:
+    extractor.prepare(progress)
+    progress(Step(EXTRACTING, 0, len(due)))
+    unsaved: dict[str, np.ndarray] = {}
+    failures = []
+    saved_at, patience = time.monotonic(), _FIRST_SAVE_SECONDS
+    outcomes = extractor.extract_each(project.locate(sample.path) for sample in due)
+    try:
+        with single_threaded_libraries, closing(outcomes):
+            for done, (sample, result) in enumerate(zip(due, outcomes, strict=True), 1):
+                if isinstance(result, ImageError):
+                    failures.append(f"{sample.path}: {result}")
+                else:
+                    unsaved[sample.hash] = _checked(extractor, result)
+                if time.monotonic() - saved_at > patience or len(unsaved) == SHARD_ROWS:
+                    _save(store, unsaved)
+                    saved_at, patience = time.monotonic(), min(2 * patience, _MOST_UNSAVED_SECONDS)
+                progress(Step(EXTRACTING, done, len(due)))
+    finally:
+        _save(store, unsaved)
+    if failures:
+        warn(f"Left out {counted(len(failures), 'unreadable image')} ({failures[0]}).")
+
+
+def _combine(
+    project: Project,
+    extractor: CombinedEncoder,
+    store: VectorStore,
+    due: Sequence[Sample],
+    progress: Progress,
+) -> None:
+    """By way of each part's own cache, so that `a+b` after `a` extracts only `b`."""
+    sources = [feature_store(project, part) for part in extractor.parts]
+    for part, source in zip(extractor.parts, sources, strict=True):
+        extract_missing(project, part, source, due, progress)
+        due = [sample for sample in due if sample.hash in source]
+    for start in range(0, len(due), SHARD_ROWS):
+        progress(Step("Combining the features", start, len(due)))
+        keys = [sample.hash for sample in due[start : start + SHARD_ROWS]]
+        store.add(keys, extractor.joined([one.take(one.slots(keys)) for one in sources]))
+
+
+def _checked(extractor: ImageEncoder, vector: np.ndarray) -> np.ndarray:
+    """A registered encoder's mistake must not reach the cache."""
+    if np.shape(vector) != (extractor.dimensions,) or not np.isfinite(vector).all():
+        raise DtguiError(
+            f"The {extractor.name} encoder must give {extractor.dimensions} finite numbers for an "
+            f"image. It gave NaN, or another shape: {np.shape(vector)}."
+        )
+    return vector
 
 
 def _save(store: VectorStore, unsaved: dict[str, np.ndarray]) -> None:

@@ -35,8 +35,10 @@ def encoder_for(
     frozen = [one for one in list_encoders(project) if one.features == recipe.features]
     if frozen and not recipe.refit_codebooks:
         with suppress(DtguiError, KeyError):  # codebooks that are damaged or lost are learned again
-            if _still_allowed(project, frozen[-1], held_out_too=allowed is samples):
-                return frozen[-1], read_image_encoder(project.encoder_folder, frozen[-1].id)
+            stored = read_image_encoder(project.encoder_folder, frozen[-1].id)
+            same = stored.settings() == encoder.settings()  # a file among its parts may be new
+            if same and _still_allowed(project, frozen[-1], held_out_too=allowed is samples):
+                return frozen[-1], stored
     # Training images where there are enough, so that runs with and without figures share a cache.
     enough = len(training) >= min(CODEBOOK_IMAGES // 2, len(allowed) / 3)
     seen = _codebook_images(training if enough else allowed, recipe.seed)

@@ -8,7 +8,7 @@ import numpy as np
 from dtgui.encoders.image.handcrafted.visual_words import VisualWords, as_points
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import ImageError, ImageSource
-from dtgui.parallel import ordered_map
+from dtgui.parallel import ordered_map, single_threaded_libraries
 from dtgui.progress import Progress, Step
 
 _SAMPLED_IMAGES = 400
@@ -43,7 +43,7 @@ class CodebookLearner:
         self._advance(0)
         found: list[list[np.ndarray]] = []
         order = self._rng.permutation(len(self._images)).tolist()
-        with closing(ordered_map(attempt, order)) as results:
+        with single_threaded_libraries, closing(ordered_map(attempt, order)) as results:
             for kinds in results:
                 if kinds is not None:
                     found.append([self._share_of(rows) for rows in kinds])

@@ -3,14 +3,11 @@
 from itertools import pairwise
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
-from dtgui.encoders.image.catalogue import FEATURES
-from dtgui.features.dinov2_weights import use_weights_folder
-from dtgui.gui import choosers
+from dtgui.gui.pages.train.feature_choice import FeatureChoice
 from dtgui.gui.pages.train.method_settings import MethodSettings
 from dtgui.gui.pages.train.source_choice import SourceChoice
-from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import icon
 from dtgui.gui.widgets.controls import button, choice, field, guard_from_wheel
@@ -21,8 +18,6 @@ from dtgui.project.runs.naming import LONGEST_NAME
 from dtgui.project.runs.recipe import LARGEST_SEED, Recipe
 from dtgui.project.runs.run import TEXT
 
-_RECOMMENDED = "dinov2"
-
 
 class RecipeForm(QWidget):
     changed = Signal()
@@ -30,14 +25,7 @@ class RecipeForm(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
-        self.radios = {name: QRadioButton(kind.title) for name, kind in FEATURES.items()}
-        group, features = QButtonGroup(self), list[Part]()
-        for name, radio in self.radios.items():
-            group.addButton(radio)
-            badge = [label("Recommended", "badge")] if name == _RECOMMENDED else []
-            features.append(_explained(row(radio, *badge, STRETCH), FEATURES[name].summary))
-        self.radios[Recipe().features].setChecked(True)
+        self.feature_choice = FeatureChoice(session)
         self.method_box = choice("Method", ((one.title, name) for name, one in METHODS.items()))
         self._summary = label(role="small", wrap=True)
         self.tune, self.everything = QCheckBox("Tune"), QCheckBox("Train on everything")
@@ -49,14 +37,13 @@ class RecipeForm(QWidget):
             tooltip("Learn the visual words anew from today’s training images, and extract again.")
         )
         self.settings.add_common("Seed", self.seed)
-        weights = button("DINOv2 weights from a folder…", self.choose_weights, "link")
-        self._advanced = frame(column(self.settings, self.refit, row(weights, STRETCH)))
+        self._advanced = frame(column(self.settings, self.refit))
         self.advanced = button("Advanced", self._toggle_advanced, "link")
         self.sources = SourceChoice(session)
         self.name = field("Name of the run", "Optional: made from the recipe")
         self.name.setMaxLength(LONGEST_NAME)
         parts = (
-            *(section("Image features"), *features, 4),
+            *(section("Image features"), self.feature_choice, 4),
             self.sources,
             *(section("Method"), column(self.method_box, self._summary, spacing=4), 2),
             _explained(self.tune, "Tries several settings, on training images only."),
@@ -67,6 +54,7 @@ class RecipeForm(QWidget):
         self.setLayout(column(*parts, spacing=8))
         guard_from_wheel(self.method_box)
         self.method_box.currentIndexChanged.connect(self._method_changed)
+        self.feature_choice.changed.connect(self.changed)
         self.sources.changed.connect(self.changed)
         self.name.textChanged.connect(self.changed)
         self.everything.toggled.connect(self.changed)
@@ -75,15 +63,14 @@ class RecipeForm(QWidget):
 
     @property
     def features(self) -> str:
-        return next(name for name, radio in self.radios.items() if radio.isChecked())
+        return self.feature_choice.features
 
     @property
     def method(self) -> str:
         return self.method_box.currentData()
 
     def choose(self, features: str | None, method: str | None) -> None:
-        if features in self.radios:
-            self.radios[features].setChecked(True)
+        self.feature_choice.choose(features)
         if method in METHODS:
             self.method_box.setCurrentIndex(self.method_box.findData(method))
 
@@ -98,14 +85,6 @@ class RecipeForm(QWidget):
             settings=self.settings.changed_values(),
             learn_from={TEXT: 1} if self.method == "ed" else self.sources.sources,
         )
-
-    def choose_weights(self) -> None:
-        session = self._session
-        if folder := choosers.choose_folder(self, "The folder with DINOv2’s model.safetensors"):
-            message = f"DINOv2 will be read from {folder}."
-            session.upkeep.submit(
-                Task(lambda _: use_weights_folder(folder), lambda _: session.informed.emit(message))
-            )
 
     def _method_changed(self) -> None:
         self._summary.setText(METHODS[self.method].summary)

@@ -141,7 +141,8 @@ class TrainPage(QWidget):
         self._run("Drawing the landmark curve", landmark_curve, self._drawn)
 
     def _run(self, title: str, work: Callable[..., Any], done: Callable[[Any], None]) -> None:
-        session, recipe = self._session, self.form.recipe()
+        session = self._session
+        recipe = self.form.feature_choice.with_fallback(self.form.recipe())
         session.edits_due.emit()
         session.page_requested.emit("train")
         self.monitor.begin(title)
@@ -150,7 +151,7 @@ class TrainPage(QWidget):
 
         def run(progress: Progress) -> Any:
             session.wait_for_edits(progress)
-            return work(session.project, recipe, progress)
+            return work(session.project, recipe(progress), progress)
 
         session.jobs.start(title, run, done, self._failed)
 
@@ -181,7 +182,7 @@ class TrainPage(QWidget):
         if isinstance(error, WeightsUnavailable):
             remedies = [
                 ("Train with Classic features", self._train_classic),
-                ("Choose a folder…", self.form.choose_weights),
+                ("Choose a folder…", self.form.feature_choice.choose_weights),
             ]
         self.monitor.conclude("Nothing was trained", str(error), remedies, failed=True)
         if not self.isVisible():

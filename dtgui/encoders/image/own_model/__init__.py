@@ -1,0 +1,1 @@
+"""An ONNX image model that the user brings."""

@@ -1,0 +1,1 @@
+"""Image vectors that the user computed elsewhere."""
