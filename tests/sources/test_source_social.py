@@ -36,6 +36,13 @@ def test_takeout_finds_each_photo_and_no_other(folder, notes, title, photos):
     assert worded == dict.fromkeys(photos, WORDS)
 
 
+def test_takeout_notes_on_a_missing_photo_do_not_go_to_its_namesake(folder):
+    folder.images("a.jpg")
+    for name in ("a.jpg", "a.png"):
+        folder.write(f"{name}.supplemental-metadata.json", _takeout(name, f"On the {name[2:]}"))
+    assert folder.texts() == {"a.jpg": "On the jpg"}
+
+
 def test_takeout_in_parts_and_its_other_files(folder):
     folder.images(
         "part 2/Photos/Trip/a.jpg", "part 1/Photos/Trip/b.jpg", "part 1/Photos/Home/c.jpg"

@@ -57,11 +57,11 @@ def _photos(title: str, path: Path, listing: Listing) -> list[Path]:
         written = stem_of(written)
 
     def called(name: str) -> list[Path]:
-        return (
-            [file]
-            if suffix and (file := listing.file(name + suffix))
-            else listing.images_called(name)
-        )
+        if suffix and (file := listing.file(name + suffix)):
+            return [file]
+        # It may have been converted, but a namesake with a JSON file of its own is another photo.
+        others = listing.images_called(name)
+        return [image for image in others if _own_notes(image, listing) in (None, path)]
 
     bare = stem_of(written) if is_image_name(written) else written
     # A whole name in the JSON's own counts first, as the two may have been renamed together.
@@ -81,6 +81,11 @@ def _photos(title: str, path: Path, listing: Listing) -> list[Path]:
         if found := list(dict.fromkeys((*originals, *edits))):
             return found
     return []
+
+
+def _own_notes(image: Path, listing: Listing) -> Path | None:
+    longer = f"{image.name}.{_SUPPLEMENT}"[: _LONGEST_NAME - len(".json")]
+    return listing.file(f"{image.name}.json") or listing.file(f"{longer}.json")
 
 
 def _in_another_part(title: str, path: Path, reading: Reading) -> list[Path]:
