@@ -21,9 +21,10 @@ from dtgui.encoders.image.handcrafted.patches import SIFT_CELLS, STEP, dense_sif
 from dtgui.encoders.networks.published import MODELS
 from dtgui.encoders.networks.weights import find_weights
 from dtgui.imaging.decode import IMAGE_SUFFIXES, load_image
+from dtgui.workflow.index.feature_costs import gigaflops
 
 ROUNDS = 5
-IMAGES = {"classic": 240, "sift": 80, "dinov2": 30}  # about a second a round
+IMAGES = {"classic": 240, "sift": 80, "dinov2": 30, "siglip2": 8}  # about a second a round
 OPENCV_CELL = 1.5  # the width of a descriptor's cell, in keypoint sizes
 
 
@@ -69,6 +70,7 @@ def compare_cores(name: str, paths: list[Path]) -> None:
 
     one, two = len(paths) / best_times(partial(extract, 1), partial(extract, 2))
     print(f"{name}: {two / one:.2f}× as fast on two cores ({two:.0f} against {one:.0f} images/s)")
+    print(f"  an image is {gigaflops() / one:.1f} GFLOP of work, for the window's estimate of time")
 
 
 def main() -> None:
@@ -82,8 +84,8 @@ def main() -> None:
     with threadpool_limits(1):
         compare_dense_sift(paths[:40])
         for name, count in IMAGES.items():
-            if name == "dinov2" and not find_weights(MODELS[name]):
-                print("dinov2: not timed, as its weights have not been downloaded")
+            if name in MODELS and not find_weights(MODELS[name]):
+                print(f"{name}: not timed, as its weights have not been downloaded")
             else:
                 compare_cores(name, paths[:count])
 

@@ -79,7 +79,7 @@ def check_images(name: str, paths: list[Path]) -> list[bool]:
     return [
         report(f"{name} in float: differs by {difference:.0e}", difference < LARGEST_DIFFERENCE),
         report(
-            f"{name} as dtgui runs it: mean cosine {cosines.mean():.4f}, least {cosines.min():.4f}, "
+            f"{name} as it is run: mean cosine {cosines.mean():.4f}, least {cosines.min():.4f}, "
             f"{(cosines < LEAST_COSINE).sum()} of {len(paths)} under {LEAST_COSINE}",
             cosines.mean() >= LEAST_COSINE,
         ),
@@ -106,7 +106,7 @@ def check_texts() -> list[bool]:
     first, later, megabytes = map(float, output.split())
     return [
         report(f"text in float: differs by {difference:.0e}", difference < LARGEST_DIFFERENCE),
-        report(f"text as dtgui runs it: least cosine {least:.4f}", least >= LEAST_COSINE),
+        report(f"text as it is run: least cosine {least:.4f}", least >= LEAST_COSINE),
         report(
             f"text tower: adds {megabytes:.0f} MB; first text {first:.2f} s, next {later:.2f} s",
             megabytes < MOST_MEGABYTES,

@@ -15,6 +15,7 @@ from dtgui.encoders.networks.network import Network, graph_folder
 from dtgui.encoders.networks.published import TOKENIZER, PublishedModel
 from dtgui.encoders.networks.weights import Tensors, check_weights
 from dtgui.errors import DtguiError
+from dtgui.progress import Progress
 
 if TYPE_CHECKING:
     import onnx
@@ -53,6 +54,10 @@ class Tower(Network):
                 stream.write(content)
             return path
         return content
+
+    def build(self, progress: Progress) -> None:
+        """Save the graph now, so that its first use need not wait."""
+        self.graph(for_gpu=False)
 
     def forget_graph(self) -> None:
         for path in graph_folder().glob(f"{type(self).__name__}-*.onnx"):
