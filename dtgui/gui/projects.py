@@ -29,14 +29,8 @@ if TYPE_CHECKING:
     from dtgui.workflow.opening import Opened
 
 SAMPLE_NAME = "Clip art sample"
-# Loaded ahead, as each holds up the window for a moment and is better met before work starts.
-_LIBRARIES = (
-    "workflow.opening",
-    "workflow.evaluation.evaluate",
-    "workflow.training.train",
-    "learners.distance_transfer",
-    "encoders.image.handcrafted.classic",
-)
+# Loaded by a worker, as importing them with the pages would hold up the window for a second.
+_LIBRARIES = ("workflow.opening", "workflow.evaluation.evaluate", "workflow.training.train")
 
 
 class Projects(QObject):

@@ -32,7 +32,7 @@ class MainWindow(QMainWindow):
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.setWindowIcon(icon("dtgui"))
         self.setAcceptDrops(True)
-        self._collector = Collector(self)
+        self._collector = Collector(self, self._is_busy)
         self.notices = Notices()
         self.faults = Faults(self)
         self.faults.warned.connect(self.notices.warn)
@@ -82,6 +82,10 @@ class MainWindow(QMainWindow):
             self.projects.take(
                 [Path(url.toLocalFile()) for url in carried.urls() if url.isLocalFile()]
             )
+
+    def _is_busy(self) -> bool:
+        session = self.projects.session
+        return self.projects.worker.busy or (session is not None and not session.idle)
 
     def _take_first_size(self) -> None:
         self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _FRAME))

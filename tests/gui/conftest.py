@@ -1,15 +1,43 @@
 """A real window for each test, which must leave no thread, timer, window or fault behind."""
 
 import os
+import sys
+import threading
+import traceback
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import platformdirs
 import pytest
+from PIL.ImageFile import ImageFile
 from PySide6.QtCore import QEvent, QThread, QTimer
 from PySide6.QtWidgets import QApplication
 
+from dtgui.project.database import Database
 from tests.gui.driver import Driver
+
+
+def watch_the_gui_thread(monkeypatch):
+    """A list that gains each place where the window itself does a worker's job."""
+    trespasses = []
+
+    def watched(function):
+        def call(*arguments, **options):
+            if threading.current_thread() is threading.main_thread():
+                names = [
+                    one.f_code.co_qualname
+                    for one, _ in traceback.walk_stack(sys._getframe())
+                    if one.f_globals["__name__"].startswith("dtgui.gui")
+                ]
+                # On closing, with the workers stopped, a new project is asked if it stayed empty.
+                trespasses.extend(name for name in names[:1] if name != "Projects.release")
+            return function(*arguments, **options)
+
+        return call
+
+    for owner, name in ((Database, "reading"), (Database, "writing"), (ImageFile, "load")):
+        monkeypatch.setattr(owner, name, watched(getattr(owner, name)))
+    return trespasses
 
 
 @pytest.fixture
@@ -18,6 +46,7 @@ def app(qtbot, user_folders, monkeypatch):
     documents = user_folders / "Documents"
     documents.mkdir()
     monkeypatch.setattr(platformdirs, "user_documents_path", lambda: documents)
+    trespasses = watch_the_gui_thread(monkeypatch)
     driver = Driver(qtbot, monkeypatch)
     yield driver
     window = driver.window
@@ -29,6 +58,7 @@ def app(qtbot, user_folders, monkeypatch):
     ticking = [timer.parent() for timer in window.findChildren(QTimer) if timer.isActive()]
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not trespasses, "the GUI thread used the database or decoded an image"
     assert not running, "threads were left running"
     assert not ticking, "timers were left running"
     assert not QApplication.topLevelWidgets(), "windows were left behind"

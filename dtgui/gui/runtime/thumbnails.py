@@ -6,6 +6,7 @@ from PIL import Image
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
+from dtgui.crash_log import log_exception
 from dtgui.gui.runtime.worker import Task, Worker
 from dtgui.imaging.decode import ImageError
 from dtgui.project.cache.thumbnails import thumbnail
@@ -69,7 +70,10 @@ class Thumbnails(QObject):
     def _decode(self, key: _Key, path: str) -> QImage:
         try:
             return to_qimage(thumbnail(self._project, path, *key))
-        except ImageError:
+        except (ImageError, OSError, MemoryError):
+            return QImage()
+        except Exception as fault:  # a decoder's own, on one odd file: the others must still show
+            log_exception(fault)
             return QImage()
 
     def _take(self, images: dict[_Key, QImage]) -> None:

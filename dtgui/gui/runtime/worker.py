@@ -1,7 +1,6 @@
 """The QThread that runs Qt-free functions, and brings their results back to the GUI thread."""
 
 import queue
-import threading
 import time
 import traceback
 from collections.abc import Callable, Hashable
@@ -18,8 +17,6 @@ from dtgui.gui.runtime.helper_process import HelperProcess
 from dtgui.progress import Progress, Step
 
 _SECONDS_BETWEEN_STEPS = 0.05
-_SECONDS_BETWEEN_CALLS = 0.015
-_LONGEST_WAIT_SECONDS = 0.05
 
 
 @dataclass(eq=False)
@@ -53,8 +50,6 @@ class Worker(QThread):
         self._by_key: dict[Hashable, Task] = {}
         self._stopped = False
         self._current: Task | None = None
-        self._answered, self._called_at = threading.Event(), 0.0
-        self._answered.set()
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -125,7 +120,6 @@ class Worker(QThread):
             nonlocal last_title, last_time
             if task.cancelled:
                 raise Cancelled
-            self._give_way()
             if task.progressed is None:
                 return
             due = time.monotonic() - last_time > _SECONDS_BETWEEN_STEPS
@@ -134,18 +128,6 @@ class Worker(QThread):
                 self._posted.emit(partial(self._advance, task, step))
 
         return report
-
-    def _give_way(self) -> None:
-        """Rest while the window is behind.
-
-        A loop of quick system calls takes the GIL back before a waiting thread can wake, and so
-        would starve it. The window is behind if it has yet to answer the previous call.
-        """
-        if time.monotonic() - self._called_at > _SECONDS_BETWEEN_CALLS:
-            self._answered.wait(_LONGEST_WAIT_SECONDS)
-            self._answered.clear()
-            self._called_at = time.monotonic()
-            self._posted.emit(self._answered.set)
 
     def _deliver(self, call: Callable[[], None]) -> None:
         if not self._stopped:
