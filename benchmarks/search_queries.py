@@ -94,9 +94,27 @@ def training_queries(folder: Path) -> list[Asked]:
         for (kind, query), images in sorted(groups.items())
         if len(images) >= FEWEST_ANSWERS
     ]
+    asked += _exclusions(asked)
     if folder.name in ("shop", "biology"):
         for image in sorted(texts)[:: len(texts) // SENTENCES]:
             sentence = " ".join(texts[image].split()[:15])
             same = (other for other, text in texts.items() if text == texts[image])
             asked.append(Asked("sentences", sentence, frozenset(same)))
     return asked
+
+
+def _exclusions(asked: list[Asked]) -> list[Asked]:
+    """Such as "shirts -blue" and "beach -people", where the minus removes a fair part."""
+    pairs = []
+    for one in asked:
+        if one.kind == "names":
+            ending = f" {one.query}"
+            parts = (o for o in asked if o.kind == "colour" and o.query.endswith(ending))
+            pairs += [(one, part.query.removesuffix(ending), part.answers) for part in parts]
+        elif one.kind == "keywords" and len(one.answers) >= 5 * FEWEST_ANSWERS:
+            pairs += [(one, other.query, other.answers) for other in asked]
+    return [
+        Asked("exclusions", f'{one.query} -"{word}"', one.answers - gone)
+        for one, word, gone in pairs
+        if 0.2 <= len(one.answers & gone) / len(one.answers) <= 0.7
+    ]

@@ -21,8 +21,8 @@ from dtgui.sources.writing import write_csv
 from dtgui.workflow.curation.suggestions import suggest
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
-from dtgui.workflow.search.by_words import search_words
-from dtgui.workflow.search.text_explainer import TextExplainer
+from dtgui.workflow.search.finder import Finder
+from dtgui.workflow.search.search_query import SearchQuery
 
 EXAMPLES, SUGGESTED, DRAWS = 5, 20, 3
 
@@ -71,14 +71,14 @@ def main() -> None:
         names = {one.id: Path(one.path).name for one in indexes.samples()}
         truth = {image: labels[name] for image, name in names.items() if name in labels}
         remove_images(project, [image for image in names if image not in truth])
-        explainer, captions = (
-            TextExplainer(indexes.of(learned)),
+        finder, captions = (
+            Finder(indexes.of(learned)),
             " ".join(row["text"] for row in train).lower(),
         )
         precisions = {}
         for category in sorted(set(truth.values())):
             if phrase := phrase_for(category, captions):
-                hits = search_words(explainer, phrase, 10).hits
+                hits = finder.find(SearchQuery(phrase)).hits(10)
                 precisions[phrase] = fmean(truth[hit.id] == category for hit in hits)
         print(f"Search by words: precision at 10 is {fmean(precisions.values()):.3f} over")
         print(", ".join(f"{phrase} {value:.1f}" for phrase, value in precisions.items()))

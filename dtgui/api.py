@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 from dtgui.project.content.label_groups import choose_group
 from dtgui.project.project import Project
@@ -19,6 +20,8 @@ from dtgui.workflow.export.choosing import choose_images
 from dtgui.workflow.export.sidecars import SidecarOptions, write_sidecars
 from dtgui.workflow.importing.file_status import check_files
 from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.search.answers import answer_queries, described_hits
+from dtgui.workflow.search.search_query import SearchQuery
 
 
 def list_runs(project: Project) -> list[Run]:
@@ -110,6 +113,52 @@ def predict(
     return list(prediction_rows(indexes.of(chosen), found))
 
 
+def search(
+    project: Project,
+    text: str = "",
+    *,
+    like: Iterable[str | os.PathLike] = (),
+    unlike: Iterable[str | os.PathLike] = (),
+    where: Mapping[str, str] | None = None,
+    k: int | None = 10,
+    held_out: bool = False,
+    run: str | None = None,
+    progress: Progress = silent,
+) -> list[dict[str, Any]]:
+    """Find images by words, by example or both, as `dtgui search --json` prints them.
+
+    Each result has `image`, `score`, `text` and `held_out`, and the best comes first. If no run
+    reads words yet, SigLIP 2 is downloaded and looks at every image once; only that needs the
+    project to be open for writing.
+
+    Parameters
+    ----------
+    project : Project
+    text : str, default=""
+        A sentence. A minus before a word or a quoted phrase excludes it: "beach -people".
+    like, unlike : list of str or path, default=()
+        Image files that the results should resemble, and should not.
+    where : mapping, optional
+        Search only the images with these values in a table's columns or in label groups.
+    k : int or None, default=10
+        How many results. With None, all that are relevant.
+    held_out : bool, default=False
+        Search only the held-out images, and by their appearance alone.
+    run : str, optional
+        The name of the run to search with. By default the active one, if it reads words.
+    progress : callable, optional
+        As for `train`.
+    """
+    if k is not None and k < 1:
+        raise DtguiError("k must be 1 or more, or None for all matches.")
+    check_files(project, progress)
+    query = SearchQuery(text, _paths(like), _paths(unlike))
+    named = None if run is None else choose_run(project, name=run)
+    among = choose_images(project, list((where or {}).items()))
+    (hits,) = answer_queries(IndexCache(project), [query], named, among, held_out, k, progress)
+    return described_hits(project, hits, "score")
+
+
 def export(
     project: Project,
     path: str | os.PathLike,
@@ -196,3 +245,7 @@ def write_xmp(
     chosen = choose_images(project, list((where or {}).items()), category, images)
     options = SidecarOptions(lightroom, confirmed_only, dry_run)
     return [one.as_json() for one in write_sidecars(project, chosen, options, progress)]
+
+
+def _paths(files: Iterable[str | os.PathLike]) -> tuple[Path, ...]:
+    return tuple(map(Path, [files] if isinstance(files, str | os.PathLike) else files))

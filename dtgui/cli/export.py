@@ -1,19 +1,17 @@
 """The commands that hand results on."""
 
 import json
-import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from dtgui.cli.console import plain, showing_progress, tell
-from dtgui.cli.opening import chosen_run, opened
+from dtgui.cli.opening import chosen_run, opened, read_text
 from dtgui.errors import DtguiError
 from dtgui.project.content.label_groups import choose_group
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
-from dtgui.sources.decoding import decode
 from dtgui.workflow.export.catalogue import EXPORTS, choose_export, export
 from dtgui.workflow.export.choosing import choose_images, listed_names
 from dtgui.workflow.export.copying import FileCopy, copy_images
@@ -74,10 +72,7 @@ def _writable_if_free(arguments: Namespace) -> Project:
 
 
 def _chosen_images(project: Project, arguments: Namespace) -> list[int] | None:
-    names = None
-    if (source := arguments.images) is not None:
-        data = sys.stdin.buffer.read() if str(source) == "-" else source.read_bytes()
-        names = listed_names(decode(data)) if data.strip() else []
+    names = None if arguments.images is None else listed_names(read_text(arguments.images))
     return choose_images(project, arguments.where, arguments.category, names)
 
 

@@ -1,14 +1,18 @@
 """What the commands that use a run begin with."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from dtgui.cli.console import showing_progress, tell
+from dtgui.errors import DtguiError
 from dtgui.progress import Progress
 from dtgui.project.project import Access, Project
 from dtgui.project.runs.choice import choose_run
 from dtgui.project.runs.run import Run
+from dtgui.sources.decoding import SourceError, decode
 from dtgui.wording import counted
 from dtgui.workflow.importing.file_status import check_files
 from dtgui.workflow.index.index_cache import IndexCache
@@ -20,6 +24,15 @@ def opened(arguments: Namespace, access: Access = "read") -> Iterator[tuple[Inde
         if missing := check_files(project, progress).missing:
             tell(f"Warning: {counted(missing, 'image')} missing from disk. Try “dtgui relink”.")
         yield IndexCache(project), progress
+
+
+def read_text(source: Path) -> str:
+    """A file's text, or for “-” what comes on standard input."""
+    data = sys.stdin.buffer.read() if str(source) == "-" else source.read_bytes()
+    try:
+        return decode(data) if data.strip() else ""
+    except SourceError as error:
+        raise DtguiError(f"Cannot read {source}: {error}.") from error
 
 
 def names_a_run(arguments: Namespace) -> bool:

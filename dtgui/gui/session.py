@@ -36,6 +36,7 @@ class Session(QObject):
     page_requested = Signal(str)
     query_requested = Signal(object)
     words_requested = Signal(str)
+    examples_given = Signal(object, bool)  # images to find more like, or fewer
     suggestions_requested = Signal(int)
     filter_requested = Signal(object)
     runs_requested = Signal(object, object)  # two to set side by side

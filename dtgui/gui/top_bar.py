@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtGui import QAction, QCursor, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame
 
@@ -11,30 +11,40 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import action, button_for, field, tab_bar
 from dtgui.gui.widgets.layout import STRETCH, row
 from dtgui.gui.widgets.text import Line, tooltip
+from dtgui.workflow.search.search_query import MOST_CHARACTERS
 
 
 class TopBar(QFrame):
+    words_entered = Signal(str)
+    words_cleared = Signal()
+
     def __init__(self, session: Session, pages: Iterable[str], export: QAction) -> None:
         super().__init__()
-        self._session = session
         self.setProperty("role", "top")
         name = Line(session.project.name, "title")
         name.setFixedWidth(208)
         name.setToolTip(tooltip(str(session.project.folder)))
         self.tabs = tab_bar("Pages", pages, "pages")
-        self.search = field("Search by words", "Search by words, or drop an image…")
+        self.search = field("Search by words", "Describe a picture, or drop one…")
         self.search.setAcceptDrops(False)  # the window takes the drop
         self.search.installEventFilter(self)
         self.search.setClearButtonEnabled(True)
         self.search.setMaximumWidth(320)
+        self.search.setMaxLength(MOST_CHARACTERS)
+        self.search.setToolTip("Any sentence. A minus excludes a word: beach -people")
         self.search.returnPressed.connect(self._search)
+        self.search.textEdited.connect(self._edited)
         self.focus_search = action(
             self, "&Search by words", self._focus, QKeySequence.StandardKey.Find
         )
         self.export = button_for(export, "primary")
         parts = (name, self.tabs, STRETCH, (self.search, 8), self.export)
         self.setLayout(row(*parts, margins=(16, 7, 12, 8)))
-        session.words_requested.connect(self.search.setText)
+
+    def show_words(self, words: str) -> None:
+        """The box holds the words whose results are in sight, and no others."""
+        if words != self.search.text().strip():
+            self.search.setText(words)
 
     def is_under_pointer(self) -> bool:
         return self.rect().contains(self.mapFromGlobal(QCursor.pos()))
@@ -55,5 +65,8 @@ class TopBar(QFrame):
         self.search.selectAll()
 
     def _search(self) -> None:
-        if words := self.search.text().strip():
-            self._session.words_requested.emit(words)
+        self.words_entered.emit(self.search.text().strip())
+
+    def _edited(self, text: str) -> None:
+        if not text:
+            self.words_cleared.emit()

@@ -27,6 +27,7 @@ from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.layout import GAP, column, row
 from dtgui.project.content.images import Filter
 from dtgui.project.settings import remember
+from dtgui.workflow.search.by_image import Query
 
 _TITLES = {
     "label": "1  Label",
@@ -68,6 +69,10 @@ class Workspace(QWidget):
         self.sidebar.filter_chosen.connect(self._filter)
         self.label.view_changed.connect(self._mark_filter)
         self._pages.currentChanged.connect(self._mark_filter)
+        for moved in (self.label.view_changed, self.compare.asked, self._pages.currentChanged):
+            moved.connect(self._show_words)
+        self.top_bar.words_entered.connect(self._search)
+        self.top_bar.words_cleared.connect(self.label.drop_words)
         self.train.compared.connect(self.evaluate.show_all_methods)
         self.train.curve_drawn.connect(self.evaluate.show_curve)
         session.page_requested.connect(self.show_page)
@@ -94,6 +99,7 @@ class Workspace(QWidget):
         )
         finding: list[Entry] = [
             self.top_bar.focus_search,
+            *self.label.words.entries,
             self.label.find_in_text,
             self.sidebar.conditions.menu,
             paste,
@@ -158,6 +164,15 @@ class Workspace(QWidget):
 
     def _mark_filter(self) -> None:
         self.sidebar.show_in_force(getattr(self._pages.currentWidget(), "obeys_filter", False))
+
+    def _search(self, words: str) -> None:
+        if words and self.page == "compare" and self.session.overview.runs:
+            self.compare.ask_about(Query(words=words))
+        else:
+            self.session.words_requested.emit(words)
+
+    def _show_words(self) -> None:
+        self.top_bar.show_words(getattr(self._pages.currentWidget(), "words_shown", ""))
 
     def _paste(self) -> None:
         carried = QApplication.clipboard().mimeData()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -27,8 +28,7 @@ class WordModel:
     """
 
     rooted: np.ndarray  # whether the features are histograms, and so square-rooted
-    mean: np.ndarray
-    centres: np.ndarray  # the pairs with which the kernel compares an image
+    pair_features: np.ndarray
     mean_kernel: np.ndarray
     projection: np.ndarray
     pair_codes: np.ndarray
@@ -37,9 +37,7 @@ class WordModel:
     @classmethod
     def fit(cls, features: np.ndarray, terms: Any, histograms: bool, tick: Tick) -> Self:
         """Give it at most `MOST_PAIRS` pairs. The centres are spread evenly over them."""
-        features = OPS["sqrt"](features) if histograms else features
-        mean = features.mean(axis=0)
-        points = unit(features - mean)
+        points = _points(features, features, histograms)
         chosen = spread(len(points), MOST_CENTRES)
         centres = points[chosen]
         kernel = _kernel(points, centres).astype(np.float64)
@@ -55,8 +53,7 @@ class WordModel:
         codes = kernel.astype(np.float32) @ projection
         return cls(
             np.array(histograms),
-            mean,
-            centres,
+            features,
             mean_kernel.astype(np.float32),
             projection,
             codes,
@@ -65,11 +62,11 @@ class WordModel:
 
     @property
     def width(self) -> int:
-        return len(self.centres)
+        return len(self.projection)
 
     def codes(self, features: np.ndarray) -> np.ndarray:
-        points = unit((OPS["sqrt"](features) if self.rooted else features) - self.mean)
-        return (_kernel(points, self.centres) - self.mean_kernel) @ self.projection
+        points = _points(features, self.pair_features, bool(self.rooted))
+        return (_kernel(points, self._centres) - self.mean_kernel) @ self.projection
 
     def query_vector(self, target: np.ndarray) -> np.ndarray:
         """`target` has a value for each pair. Predictions are relative to its mean."""
@@ -77,7 +74,7 @@ class WordModel:
 
     def left_out(self, target: np.ndarray) -> np.ndarray:
         """What the other pairs predict of each pair's value. Several targets may be rows."""
-        leverage = np.einsum("ij,ij->i", self.pair_codes, self.pair_codes)
+        leverage = self._leverage
         fitted = self.query_vector(target) @ self.pair_codes.T
         return (fitted - leverage * (target - target.mean(-1, keepdims=True))) / (1 - leverage)
 
@@ -106,10 +103,26 @@ class WordModel:
         shape = (len(own["pair_codes"]), len(starts) - 1)
         return cls(**own, pair_terms=sparse.csc_array((weights, rows, starts), shape=shape))
 
+    @cached_property
+    def _centres(self) -> np.ndarray:
+        """The pairs with which the kernel compares an image."""
+        chosen = self.pair_features[spread(len(self.pair_features), self.width)]
+        return _points(chosen, self.pair_features, bool(self.rooted))
+
+    @cached_property
+    def _leverage(self) -> np.ndarray:
+        return np.einsum("ij,ij->i", self.pair_codes, self.pair_codes)
+
 
 def spread(count: int, most: int) -> np.ndarray:
     """Up to `most` of `count` row numbers, evenly spaced."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def _points(features: np.ndarray, pairs: np.ndarray, rooted: bool) -> np.ndarray:
+    if rooted:
+        features, pairs = OPS["sqrt"](features), OPS["sqrt"](pairs)
+    return unit(features - pairs.mean(axis=0))
 
 
 def _kernel(points: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -12,26 +12,6 @@ def edit(app, change, *arguments):
     app.settle()
 
 
-def test_words_find_images_that_have_no_text_and_unknown_words_are_named(trained):
-    for image in trained.label.browser.grid.ids[:32]:
-        trained.session.edit(set_text, image, "")
-    trained.press("Ctrl+F")
-    trained.type("Stripe zebra")
-    trained.press("Return")
-    words = trained.label.words
-    trained.click(words.held_out_only)
-    assert all(trained.name_of(image).startswith("stripes") for image in words.grid.ids[:5])
-    assert "“zebra”" in words.note.text()
-
-
-def test_a_search_with_no_known_word_offers_the_texts_instead(trained):
-    trained.press("Ctrl+F")
-    trained.type("_03")
-    trained.press("Return")
-    trained.click_button("Look in the texts instead")
-    assert len(trained.label.browser.grid.ids) == 4
-
-
 def test_suggestions_are_judged_by_key_or_by_page_and_counted_in_evaluate(trained):
     held_out = trained.label.browser.grid.ids[:32]
     for category in (2, 3, 4):

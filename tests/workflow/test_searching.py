@@ -3,20 +3,16 @@ import shutil
 import numpy as np
 import pytest
 
-from dtgui import DtguiError, Recipe, train
+from dtgui import DtguiError
 from dtgui.progress import silent
 from dtgui.project.content import edits
-from dtgui.project.runs.registry import active_run, delete_run
 from dtgui.workflow.search.by_image import Query, rank_images
-from dtgui.workflow.search.by_words import search_words
-from dtgui.workflow.search.text_explainer import TextExplainer, transfer_metric
+from dtgui.workflow.search.text_explainer import TextExplainer
 from dtgui.workflow.search.topics import find_topics
-from tests.made_up import CATEGORIES
 from tests.project.looking import (
     active_space,
     active_vectors,
     collection,
-    draw,
     ids,
     image_file,
     import_rows,
@@ -56,48 +52,6 @@ def test_a_file_finds_its_copies_but_not_itself(trained_project):
     assert (by_file[0].id, len(by_file)) == (copy, 64)
     pasted = rank_images(index, Query(outside=path.read_bytes()), 2).hits
     assert [hit.id for hit in pasted] == [original, copy]
-
-
-def test_words_find_images_whose_text_was_never_seen(trained_project):
-    explainer = TextExplainer(active_space(trained_project))
-    for kind, words in zip(CATEGORIES, ("Ball", "a box", "crosses", "STRIPED"), strict=True):
-        hits = search_words(explainer, words, 5, held_out_only=True).hits
-        assert _kinds(trained_project, [hit.id for hit in hits]) == [kind] * 5
-        assert 0 < hits[-1].value <= hits[0].value <= 1
-
-
-def test_words_find_a_new_image_that_has_no_text(trained_project):
-    draw(collection(trained_project) / "new.png", 0, "stripes")
-    import_rows(trained_project, ("new.png",))
-    hits = search_words(TextExplainer(active_space(trained_project)), "stripes", 17).hits
-    assert rows(trained_project)["new"].id in [hit.id for hit in hits]
-
-
-def test_unknown_words_are_named(trained_project):
-    explainer = TextExplainer(active_space(trained_project))
-    assert search_words(explainer, "round zebras", 1).unknown == ["zebras"]
-    with pytest.raises(DtguiError, match="does not know “zebras”"):
-        search_words(explainer, "zebras", 1)
-    with pytest.raises(DtguiError, match="Try other words"):
-        search_words(explainer, " ", 1)
-
-
-def test_searching_by_words_outlasts_a_deleted_cache(trained_project):
-    explainer = TextExplainer(active_space(trained_project))
-    before = search_words(explainer, "balls", 3).hits
-    shutil.rmtree(trained_project.cache)
-    assert [hit.id for hit in search_words(explainer, "balls", 3).hits] == [
-        hit.id for hit in before
-    ]
-
-
-def test_words_go_to_distance_transfer_whatever_is_active(trained_project):
-    transfer = active_run(trained_project)
-    train(trained_project, Recipe(method="cca"))
-    assert transfer_metric(trained_project) == transfer
-    delete_run(trained_project, transfer)
-    with pytest.raises(DtguiError, match="Train DT-Cos"):
-        transfer_metric(trained_project)
 
 
 def test_two_images_are_explained_by_real_words_and_texts_that_they_share(trained_project):

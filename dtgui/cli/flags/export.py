@@ -43,14 +43,7 @@ def add_flags(commands: values.Commands) -> None:
 
 def _add_choice_of_images(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("which images (default: all)").add_argument
-    add(
-        "--where",
-        type=_condition,
-        action="append",
-        default=[],
-        metavar="COLUMN=VALUE",
-        help="those with this value in a table's column or a label group; may repeat",
-    )
+    values.add_where(add)
     add("--category", metavar="NAME", help="those with this label")
     add(
         "--images",
@@ -58,10 +51,3 @@ def _add_choice_of_images(command: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help="a file with a name on each line, or with the output of search --json; - for stdin",
     )
-
-
-def _condition(text: str) -> tuple[str, str]:
-    column, equals, value = text.partition("=")
-    if not (equals and column.strip()):
-        raise argparse.ArgumentTypeError(f"“{text}” must be COLUMN=VALUE, such as colour=red")
-    return column.strip(), value.strip()

@@ -4,9 +4,16 @@ from dtgui.cli.flags import values
 
 
 def add_flags(commands: values.Commands) -> None:
-    query = commands["search"].add_mutually_exclusive_group(required=True)
-    query.add_argument("--image", type=values.path, metavar="FILE")
-    query.add_argument("--text", metavar="WORDS")
-    add = commands["search"].add_argument
-    add("-k", type=values.count, default=10, metavar="N", help="how many; default 10")
+    command = commands["search"]
+    query = command.add_mutually_exclusive_group().add_argument
+    query("--text", metavar="WORDS", help="a sentence; a minus excludes: “beach -people”")
+    query("--queries", type=values.path, metavar="FILE", help="a sentence a line; - for stdin")
+    add = command.add_argument
+    add("--image", type=values.path, metavar="FILE", help="list its nearest, with distances")
+    for flag, summary in (("--like", "an image to be like"), ("--unlike", "one not to be like")):
+        add(flag, type=values.path, action="append", default=[], metavar="IMAGE", help=summary)
+    values.add_where(add)
+    many = command.add_mutually_exclusive_group().add_argument
+    many("-k", type=values.count, default=10, metavar="N", help="how many; default 10")
+    many("--matches", action="store_true", help="as many as are relevant")
     add("--held-out", action="store_true", help="search held-out images only")

@@ -2,6 +2,7 @@
 
 import argparse
 import glob
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -38,3 +39,21 @@ def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"“{text}” is not a whole number of 1 or more")
     return int(text)
+
+
+def add_where(add_argument: Callable[..., object]) -> None:
+    add_argument(
+        "--where",
+        type=_condition,
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="those with this value in a table's column or a label group; may repeat",
+    )
+
+
+def _condition(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not (equals and column.strip()):
+        raise argparse.ArgumentTypeError(f"“{text}” must be COLUMN=VALUE, such as colour=red")
+    return column.strip(), value.strip()

@@ -32,6 +32,8 @@ class ImageCommands(QObject):
         self._toggles: dict[int, QAction] = {}
         self.enlarge = action(self, "&Enlarge", self._enlarge, "Space")
         self.similar = action(self, "&Find similar images", self._find_similar, "Ctrl+L")
+        self.like = action(self, "&More like this", partial(self._give_examples, True), "+", "=")
+        self.unlike = action(self, "Not th&is", partial(self._give_examples, False), "-")
         self.by_name = action(self, "Label by &name…", self._label_by_name, "Ctrl+K")
         self.hold_out = action(self, "&Hold out", partial(self._move, True), "Ctrl+Shift+H")
         self.to_training = action(
@@ -51,7 +53,8 @@ class ImageCommands(QObject):
             command.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self._edits = (self.by_name, self.hold_out, self.to_training, self.remove, self.restore)
         self.entries: list[Entry] = [
-            *(self.enlarge, self.similar, self.reveal, None, self._labels, self.by_name, None),
+            *(self.enlarge, self.similar, self.like, self.unlike, self.reveal, None),
+            *(self._labels, self.by_name, None),
             *(self.hold_out, self.to_training, None, self.remove, self.restore),
         ]
         self.menu = QMenu(parent)
@@ -66,7 +69,7 @@ class ImageCommands(QObject):
         if selection.view is not None and self.enlarge not in selection.view.actions():
             selection.view.addActions([self.enlarge, self.remove])
         nothing = "" if selection.ids else "Select an image first."
-        for command in (self.enlarge, self.similar, self.reveal):
+        for command in (self.enlarge, self.similar, self.like, self.unlike, self.reveal):
             allow(command, nothing)
         for command in (*self._edits, self._labels.menuAction()):
             allow(command, self._session.why_no_edits or nothing)
@@ -107,6 +110,9 @@ class ImageCommands(QObject):
 
     def _find_similar(self) -> None:
         self._session.query_requested.emit(Query(tuple(self._session.selection.ids)))
+
+    def _give_examples(self, liked: bool) -> None:
+        self._session.examples_given.emit(tuple(self._session.selection.ids), liked)
 
     def _label_by_name(self) -> None:
         names = [one.name for one in self._session.overview.categories.values()]

@@ -20,10 +20,12 @@ class Placeholder(QWidget):
         self.title, self.detail = label(role="title", wrap=True), label(role="muted", wrap=True)
         self._remedy: Remedy | None = None
         self.button = button("Continue", lambda: self._remedy and self._remedy[1](), "primary")
+        self._other: Remedy | None = None
+        self._other_button = button("", lambda: self._other and self._other[1]())
         self._meter = Meter()
         for text in (self.title, self.detail):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        remedy = row(STRETCH, self.button, STRETCH)
+        remedy = row(STRETCH, self.button, self._other_button, STRETCH)
         middle = frame(column(STRETCH, self.title, self.detail, 6, remedy, self._meter, STRETCH))
         middle.setMaximumWidth(480)
         self.setLayout(row(STRETCH, (middle, 20), STRETCH, margins=16))
@@ -36,7 +38,15 @@ class Placeholder(QWidget):
         if remedy:
             self.button.setText(literal(remedy[0]))
         self.button.setVisible(remedy is not None)
+        self.offer_also(None)
         self._meter.hide()
+
+    def offer_also(self, remedy: Remedy | None) -> None:
+        """A second way forward, after `explain`."""
+        self._other = remedy
+        if remedy:
+            self._other_button.setText(literal(remedy[0]))
+        self._other_button.setVisible(remedy is not None)
 
     def show_step(self, step: Step) -> None:
         if self._meter.isHidden():

@@ -58,6 +58,12 @@ class IndexCache:
                 older.store.release()
             return index
 
+    def ready(self, run: Run) -> VectorIndex | None:
+        """The run's index if it is at hand and up to date. This waits for no other work."""
+        made_at, index = self._indexes.get(run.id, (-1, None))
+        current = made_at == self.project.history.images_revision
+        return index if index and current and index.run == run and index.store.intact() else None
+
     def samples(self) -> list[Sample]:
         revision = self.project.history.images_revision
         if self._samples[0] != revision:
@@ -86,7 +92,9 @@ class IndexCache:
     ) -> VectorStore:
         project, extractor = self.project, metric.extractor
         if not run.learned:
-            store = store or feature_store(project, extractor)
+            # Another store of the same folder may have extracted what this one lacks.
+            if store is None or any(sample.hash not in store for sample in self.samples()):
+                store = feature_store(project, extractor)
             extract_missing(project, extractor, store, self.samples(), progress)
             return store
         store = store or vector_store(project, run, metric.dimensions)

@@ -1,7 +1,8 @@
 """Finding the images nearest to one or more others."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +10,20 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 from dtgui.project.content.probe import content_hash
-from dtgui.workflow.index.extraction import make_ready
 from dtgui.workflow.index.vector_index import Hit, VectorIndex
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """Images of the project, or one from outside it: a file, or the bytes of one."""
+    """Images of the project, or one from outside it: a file, or the bytes of one.
+
+    A comparison also takes words in their place.
+    """
 
     ids: tuple[int, ...] = ()
     outside: Path | bytes | None = None
+    words: str = ""
+    typical: bool = field(default=False, compare=False)  # chosen by `typical_query`
 
 
 @dataclass(frozen=True)
@@ -44,21 +49,30 @@ def rank_images(
     count: int,
     held_out_only: bool = False,
     progress: Progress = silent,
+    among: Sequence[int] | None = None,
 ) -> Ranking:
     """Several images query as their mean. No image is its own neighbour."""
-    if query.outside is None:
-        own = index.rows_of(query.ids)
-        if not len(own):
-            raise DtguiError("That image is missing from disk, or no longer in the project.")
-        vector = index.vectors(own).mean(axis=0)
-    else:
-        make_ready(index.metric.extractor, progress)
-        vector, own = index.metric.embed(query.outside)[0], _rows_of_file(index, query.outside)
+    vector, own = query_vector(index, query, progress)
     distances = index.squared_distances(vector)
     distances[own] = np.inf
     if held_out_only:
         distances[~index.held_out] = np.inf
+    if among is not None:
+        distances[~np.isin(index.ids, among)] = np.inf
     return Ranking(index, index.nearest(vector, distances, count), distances)
+
+
+def query_vector(
+    index: VectorIndex, query: Query, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """With the rows of the query's own images."""
+    if query.outside is not None:
+        index.metric.extractor.prepare(progress)
+        return index.metric.embed(query.outside)[0], _rows_of_file(index, query.outside)
+    own = index.rows_of(query.ids)
+    if not len(own):
+        raise DtguiError("That image is missing from disk, or no longer in the project.")
+    return index.vectors(own).mean(axis=0), own
 
 
 def _rows_of_file(index: VectorIndex, source: Path | bytes) -> np.ndarray:

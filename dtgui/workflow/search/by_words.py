@@ -1,51 +1,90 @@
-"""Finding images by words through the transfer function, whether or not they have any text."""
+"""Scoring every image of an index by a phrase, whether or not the image has any text."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from dtgui.errors import DtguiError
-from dtgui.progress import Progress, Step, silent
-from dtgui.scoring.neighbours import smallest
-from dtgui.wording import quoted
-from dtgui.workflow.index.vector_index import Hit
-from dtgui.workflow.search.text_explainer import TextExplainer
+from dtgui.progress import Progress
+from dtgui.project.cache.vector_store import VectorStore
+from dtgui.scoring.phrase_fit import Phrase, PhraseFit
+from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.search.phrase_vectors import phrase_vectors
+from dtgui.workflow.search.phrases import PhraseScorer
+from dtgui.workflow.search.text_explainer import TextExplainer, features_of
 
-_ROWS_AT_ONCE = 2048
-
-
-@dataclass(frozen=True, slots=True)
-class WordSearch:
-    hits: list[Hit]  # with cosines
-    unknown: list[str]  # words that played no part
+_LEAST_BELIEF = 0.001  # the general model's best belief, below which nothing is a match
 
 
-def search_words(
-    explainer: TextExplainer,
-    words: str,
-    count: int,
-    held_out_only: bool = False,
-    progress: Progress = silent,
-) -> WordSearch:
-    """Rank by the cosine of the query with the words that the metric expects of each image."""
-    unknown = explainer.encoder.unknown_words(words)
-    query = explainer.encoder.encode([words]).toarray()[0]
-    fits = explainer.landmark_words @ query
-    if not fits.any():
-        if unknown:
-            raise DtguiError(
-                f"The metric does not know {quoted(unknown)}. It knows the words that occur in "
-                "several training texts."
-            )
-        raise DtguiError(f"No landmark text has a word of “{words.strip()}”. Try other words.")
-    topics, lengths = explainer.topics(progress)
-    scores = np.empty(len(topics), np.float32)
-    for start in range(0, len(topics), _ROWS_AT_ONCE):
-        progress(Step("Searching", start, len(topics)))
-        part = slice(start, start + _ROWS_AT_ONCE)
-        scores[part] = explainer.weighted_relevance(topics[part], fits)
-    scores /= np.maximum(lengths * np.linalg.norm(query), 1e-30)
-    index = explainer.index
-    scores[(lengths == 0) | (held_out_only & ~index.held_out)] = -np.inf
-    hits = [Hit(int(index.ids[row]), float(scores[row])) for row in smallest(-scores, count)]
-    return WordSearch(hits, unknown)
+class WordRanker:
+    """Uses what the run has: the general model, the user's words, or both."""
+
+    def __init__(self, index: VectorIndex, progress: Progress) -> None:
+        self._index, self._progress = index, progress
+        self._scorer = PhraseScorer(index, progress)
+        self._tower = index.metric.extractor.text_tower()
+        # A run from format 1 has no word model.
+        self.by_landmarks = self._scorer.has_words and self._scorer.model is None
+
+    def read_ahead(self, phrases: list[str]) -> None:
+        """Many phrases are read faster together than one by one."""
+        if self._tower is not None:
+            phrase_vectors(self._index.metric.extractor, phrases, self._progress)
+
+    def scores(self, text: str) -> np.ndarray | None:
+        """One for each row of the index, or None if the run makes nothing of the phrase."""
+        if self.by_landmarks:
+            return TextExplainer(self._index).word_cosines(text, self._progress)
+        if self._tower is None:
+            known = self._fit is not None and len(self._phrase(text).terms)
+            return self._fit.by_words(self._phrase(text)) if self._fit and known else None
+        vector = self._vector(text)
+        if self._fit is None:
+            return self._cosines(vector)
+        of_pairs = self._fit.model.pair_features @ vector
+        return self._fit.with_general(self._phrase(text), self._cosines(vector), of_pairs)
+
+    def unknown(self, text: str) -> list[str]:
+        """The words that play no part. The general model reads them all."""
+        if self._tower is not None or not self._scorer.has_words:
+            return []
+        return self._index.text_encoder.unknown_words(text)
+
+    def shows(self, text: str) -> bool:
+        """Whether there is reason to think that any image shows this."""
+        if self._scorer.has_words and self._phrase(text).known == 1:
+            return True
+        if self._tower is None:
+            return self._scorer.has_words and self._phrase(text).known > 0
+        best = self._cosines(self._vector(text)).max()
+        return bool(self._tower.match_probability(best) >= _LEAST_BELIEF)
+
+    def _vector(self, text: str) -> np.ndarray:
+        return phrase_vectors(self._index.metric.extractor, [text], self._progress)[0]
+
+    def _phrase(self, text: str) -> Phrase:
+        encoder = self._index.text_encoder
+        terms = encoder.encode([text]).indices
+        total = len(terms) + len(encoder.unknown_words(text))
+        return Phrase(text, terms, len(terms) / max(total, 1))
+
+    @cached_property
+    def _cosines(self) -> Callable[[np.ndarray], np.ndarray]:
+        return self._products(features_of(self._index, self._index.samples, self._progress))
+
+    @cached_property
+    def _fit(self) -> PhraseFit | None:
+        index, model = self._index, self._scorer.model
+        if model is None:
+            return None
+
+        def likeness(rows: np.ndarray) -> np.ndarray:
+            return -index.squared_distances(index.vectors(rows).mean(axis=0))
+
+        products = self._products(self._scorer.code_store(index.samples))
+        # A metric that is steered by colour, say, does not tell what a phrase is about.
+        return PhraseFit(model, products, None if index.run.blocks else likeness)
+
+    def _products(self, store: VectorStore) -> Callable[[np.ndarray], np.ndarray]:
+        slots = store.slots([sample.hash for sample in self._index.samples])
+        return lambda vector: store.products(vector)[slots]

@@ -1,6 +1,5 @@
 """One query under two metrics."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +12,19 @@ from dtgui.project.runs.run import Run
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import Hit, VectorIndex
 from dtgui.workflow.search.by_image import Query, rank_images
+from dtgui.workflow.search.finder import Finder, Found, UnknownWords
+from dtgui.workflow.search.readiness import reads_words
+from dtgui.workflow.search.search_query import SearchQuery
 from dtgui.workflow.search.text_explainer import Gloss, TextExplainer
+
+_READ_FROM = 5  # best hits, whose words show what a run has learned to look for
 
 
 @dataclass(frozen=True, slots=True)
 class Side:
     hits: list[Hit]
     ranks: dict[int, int | None]  # of the images on either side
+    problem: str = ""  # why it has no hits
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Explanation:
 @dataclass(frozen=True, slots=True)
 class Comparison:
     sides: list[Side]
-    trained_on: int  # how many of the query's images a learned metric has seen with their text
+    trained_on: int  # of the query's images, or for words of the hits, those that training saw
     reading: Explanation | None
 
 
@@ -52,24 +57,59 @@ def compare(
     held_out_only: bool,
     progress: Progress,
 ) -> Comparison:
+    if query.words:
+        return _compare_words(indexes, metrics, query.words, count, held_out_only, progress)
     used = [indexes.of(metric, progress) for metric in metrics]
     rankings = [rank_images(index, query, count, held_out_only, progress) for index in used]
     shown = {hit.id for ranking in rankings for hit in ranking.hits}
     sides = [Side(one.hits, {image: one.rank_of(image) for image in shown}) for one in rankings]
     trained_on = max((_seen(index, query) for index in used if index.run.learned), default=0)
-    reading = None
-    if transfer := next((index for index in reversed(used) if index.run.landmarks), None):
-        explainer = TextExplainer(transfer)
-        relevance = explainer.relevance(query, progress)
-        reading = Explanation(explainer, relevance, explainer.gloss(relevance))
+    transfer = next((index for index in reversed(used) if index.run.landmarks), None)
+    return Comparison(sides, trained_on, transfer and _explained(transfer, query, progress))
+
+
+def _compare_words(
+    indexes: IndexCache,
+    runs: Sequence[Run],
+    words: str,
+    count: int,
+    held_out_only: bool,
+    progress: Progress,
+) -> Comparison:
+    """By appearance alone. A side that makes nothing of the words says why."""
+    answers: list[Found | str] = []
+    trained_on, reading = 0, None
+    for run in runs:
+        if not reads_words(run):
+            answers.append(f"{run.title} on {run.features_title} features cannot read words.")
+            continue
+        finder = Finder(indexes.of(run, progress), None, held_out_only, progress)
+        finder.reads_texts = False
+        try:
+            answers.append(found := finder.find(SearchQuery(words)))
+        except UnknownWords as error:
+            answers.append(str(error))
+            continue
+        index, best = finder.index, tuple(hit.id for hit in found.hits(count))
+        if run.learned:
+            trained_on = max(trained_on, _seen(index, Query(best)))
+        if run.landmarks and best:
+            reading = _explained(index, Query(best[:_READ_FROM]), progress)
+    hits = [[] if isinstance(one, str) else one.hits(count) for one in answers]
+    shown = {hit.id for side in hits for hit in side}
+    sides = [
+        Side([], {}, one)
+        if isinstance(one, str)
+        else Side(best_hits, {image: one.rank_of(image) for image in shown})
+        for one, best_hits in zip(answers, hits, strict=True)
+    ]
     return Comparison(sides, trained_on, reading)
 
 
-def random_query(indexes: IndexCache) -> Query:
-    """A held-out image where there is one, as only those show what a metric can do."""
-    samples = indexes.samples()
-    pool = [sample for sample in samples if sample.held_out] or samples
-    return Query((random.choice(pool).id,) if pool else ())
+def _explained(index: VectorIndex, query: Query, progress: Progress) -> Explanation:
+    explainer = TextExplainer(index)
+    relevance = explainer.relevance(query, progress)
+    return Explanation(explainer, relevance, explainer.gloss(relevance))
 
 
 def _seen(index: VectorIndex, query: Query) -> int:

@@ -3,20 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 
 import numpy as np
 from scipy import sparse
 
 from dtgui.errors import DtguiError
-from dtgui.learners.transform_graph import OPS
-from dtgui.progress import Progress
+from dtgui.learners.linalg import chunks
+from dtgui.progress import Progress, Step
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content.samples import Sample
-from dtgui.project.project import Project
-from dtgui.project.runs.choice import likeliest_run
-from dtgui.project.runs.registry import runs_and_active
-from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import smallest
 from dtgui.workflow.index.extraction import derive_missing, extract_missing, feature_store
 from dtgui.workflow.index.vector_index import VectorIndex
@@ -29,14 +24,6 @@ _ROWS_AT_ONCE = 256
 class Gloss:
     words: list[str]
     landmarks: list[tuple[str, float]]  # each text with its relevance, the highest being 1
-
-
-def transfer_metric(project: Project, preferred: Run | None = None) -> Run:
-    """The metric to ask about words: only Distance Transfer links images to texts."""
-    runs, active = runs_and_active(project)
-    if found := likeliest_run(runs, preferred or active, attrgetter("landmarks")):
-        return found
-    raise DtguiError("This needs a metric that links images to words. Train DT-Cos or DT-Lin.")
 
 
 def features_of(index: VectorIndex, samples: Sequence[Sample], progress: Progress) -> VectorStore:
@@ -81,15 +68,18 @@ class TextExplainer:
     def relevance_of_topics(self, topics: np.ndarray) -> np.ndarray:
         return self._embedding.apply(topics, "topics", "relevance")
 
-    def weighted_relevance(self, topics: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """`relevance_of_topics(topics) @ weights`, worked out only where a weight is not zero."""
-        used, values = np.flatnonzero(weights), topics
-        for step in self._embedding.steps_between("topics", "relevance"):
-            arrays = (self._embedding.arrays[name] for name in step["inputs"][1:])
-            values = OPS[step["op"]](
-                values, *(one[..., used] if one.ndim else one for one in arrays)
-            )
-        return values @ weights[used]
+    def word_cosines(self, text: str, progress: Progress) -> np.ndarray | None:
+        """Of a text with the words expected of each image. None if no landmark has its words."""
+        query = self.encoder.encode([text]).toarray()[0]
+        fits = self.landmark_words @ query
+        if not fits.any():
+            return None
+        topics, lengths = self.topics(progress)
+        cosines = np.empty(len(topics), np.float32)
+        for part in chunks(len(topics)):
+            progress(Step("Searching", part.start, len(topics)))
+            cosines[part] = self.relevance_of_topics(topics[part]) @ fits
+        return cosines / np.maximum(lengths * np.linalg.norm(query), 1e-30)
 
     def relevance(self, query: Query, progress: Progress) -> np.ndarray:
         """How well each landmark text fits the query."""

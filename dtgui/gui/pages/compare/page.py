@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox
 
@@ -21,13 +22,17 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.imaging.decode import load_image
 from dtgui.progress import Progress
 from dtgui.project.runs.choice import baseline_of
+from dtgui.project.runs.run import Run
 from dtgui.workflow.search.by_image import Query
-from dtgui.workflow.search.comparison import Comparison, compare, random_query
+from dtgui.workflow.search.comparison import Comparison, compare
+from dtgui.workflow.search.typical import random_query, typical_query
 
 _MOST_REMEMBERED = 50
 
 
 class ComparePage(Panel):
+    asked = Signal()  # `query` is another
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._queries: list[Query] = []
@@ -36,12 +41,22 @@ class ComparePage(Panel):
         self.back = action(self, "&Back", partial(self._step, -1), "Alt+Left", "Ctrl+[")
         self.forward = action(self, "&Forward", partial(self._step, 1), "Alt+Right", "Ctrl+]")
         self.random = action(self, "Ran&dom query", self._choose_at_random, "Ctrl+R")
+        self.typical = action(self, "T&ypical query", self._choose_typical)
+        self.typical.setWhatsThis(
+            "The held-out image whose gain in right neighbours, from left to right, is the median."
+        )
         self.from_file = action(self, "Query with an image f&ile…", self._choose_file)
         self.from_file.setWhatsThis(
             "Query with an image from outside. Dropping or pasting works too."
         )
-        self.entries: list[Entry] = [self.back, self.forward, self.random, self.from_file]
-        self.held_out_only = QCheckBox("Held-out neighbours only")
+        self.entries: list[Entry] = [
+            self.back,
+            self.forward,
+            self.typical,
+            self.random,
+            self.from_file,
+        ]
+        self.held_out_only = QCheckBox("Held-out images only")
         self.count = choice("Neighbours shown", ((f"{n} nearest", n) for n in (12, 24, 48, 96)))
         self.card = QueryCard(session)
         self.sides = (SidePanel(session, "left"), SidePanel(session, "right"))
@@ -53,7 +68,8 @@ class ComparePage(Panel):
         tools = row(
             *(button_for(self.back, image="back"), button_for(self.forward, image="forward")),
             *(
-                button_for(self.random, "link"),
+                button_for(self.typical, "link", "Typical"),
+                button_for(self.random, "link", "Random"),
                 button_for(self.from_file, "link", "Outside image…"),
             ),
             *(STRETCH, self.held_out_only, 8, self.count),
@@ -62,6 +78,11 @@ class ComparePage(Panel):
         both = row((self.sides[0], 1), (self.sides[1], 1), spacing=GAP)
         self.lay_out(column(self.card, tools, (both, 1), spacing=6))
         session.query_requested.connect(self.ask_about)
+        session.runs_requested.connect(self._set_side_by_side)
+
+    @property
+    def words_shown(self) -> str:
+        return self.query.words if self.query else ""
 
     @property
     def query(self) -> Query | None:
@@ -71,16 +92,21 @@ class ComparePage(Panel):
         self.sides[1].grid.setFocus()
 
     def state(self) -> dict[str, Any]:
-        return {"query": list(self.query.ids[:100]) if self.query else []}
+        ids = list(self.query.ids[:100]) if self.query else []
+        return {"query": ids, "words": self.words_shown}
 
     def restore(self, state: dict[str, Any]) -> None:
-        if ids := state.get("query"):
-            self._queries, self._place = [Query(tuple(ids))], 0
+        query = Query(tuple(state.get("query", ())), words=state.get("words", ""))
+        if query != Query():
+            self._queries, self._place = [query], 0
 
     def ask_about(self, query: Query) -> None:
         if query != self.query:
             self._queries = [*self._queries[: self._place + 1], query][-_MOST_REMEMBERED:]
             self._place = len(self._queries) - 1
+        else:
+            self._queries[self._place] = query  # it may be known as typical now
+        self.asked.emit()
         if self.isVisible():
             self.catch_up()
         else:
@@ -100,20 +126,20 @@ class ComparePage(Panel):
         self.sides[1].run_box.offer(overview.runs, leading)
         metrics = [side.run_box.chosen for side in self.sides]
         options = (self.held_out_only.isChecked(), self.count.currentData())
-        return (self.query, metrics, options, overview.images_revision)
+        return (self.query, metrics, options, overview.images_revision, overview.group_id)
 
     def reload(self) -> None:
         allow(self.back, "" if self._place > 0 else "This is the first query.")
         allow(
             self.forward, "" if self._place < len(self._queries) - 1 else "This is the last query."
         )
-        metrics = [side.run_box.chosen for side in self.sides if side.run_box.chosen]
+        metrics = self._runs()
         if not metrics or not self.session.overview.counts["all"]:
             self.ask_for_training("Then see an image’s neighbours before and after learning.")
             return
         indexes = self.session.indexes
         if (query := self.query) is None:
-            self.ask(lambda _: random_query(indexes), self.ask_about)  # dropped if the user leaves
+            self._choose_typical()
             return
         count = self.count.currentData()
         held_out_only = self.held_out_only.isChecked()
@@ -145,7 +171,28 @@ class ComparePage(Panel):
     def _step(self, by: int) -> None:
         if self.isVisible():
             self._place = max(0, min(self._place + by, len(self._queries) - 1))
+            self.asked.emit()
             self.catch_up()
+
+    def _runs(self) -> list[Run]:
+        return [side.run_box.chosen for side in self.sides if side.run_box.chosen]
+
+    def _set_side_by_side(self, *runs: Run) -> None:
+        self.inputs()  # which fills the boxes
+        for side, run in zip(self.sides, runs, strict=True):
+            side.run_box.choose(run)
+        self.catch_up()
+
+    def _choose_typical(self) -> None:
+        if not self.isVisible():
+            self.session.page_requested.emit("compare")
+        indexes, runs, group = self.session.indexes, self._runs(), self.session.overview.group_id
+        if runs:  # the answer is dropped if the user leaves
+            self.ask(lambda p: typical_query(indexes, runs, group, p), self._show_typical)
+
+    def _show_typical(self, query: Query) -> None:
+        self._loaded_for = None
+        self.ask_about(query)
 
     def _choose_at_random(self) -> None:
         indexes = self.session.indexes

@@ -16,6 +16,7 @@ from dtgui.gui.widgets.images.picture import Picture
 from dtgui.gui.widgets.images.tile import category_names
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.text import Line, label, section, set_role, tooltip
+from dtgui.wording import counted
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.comparison import Comparison, Explanation
 from dtgui.workflow.search.text_explainer import Gloss
@@ -45,11 +46,12 @@ class QueryCard(QFrame):
         )
         self._words_title, self.words = label(role="small"), Chips(single_line=True)
         self.words.chosen.connect(session.words_requested.emit)
+        self.kind = section("Query")
         self.landmarks_title, self.landmarks = section(""), _LandmarkBars()
         self.categories.setMaximumWidth(170)  # the warning beside it matters more
         facts = row(self.categories, self.exposure, STRETCH)
         about = column(
-            section("Query"),
+            self.kind,
             self.title,
             facts,
             STRETCH,
@@ -67,10 +69,12 @@ class QueryCard(QFrame):
         self._query, self._reading = query, comparison.reading
         self._outside.show_image(picture)
         self._pictures.setCurrentIndex(picture is not None)
+        self._pictures.setVisible(not query.words)
         self.grid.set_shape(*((1, 1) if len(query.ids) == 1 else (2, 2)))
         self.grid.show_images(list(query.ids))
         if len(query.ids) == 1:
             self.grid.go_to(0)  # so that a category's key labels the query
+        self.kind.setText("A TYPICAL QUERY: THE MEDIAN GAIN" if query.typical else "QUERY")
         self.exposure.setText(_exposure(query, comparison.trained_on))
         set_role(self.exposure, "caution" if comparison.trained_on else "small")
         self.explain_neighbour(None)
@@ -82,9 +86,8 @@ class QueryCard(QFrame):
         if reading is None:
             self._show_gloss(Gloss([], []), "Show DT-Cos or DT-Lin to see the words behind it.", "")
         elif image is None:
-            self._show_gloss(
-                reading.gloss, "The metric reads this as", "Most relevant landmark texts"
-            )
+            words = "Its best results read as" if self._query.words else "The metric reads this as"
+            self._show_gloss(reading.gloss, words, "Most relevant landmark texts")
         else:
             queries.submit(Task(lambda p: reading.shared_with(image, p), self._show_shared), self)
 
@@ -105,6 +108,8 @@ class QueryCard(QFrame):
         if shown is not None:
             self.title.show_text(shown.text or shown.name)
             self.categories.show_text(category_names(shown, self._session.overview) or "Unlabelled")
+        elif query.words:
+            self.title.show_text(f"“{query.words}”")
         elif query.ids:
             self.title.show_text(f"The mean of {len(query.ids):,} images")
         else:
@@ -114,6 +119,9 @@ class QueryCard(QFrame):
 
 
 def _exposure(query: Query, trained_on: int) -> str:
+    if query.words:
+        seen = f"{counted(trained_on, 'result')} seen in training, which flatters the metric"
+        return seen if trained_on else "No result was trained on: a fair test"
     if not trained_on:
         return "From outside the project" if query.outside else "Never trained on: a fair test"
     some = f"{trained_on:,} of them were trained on" if len(query.ids) > 1 else "Trained on"

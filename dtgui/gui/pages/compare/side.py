@@ -3,13 +3,16 @@
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QApplication, QFrame
 
+from dtgui.encoders.image.catalogue import has_text_tower
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.run_box import RunBox
-from dtgui.gui.widgets.text import Line, set_role
+from dtgui.gui.widgets.source_weights import SourceWeights
+from dtgui.gui.widgets.text import Line, label, set_role
 from dtgui.project.content.images import ImageRow
+from dtgui.sources.labels import label_key
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.comparison import Side
 
@@ -32,12 +35,20 @@ class SidePanel(QFrame):
         self.grid.opens_on_double_click = False  # its first click has changed the images
         self.grid.clicked.connect(self._clicked)
         top = row(self.run_box, STRETCH, self.tally, margins=(0, 0, 14, 0))
-        self.setLayout(column(top, (self.grid, 1), spacing=2, margins=(10, 8, 1, 6)))
+        self.weights, self.problem = SourceWeights(session), label(role="muted", wrap=True)
+        self.problem.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        weights = row(self.weights, margins=(6, 0, 14, 0))
+        parts = (top, weights, (self.problem, 1), (self.grid, 1))
+        self.setLayout(column(*parts, spacing=2, margins=(10, 8, 1, 6)))
         session.rows.arrived.connect(self._count)
 
     def show_side(self, query: Query, side: Side) -> None:
         self._query, self._side = query, side
         self.grid.show_images([hit.id for hit in side.hits])
+        self.weights.show_run(self.run_box.chosen)
+        self.problem.setText(side.problem)
+        self.problem.setVisible(bool(side.problem))
+        self.grid.setVisible(not side.problem)
         self.mark(None)
 
     def mark(self, image: int | None) -> None:
@@ -52,20 +63,40 @@ class SidePanel(QFrame):
         if not self.isVisible():
             return
         rows = self._session.rows
-        asking = filter(None, map(rows.get, self._query.ids[:_MOST_QUERY_ROWS]))
-        self._categories = {category for one in asking for category in one.categories}
+        self._categories = self._right_categories()
         judged = [self._judge(one) for one in map(rows.get, self.grid.ids) if one]
         labelled = len(judged) - judged.count(None)
-        whose = "a category" if len(self._query.ids) > 1 else "its category"
+        whose = "share a category" if len(self._query.ids) > 1 else "share its category"
         among = f"{labelled} labelled" if labelled < len(judged) else f"{labelled}"
-        tally = f"{judged.count(True)} of {among} share {whose}" if labelled else ""
+        tally = f"{judged.count(True)} of {among}" if labelled else ""
+        if self._query.words:
+            tally = " · ".join(filter(None, [self._reader(), tally and f"{tally} right"]))
+        elif tally:
+            tally += f" {whose}"
         self.tally.setText(f"That image ranks #{self._marked:,} here" if self._marked else tally)
         set_role(self.tally, "link" if self._marked else "muted")
 
+    def _right_categories(self) -> set[int]:
+        """In the chosen label group: the query's own, or the one that its words name."""
+        group, query = self._session.overview.categories, self._query
+        if query.words:
+            return {
+                one.id for one in group.values() if label_key(one.name) == label_key(query.words)
+            }
+        asking = filter(None, map(self._session.rows.get, query.ids[:_MOST_QUERY_ROWS]))
+        return {category for one in asking for category in one.known & group.keys()}
+
+    def _reader(self) -> str:
+        run = self.run_box.chosen
+        if run is None or self._side.problem:
+            return ""
+        if not run.uses_text:
+            return "General model alone"
+        return "With your texts" if has_text_tower(run.features) else "Your texts alone"
+
     def _judge(self, image: ImageRow) -> bool | None:
-        if not (self._categories and image.categories):
-            return None
-        return not self._categories.isdisjoint(image.categories)
+        known = image.known & self._session.overview.categories.keys()
+        return not self._categories.isdisjoint(known) if self._categories and known else None
 
     def _caption(self, position: int, image: ImageRow) -> Caption:
         distance = self._side.hits[position].value

@@ -9,13 +9,14 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from dtgui.gui.pages.label.browser import Browser
+from dtgui.gui.pages.label.search_view import SearchView
 from dtgui.gui.pages.label.suggestions import Suggestions
-from dtgui.gui.pages.label.word_results import WordResults
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import GAP, card, row
 from dtgui.project.content.filters import SHOWN, Filter, Order
+from dtgui.workflow.search.search_query import SearchQuery
 
 _Key = QKeySequence.StandardKey
 
@@ -27,7 +28,7 @@ class LabelPage(QWidget):
         super().__init__()
         self._session = session
         self.browser = Browser(session, add_pair)
-        self.words = WordResults(session, self._back)
+        self.words = SearchView(session, self._back)
         self.suggestions = Suggestions(session, self._back)
         self.inspector = Inspector(session)
         self._views = QStackedWidget()
@@ -49,18 +50,31 @@ class LabelPage(QWidget):
             *self.browser.sorting.entries,
         ]
         self._views.currentChanged.connect(self.view_changed)
+        self.words.query_changed.connect(self.view_changed)
         session.words_requested.connect(self._search)
+        session.examples_given.connect(self._take_examples)
         session.suggestions_requested.connect(self._suggest)
         session.image_added.connect(self._reveal)
         session.filter_requested.connect(self._show_filter)
 
     @property
     def obeys_filter(self) -> bool:
-        return self._views.currentWidget() is self.browser
+        return self._views.currentWidget() in (self.browser, self.words)
+
+    @property
+    def words_shown(self) -> str:
+        return self.words.query.text if self._views.currentWidget() is self.words else ""
 
     def browse(self, chosen: Filter) -> None:
-        self._views.setCurrentWidget(self.browser)
+        """Search results that are in sight stay, and are narrowed."""
+        if not self.words.isVisible():
+            self._views.setCurrentWidget(self.browser)
         self.browser.show_filter(chosen)
+
+    def drop_words(self) -> None:
+        """The search box was emptied. The keys stay with it."""
+        if self._views.currentWidget() is self.words and not self.words.query.like:
+            self._views.setCurrentWidget(self.browser)
 
     def take_focus(self) -> None:
         view: Any = self._views.currentWidget()
@@ -103,8 +117,19 @@ class LabelPage(QWidget):
         self._open(self.browser)
 
     def _search(self, words: str) -> None:
-        self.words.search(words)
-        self._open(self.words)
+        if words or self.words.isVisible():
+            self.words.reword(words)
+        if words:
+            self._open(self.words)
+
+    def _take_examples(self, images: tuple[int, ...], liked: bool) -> None:
+        """They refine the search that is in sight, or else begin one."""
+        query = self.words.query if self.words.isVisible() else SearchQuery()
+        if liked or not query.is_empty:
+            self.words.search(query.refined(images, liked))
+            self._open(self.words)
+        else:
+            self._session.informed.emit("“Not this” refines a search. Search for something first.")
 
     def _suggest(self, category: int) -> None:
         self.suggestions.start(category)

@@ -103,6 +103,12 @@ class ImageGrid(QListView):
             )
             self.scrollTo(index)
 
+    def select_first(self, count: int) -> None:
+        self._touched = True
+        first = QItemSelection(self._model.index(0), self._model.index(count - 1))
+        self.selectionModel().select(first, self.selectionModel().SelectionFlag.ClearAndSelect)
+        self.setFocus()
+
     def show_place(self, position: int) -> None:
         """Scroll there without selecting, as the image at that position may be another now."""
         index = self._model.index(min(position, len(self.ids) - 1))

@@ -1,0 +1,118 @@
+"""How well a phrase fits each image: the general model's score, corrected by the user's words.
+
+Each correction is weighted by the evidence for it, so that a few pairs do no harm. The constants
+were chosen on folds of training files; docs/method.md gives the formulas.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtgui.scoring.neighbours import smallest
+from dtgui.scoring.word_model import WordModel
+
+_MOST_TERMS = 16  # of a long phrase, the rarest
+
+# A term that an image's text would lack counts against it. One that is likely enough counts no
+# further, which leaves the order among such images to the general model.
+_TERMS_WEIGHT = 0.7
+_LIKELY_ENOUGH = 0.4
+_LEAST_CHANCE = 0.05
+
+_WHOLE_WEIGHT = 0.45
+_ENOUGH_USES = 7.5  # texts with the whole phrase, at which it gets half its weight
+
+_FEEDBACK_WEIGHT = 3.0
+_ENOUGH_PAIRS = 250  # at which feedback gets half its weight
+_KNOWN_DISCOUNT = 0.7  # known words need little feedback
+_SHORT_PHRASE = 30  # bytes. A longer one asks for details, which feedback would blur
+_BEST_IMAGES = 15
+_ALIKE_ENOUGH = 0.8
+
+
+@dataclass(frozen=True)
+class Phrase:
+    text: str
+    terms: np.ndarray  # the columns of those of its terms that the training texts have
+    known: float  # their share of all its terms
+
+
+@dataclass(frozen=True)
+class PhraseFit:
+    """The two functions give a value for every image of the collection."""
+
+    model: WordModel
+    products: Callable[[np.ndarray], np.ndarray]  # of the images' codes with a query vector
+    likeness: Callable[[np.ndarray], np.ndarray] | None  # to some rows, under the learned metric
+
+    def by_words(self, phrase: Phrase) -> np.ndarray:
+        """The geometric mean of the chances that an image's text would have each term."""
+        chances = np.clip([self._expected(uses) for uses in self._uses(phrase)], 0, None)
+        return np.exp(np.log(chances + _LEAST_CHANCE).mean(axis=0))
+
+    def with_general(self, phrase: Phrase, cosines: np.ndarray, of_pairs: np.ndarray) -> np.ndarray:
+        """From the general model's cosines for the collection, and for the training pairs."""
+        scores = standardised(cosines)
+        of_pairs = (of_pairs - cosines.mean()) / max(cosines.std(), 1e-12)
+        if len(phrase.terms):
+            uses = self._uses(phrase)
+            whole = uses.prod(axis=0)
+            weight = phrase.known * self._trust(whole, of_pairs) / len(uses) ** 1.5
+            scores += _WHOLE_WEIGHT * weight * standardised(self._expected(whole))
+            scores += _term_evidence(uses, [self._expected(one) for one in uses])
+            of_pairs += _term_evidence(uses, [self._left_out(one) for one in uses])
+        weight = _FEEDBACK_WEIGHT * len(of_pairs) / (len(of_pairs) + _ENOUGH_PAIRS)
+        weight *= 1 - _KNOWN_DISCOUNT * phrase.known
+        weight *= (_SHORT_PHRASE / max(len(phrase.text.encode()), _SHORT_PHRASE)) ** 2
+        scores += weight * np.minimum(self._expected(self._translation(of_pairs)), _ALIKE_ENOUGH)
+        if self.likeness is not None:
+            best = smallest(-scores, _BEST_IMAGES)
+            alike = standardised(self.likeness(best))
+            scores += weight * np.minimum(alike / max(alike[best].mean(), 1), _ALIKE_ENOUGH)
+        return scores
+
+    def _uses(self, phrase: Phrase) -> np.ndarray:
+        """For each term, which pairs have it."""
+        counts = np.diff(self.model.pair_terms.indptr)[phrase.terms]
+        columns = self.model.pair_terms[:, phrase.terms[smallest(counts, _MOST_TERMS)]]
+        return (columns.toarray().T > 0).astype(np.float32)
+
+    def _expected(self, target: np.ndarray) -> np.ndarray:
+        return self.products(self.model.query_vector(target)) + target.mean()
+
+    def _left_out(self, target: np.ndarray) -> np.ndarray:
+        return self.model.left_out(target) + target.mean()
+
+    def _trust(self, whole: np.ndarray, general: np.ndarray) -> float:
+        """From 0 to 4: how much better than the general model the words find the phrase's pairs."""
+        if not (count := whole.sum()):
+            return 0.0
+        words, rival = (
+            max(_average_precision(scores, whole) - whole.mean(), 0)
+            for scores in (self._left_out(whole), general)
+        )
+        return count / (count + _ENOUGH_USES) * (2 * words / (words + rival + 0.02)) ** 2
+
+    def _translation(self, of_pairs: np.ndarray) -> np.ndarray:
+        """How much each pair has of the terms that mark the pairs which fit best; theirs is 1."""
+        terms = self.model.pair_terms
+        best = smallest(-of_pairs, max(3, round(0.55 * len(of_pairs) ** 0.5)))
+        marked = np.maximum(terms[best].mean(axis=0) - terms.mean(axis=0), 0) ** 3
+        target = terms @ marked
+        return target / max(target[best].mean(), 1e-12)
+
+
+def standardised(scores: np.ndarray) -> np.ndarray:
+    return (scores - scores.mean()) / max(scores.std(), 1e-12)
+
+
+def _term_evidence(uses: np.ndarray, chances: list[np.ndarray]) -> np.ndarray:
+    counts = uses.sum(axis=1)
+    logs = np.log(np.clip(chances, 0, _LIKELY_ENOUGH) + _LEAST_CHANCE)
+    return _TERMS_WEIGHT * (counts / (counts + 1)) @ logs / len(uses) ** 0.5
+
+
+def _average_precision(scores: np.ndarray, right: np.ndarray) -> float:
+    ranks = np.flatnonzero(right[np.argsort(-scores)]) + 1
+    return float(np.mean(np.arange(1, len(ranks) + 1) / ranks))
