@@ -66,7 +66,7 @@ def test_keys_counts_and_the_inspector_follow_the_chosen_group(shop):
     assert groups(shop, 0) == groups(shop, 8) == {"type": {"balls"}, "colour": {"blue"}}
     shop.reopen()
     assert shop.sidebar.group.currentText() == "colour"
-    shop.press("F6")
+    shop.press("Ctrl+J")
     assert shop.counts()["balls"] == 6
 
 
@@ -98,7 +98,7 @@ def test_a_group_is_added_renamed_made_single_choice_and_deleted(shop):
 def test_predictions_are_marked_filtered_sorted_and_confirmed(shop):
     predict(shop, "red", {8: 0.999, 9: 0.61, 10: 0.8})
     assert "Predicted" not in shop.counts()
-    shop.press("F6")
+    shop.press("Ctrl+J")
     shop.click_sidebar("Predicted")
     shop.pick(shop.label.browser.sorting.box, "By confidence")
     assert listed(shop) == [9, 10, 8]
@@ -172,7 +172,7 @@ def test_a_long_list_shows_its_start_first_and_an_edit_lists_nothing(shop, monke
 
 
 def test_the_next_unlabelled_image_is_found_out_of_sight(shop):
-    shop.press("F6")
+    shop.press("Ctrl+J")
     shop.label.browser.size_slider.setValue(360)
     grid = shop.label.browser.grid
     shop.settle()
@@ -201,6 +201,6 @@ def test_the_sidebar_marks_its_filter_only_where_it_is_in_force(trained):
     assert not trained.map.canvas.scene.colour_of.any()
     with trained.project.editing("Predict") as edit:
         edit.execute("UPDATE labels SET origin = 'predicted' WHERE category = ?", (boxes,))
-    trained.press("F6")
+    trained.press("Ctrl+J")
     scene = trained.map.canvas.scene
     assert scene.colour_of.all() and scene.predicted.sum() == 16

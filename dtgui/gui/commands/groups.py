@@ -19,7 +19,7 @@ class GroupCommands(QObject):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._parent = session, parent
-        self.next = action(self, "Ne&xt group", self._choose_next, "F6")
+        self.next = action(self, "Ne&xt group", self._choose_next, "Ctrl+J")
         self.new = action(self, "New &group…", self._new)
         self.rename = action(self, "Rename the gr&oup…", self._rename)
         self.multiple = action(self, "Allow se&veral labels an image", self._switch_kind)
