@@ -3,9 +3,12 @@
 import io
 import os
 import pkgutil
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from dtgui.cli.console import tell
 from dtgui.cli.parser import COMMANDS, build_parser
@@ -20,7 +23,7 @@ def run_command(arguments: Sequence[str]) -> int:
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _second_interrupt_kills():
             warnings.simplefilter("always", DtguiWarning)
             warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
             parsed = build_parser().parse_args(arguments)
@@ -41,3 +44,21 @@ def run_command(arguments: Sequence[str]) -> int:
         tell(f"Error: dtgui met a fault of its own ({error!r}). See {log_exception(error)}.")
         return 1
     return 0
+
+
+@contextmanager
+def _second_interrupt_kills() -> Iterator[None]:
+    """The first Ctrl+C tidies up. A second ends the program at once, which a project survives."""
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        if signal.getsignal(signal.SIGINT) is interrupt:
+            signal.signal(signal.SIGINT, signal.default_int_handler)

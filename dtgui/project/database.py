@@ -2,8 +2,8 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from dtgui.atomic import replacing
@@ -36,6 +36,7 @@ class Database:
         self._idle: list[sqlite3.Connection] = []
         self._writer: sqlite3.Connection | None = None
         self.write_turn = threading.RLock()
+        self.around_writing: Callable[[], AbstractContextManager[None]] = nullcontext
         try:
             self.version = self._checked_version()
         except DtguiError:
@@ -64,7 +65,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """Yield the writer inside a transaction, which is on disk when the block ends."""
-        with self.write_turn, self._plain_errors():
+        with self.write_turn, self._plain_errors(), self.around_writing():
             if self._writer is None:
                 self._writer = self._connect()
             try:
@@ -89,7 +90,14 @@ class Database:
 
     def check_integrity(self) -> None:
         with self.reading() as connection:
-            (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+            try:
+                (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+            except UnicodeDecodeError:  # SQLite's message quotes the damage
+                verdict = ""
+            except sqlite3.OperationalError as error:
+                if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
+                    raise
+                verdict = ""
         if verdict != "ok":
             raise DtguiError(f"{self.path} is damaged. Restore it from a backup.")
 

@@ -18,6 +18,7 @@ from dtgui.project.history import History
 from dtgui.project.migrations.runner import backup_path, migrate
 from dtgui.project.readers import announced_as_reader
 from dtgui.project.schema import FORMAT_VERSION
+from dtgui.project.soundness import Soundness
 from dtgui.project.sql import storable
 
 DATABASE_NAME = "project.sqlite"
@@ -51,13 +52,15 @@ class Project:
         self._made_folder = not self.folder.exists()
         self._lock: filelock.BaseFileLock | None = None
         self._held = ExitStack()
-        self.cache = self.folder / "cache"
+        # What is worked out goes to `cache`, which is elsewhere if this one cannot be written.
+        self.cache = self.own_cache = self.folder / "cache"
         self.runs_folder = self.encoder_folder = self.folder / "metrics"
         if self.is_new:
             self._create()
         elif not is_project(self.folder):
             raise DtguiError(f"There is no dtgui project at {self.folder}.")
         self.database = Database(self.folder / DATABASE_NAME)
+        self._soundness = Soundness(self.database, self.own_cache)
         self.history = History(self.database)
         self._stored_folder = lru_cache(maxsize=4096)(self._relative_folder)
         try:
@@ -67,6 +70,7 @@ class Project:
                 self._held.enter_context(announced_as_reader(self.cache))
             else:
                 self.cache = self._scratch / "cache"
+            self._verify()
             if self.database.version < FORMAT_VERSION:
                 self._migrate()
         except BaseException:
@@ -135,6 +139,8 @@ class Project:
             return bool(found.fetchone()[0])
 
     def close(self) -> None:
+        if self._lock is not None:
+            self._soundness.seal()
         self.database.close()
         if self._lock is not None:
             self._lock.release()
@@ -172,8 +178,12 @@ class Project:
         if self.database.path.parent == self.folder:
             self.database.switch_to_copy(self._scratch / DATABASE_NAME)
 
+    def _verify(self) -> None:
+        self._soundness.verify(may_seal=self.cache == self.own_cache)
+        if self.writable:
+            self.database.around_writing = self._soundness.writing
+
     def _migrate(self) -> None:
-        self.database.check_integrity()
         if self.writable:
             self.database.back_up(backup_path(self.database))
         else:

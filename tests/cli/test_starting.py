@@ -74,3 +74,19 @@ def test_an_interruption_and_a_lack_of_memory_are_no_faults(command, monkeypatch
 def test_every_public_name_loads():
     assert all(callable(getattr(dtgui, name)) for name in dtgui.__all__)
     assert not hasattr(dtgui, "absent")
+
+
+# A command whose clean-up is slow, and which is interrupted again in the middle of it.
+INTERRUPTED_TWICE = """
+import atexit, signal, sys
+from dtgui.cli import content, main
+content.list_ = lambda _: signal.raise_signal(signal.SIGINT)
+atexit.register(signal.raise_signal, signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.exit(main.run_command(["list", "project"]))
+"""
+
+
+def test_a_second_interrupt_prints_no_traceback():
+    run = subprocess.run([sys.executable, "-c", INTERRUPTED_TWICE], capture_output=True, text=True)
+    assert (run.stderr, run.returncode != 0) == ("Stopped.\n", True)

@@ -1,19 +1,33 @@
 import os
+import random
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from dtgui import DtguiError, Project, evaluate, train
+from dtgui.project import soundness
+from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content import edits
 from dtgui.project.content.images import rejected_ids
-from dtgui.project.database import ReadOnlyProject
-from tests.project.looking import category, files, ids, labels, rows
+from dtgui.project.content.probe import content_hash
+from dtgui.project.database import Database, ReadOnlyProject
+from dtgui.project.settings import remember
+from tests.project.looking import category, draw, files, ids, image_file, labels, rows
 
 
 def _run_sql(path, statement):
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(statement)
+
+
+def _zero_last_page(path):
+    before = path.stat()
+    with path.open("r+b") as stream:
+        stream.seek(-4096, os.SEEK_END)
+        stream.write(bytes(4096))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns + 1))  # some clocks tick slowly
 
 
 @pytest.mark.parametrize("access", ["read", "write", "create"])
@@ -43,12 +57,52 @@ def test_a_damaged_project_says_so_and_is_not_written(imported_folder, damage):
     assert database.read_bytes() == damaged
 
 
-def test_the_integrity_check_finds_damage_that_opening_does_not(imported_folder):
-    with (imported_folder / "project.sqlite").open("r+b") as stream:
-        stream.seek(-4096, os.SEEK_END)
-        stream.write(bytes(4096))
-    with Project(imported_folder) as project, pytest.raises(DtguiError, match="damaged"):
-        project.database.check_integrity()
+def test_no_flipped_bit_is_read_as_sound(imported_folder):
+    database, rng = imported_folder / "project.sqlite", random.Random(0)
+    whole = database.read_bytes()
+    for place in (whole.index(b"round red balls"), *rng.sample(range(100, len(whole)), 40)):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << rng.randrange(8)
+        database.write_bytes(damaged)
+        with pytest.raises(DtguiError, match="damaged"):
+            Project(imported_folder, rng.choice(("read", "write")))
+    database.write_bytes(whole)
+    Project(imported_folder).close()
+
+
+def test_without_its_seal_a_database_is_checked_in_full(imported_folder):
+    shutil.rmtree(imported_folder / "cache")
+    _zero_last_page(imported_folder / "project.sqlite")
+    with pytest.raises(DtguiError, match="damaged"):
+        Project(imported_folder, "read")
+
+
+def test_an_edit_by_another_sqlite_client_is_no_damage(imported_folder):
+    _run_sql(imported_folder / "project.sqlite", "UPDATE images SET text = 'by hand'")
+    with Project(imported_folder) as project:
+        assert rows(project)["balls_00"].text == "by hand"
+
+
+def test_a_large_database_is_checked_only_when_another_has_written_it(imported_folder, monkeypatch):
+    monkeypatch.setattr(soundness, "CHECKSUMMED_BYTES", 0)
+    checks, check = [], Database.check_integrity
+    monkeypatch.setattr(Database, "check_integrity", lambda self: checks.append(check(self)))
+    with Project(imported_folder) as project:
+        edits.add_label_by_name(project, ids(project, "balls_00"), "new")
+        Project(imported_folder, "read").close()
+    Project(imported_folder).close()
+    assert len(checks) == 1
+    _zero_last_page(imported_folder / "project.sqlite")
+    with pytest.raises(DtguiError, match="damaged"):
+        Project(imported_folder, "read")
+
+
+def test_damage_while_the_project_is_open_is_not_sealed_in(imported_folder):
+    with Project(imported_folder) as project:
+        remember(project, "view", {"page": "map"})
+        _zero_last_page(imported_folder / "project.sqlite")
+    with pytest.raises(DtguiError, match="damaged"):
+        Project(imported_folder, "read")
 
 
 def test_the_integrity_check_passes_a_project_with_rejected_suggestions(imported_project):
@@ -106,3 +160,23 @@ def test_a_read_only_project_says_so_and_still_gives_figures(trained_folder, mon
         with pytest.raises(ReadOnlyProject):
             train(project)
     assert files(trained_folder) == before
+
+
+def test_a_read_only_project_uses_its_cache_and_reads_changed_files(trained_folder, monkeypatch):
+    with Project(trained_folder) as project:
+        evaluate(project)
+        changed = draw(image_file(project, "balls_01"), 0, "stripes")
+    before, computed, add = files(trained_folder), set(), VectorStore.add
+
+    def watched(store, keys, vectors):
+        computed.update(keys)
+        add(store, keys, vectors)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+        patch.setattr(VectorStore, "add", watched)
+        with Project(trained_folder, "read") as project:
+            figures = evaluate(project)
+    assert (computed, files(trained_folder)) == ({content_hash(changed)}, before)
+    with Project(trained_folder) as project:
+        assert evaluate(project) == figures

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -52,3 +53,31 @@ def test_deleting_a_store_in_use_gives_a_plain_message(store):
     assert not store.intact()
     with pytest.raises(CacheLost):
         store.take(store.slots(["a"]))
+
+
+@pytest.mark.parametrize("always_checked", [0, 10**6])
+def test_a_shard_with_any_byte_changed_is_left_out(store, monkeypatch, always_checked):
+    monkeypatch.setattr(vector_store, "ALWAYS_CHECKED_BYTES", always_checked)
+    first = min(store.folder.iterdir())
+    whole = first.read_bytes()
+    assert "b" in VectorStore(store.folder, 3)
+    for place in range(len(whole)):
+        first.write_bytes(whole[:place] + bytes([whole[place] ^ 128]) + whole[place + 1 :])
+        os.utime(first, ns=(0, place))  # some clocks tick slowly
+        assert [key in VectorStore(store.folder, 3) for key in "bc"] == [False, True]
+
+
+def test_a_large_store_is_read_through_only_once(store, monkeypatch):
+    monkeypatch.setattr(vector_store, "ALWAYS_CHECKED_BYTES", 0)
+    checked = []
+    monkeypatch.setattr(vector_store, "verify_shard", lambda path, _: checked.append(path))
+    assert [VectorStore(store.folder, 3).size for _ in range(3)] == [5, 5, 5]
+    assert len(checked) == 2
+
+
+def test_a_shard_of_format_1_is_kept_while_its_rows_fit_their_norms(store):
+    first = min(store.folder.iterdir())
+    old = first.rename(first.with_name("000000000-0a1b2c3d.vectors"))
+    assert "b" in VectorStore(store.folder, 3)
+    old.write_bytes(old.read_bytes()[:-4] + bytes(4))
+    assert "b" not in VectorStore(store.folder, 3)

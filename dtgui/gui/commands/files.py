@@ -1,5 +1,6 @@
 """Getting images into the project, keeping track of their files, and getting results out."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -68,13 +69,8 @@ class FileCommands(QObject):
         dialog.open()
 
     def check_quietly(self) -> None:
-        """Look for damage, and for image files that have changed or gone, while the user works."""
-        project = self._session.project
-
-        def check(progress: Progress) -> FileCheck:
-            project.database.check_integrity()
-            return check_files(project, progress)
-
+        """Look for image files that have changed or gone, while the user works."""
+        check = partial(check_files, self._session.project)
         self._session.upkeep.submit(Task(check, self._checked), "files")
 
     def _checked(self, found: FileCheck) -> None:

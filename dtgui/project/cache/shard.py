@@ -1,6 +1,9 @@
 """One file of a vector store: keys, squared norms, and then the rows."""
 
+import io
 import mmap
+import uuid
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +13,7 @@ import numpy as np
 from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
 
+SUFFIX = ".vectors"
 _ALIGNMENT = 64
 
 
@@ -38,13 +42,31 @@ class Shard:
         return np.frombuffer(mapped, "<f4", offset=self.offset).reshape(len(self.squared_norms), -1)
 
 
-def write_shard(path: Path, keys: Sequence[str], rows: np.ndarray) -> None:
-    rows = np.ascontiguousarray(rows, "<f4")
+def write_shard(folder: Path, first: int, keys: Sequence[str], rows: np.ndarray) -> Path:
+    """Its name holds its place in the store, and its checksum."""
+    rows, head = np.ascontiguousarray(rows, "<f4"), io.BytesIO()
+    np.save(head, np.array(keys, "S"))
+    np.save(head, _squared_norms(rows))
+    head.write(bytes(-head.tell() % _ALIGNMENT))
+    checksum = zlib.crc32(rows.data, zlib.crc32(head.getvalue()))
+    path = folder / f"{first:09}-{uuid.uuid4().hex[:8]}-{checksum:08x}{SUFFIX}"
     with replacing(path) as stream:
-        np.save(stream, np.array(keys, "S"))
-        np.save(stream, np.einsum("ij,ij->i", rows, rows))
-        stream.write(bytes(-stream.tell() % _ALIGNMENT))
+        stream.write(head.getvalue())
         stream.write(rows.data)
+    return path
+
+
+def verify_shard(path: Path, dimensions: int) -> None:
+    """Raises ValueError if it is damaged."""
+    parts = path.stem.split("-")
+    if len(parts) == 3:
+        sound = f"{zlib.crc32(path.read_bytes()):08x}" == parts[2]
+    else:  # format 1 had no checksum, and extracting again can take hours
+        shard, _ = read_shard(path, 0, dimensions)
+        with np.errstate(all="ignore"):
+            sound = np.allclose(_squared_norms(shard.rows()), shard.squared_norms, 1e-5, 0)
+    if not sound:
+        raise ValueError("the shard is damaged")
 
 
 def read_shard(path: Path, first: int, dimensions: int) -> tuple[Shard, list[str]]:
@@ -54,3 +76,7 @@ def read_shard(path: Path, first: int, dimensions: int) -> tuple[Shard, list[str
     if path.stat().st_size != offset + 4 * len(keys) * dimensions:
         raise ValueError("the shard is incomplete")
     return Shard(path, first, norms, offset), list(map(bytes.decode, keys.tolist()))
+
+
+def _squared_norms(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)

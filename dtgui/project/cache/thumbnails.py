@@ -19,7 +19,7 @@ def thumbnail(project: Project, stored_path: str, content_hash: str, side: int) 
         with suppress(ImageError):  # the cache may still show a file that is missing
             return load_image(path, side)
     with suppress(ImageError):
-        return load_image(_cached(project, content_hash), side)
+        return load_image(_cached(project.own_cache, content_hash), side)
     picture = load_image(path, THUMBNAIL_SIDE)
     keep_thumbnail(project, path, content_hash, picture)
     picture.thumbnail((side, side), Image.Resampling.LANCZOS)
@@ -27,7 +27,9 @@ def thumbnail(project: Project, stored_path: str, content_hash: str, side: int) 
 
 
 def keep_thumbnail(project: Project, path: Path, content_hash: str, picture: Image.Image) -> None:
-    target = _cached(project, content_hash)
+    if project.cache != project.own_cache:
+        return
+    target = _cached(project.cache, content_hash)
     partial = target.with_suffix(f".{uuid.uuid4().hex[:8]}")
     with suppress(OSError):  # without the cache, browsing is only slower
         if path.stat().st_size >= _WORTH_KEEPING_BYTES:
@@ -36,5 +38,5 @@ def keep_thumbnail(project: Project, path: Path, content_hash: str, picture: Ima
             partial.replace(target)
 
 
-def _cached(project: Project, content_hash: str) -> Path:
-    return project.cache / "thumbnails" / content_hash[:2] / f"{content_hash}.jpg"
+def _cached(cache: Path, content_hash: str) -> Path:
+    return cache / "thumbnails" / content_hash[:2] / f"{content_hash}.jpg"

@@ -5,26 +5,36 @@ its work, several processes can share a store, and none of it has to fit in memo
 """
 
 import threading
-import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count, repeat
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
 from dtgui.errors import DtguiError
 from dtgui.parallel import ordered_map, single_threaded_libraries
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.cache.shard import Shard, read_shard, write_shard
+from dtgui.project.cache.shard import SUFFIX, Shard, read_shard, verify_shard, write_shard
+from dtgui.project.project import Project
+from dtgui.project.seal import file_stamp, read_seal, write_seal
 
 SHARD_ROWS = 1024
 HELD_BYTES = 220 * 10**6  # a searched store this small stays in memory: 100,000 learned vectors
-_SUFFIX = ".vectors"
+# A larger store is sealed once it is checked, so that the next command need not read it twice.
+ALWAYS_CHECKED_BYTES = 64 * 10**6
+
+
+def open_store(project: Project, place: str, dimensions: int) -> "VectorStore":
+    """The store at this place in the cache. A read-only project's is added to elsewhere."""
+    kept = None if project.cache == project.own_cache else project.own_cache / place
+    return VectorStore(project.cache / place, dimensions, kept)
 
 
 class VectorStore:
-    def __init__(self, folder: Path, dimensions: int) -> None:
+    def __init__(self, folder: Path, dimensions: int, kept: Path | None = None) -> None:
+        """`kept` is a folder with more shards, which is only read."""
         self.folder = folder
         self.dimensions = dimensions
         self._shards: list[Shard] = []
@@ -32,9 +42,10 @@ class VectorStore:
         self.size = 0
         self._changing = threading.Lock()
         self.release()
-        for path in sorted(folder.glob(f"*{_SUFFIX}")):
-            with suppress(OSError, ValueError, EOFError):  # a damaged shard is computed again
-                self._admit(path)
+        for place in filter(None, (kept, folder)):
+            for path in _sound_shards(place, dimensions, writable=place == folder):
+                with suppress(OSError, ValueError, EOFError):
+                    self._admit(path)
 
     def __contains__(self, key: str) -> bool:
         return key in self._slots
@@ -47,13 +58,11 @@ class VectorStore:
         return np.fromiter(map(self._slots.get, keys, repeat(-1)), np.int64, len(keys))
 
     def add(self, keys: Sequence[str], rows: np.ndarray) -> None:
-        path = self.folder / f"{self.size:09}-{uuid.uuid4().hex[:8]}{_SUFFIX}"
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise DtguiError(f"Cannot write {self.folder}: {error.strerror}.") from error
-        write_shard(path, keys, rows)
-        self._admit(path)
+        self._admit(write_shard(self.folder, self.size, keys, rows))
 
     def squared_norms(self) -> np.ndarray:
         return np.concatenate([np.empty(0, "f4"), *(one.squared_norms for one in self._shards)])
@@ -107,3 +116,28 @@ class VectorStore:
             self._shards.append(shard)
             self._slots.update(zip(keys, count(self.size)))
             self.size = shard.end
+
+
+def _sound_shards(folder: Path, dimensions: int, writable: bool) -> list[Path]:
+    """A damaged one is deleted, and its vectors are then worked out again."""
+    stamps, size = {}, 0
+    for path in sorted(folder.glob(f"*{SUFFIX}")):
+        with suppress(OSError):
+            stamps[path] = f"{path.name} {file_stamp(path)}"
+            size += path.stat().st_size
+    large, seal = size > ALWAYS_CHECKED_BYTES, folder / "shards.seal"
+    sealed = set(read_seal(seal).splitlines()) if large else set()
+    due = [path for path, stamp in stamps.items() if stamp not in sealed]
+    for path in due:
+        try:
+            verify_shard(path, dimensions)
+        except OSError:
+            del stamps[path]
+        except (ValueError, EOFError, SyntaxError, TokenError):  # the last two from NumPy's header
+            del stamps[path]
+            if writable:
+                with suppress(OSError):
+                    path.unlink()
+    if large and due and writable:
+        write_seal(seal, "\n".join(stamps.values()))
+    return list(stamps)

@@ -13,7 +13,7 @@ from dtgui.errors import DtguiError, warn
 from dtgui.imaging.decode import ImageError
 from dtgui.parallel import single_threaded_libraries
 from dtgui.progress import Progress, Step
-from dtgui.project.cache.vector_store import SHARD_ROWS, VectorStore
+from dtgui.project.cache.vector_store import SHARD_ROWS, VectorStore, open_store
 from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project
 from dtgui.wording import counted
@@ -29,7 +29,7 @@ def make_ready(extractor: ImageEncoder, progress: Progress) -> None:
 
 
 def feature_store(project: Project, extractor: ImageEncoder) -> VectorStore:
-    return VectorStore(project.cache / "features" / extractor.key(), extractor.dimensions)
+    return open_store(project, f"features/{extractor.key()}", extractor.dimensions)
 
 
 def extract_missing(

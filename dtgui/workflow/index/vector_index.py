@@ -10,7 +10,7 @@ import numpy as np
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, silent
-from dtgui.project.cache.vector_store import VectorStore
+from dtgui.project.cache.vector_store import VectorStore, open_store
 from dtgui.project.content.samples import Sample, families_of
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
@@ -27,7 +27,7 @@ class Hit(NamedTuple):
 
 
 def vector_store(project: Project, run: Run, dimensions: int) -> VectorStore:
-    return VectorStore(project.cache / "vectors" / run.id, dimensions)
+    return open_store(project, f"vectors/{run.id}", dimensions)
 
 
 class VectorIndex:

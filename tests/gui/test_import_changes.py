@@ -1,0 +1,34 @@
+from tests.made_up import read_table, write_collection, write_table
+
+
+def test_importing_again_shows_what_changes_and_waits_for_a_yes(app, tmp_path):
+    table = write_collection(tmp_path / "shapes", per_category=1)
+    app.drop([table])
+    app.click_button("Import")
+    write_table(table, read_table(table)[1:])
+    for answer, images in (("Cancel", 4), ("Apply changes", 3)):
+        app.menu("File", "Import again")
+        assert app.dialog.table.rows == [("Leaves", "balls_00.png", "round red balls", "")]
+        app.click_button(answer)
+        assert len(app.stored()) == images
+    assert "1 no longer in the sources" in app.notices
+
+
+def test_several_label_columns_can_be_chosen_and_a_lost_one_is_asked_about(app, tmp_path):
+    table = write_collection(tmp_path / "shapes", per_category=1)
+    write_table(table, [row | {"size": "L", "colour": "red"} for row in read_table(table)])
+    app.drop([table])
+    app.click_button("Import")
+    app.drop([table])
+    choosing = app.dialog
+    choosing.tabs.show_view(choosing.columns)
+    for option in ("size", "Add colour"):
+        app.pick(choosing.columns.boxes["labels"], option)
+    app.click_button("Import")
+    assert "4 categories will go" in app.dialog.caution.text()
+    app.click_button("Cancel")
+    assert app.dialog is choosing and app.stored()["balls_00.png"].labels == ("balls",)
+    app.click_button("Import")
+    app.click_button("Apply changes")
+    assert app.dialog is None
+    assert app.stored()["balls_00.png"].groups == {"size": ("L",), "colour": ("red",)}

@@ -1,0 +1,122 @@
+"""Edits and families belong to pictures, whatever their files are called."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dtgui import import_sources, train
+from dtgui.project.content import edits
+from dtgui.project.content.samples import list_samples
+from dtgui.project.content.split import move_to_side
+from dtgui.workflow.importing import matching
+from dtgui.workflow.importing.batch import import_again
+from dtgui.workflow.importing.file_status import check_files
+from tests.made_up import picture
+from tests.project.looking import active_space, collection, draw, ids, import_rows, labels, rows
+from tests.project.looking import sides as sides_of
+
+
+def family_of(project):
+    return {one.path.split("/")[-1].split(".")[0]: one.family for one in list_samples(project)}
+
+
+@pytest.mark.parametrize("opened_between", [False, True])
+def test_labels_follow_pictures_that_are_renumbered(empty_project, tmp_path, opened_between):
+    project, folder = empty_project, tmp_path / "photos"
+    paths = [draw(folder / f"{number}.png", number) for number in range(3)]
+    import_sources(project, folder)
+    for name in "012":
+        edits.add_label_by_name(project, ids(project, name), f"was {name}")
+    paths[2].rename(folder / "9.png")
+    paths[0].rename(paths[2])
+    draw(paths[0], 7)
+    paths[1].rename(folder / "8.png")
+    draw(paths[1], 8)
+    if opened_between:
+        check_files(project)
+    import_again(project)
+    assert labels(project) == {
+        "0": set(),
+        "1": set(),
+        "2": {"was 0"},
+        "8": {"was 1"},
+        "9": {"was 2"},
+    }
+
+
+def test_a_swap_of_files_of_one_size_and_time_is_seen(empty_project, tmp_path):
+    one, other = (draw(tmp_path / "photos" / f"{n}.bmp", n) for n in range(2))
+    for path in (one, other):
+        os.utime(path, (1e9, 1e9))
+    import_sources(empty_project, one.parent)
+    edits.add_label_by_name(empty_project, ids(empty_project, "0"), "mine")
+    one.rename(tmp_path / "parked")
+    other.rename(one)
+    (tmp_path / "parked").rename(other)
+    import_again(empty_project)
+    assert labels(empty_project) == {"0": set(), "1": {"mine"}}
+
+
+def test_placeholders_part_when_photos_replace_them(empty_project):
+    project, folder = empty_project, collection(empty_project)
+    placeholder = draw(folder / "p00.png", 0)
+    for number in range(1, 12):
+        shutil.copy(placeholder, folder / f"p{number:02}.png")
+    listed = [(f"p{number:02}.png", "a product") for number in range(13)]
+    import_rows(project, *listed[:12])
+    move_to_side(project, ids(project, "p00"), held_out=False)
+    edits.add_label_by_name(project, ids(project, "p01"), "mine")
+    assert set(sides_of(project).values()) == {False}
+    shutil.copy(placeholder, folder / "p12.png")
+    for number in range(1, 12):
+        draw(folder / f"p{number:02}.png", number)
+    import_rows(project, *listed)
+    assert (len(set(family_of(project).values())), labels(project)["p01"]) == (12, {"mine"})
+    assert set(sides_of(project).values()) == {False, True}
+
+
+def test_similar_shots_do_not_chain_and_true_copies_stay_together(empty_project, tmp_path):
+    first, last = (np.asarray(picture("balls", number)[0], float) for number in (0, 1))
+    for step in range(60):
+        shot = Image.fromarray((first + (last - first) * step / 59).astype(np.uint8))
+        shot.save(tmp_path / f"shot{step}.png")
+        if step % 10 == 0:
+            shot.resize((192, 144), Image.Resampling.LANCZOS).save(tmp_path / f"copy{step}.png")
+    for number in range(20):
+        picture("boxes", 0)[0].save(tmp_path / f"same{number}.jpg", quality=70 + number)
+    import_sources(empty_project, tmp_path)
+    family = family_of(empty_project)
+    shots = [family[f"shot{step}"] for step in range(60)]
+    assert max(map(shots.count, shots)) <= 15
+    assert all(family[f"copy{step}"] == shots[step] for step in range(0, 60, 10))
+    assert len({family[f"same{number}"] for number in range(20)}) == 1
+
+
+def test_a_run_has_seen_the_copies_of_images_whose_import_was_undone(imported_project):
+    project, folder = imported_project, collection(imported_project)
+    import_rows(project, ("original.png", "round red balls", "balls", "train"))
+    train(project)
+    project.history.undo()
+    with Image.open(folder / "original.png") as image:
+        image.resize((192, 144)).save(folder / "resized.jpg", quality=90)
+    import_rows(project, ("resized.jpg", "", "balls", "test"), ("other.png", "", "balls", "test"))
+    index = active_space(project)
+    assert index.seen[index.rows_of(ids(project, "resized", "other"))].tolist() == [True, False]
+
+
+def test_identical_files_are_each_looked_at_once(empty_project, tmp_path, monkeypatch):
+    content = draw(tmp_path / "a" / "0.png", 0).read_bytes()
+    for folder in "ab":
+        (tmp_path / folder).mkdir(exist_ok=True)
+        for number in range(40):
+            (tmp_path / folder / f"{number}.png").write_bytes(content)
+    import_sources(empty_project, tmp_path / "a")
+    before, looks, look = rows(empty_project), [], matching.holds_content
+    monkeypatch.setattr(matching, "holds_content", lambda *a: looks.append(1) or look(*a))
+    shutil.rmtree(tmp_path / "a")
+    assert import_sources(empty_project, tmp_path / "b").added == []
+    assert len(looks) == 40
+    assert all(row.id == before[name].id for name, row in rows(empty_project).items())
