@@ -35,7 +35,7 @@ def test_label_columns_become_groups_and_losing_one_is_a_warning(command, import
         table, [row | {"size": "L", "colour": "red", "id": "7"} for row in read_table(table)]
     )
     flags = ("--labels-column", "size", "--labels-column", "colour")
-    assert "Warning: 4 categories will go" in command("import", imported_folder, table, *flags).err
+    assert "labels of 4 categories will go" in command("import", imported_folder, table, *flags).err
     first = command("list", imported_folder, "--json").json()[0]
     assert (first["groups"], first["columns"]["id"]) == ({"size": ["L"], "colour": ["red"]}, "7")
     assert "will" not in command("import", imported_folder, table, "--encoding", "utf-8").out

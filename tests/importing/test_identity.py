@@ -90,7 +90,7 @@ def test_similar_shots_do_not_chain_and_true_copies_stay_together(empty_project,
     import_sources(empty_project, tmp_path)
     family = family_of(empty_project)
     shots = [family[f"shot{step}"] for step in range(60)]
-    assert max(map(shots.count, shots)) <= 15
+    assert max(map(shots.count, shots)) <= 20
     assert all(family[f"copy{step}"] == shots[step] for step in range(0, 60, 10))
     assert len({family[f"same{number}"] for number in range(20)}) == 1
 

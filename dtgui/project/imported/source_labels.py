@@ -51,8 +51,14 @@ def bind_labels(
     return rows, list(deleted)
 
 
-def prune_categories(connection: sqlite3.Connection) -> list[str]:
-    """Delete what imports made and nothing refers to any more. Returns the categories' names."""
+def imported_categories(connection: sqlite3.Connection) -> dict[int, str]:
+    """The names of the categories that some image has from a source."""
+    having = "SELECT 1 FROM labels WHERE category = id AND origin = 'imported'"
+    return dict(connection.execute(f"SELECT id, name FROM categories WHERE EXISTS ({having})"))
+
+
+def prune_categories(connection: sqlite3.Connection) -> None:
+    """Delete what imports made and nothing refers to any more."""
     unused = {category for (category,) in connection.execute(_UNUSED)}
     if unused:
         unused -= {category for (category,) in connection.execute(_SAID)}
@@ -60,7 +66,7 @@ def prune_categories(connection: sqlite3.Connection) -> list[str]:
     for table in ("source_labels", "category_names"):
         connection.execute(f"DELETE FROM {table} WHERE category {IN_IDS}", ids)
     gone = connection.execute(
-        f"DELETE FROM categories WHERE id {IN_IDS} RETURNING name, label_group", ids
+        f"DELETE FROM categories WHERE id {IN_IDS} RETURNING label_group", ids
     ).fetchall()
     # A group stays if the user has named it, chosen its kind or deleted one of its categories.
     emptied = connection.execute(
@@ -68,11 +74,10 @@ def prune_categories(connection: sqlite3.Connection) -> list[str]:
         " AND id NOT IN (SELECT label_group FROM categories)"
         " AND id NOT IN (SELECT label_group FROM source_labels)"
         " AND (SELECT count(*) FROM label_group_names WHERE label_group = id) = 1 RETURNING id",
-        (id_list({group for _, group in gone}),),
+        (id_list({group for (group,) in gone}),),
     ).fetchall()
     for table in ("source_groups", "label_group_names"):
         connection.executemany(f"DELETE FROM {table} WHERE label_group = ?", emptied)
-    return sorted(name for name, _ in gone)
 
 
 def fit_group_kinds(connection: sqlite3.Connection) -> list[str]:

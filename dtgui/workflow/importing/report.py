@@ -35,9 +35,7 @@ class ImportReport:
         if not self.lost_categories:
             return ""
         count = counted(len(self.lost_categories), "category", "categories")
-        return (
-            f"{count} will go, as no source gives these labels now: {_some(self.lost_categories)}."
-        )
+        return f"All imported labels of {count} will go: {_some(self.lost_categories)}."
 
     def __str__(self) -> str:
         dropped = self.changes.counts["dropped"]

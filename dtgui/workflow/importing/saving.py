@@ -16,7 +16,11 @@ from dtgui.project.content.files import add_files, mark_missing, update_files
 from dtgui.project.content.skipped import store_skipped
 from dtgui.project.content.split import count_overruled, settle_sides
 from dtgui.project.imported.deriving import derive
-from dtgui.project.imported.source_labels import fit_group_kinds, prune_categories
+from dtgui.project.imported.source_labels import (
+    fit_group_kinds,
+    imported_categories,
+    prune_categories,
+)
 from dtgui.project.imported.source_records import (
     replace_lone_texts,
     replace_records,
@@ -84,6 +88,7 @@ class _Saving:
     def write(self) -> ImportReport:
         connection, files, progress = self._connection, self._files, self._progress
         watch, overruled = Watch(connection, progress), count_overruled(connection)
+        given = imported_categories(connection)
         watch.remember([file.id for file in files.matched.values()])
         store_pictures(connection, self._found.pictures)
         update_files(connection, files.matched, files.probes, by_import=True)
@@ -104,7 +109,9 @@ class _Saving:
         apply_sides(connection, mended)
 
         self._count(set(new.values()), *watch.tell(self._report.changes))
-        self._report.lost_categories = prune_categories(connection)
+        lost = given.keys() - imported_categories(connection).keys()
+        self._report.lost_categories = sorted(given[category] for category in lost)
+        prune_categories(connection)
         self._warn(count_overruled(connection) - overruled, fit_group_kinds(connection))
         self._remember(lone_sources)
         return self._report
