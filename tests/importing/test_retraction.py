@@ -182,7 +182,7 @@ def test_another_label_column_is_announced_and_can_be_declined(empty_project, tm
     edits.add_label(project, ids(project, "b"), category(project, "cap"))
     by_price = Options(columns=Columns("image", ("text",), ("price",), ""))
     report = import_sources(project, table, by_price, approve=lambda _: False)
-    assert "“bag”" in report.category_warning and not report.saved
+    assert "“cap”" in report.category_warning and not report.saved
     assert ("labels", "a.png", "type: cap", "price: 5") in report.changes.examples()
     assert labels(project) == {"a": {"cap"}, "b": {"cap"}}
     import_sources(project, table, by_price)
