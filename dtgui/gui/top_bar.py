@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame
 from dtgui.gui.pages.compare.outside import outside_image
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import action, button_for, field, tab_bar
-from dtgui.gui.widgets.layout import STRETCH, row
+from dtgui.gui.widgets.layout import STRETCH, between, row
 from dtgui.gui.widgets.text import Line, tooltip
 from dtgui.workflow.search.search_query import MOST_CHARACTERS
 
@@ -22,14 +22,14 @@ class TopBar(QFrame):
         super().__init__()
         self.setProperty("role", "top")
         name = Line(session.project.name, "title")
-        name.setFixedWidth(208)
+        between(name, 40, 208)
         name.setToolTip(tooltip(str(session.project.folder)))
         self.tabs = tab_bar("Pages", pages, "pages")
         self.search = field("Search by words", "Describe a picture, or drop one…")
         self.search.setAcceptDrops(False)  # the window takes the drop
         self.search.installEventFilter(self)
         self.search.setClearButtonEnabled(True)
-        self.search.setMaximumWidth(320)
+        between(self.search, 150, 320)
         self.search.setMaxLength(MOST_CHARACTERS)
         self.search.setToolTip("Any sentence. A minus excludes a word: beach -people")
         self.search.returnPressed.connect(self._search)
@@ -38,7 +38,7 @@ class TopBar(QFrame):
             self, "&Search by words", self._focus, QKeySequence.StandardKey.Find
         )
         self.export = button_for(export, "primary")
-        parts = (name, self.tabs, STRETCH, (self.search, 8), self.export)
+        parts = ((name, 8), self.tabs, STRETCH, (self.search, 8), self.export)
         self.setLayout(row(*parts, margins=(16, 7, 12, 8)))
 
     def show_words(self, words: str) -> None:

@@ -15,14 +15,13 @@ from dtgui.gui.projects import Projects
 from dtgui.gui.runtime.collector import Collector
 from dtgui.gui.runtime.faults import Faults
 from dtgui.gui.theme import apply_theme, icon
-from dtgui.gui.widgets.layout import column, frame
+from dtgui.gui.widgets.layout import WINDOW_FRAME, column, frame
 
 if TYPE_CHECKING:
     from dtgui.gui.session import Session
     from dtgui.gui.workspace import Workspace
 
 _FIRST_SIZE = QSize(1440, 880)
-_FRAME = QSize(16, 48)  # the title bar's true size is unknown until the window shows
 
 
 class MainWindow(QMainWindow):
@@ -88,7 +87,7 @@ class MainWindow(QMainWindow):
         return self.projects.worker.busy or (session is not None and not session.idle)
 
     def _take_first_size(self) -> None:
-        self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
+        self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - WINDOW_FRAME))
 
     def _apply_theme(self) -> None:
         apply_theme(preference("appearance"))

@@ -61,7 +61,7 @@ class Workspace(QWidget):
         self._pages = QStackedWidget()
         for name in _TITLES:
             self._pages.addWidget(getattr(self, name))
-        middle = row(self.sidebar, (column(self._pages, margins=GAP), 1), spacing=0)
+        middle = row((self.sidebar, 2), (column(self._pages, margins=GAP), 9), spacing=0)
         self.setLayout(column(self.top_bar, (middle, 1), notices, self.status, spacing=0))
         self.top_bar.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.top_bar.tabs.currentChanged.connect(notices.withdraw_news)

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from dtgui.gui.widgets.controls import allow, button
-from dtgui.gui.widgets.layout import Part, column, row
+from dtgui.gui.widgets.layout import WINDOW_FRAME, Part, column, row
 from dtgui.gui.widgets.text import label
 
 
@@ -29,6 +29,12 @@ class Dialog(QDialog):
         self.setLayout(column(*parts, self.problem, 4, last, spacing=10, margins=18))
         # Only now can the dialog learn of it. Otherwise Enter would press its first button.
         getattr(self, "confirm", self.dismiss).setDefault(True)
+
+    def open(self) -> None:
+        """No taller than a small screen, where its buttons would be out of reach."""
+        if self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            self.resize(self.size().boundedTo(self.screen().availableSize() - WINDOW_FRAME))
+        super().open()
 
     def proceed(self) -> None:
         self.accept()

@@ -54,7 +54,7 @@ class ValuePicker(Dialog):
         self._session.queries.submit(task, ValuePicker)
 
     def _show(self, found: list[Counted]) -> None:
-        self.values.show_entries(found, None)
+        self.values.show_entries(found, found[0].value if found else None)
         self._note.setText("" if found else "Nothing matches.")
 
     def _pick(self, value: object) -> None:

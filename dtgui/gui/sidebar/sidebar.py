@@ -14,10 +14,9 @@ from dtgui.gui.sidebar.conditions import Conditions
 from dtgui.gui.sidebar.wording import FILTER_TITLES
 from dtgui.gui.widgets.controls import button, button_for, choice, icon_button
 from dtgui.gui.widgets.count_list import Counted, CountList
-from dtgui.gui.widgets.layout import STRETCH, column, row
+from dtgui.gui.widgets.layout import STRETCH, between, column, row
 from dtgui.gui.widgets.text import section
 
-WIDTH = 220
 _ALWAYS_LISTED = ("all", "unlabelled", "held_out", "training")
 # A category narrows these, so that held-out birds are two clicks away.
 _KEPT_WITH_A_CATEGORY = ("held_out", "training", "predicted", "last_import")
@@ -37,7 +36,7 @@ class Sidebar(QFrame):
         self._session, self._commands, self._show_skipped = session, commands, show_skipped
         self._in_force = True
         self.setProperty("role", "side")
-        self.setFixedWidth(WIDTH)
+        between(self, 180, 220)
         self.filters, self.categories = CountList("Show"), CountList("Categories")
         self.filters.chosen.connect(self._choose_filter)
         self.conditions = Conditions(session)

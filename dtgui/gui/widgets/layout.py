@@ -1,6 +1,6 @@
 """Rows, columns and cards, written as their contents."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
 
 STRETCH = None
 GAP = 12
+WINDOW_FRAME = QSize(16, 48)  # the title bar's true size is unknown until a window shows
 
 # A number is a space. A pair gives its part a share of the spare room.
 Part = QWidget | QLayout | int | None | tuple[QWidget | QLayout, int]
@@ -44,6 +45,16 @@ def scrolled(layout: QLayout) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(frame(layout, "scrolled"))
     return area
+
+
+def between(widget: QWidget, least: int, most: int) -> None:
+    """A side column that narrows in a small window. It needs a share of its row."""
+    widget.setMinimumWidth(least)
+    widget.setMaximumWidth(most)
+
+
+def beside(main: QWidget, side: QWidget) -> QBoxLayout:
+    return row((main, 5), (side, 2), spacing=GAP)
 
 
 def empty_out(layout: QLayout) -> None:

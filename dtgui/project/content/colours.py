@@ -14,7 +14,7 @@ _FAVOURITES = (
 # Distances in Oklab, a colour space in which equal distances look alike. Black to white is 1.
 _FROM_ANY, _FROM_NEIGHBOURS = 0.08, 0.15
 _LIGHTNESS = (0.52, 0.78)  # shows on a light ground and on a dark one
-_CHROMA = (0.08, 0.2)  # neither glaring nor grey, which means unlabelled
+_CHROMA = (0.1, 0.2)  # neither glaring nor grey, which means unlabelled
 _TO_CONES = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.63]])
 _TO_OKLAB = np.array(
     [[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]

@@ -72,7 +72,8 @@ def count_values(project: Project, column: str, part: str, most: int) -> list[tu
     query = (
         f"SELECT value, count(*) FROM column_values WHERE name = :column AND {_PRESENT}"
         " GROUP BY value COLLATE NOCASE HAVING :part = '' OR instr(casefold(value), :part)"
-        " ORDER BY count(*) DESC, value COLLATE NOCASE LIMIT :most"
+        " ORDER BY value = :part COLLATE NOCASE DESC, count(*) DESC, value COLLATE NOCASE"
+        " LIMIT :most"
     )
     values = {"column": column, "part": storable(part).casefold(), "most": most}
     with project.reading() as connection:

@@ -41,7 +41,7 @@ class Browser(QWidget):
         self.grid = self.listed.grid
         self.grid.caption = self._caption
         self.words.returnPressed.connect(self.grid.setFocus)
-        self.done, self._bar = label(role="small"), progress_bar("Share of images labelled")
+        self.done, self._bar = Line(role="small"), progress_bar("Share of images labelled")
         self._bar.setFixedWidth(70)
         self.captions = QCheckBox("Captions")
         self.captions.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -14,7 +14,7 @@ from dtgui.gui.pages.label.suggestions import Suggestions
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.images.inspector import Inspector
-from dtgui.gui.widgets.layout import GAP, card, row
+from dtgui.gui.widgets.layout import beside, card
 from dtgui.project.content.filters import SHOWN, Filter, Order
 from dtgui.workflow.search.search_query import SearchQuery
 
@@ -36,9 +36,7 @@ class LabelPage(QWidget):
             self._views.addWidget(view)
         for grid in (self.browser.grid, self.words.grid):
             self.browser.size_slider.valueChanged.connect(grid.set_tile_width)
-        self.setLayout(
-            row((card(self._views, margins=(8, 10, 4, 8)), 1), self.inspector, spacing=GAP)
-        )
+        self.setLayout(beside(card(self._views, margins=(8, 10, 4, 8)), self.inspector))
         self.next_unlabelled = action(
             self, "Go to the next &unlabelled", self._next_unlabelled, "N"
         )

@@ -8,7 +8,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.sidebar.wording import describe
 from dtgui.gui.widgets.controls import button, tab_bar
 from dtgui.gui.widgets.images.inspector import Inspector
-from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, row
+from dtgui.gui.widgets.layout import STRETCH, beside, card, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.text import label
@@ -29,9 +29,7 @@ class MapPage(QWidget):
         self.chart = _Chart(session)
         self.canvas, self.run_box = self.chart.canvas, self.chart.run_box
         self.inspector = Inspector(session, "Draw around some images to label them together.")
-        self.setLayout(
-            row((card(self.chart, margins=(10, 8, 10, 8)), 1), self.inspector, spacing=GAP)
-        )
+        self.setLayout(beside(card(self.chart, margins=(10, 8, 10, 8)), self.inspector))
 
     def take_focus(self) -> None:
         self.canvas.setFocus()

@@ -13,7 +13,7 @@ from dtgui.gui.widgets.images.facts import Facts
 from dtgui.gui.widgets.images.picture import Picture
 from dtgui.gui.widgets.images.text_editor import TextEditor
 from dtgui.gui.widgets.images.tile import category_names, percent
-from dtgui.gui.widgets.layout import STRETCH, column, frame, row, scrolled
+from dtgui.gui.widgets.layout import STRETCH, between, column, frame, row, scrolled
 from dtgui.gui.widgets.placeholder import Placeholder
 from dtgui.gui.widgets.text import Line, label, tooltip
 from dtgui.project.content.images import ImageRow, label_counts
@@ -27,9 +27,9 @@ class Inspector(QFrame):
         super().__init__()
         self._session = session
         self.setProperty("role", "card")
-        self.setFixedWidth(300)
+        between(self, 228, 300)
         self.picture = Picture(session, "Selected image")
-        self.picture.setMinimumHeight(110)
+        self.picture.setMinimumHeight(72)
         self.name, self.side, self.page = (
             Line(role="strong"),
             label(role="small"),
@@ -54,7 +54,7 @@ class Inspector(QFrame):
             (self.picture, 5),
             row((self.name, 1), self.side),
             self.page,
-            self.editor,
+            (self.editor, 3),
             (self.facts, 5),
             2,
             self.group,
