@@ -58,7 +58,11 @@ def tour(puppet: Puppet, features: str) -> Iterator[str]:
     session.suggestions_requested.emit(next(iter(session.overview.categories)))
     yield "suggestions"
     files = workspace.files
-    dialogs = {"export": files.export, "add-pair": files.add_pair, "settings": files.settings}
+    dialogs = {
+        "export": workspace.hand_on.export,
+        "add-pair": files.add_pair,
+        "settings": files.settings,
+    }
     for name, command in (dialogs | {"enlarged": workspace.images.enlarge}).items():
         command.trigger()
         yield name

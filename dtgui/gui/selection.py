@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -28,6 +29,7 @@ class Selection(QObject):
         self.ids: Sequence[int] = ()
         self.current: int | None = None
         self.suggested_for: int | None = None  # the category, if the view lists suggestions
+        self.files: list[Path] = []  # those of `ids`, a moment after they were chosen
         self._by_user = False  # a new list selects its first image by itself
         self._lists: dict[QWidget, Scope] = {}
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
+from dtgui.gui.desktop import DRAGGED_IMAGES
 from dtgui.gui.menus import Menus
 from dtgui.gui.notices import Notices
 from dtgui.gui.pages.welcome import WelcomePage
@@ -69,7 +70,9 @@ class MainWindow(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         carried = event.mimeData()
-        if any(url.isLocalFile() for url in carried.urls()) or (
+        if carried.hasFormat(DRAGGED_IMAGES):  # on their way out, and no import
+            event.ignore()
+        elif any(url.isLocalFile() for url in carried.urls()) or (
             self.workspace and carried.hasImage()
         ):
             event.acceptProposedAction()

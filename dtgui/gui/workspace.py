@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QStackedWidget, QWidget
 from dtgui.gui.commands.categories import CategoryCommands
 from dtgui.gui.commands.files import FileCommands
 from dtgui.gui.commands.groups import GroupCommands
+from dtgui.gui.commands.handing_on import HandOnCommands
 from dtgui.gui.commands.history import HistoryCommands
 from dtgui.gui.commands.images import ImageCommands
 from dtgui.gui.notices import Notices
@@ -46,10 +47,11 @@ class Workspace(QWidget):
         self.session = session
         self.files = FileCommands(session, notices, self)
         self.history = HistoryCommands(session, self)
-        self.images = ImageCommands(session, self)
+        self.hand_on = HandOnCommands(session, notices, self)
+        self.images = ImageCommands(session, self, self.hand_on.image_entries)
         self.categories = CategoryCommands(session, self)
         self.groups = GroupCommands(session, self)
-        self.top_bar = TopBar(session, _TITLES.values(), self.files.export)
+        self.top_bar = TopBar(session, _TITLES.values(), self.hand_on.export)
         self.sidebar = Sidebar(
             session, self.categories, self.groups, self.files.show_skipped.trigger
         )
@@ -105,9 +107,9 @@ class Workspace(QWidget):
             paste,
         ]
         return {
-            "File": self.files.entries,
+            "File": [*self.files.entries, None, *self.hand_on.file_entries],
             "Edit": [*self.history.entries, None, self.images.select_all, None, *finding],
-            "Image": [*self.images.entries, None, self.label.next_unlabelled],
+            "Image": [*self.images.entries, None, self.label.next_unlabelled, *self.review.entries],
             "Category": [
                 *self.categories.entries,
                 None,

@@ -3,18 +3,18 @@
 Coarse outlines propose a fixed number of candidates for each, and comparing miniatures decides.
 """
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 from PIL import Image
 
 from dtgui.imaging.copy_candidates import candidates
-from dtgui.imaging.miniatures import SIDE, are_copies, outlines
+from dtgui.imaging.miniatures import OUTLINE_WIDTH, SIDE, are_copies, as_rows, outlines
 from dtgui.progress import Progress, Step, silent
 
 _BLOCK = 512
-_LARGE_GROUP = 32
+_CLOSEST = 6  # links that each picture keeps in a large group
 
 
 def fingerprint(image: Image.Image) -> bytes:
@@ -28,42 +28,56 @@ def near_copy_pairs(
 ) -> list[tuple[int, int]]:
     """Pairs (i, j) of near-copies, with i < j and j ≥ `first_new`.
 
-    Not every pair within a group of copies is listed, but enough to connect the group.
+    A large group lists each picture's closest copies, and enough others to connect it.
+    Only a few hundred fingerprints are held at a time, so they may be read as they are asked for.
     """
-    if first_new >= len(fingerprints):
+    count = len(fingerprints)
+    if first_new >= count:
         return []
-    first_seen: dict[bytes, int] = {}
-    pairs = []
-    for index, mark in enumerate(fingerprints):
-        original = first_seen.setdefault(mark, index)
-        if original != index and index >= first_new:
-            pairs.append((original, index))
-    marks, indices = list(first_seen), list(first_seen.values())
 
     def third(number: int) -> Callable[[float], None]:
         return lambda share: progress(Step("Finding near-copies", int(100 * (number + share)), 300))
 
-    shapes = [outlines(_rows(marks[part])) for part in _blocks(len(marks), third(0))]
-    likely = candidates(np.concatenate(shapes), bisect_left(indices, first_new), third(1))
-    pairs += [(indices[i], indices[j]) for i, j in _confirmed(marks, likely, third(2))]
-    return sorted(pairs)
+    shapes, keys = np.empty((count, OUTLINE_WIDTH), np.int8), np.empty(count, np.int64)
+    remaining = iter(fingerprints)
+    for part in _blocks(count, third(0)):
+        marks = list(islice(remaining, _BLOCK))
+        shapes[part], keys[part] = outlines(as_rows(marks)), list(map(hash, marks))
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    repeats = np.flatnonzero(firsts[kinds] != np.arange(count))
+    pairs = [(int(firsts[kinds[one]]), one) for one in repeats[repeats >= first_new].tolist()]
+    distinct = np.sort(firsts)
+    shapes = shapes[distinct]
+    likely = distinct[candidates(shapes, int(distinct.searchsorted(first_new)), third(1))]
+    gaps = np.empty(len(likely), np.float32)
+    for part in _blocks(len(likely), third(2)):
+        gaps[part] = _gaps(*(_read(fingerprints, side) for side in likely[part].T.tolist()))
+    confirmed = np.isfinite(gaps)
+    return sorted([*pairs, *_thinned(likely[confirmed], gaps[confirmed], count)])
 
 
-def _confirmed(
-    marks: list[bytes], likely: np.ndarray, report: Callable[[float], None]
-) -> Iterator[tuple[int, int]]:
-    groups = _Groups(len(marks))
-    for part in _blocks(len(likely), report):
-        block = likely[part]
-        block = block[~groups.share_a_large_one(*block.T)]
-        sides = (_rows(marks[index] for index in side) for side in block.T.tolist())
-        for one, other in block[are_copies(*sides)].tolist():
-            groups.join(one, other)
-            yield one, other
+def _read(fingerprints: Sequence[bytes], positions: Iterable[int]) -> np.ndarray:
+    return as_rows(fingerprints[position] for position in positions)
 
 
-def _rows(marks: Iterable[bytes]) -> np.ndarray:
-    return np.frombuffer(b"".join(marks), np.uint8).reshape(-1, 1 + 3 * SIDE**2)
+def _gaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How far apart the copies are, and infinity for the other rows."""
+    apart = np.abs(first.astype(np.int16) - second).mean(axis=1)
+    return np.where(are_copies(first, second), apart, np.inf)
+
+
+def _thinned(pairs: np.ndarray, gaps: np.ndarray, count: int) -> set[tuple[int, int]]:
+    if not len(pairs):
+        return set()
+    # Imported here, as it takes longer than most commands that only open a project.
+    from scipy.sparse import coo_matrix, csgraph
+
+    tree = csgraph.minimum_spanning_tree(coo_matrix((gaps + 1, tuple(pairs.T)), (count, count)))
+    order = np.lexsort((gaps.repeat(2), pairs.ravel()))
+    ends = pairs.ravel()[order]
+    closest = order[np.arange(len(ends)) - ends.searchsorted(ends) < _CLOSEST] // 2
+    kept = np.vstack([pairs[closest], np.sort(np.column_stack(tree.nonzero()))])
+    return {(one, other) for one, other in kept.tolist()}
 
 
 def _blocks(count: int, report: Callable[[float], None]) -> Iterator[slice]:
@@ -71,24 +85,3 @@ def _blocks(count: int, report: Callable[[float], None]) -> Iterator[slice]:
         report(start / count)
         yield slice(start, start + _BLOCK)
     report(1)
-
-
-class _Groups:
-    """The groups found so far. Within a large one, further comparisons would add nothing."""
-
-    def __init__(self, count: int) -> None:
-        self._group = np.arange(count)
-        self._sizes = np.ones(count, int)
-        self._members: dict[int, list[int]] = {}
-
-    def share_a_large_one(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        group = self._group[one]
-        return (group == self._group[other]) & (self._sizes[group] >= _LARGE_GROUP)
-
-    def join(self, one: int, other: int) -> None:
-        small, large = sorted(self._group[[one, other]].tolist(), key=lambda g: self._sizes[g])
-        if small != large:
-            moved = self._members.pop(small, [small])
-            self._members.setdefault(large, [large]).extend(moved)
-            self._group[moved] = large
-            self._sizes[large] += len(moved)

@@ -11,6 +11,7 @@ from dtgui.scoring.neighbours import neighbour_lists, squared_norms
 
 VOTERS = 7
 _CLOSEST_EXAMPLES = 3
+_TOWER_WEIGHT = 0.2
 
 
 class Doubt(NamedTuple):
@@ -45,6 +46,20 @@ def doubtful_labels(
                 witness = next(int(other) for other in nearest if rival in labels[other])
                 doubts.append((-votes, distances.mean(), Doubt(row, rival, votes, witness)))
     return [doubt for *_, doubt in sorted(doubts)]
+
+
+def caption_scores(
+    fits: np.ndarray, vectors: tuple[np.ndarray, np.ndarray, np.ndarray], middle: float
+) -> np.ndarray:
+    """Lower for likelier mistakes, from `caption_fits` and a text tower's opinion.
+
+    `vectors` are the texts', their own images' and other images'. The opinion is by how many
+    deviations a text fits its own image better than the others.
+    """
+    texts, images, others = vectors
+    by_chance = texts @ others.T
+    lead = np.einsum("ij,ij->i", texts, images) - by_chance.mean(axis=1)
+    return np.nan_to_num(fits, nan=middle) + _TOWER_WEIGHT * lead / (by_chance.std(axis=1) + 1e-6)
 
 
 def _distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -55,7 +55,7 @@ def test_flags_smileys_and_flat_colours_are_not_copies_of_each_other():
     assert near_copy_pairs([mark(picture) for picture in pictures]) == []
 
 
-def test_a_mirrored_or_stretched_picture_is_no_copy(photo):
+def test_an_import_takes_no_mirrored_or_stretched_picture_for_a_copy(photo):
     pictures = [photo(0), ImageOps.mirror(photo(0)), photo(0).resize((160, 60))]
     assert near_copy_pairs([mark(picture) for picture in pictures]) == []
 

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QColor
 
-from dtgui.gui.widgets.images.grid import DRAGGED_IMAGES
+from dtgui.gui.desktop import DRAGGED_IMAGES
 from tests.made_up import picture
 
 

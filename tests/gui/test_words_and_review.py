@@ -1,5 +1,3 @@
-import shutil
-
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
@@ -64,17 +62,6 @@ def test_a_wrong_label_is_doubted(trained):
     trained.go("review")
     trained.click_tab(trained.review.tabs.bar, "Doubtful labels")
     assert wrong in trained.review.labels.grid.ids[::2]
-
-
-def test_near_duplicates_are_listed_and_removed(imported, tmp_path):
-    imported.drop([shutil.copy(imported.stored()["boxes_02.png"].image, tmp_path / "copy.png")])
-    imported.click_button("Import")
-    imported.go("review")
-    imported.click_tab(imported.review.tabs.bar, "Near-duplicates")
-    grid = imported.review.duplicates.grid
-    assert [imported.name_of(image) for image in grid.ids] == ["boxes_02.png", "copy.png"]
-    imported.click_button("Remove the copies")
-    assert "copy.png" not in imported.stored() and "boxes_02.png" in imported.stored()
 
 
 def test_the_lasso_labels_what_it_encloses(trained):

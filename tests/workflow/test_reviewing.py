@@ -1,21 +1,18 @@
-import shutil
-
 import pytest
 
-from dtgui import DtguiError
+from dtgui import DtguiError, Recipe
 from dtgui.project.content import edits
 from dtgui.project.content.categories import add_category
-from dtgui.workflow.curation.review import labels_in_doubt, near_duplicates, odd_captions
+from dtgui.workflow.curation.review.captions import odd_captions
+from dtgui.workflow.curation.review.labels import labels_in_doubt
 from dtgui.workflow.curation.suggestions import suggest
 from dtgui.workflow.search.text_explainer import TextExplainer
 from dtgui.workflow.training.train import train
+from tests.made_up_tower import ColourTower
 from tests.project.looking import (
     active_space,
     category,
-    collection,
     ids,
-    image_file,
-    import_rows,
     rows,
 )
 
@@ -64,20 +61,20 @@ def test_a_wrong_label_is_doubted_with_the_right_one_beside_it(trained_project):
     wrong, stripes = ids(project, "stripes_01"), category(project, "stripes")
     edits.remove_label(project, wrong, stripes)
     edits.add_label(project, wrong, category(project, "balls"))
-    (doubt,) = labels_in_doubt(active_space(project))
-    assert ([doubt.row], doubt.rival) == (wrong, stripes)
+    (doubt,) = labels_in_doubt(active_space(project), None)
+    assert ([doubt.image], doubt.rival) == (wrong, stripes)
     assert stripes in next(r.categories for r in rows(project).values() if r.id == doubt.witness)
 
 
-def test_copies_stay_listed_when_their_original_is_removed(imported_project):
+def test_a_text_tower_finds_a_caption_whose_words_the_others_never_use(
+    colour_tower, imported_project, monkeypatch
+):
     project = imported_project
-    assert near_duplicates(project) == []
-    for name in ("a.png", "b.png"):
-        shutil.copy(image_file(project, "balls_00"), collection(project) / name)
-    import_rows(project, ("a.png",), ("b.png",))
-    group = ids(project, "balls_00", "a", "b")
-    assert near_duplicates(project) == [group]
-    edits.remove_images(project, group[:1])
-    assert near_duplicates(project) == [group[1:]]
-    edits.remove_images(project, group[1:2])
-    assert near_duplicates(project) == []
+    train(project, Recipe(features="siglip2"))
+    wrong, right = ids(project, "balls_01", "boxes_01")  # both are red
+    edits.set_text(project, wrong, "niebieski")
+    edits.set_text(project, right, "czerwony")
+    found = [one.image for one in odd_captions(TextExplainer(active_space(project)))]
+    assert (found[0], right in found) == (wrong, False)
+    monkeypatch.setattr(ColourTower, "encode", None)  # what it has read is kept
+    assert odd_captions(TextExplainer(active_space(project)))[0].image == wrong

@@ -1,4 +1,4 @@
-"""Getting images into the project, keeping track of their files, and getting results out."""
+"""Getting images into the project, and keeping track of their files."""
 
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 from dtgui.errors import DtguiError
 from dtgui.gui import choosers
 from dtgui.gui.dialogs.add_pair import AddPairDialog
-from dtgui.gui.dialogs.export import ExportDialog
 from dtgui.gui.dialogs.import_changes import ChangesDialog, Tried, save_if_only_adding
 from dtgui.gui.dialogs.import_preview import ImportDialog
 from dtgui.gui.dialogs.settings import SettingsDialog
@@ -41,7 +40,6 @@ class FileCommands(QObject):
         self.add_pair = action(
             self, "&Add pair…", lambda: AddPairDialog(session, parent).open(), "Ctrl+D"
         )
-        self.export = action(self, "&Export…", self._export, "Ctrl+E")
         self.relink = action(self, "Re&link missing images…", self._choose_and_relink)
         self.show_skipped = action(
             self, "S&kipped files…", lambda: SkippedDialog(session, parent).open()
@@ -50,7 +48,7 @@ class FileCommands(QObject):
             self, "Project se&ttings…", lambda: SettingsDialog(session, parent).open(), "Ctrl+,"
         )
         self.entries: list[Entry] = [
-            *(self.again, self.add_pair, None, self.export, None),
+            *(self.again, self.add_pair, None),
             *(self.show_skipped, self.relink, self.settings),
         ]
         for signal in (session.changed, session.jobs.started, session.jobs.ended):
@@ -86,9 +84,6 @@ class FileCommands(QObject):
         allow(
             self.relink,
             session.why_no_jobs or ("" if counts["missing"] else "No image is missing."),
-        )
-        allow(
-            self.export, session.jobs.why_busy or ("" if counts["all"] else "Import images first.")
         )
         allow(self.add_pair, session.why_no_edits)
         allow(self.settings, session.why_no_edits)
@@ -136,14 +131,6 @@ class FileCommands(QObject):
 
         session.reads.submit(Task(lambda _: side_warning(count_images(session.project)), announce))
         self.check_quietly()
-
-    def _export(self) -> None:
-        dialog = ExportDialog(self._session, self._parent)
-        dialog.exported.connect(self._exported)
-        dialog.open()
-
-    def _exported(self, path: Path) -> None:
-        self._notices.post("info", f"Exported {path}", topic="export")
 
     def _choose_and_relink(self) -> None:
         if folder := choosers.choose_folder(self._parent, "The folder that holds the images now"):

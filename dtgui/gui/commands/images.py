@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject, QPoint, Qt, QUrl
-from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from dtgui.gui import labelling
@@ -22,7 +22,7 @@ _MOST_IN_MENU = 60
 
 
 class ImageCommands(QObject):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: Session, parent: QWidget, handing_on: list[Entry]) -> None:
         super().__init__(parent)
         self._session, self._parent = session, parent
         self._view: QWidget | None = None
@@ -45,7 +45,6 @@ class ImageCommands(QObject):
         self.restore = action(
             self, "Re&store", lambda: session.edit(restore_images, session.selection.ids)
         )
-        self.reveal = action(self, "Open its f&older", self._reveal)
         self.select_all = action(
             self, "Select &all", self._select_all, QKeySequence.StandardKey.SelectAll
         )
@@ -53,8 +52,8 @@ class ImageCommands(QObject):
             command.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self._edits = (self.by_name, self.hold_out, self.to_training, self.remove, self.restore)
         self.entries: list[Entry] = [
-            *(self.enlarge, self.similar, self.like, self.unlike, self.reveal, None),
-            *(self._labels, self.by_name, None),
+            *(self.enlarge, self.similar, self.like, self.unlike, None),
+            *(*handing_on, None, self._labels, self.by_name, None),
             *(self.hold_out, self.to_training, None, self.remove, self.restore),
         ]
         self.menu = QMenu(parent)
@@ -69,7 +68,7 @@ class ImageCommands(QObject):
         if selection.view is not None and self.enlarge not in selection.view.actions():
             selection.view.addActions([self.enlarge, self.remove])
         nothing = "" if selection.ids else "Select an image first."
-        for command in (self.enlarge, self.similar, self.like, self.unlike, self.reveal):
+        for command in (self.enlarge, self.similar, self.like, self.unlike):
             allow(command, nothing)
         for command in (*self._edits, self._labels.menuAction()):
             allow(command, self._session.why_no_edits or nothing)
@@ -133,12 +132,6 @@ class ImageCommands(QObject):
         session, ids = self._session, self._session.selection.ids
         message = f"Removed {counted(len(ids), 'image')} from the project. No file was deleted."
         session.edit(remove_images, ids, done=lambda _: session.informed.emit(message))
-
-    def _reveal(self) -> None:
-        current = self._session.selection.current
-        if current is not None and (shown := self._session.rows.get(current)):
-            folder = self._session.project.locate(shown.path).parent
-            QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
 
     def _select_all(self) -> None:
         view = self._parent.focusWidget()

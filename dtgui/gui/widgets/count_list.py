@@ -32,9 +32,9 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
+from dtgui.gui.desktop import DRAGGED_IMAGES
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
-from dtgui.gui.widgets.images.grid import DRAGGED_IMAGES
 from dtgui.gui.widgets.images.grid_model import Index
 from dtgui.gui.widgets.text import tooltip
 

@@ -6,9 +6,9 @@ file: a run that saw a picture has seen its copies, whatever became of its file.
 
 import json
 import sqlite3
-from collections.abc import Iterable
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,35 @@ class NewPictures(NamedTuple):
     copies: list[tuple[str, str]]  # pairs of hashes
 
 
+class _AllFingerprints(Sequence[bytes]):
+    """The stored ones and then the new. A million take 770 MB, so they stay in the database."""
+
+    def __init__(self, connection: sqlite3.Connection, new: dict[str, bytes]) -> None:
+        self._connection, self._new = connection, list(new.items())
+        rows = connection.execute("SELECT id FROM fingerprints")
+        self._ids = np.sort(np.fromiter((one for (one,) in rows), np.int64))
+
+    def __len__(self) -> int:
+        return len(self._ids) + len(self._new)
+
+    def __iter__(self) -> Iterator[bytes]:
+        query = "SELECT fingerprint FROM fingerprints ORDER BY id LIMIT ?"
+        stored = self._connection.execute(query, (len(self._ids),))
+        return (row[-1] for row in chain(stored, self._new))
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._row(position)[1]
+
+    def hash(self, position: int) -> str:
+        return self._row(position)[0]
+
+    def _row(self, position: int) -> tuple[str, bytes]:
+        if position >= len(self._ids):
+            return self._new[position - len(self._ids)]
+        query = "SELECT hash, fingerprint FROM fingerprints WHERE id = ?"
+        return self._connection.execute(query, (int(self._ids[position]),)).fetchone()
+
+
 def find_copies(project: Project, probes: Iterable[Probe], progress: Progress) -> NewPictures:
     """The contents that the project has never seen, and their near-copies among all."""
     new = {probe.hash: probe.fingerprint for probe in probes}
@@ -46,10 +75,9 @@ def find_copies(project: Project, probes: Iterable[Probe], progress: Progress) -
             del new[digest]
         if not new:
             return NewPictures({}, [])
-        known = dict(connection.execute("SELECT hash, fingerprint FROM fingerprints"))
-    hashes = [*known, *new]
-    pairs = near_copy_pairs([*known.values(), *new.values()], progress, len(known))
-    return NewPictures(new, [(hashes[first], hashes[second]) for first, second in pairs])
+        known = _AllFingerprints(connection, new)
+        pairs = near_copy_pairs(known, progress, len(known) - len(new))
+        return NewPictures(new, [(known.hash(one), known.hash(other)) for one, other in pairs])
 
 
 def store_pictures(connection: sqlite3.Connection, pictures: NewPictures) -> None:
@@ -68,10 +96,6 @@ def fingerprint_of(connection: sqlite3.Connection, content_hash: str) -> bytes |
     query = "SELECT fingerprint FROM fingerprints WHERE hash = ?"
     row = connection.execute(query, (content_hash,)).fetchone()
     return row and row[0]
-
-
-def as_rows(fingerprints: Iterable[bytes]) -> np.ndarray:
-    return np.stack([np.frombuffer(one, np.uint8) for one in fingerprints])
 
 
 def copy_pairs(project: Project) -> list[tuple[int, int]]:

@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from dtgui.imaging.fingerprint import near_copy_pairs
-from dtgui.imaging.miniatures import are_copies
+from dtgui.imaging.miniatures import are_copies, as_rows
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.copies import FIRST_IMAGE, as_rows, identical_files
+from dtgui.project.content.copies import FIRST_IMAGE, identical_files
 from dtgui.project.content.split import connected
 from dtgui.project.sql import IN_IDS, id_list
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 
-from dtgui.imaging.miniatures import are_copies
-from dtgui.project.content.copies import as_rows, fingerprint_of
+from dtgui.imaging.miniatures import are_copies, as_rows
+from dtgui.project.content.copies import fingerprint_of
 from dtgui.project.content.files import KnownFile, files_where
 from dtgui.project.content.probe import Probe, holds_content
 from dtgui.project.project import Project

@@ -1,120 +1,98 @@
-"""Captions that seem misplaced, labels that their neighbours dispute, and near-duplicates."""
+"""Captions that seem misplaced, and labels that their neighbours dispute."""
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
 
+from dtgui.gui.pages.review.review_list import ReviewList
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.controls import allow, button
-from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import Caption
-from dtgui.gui.widgets.layout import column, row
-from dtgui.gui.widgets.panel import Panel
-from dtgui.gui.widgets.text import label, one_line
-from dtgui.project.content.edits import remove_images
 from dtgui.project.content.images import ImageRow
-from dtgui.scoring.review import VOTERS, Doubt
-from dtgui.wording import counted
-from dtgui.workflow.curation.review import (
-    OddCaption,
-    labels_in_doubt,
-    near_duplicates,
-    odd_captions,
-)
+from dtgui.scoring.review import VOTERS
+from dtgui.workflow.curation.review import captions, labels
 from dtgui.workflow.search.text_explainer import TextExplainer
 
 
-class _ReviewList(Panel):
-    """It holds still while its items are mended, and is made anew on the next visit."""
+class OddCaptions(ReviewList):
+    editing_requested = Signal()
 
-    def __init__(self, session: Session, name: str, note: str, lines: int, paired: bool) -> None:
-        super().__init__(session)
-        self._visits = 0
-        self.grid = ImageGrid(session, name, lines, paired)
-        self.top = row((label(note, "small", wrap=True), 1), margins=(4, 0, 10, 0))
-        self.lay_out(column(self.top, (self.grid, 1)))
+    name = "Odd captions"
+    note = (
+        "Texts that have least in common with those of images that look like theirs, worst "
+        "first. Some are wrong; others are only unusual."
+    )
+    lines, paired = 6, False
+    empty = ("No caption to check", "None is left that uses words which the metric knows.")
+    still_open, mark_fine = captions.captions_still_open, captions.mark_captions_fine
 
-    def inputs(self) -> object:
-        overview = self.session.overview
-        return (self._visits, overview.leading, overview.counts["all"])
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._visits += not event.spontaneous()
-        super().showEvent(event)
-
-
-class OddCaptions(_ReviewList):
-    def __init__(self, session: Session) -> None:
-        note = (
-            "Texts that have least in common with those of images that look like theirs, worst "
-            "first. Some are wrong; others are only unusual."
-        )
-        super().__init__(session, "Images with odd captions", note, 3, False)
-        self.grid.set_tile_width(176)
+    def __init__(self, session: Session, fix: QAction, fine: QAction) -> None:
+        super().__init__(session, fix, fine)
+        self.grid.set_tile_width(200)
+        self.grid.caption = self._caption
 
     def reload(self) -> None:
         indexes = self.session.indexes
-        if metric := self.session.overview.transfer:
-            self.ask(lambda p: odd_captions(TextExplainer(indexes.of(metric, p)), p), self._show)
+        if run := self.session.overview.transfer:
+            self.ask(
+                lambda p: captions.odd_captions(TextExplainer(indexes.of(run, p)), p),
+                self.show_found,
+            )
         else:
             self.ask_for_training("DT-Cos or DT-Lin can tell how well a text fits its image.")
 
-    def _show(self, found: list[OddCaption]) -> None:
-        def caption(position: int, image: ImageRow) -> Caption:
-            words = ", ".join(found[position].gloss.words)
-            return Caption(lines=(f"“{one_line(image.text)}”", words and f"Looks like: {words}"))
+    def tiles_of(self, item: captions.OddCaption) -> tuple[int, ...]:
+        return (item.image,)
 
-        self.grid.caption = caption
-        self.grid.show_images([one.image for one in found])
-        if not found:
-            self.explain("No caption to check", "None uses words that the metric knows.")
+    def fix_title(self) -> str:
+        return "Edit the caption"
+
+    def why_no_fix(self) -> str:
+        return "Select one image to edit its caption." if len(self.chosen) > 1 else ""
+
+    def fix(self) -> None:
+        self.editing_requested.emit()
+
+    def _caption(self, position: int, image: ImageRow) -> Caption:
+        words = ", ".join(self.items[position].gloss.words)
+        return Caption(lines=(f"Looks like: {words}",) if words else (), text=f"“{image.text}”")
 
 
-class DoubtfulLabels(_ReviewList):
-    def __init__(self, session: Session) -> None:
-        note = (
-            f"Images whose {VOTERS} nearest labelled neighbours share none of their categories "
-            "and mostly agree on another. Each is beside the nearest of those."
-        )
-        super().__init__(session, "Images with doubtful labels", note, 2, True)
+class DoubtfulLabels(ReviewList):
+    name = "Doubtful labels"
+    note = (
+        f"On the left, an image whose {VOTERS} nearest labelled neighbours share none of its "
+        "categories in this group, and mostly agree on another. On the right, the nearest of those."
+    )
+    empty = ("No label is in doubt", "No image is outvoted by its neighbours in this group.")
+    still_open, mark_fine = labels.doubts_still_open, labels.mark_labels_fine
+
+    def __init__(self, session: Session, fix: QAction, fine: QAction) -> None:
+        super().__init__(session, fix, fine)
+        self.grid.caption = self._caption
+
+    def inputs(self) -> object:
+        return (super().inputs(), self.session.overview.group)
 
     def reload(self) -> None:
-        indexes = self.session.indexes
-        if metric := self.session.overview.leading:
-            self.ask(lambda p: labels_in_doubt(indexes.of(metric, p), p), self._show)
+        indexes, group = self.session.indexes, self.session.overview.group_id
+        if run := self.session.overview.leading:
+            self.ask(
+                lambda p: labels.labels_in_doubt(indexes.of(run, p), group, p), self.show_found
+            )
         else:
             self.ask_for_training("A label is in doubt when the image’s neighbours have another.")
 
-    def _show(self, doubts: list[Doubt]) -> None:
-        def caption(position: int, _: ImageRow) -> Caption:
-            votes = f"{doubts[position // 2].votes} of {VOTERS} votes"
-            return Caption(lines=(votes if position % 2 else "in doubt",))
+    def tiles_of(self, item: labels.DoubtfulLabel) -> tuple[int, ...]:
+        return item.image, item.witness
 
-        self.grid.caption = caption
-        self.grid.show_images([image for one in doubts for image in (one.row, one.witness)])
-        if not doubts:
-            self.explain("No label is in doubt", "No image is outvoted by its neighbours.")
+    def fix_title(self) -> str:
+        known, rivals = self.session.overview.categories, {one.rival for one in self.chosen}
+        if len(rivals) == 1 and (rival := known.get(rivals.pop())):
+            return f"Replace with “{rival.name[:30]}”"
+        return "Replace the labels" if len(self.chosen) > 1 else "Replace the label"
 
+    def fix(self) -> None:
+        self.session.edit(labels.replace_labels, self.chosen)
 
-class NearDuplicates(_ReviewList):
-    def __init__(self, session: Session) -> None:
-        note = "Each copy is beside the first of its kind. Copies always share a side of the split."
-        super().__init__(session, "Near-duplicates", note, 2, True)
-        self.remove_copies = button("Remove the copies", self._remove_copies)
-        allow(self.remove_copies, session.why_no_edits)
-        self.top.addWidget(self.remove_copies)
-        self.grid.caption = lambda _, image: Caption(lines=(image.name,))
-
-    def reload(self) -> None:
-        self.ask(lambda _: near_duplicates(self.session.project), self._show)
-
-    def _show(self, groups: list[list[int]]) -> None:
-        pairs = ((first, copy) for first, *copies in groups for copy in copies)
-        self.grid.show_images([image for pair in pairs for image in pair])
-        if not groups:
-            self.explain(
-                "No near-duplicates", "No two images of the project show the same picture."
-            )
-
-    def _remove_copies(self) -> None:
-        session, copies = self.session, self.grid.ids[1::2]
-        message = f"Removed {counted(len(copies), 'copy', 'copies')}. Undo brings them back."
-        session.edit(remove_images, copies, done=lambda _: session.informed.emit(message))
+    def _caption(self, position: int, _: ImageRow) -> Caption:
+        votes = f"{self.items[position // 2].votes} of {VOTERS} votes"
+        return Caption(lines=(votes if position % 2 else "In doubt",))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QEvent, QItemSelection, QMimeData, QModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QItemSelection, QModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDrag,
@@ -16,13 +16,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QListView
 
+from dtgui.gui.desktop import DRAGGED_IMAGES, carrying
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.images.grid_model import GridDelegate, GridModel
 from dtgui.gui.widgets.images.tile import LINE, Caption
 from dtgui.project.content.images import ImageRow
 from dtgui.workflow.search.by_image import Query
-
-DRAGGED_IMAGES = "application/x-dtgui-images"
 
 
 class ImageGrid(QListView):
@@ -170,7 +169,7 @@ class ImageGrid(QListView):
             self.hovered.emit(self.current)
 
     def startDrag(self, actions: Qt.DropAction) -> None:
-        carried = QMimeData()
+        carried = carrying(self.session.selection.files)
         carried.setData(DRAGGED_IMAGES, b"selection")
         drag = QDrag(self)
         drag.setMimeData(carried)

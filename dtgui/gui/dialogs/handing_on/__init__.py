@@ -1,0 +1,1 @@
+"""The dialogs that take results out of a project."""

@@ -1,0 +1,1 @@
+"""Lists of things that deserve a second look, and their fixes."""

@@ -1,0 +1,107 @@
+"""Captions that may belong to another picture."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtgui.errors import DtguiError, warn
+from dtgui.learners.left_out import caption_fits
+from dtgui.learners.training import CannotLearn
+from dtgui.progress import Progress, Step, repeating, silent
+from dtgui.project.cache.vector_store import VectorStore
+from dtgui.project.content.images import image_rows
+from dtgui.project.content.reviewed import found_fine, mark_fine
+from dtgui.project.project import Project
+from dtgui.scoring.neighbours import smallest
+from dtgui.scoring.review import caption_scores
+from dtgui.workflow.curation.review.sampling import MOST_LISTED, random_groups
+from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.search.by_image import Query
+from dtgui.workflow.search.text_explainer import Gloss, TextExplainer, features_of
+
+MOST_JUDGES = 4000  # pairs that each caption is checked against
+MOST_READ = 400  # captions that a text tower reads, at about ten a second
+_READ_AT_ONCE = 32
+_RIVALS = 2000  # images that show how well a caption fits by chance
+
+
+@dataclass(frozen=True, slots=True)
+class OddCaption:
+    image: int
+    gloss: Gloss  # what the metric reads in the image instead
+
+
+def odd_captions(explainer: TextExplainer, progress: Progress = silent) -> list[OddCaption]:
+    """Images whose text has least in common with what the other pairs predict, worst first.
+
+    A text tower, if the features have one, gives a second opinion on the most doubtful.
+    """
+    index, samples = explainer.index, explainer.index.samples
+    features = features_of(index, samples, progress)
+    judged = np.flatnonzero([bool(one.text) and one.hash in features for one in samples])
+    fits = np.full(len(samples), np.nan)
+    groups = random_groups(judged, MOST_JUDGES)
+    for number, group in enumerate(groups):
+        tick = repeating(progress, Step("Checking captions", number, len(groups)))
+        images = features.take(features.slots([samples[row].hash for row in group]), tick)
+        texts = explainer.encoder.encode([samples[row].text for row in group], tick)
+        with suppress(CannotLearn):  # all alike, so none is odd
+            histograms = index.metric.extractor.histograms
+            fits[group] = caption_fits(images, texts, histograms=histograms, progress=tick)
+    fine = found_fine(index.project, "caption")
+    rows = judged[[(samples[row].id, samples[row].text) not in fine for row in judged]]
+    scores = fits[rows]
+    if len(rows) and index.metric.extractor.text_tower() is not None:
+        # Unknown words say nothing to the first check, so such a text takes a middle place.
+        middle = np.nanmedian(scores) if np.isfinite(scores).any() else 0
+        likeliest = smallest(np.nan_to_num(scores, nan=middle), MOST_READ)
+        try:
+            opinions = _second_opinions(index, features, rows[likeliest], judged, progress)
+            rows, scores = rows[likeliest], caption_scores(scores[likeliest], opinions, middle)
+        except DtguiError as error:
+            warn(f"The captions were checked by your own words alone. {error}")
+    worst = rows[
+        smallest(np.nan_to_num(scores, nan=np.inf), min(MOST_LISTED, -(-len(judged) // 10)))
+    ]
+    return [
+        OddCaption(image, explainer.gloss(explainer.relevance(Query((image,)), progress), words=3))
+        for image in index.ids[worst].tolist()
+    ]
+
+
+def captions_still_open(project: Project, found: Sequence[OddCaption]) -> list[OddCaption]:
+    fine, rows = found_fine(project, "caption"), image_rows(project, [one.image for one in found])
+    waiting = {row.id for row in rows if not row.removed and (row.id, row.text) not in fine}
+    return [one for one in found if one.image in waiting]
+
+
+def mark_captions_fine(project: Project, found: Sequence[OddCaption]) -> None:
+    rows = image_rows(project, [one.image for one in found])
+    mark_fine(project, "caption", [(row.id, row.text) for row in rows])
+
+
+def _second_opinions(
+    index: VectorIndex, features: VectorStore, rows: np.ndarray, judged: np.ndarray, tick: Progress
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The vectors of these rows' texts, of their images, and of other images."""
+    encoder = index.metric.extractor
+    tower = encoder.text_tower()
+    assert tower is not None
+    store = VectorStore(index.project.cache / "captions" / encoder.key(), tower.dimensions)
+    texts = [index.samples[row].text for row in rows]
+    keys = [hashlib.sha256(text.encode()).hexdigest()[:32] for text in texts]
+    due = list(
+        {key: text for key, text in zip(keys, texts, strict=True) if key not in store}.items()
+    )
+    for start in range(0, len(due), _READ_AT_ONCE):
+        part = dict(due[start : start + _READ_AT_ONCE])
+        reading = repeating(tick, Step("Reading captions", start, len(due)))
+        store.add(list(part), tower.encode(list(part.values()), reading))
+    own, rivals = (
+        features.take(features.slots([index.samples[row].hash for row in some]))[:, tower.columns]
+        for some in (rows, random_groups(judged, _RIVALS)[0])
+    )
+    return store.take(store.slots(keys)), own, rivals
