@@ -109,7 +109,7 @@ class _Document:
             root = etree.fromstring(unpadded(packet), etree.XMLParser(resolve_entities=False))
         self._tree = root.getroottree()
         self._declared = self._tree.docinfo.standalone is not None
-        self._rdf = next(root.iter(f"{_RDF}RDF"), None)
+        self._rdf: etree._Element = next(root.iter(f"{_RDF}RDF"), None)
         if self._rdf is None or self._tree.docinfo.doctype:
             raise SourceError("not valid XMP")
 

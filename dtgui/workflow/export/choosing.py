@@ -33,7 +33,7 @@ def choose_images(
         return None
     if isinstance(names, str | os.PathLike):
         names = [names]
-    ids = None if names is None else _named_images(project, list(map(os.fspath, names)))
+    ids = None if names is None else _named_images(project, [os.fspath(one) for one in names])
     for chosen in filters:
         found = set(filtered_ids(project, chosen))
         ids = sorted(found) if ids is None else [image for image in ids if image in found]

@@ -7,6 +7,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
@@ -77,7 +78,7 @@ class ExportDialog(JobDialog):
             self.confirm.setText("Replace")
             self.complain(f"{path.name} exists already. Replace it, or choose another name.")
             return
-        chosen = {
+        chosen: dict[str, Any] = {
             "images": self.scope.images,
             "group": self.session.overview.group,
             "k": self.count.value(),

@@ -31,7 +31,8 @@ class NearDuplicates(ReviewList):
     )
     lines = 3
     empty = ("No near-duplicates", "No two images of the project show the same picture.")
-    still_open, mark_fine = copies.copies_still_open, copies.mark_copies_fine
+    still_open = staticmethod(copies.copies_still_open)
+    mark_fine = staticmethod(copies.mark_copies_fine)
 
     def __init__(self, session: Session, fix: QAction, fine: QAction) -> None:
         super().__init__(session, fix, fine)

@@ -22,7 +22,8 @@ class OddCaptions(ReviewList):
     )
     lines, paired = 6, False
     empty = ("No caption to check", "None is left that uses words which the metric knows.")
-    still_open, mark_fine = captions.captions_still_open, captions.mark_captions_fine
+    still_open = staticmethod(captions.captions_still_open)
+    mark_fine = staticmethod(captions.mark_captions_fine)
 
     def __init__(self, session: Session, fix: QAction, fine: QAction) -> None:
         super().__init__(session, fix, fine)
@@ -63,7 +64,8 @@ class DoubtfulLabels(ReviewList):
         "categories in this group, and mostly agree on another. On the right, the nearest of those."
     )
     empty = ("No label is in doubt", "No image is outvoted by its neighbours in this group.")
-    still_open, mark_fine = labels.doubts_still_open, labels.mark_labels_fine
+    still_open = staticmethod(labels.doubts_still_open)
+    mark_fine = staticmethod(labels.mark_labels_fine)
 
     def __init__(self, session: Session, fix: QAction, fine: QAction) -> None:
         super().__init__(session, fix, fine)

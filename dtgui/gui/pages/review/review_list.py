@@ -62,7 +62,7 @@ class ReviewList(Panel):
 
     def approve(self) -> None:
         self.session.edits_due.emit()
-        self.session.edit(type(self).mark_fine, self.chosen)
+        self.session.edit(self.mark_fine, self.chosen)
         self.grid.setFocus()
 
     def inputs(self) -> object:
@@ -90,7 +90,7 @@ class ReviewList(Panel):
         super().showEvent(event)
 
     def _refresh(self) -> None:
-        project, found, still_open = self.session.project, self._found, type(self).still_open
+        project, found, still_open = self.session.project, self._found, self.still_open
 
         def show(items: Sequence[Any]) -> None:
             if found is self._found:
