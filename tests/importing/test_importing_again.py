@@ -212,7 +212,8 @@ def test_a_table_keeps_its_newest_columns_by_whichever_path(empty_project, tmp_p
     for options in (None, Options(folders_as_categories=True)):
         import_sources(project, folder, options)
         assert (labels(project), rows(project)["a"].text) == ({"a": {"owl"}}, "")
-    import_sources(project, table, Options(columns=Columns(labels="rank")))
+    with pytest.warns(DtguiWarning, match="are gone: “owl”"):
+        import_sources(project, table, Options(columns=Columns(labels="rank")))
     before = tables(project)
     import_again(project)
     assert (labels(project), tables(project)) == ({"a": {"1"}}, before)

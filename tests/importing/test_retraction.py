@@ -115,12 +115,34 @@ def test_pictures_that_come_back_have_their_edits_again(empty_project, tmp_path)
     assert texts(project)["renamed"] == "typed"
 
 
-def test_relinked_images_keep_what_their_table_says(imported_project, tmp_path):
-    project, before = imported_project, labels(imported_project)
-    shutil.move(image_file(project, "balls_00"), tmp_path)
+def test_relinked_images_keep_what_their_sources_say(imported_project, tmp_path):
+    project = imported_project
+    import_sources(project, captioned(tmp_path / "photos", "a", "b"))
+    before = labels(project), texts(project)
+    for image in (image_file(project, "balls_00"), tmp_path / "photos" / "a.png"):
+        shutil.move(image, tmp_path)
     relink(project, tmp_path)
     assert not import_again(project).changes
-    assert labels(project) == before
+    assert (labels(project), texts(project)) == before
+
+
+def test_a_folder_that_has_moved_leaves_nothing_behind(empty_project, tmp_path):
+    folder = captioned(tmp_path / "photos", "a", "b")
+    (folder / "note.txt").write_text("A note on birds")
+    import_sources(empty_project, folder)
+    import_sources(empty_project, moved := folder.rename(tmp_path / "moved"))
+    for name in ("a.txt", "note.txt"):
+        (moved / name).unlink()
+    import_again(empty_project)
+    assert (texts(empty_project), lone_texts(empty_project)) == ({"a": "", "b": "caption of b"}, [])
+
+
+def test_labels_from_folders_go_with_the_choice(empty_project, tmp_path):
+    for name in ("owls", "cats"):
+        captioned(tmp_path / "photos" / name, name)
+    for choice in (True, False):
+        import_sources(empty_project, tmp_path / "photos", Options(folders_as_categories=choice))
+        assert labels(empty_project)["owls"] == ({"owls"} if choice else set())
 
 
 def test_a_table_whose_images_are_away_describes_no_namesakes(empty_project, tmp_path):
@@ -185,7 +207,8 @@ def test_another_label_column_is_announced_and_can_be_declined(empty_project, tm
     assert "“cap”" in report.category_warning and not report.saved
     assert ("labels", "a.png", "type: cap", "price: 5") in report.changes.examples()
     assert labels(project) == {"a": {"cap"}, "b": {"cap"}}
-    import_sources(project, table, by_price)
+    with pytest.warns(DtguiWarning, match="are gone"):
+        import_sources(project, table, by_price)
     assert labels(project) == {"a": {"5"}, "b": {"5", "cap"}}
     assert column_values(project, ids(project, "a")) == {1: {"type": "cap"}}
 

@@ -11,7 +11,12 @@ from dtgui.sources.scan import scan
 from dtgui.workflow.importing.encodings import encoding_notes
 from dtgui.workflow.importing.findings import Findings, Scanned
 from dtgui.workflow.importing.media import discard_unpacked, unpack_folder
-from dtgui.workflow.importing.past_imports import past_imports, was_deleted, with_past_choices
+from dtgui.workflow.importing.past_imports import (
+    changes_columns,
+    past_imports,
+    was_deleted,
+    with_past_choices,
+)
 from dtgui.workflow.importing.report import ImportReport
 from dtgui.workflow.importing.saving import Approve, save_import
 
@@ -51,14 +56,18 @@ def import_sources(
     listed = [sources] if isinstance(sources, str | Path) else sources
     paths = [Path(source).expanduser() for source in listed]
     options = with_past_choices(project, paths, options)
+    other_columns = changes_columns(project, paths, options)
     try:
         found = read_sources(project, paths, options, progress)
         for note in encoding_notes(found.encodings, options.encoding):
             warn(note)
         findings = findings_of(project, Scanned(paths, options, found), progress)
-        return save_import(project, findings, progress, approve)
+        report = save_import(project, findings, progress, approve)
     finally:
         discard_unpacked(project)
+    if other_columns and report.lost_categories and approve is None:
+        warn(report.category_warning)
+    return report
 
 
 def import_again(

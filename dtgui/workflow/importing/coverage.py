@@ -1,10 +1,9 @@
 """Which of a project's sources an import speaks for: what they no longer say is retracted."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from posixpath import dirname, splitext
+from posixpath import basename, dirname, splitext
 
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
@@ -63,17 +62,24 @@ def superseded(
     project: Project,
     others: Mapping[str, list[int]],
     new_sources: Mapping[int, list[str]],
+    new_notes: Iterable[str],
 ) -> set[str]:
     """Those of the `others` that were moved or renamed, and must not be heard twice.
 
-    Such a source is gone, and new ones of its kind speak of most of its images.
+    Such a source is gone, and new ones of its kind speak of most of its images. One that has no
+    images must have kept its name.
     """
-    replaced = set()
-    for source, images in others.items():
+    names = set(map(basename, new_notes))
+
+    def has_successor(source: str, images: list[int]) -> bool:
         kind = splitext(source)[1]
-        votes = Counter(
+        heard = sum(
             any(splitext(new)[1] == kind for new in new_sources.get(image, ())) for image in images
         )
-        if votes[True] and votes[True] >= votes[False] and not project.locate(source).exists():
-            replaced.add(source)
-    return replaced
+        return 2 * heard >= len(images) if images else basename(source) in names
+
+    return {
+        source
+        for source, images in others.items()
+        if has_successor(source, images) and not project.locate(source).exists()
+    }

@@ -53,6 +53,12 @@ def speaks_for_folder_labels(
     return entries in ([], [stored]) or any(record.folder_label for record in found.records)
 
 
+def changes_columns(project: Project, paths: Sequence[Path], options: Options) -> bool:
+    stored = _stored(project, paths)
+    earlier = (one["columns"] for one in setting(project, "imports") if one["paths"] == stored)
+    return any(_columns(roles) != options.columns for roles in earlier)
+
+
 def with_past_choices(project: Project, paths: Sequence[Path], given: Options | None) -> Options:
     """The given options, or those that these sources were last imported with.
 

@@ -35,7 +35,8 @@ class ImportReport:
         if not self.lost_categories:
             return ""
         count = counted(len(self.lost_categories), "category", "categories")
-        return f"All imported labels of {count} will go: {_some(self.lost_categories)}."
+        fate = "are gone" if self.saved else "will go"
+        return f"All imported labels of {count} {fate}: {_some(self.lost_categories)}."
 
     def __str__(self) -> str:
         dropped = self.changes.counts["dropped"]

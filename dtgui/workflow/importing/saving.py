@@ -143,7 +143,8 @@ class _Saving:
             for image in found.held & self._said.keys()
         }
         covered = found.images_of.keys() - others.keys()
-        return covered | superseded(self._project, others, new_sources)
+        notes = {self._stored(record.source) for record in found.lone} - found.images_of.keys()
+        return covered | superseded(self._project, others, new_sources, notes)
 
     def _replace_records(self, sources: set[str]) -> set[int]:
         statements = Statements(self._project, self._connection, self._said)

@@ -14,6 +14,7 @@ from dtgui.project.imported.source_records import FOLDERS, SourceRecord, records
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, storable
 from dtgui.sources.record import DEFAULT_GROUP, Record, Skipped
+from dtgui.workflow.importing.lone_texts import ORPHANED
 
 
 class Statements:
@@ -60,8 +61,14 @@ class Statements:
 def still_named(
     project: Project, skipped: Iterable[Skipped], unspoken: Collection[int]
 ) -> list[SourceRecord]:
-    """The records of relinked images: their table still names them, at a place that they left."""
-    names = {(storable(project.stored_path(one.source)), _file_name(one.name)) for one in skipped}
+    """The records of relinked images: their source still names them, at a place that they left."""
+    names = {
+        (
+            storable(project.stored_path(one.source)),
+            "" if one.reason == ORPHANED else _file_name(one.name),
+        )
+        for one in skipped
+    }
     if not names or not unspoken:
         return []
     with project.reading() as connection:
@@ -75,7 +82,8 @@ def still_named(
         one
         for one in records
         if one.image in on_disk
-        and (one.source, _file_name(one.image_cell or on_disk[one.image])) in names
+        and names
+        & {(one.source, ""), (one.source, _file_name(one.image_cell or on_disk[one.image]))}
     ]
 
 
