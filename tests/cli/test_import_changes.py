@@ -11,7 +11,7 @@ def test_changes_are_printed_and_a_dry_run_makes_none(command, imported_folder):
     assert files(imported_folder) == before
     announced = [
         "This import will take 1 image out of the project and change the text of 1 image.",
-        "  Leaves: balls_01.png: “round red balls” -> nothing",
+        "  Taken out: balls_01.png: “round red balls” -> nothing",
         "  Text: balls_00.png: “round red balls” -> “mended”",
     ]
     assert tried.out.splitlines()[:3] == announced

@@ -8,7 +8,7 @@ def test_importing_again_shows_what_changes_and_waits_for_a_yes(app, tmp_path):
     write_table(table, read_table(table)[1:])
     for answer, images in (("Cancel", 4), ("Apply changes", 3)):
         app.menu("File", "Import again")
-        assert app.dialog.table.rows == [("Leaves", "balls_00.png", "round red balls", "")]
+        assert app.dialog.table.rows == [("Taken out", "balls_00.png", "round red balls", "")]
         app.click_button(answer)
         assert len(app.stored()) == images
     assert "1 no longer in the sources" in app.notices

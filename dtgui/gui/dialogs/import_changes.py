@@ -41,7 +41,8 @@ class ChangesDialog(Dialog):
         self._waiting, self._stack = Placeholder(), QStackedWidget()
         self._stack.addWidget(self.table)
         self._stack.addWidget(self._waiting)
-        promise = Line("Your own edits are kept, and Undo takes the import back.", "small")
+        edits = "These count as your own edits" if report.from_export else "Your own edits are kept"
+        promise = Line(f"{edits}, and Undo takes the import back.", "small")
         self.lay_out(
             Line("Check what will change", "title"),
             self.summary,

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
-from posixpath import basename
+from posixpath import basename, commonprefix
 from typing import NamedTuple
 
 from dtgui.progress import Progress, in_batches
@@ -13,11 +13,12 @@ from dtgui.project.sql import IN_IDS, id_list
 from dtgui.wording import counted
 
 MOST_EXAMPLES = 500  # of each kind
+_CONTEXT = 12  # characters before a change of text
 
 # Each kind of change, the gravest first: its title, what is counted, and what is done to those.
 KINDS = {
-    "dropped": ("Leaves", "image", "take {} out of the project"),
-    "lone text": ("Text leaves", "text", "take out {} without an image"),
+    "dropped": ("Taken out", "image", "take {} out of the project"),
+    "lone text": ("Taken out", "text", "take out {} without an image"),
     "labels": ("Labels", "image", "change the labels of {}"),
     "text": ("Text", "image", "change the text of {}"),
     "picture": ("Picture", "image", "replace the picture of {}"),
@@ -129,7 +130,7 @@ def _differences(was: _State, now: _State) -> Iterator[Change]:
         if groups := {group for group, _ in had ^ has}:
             yield Change("labels", name, _labels(had, groups), _labels(has, groups))
     if was.text != now.text:
-        yield Change("text", name, was.text, now.text)
+        yield Change("text", name, *_from_first_difference(was.text, now.text))
     if was.hash != now.hash:
         yield Change("picture", name, "", "the file has changed")
     if was.cells != now.cells:
@@ -146,6 +147,12 @@ def _labels(labels: set[tuple[str, str]], groups: set[str]) -> str:
 
 def _cells(cells: Collection[tuple[str, str]]) -> str:
     return "; ".join(f"{name}: {value}" for name, value in sorted(cells))
+
+
+def _from_first_difference(old: str, new: str) -> tuple[str, str]:
+    """A list shows only the start of a long text, which must then be where it changes."""
+    start = old.rfind(" ", 0, max(0, len(commonprefix([old, new])) - _CONTEXT))
+    return (f"…{old[start:]}", f"…{new[start:]}") if start > 0 else (old, new)
 
 
 def _where_they_differ(old: str, new: str) -> tuple[str, str]:

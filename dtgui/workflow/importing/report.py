@@ -20,6 +20,7 @@ class ImportReport:
     changes: Changes = field(default_factory=Changes)  # to what the project held before
     lost_categories: list[str] = field(default_factory=list)  # no source names them any more
     deleted_earlier: list[str] = field(default_factory=list)  # categories and groups
+    from_export: bool = False  # an exported table was applied, as the user's edits
     saved: bool = True
 
     @property

@@ -189,6 +189,7 @@ class _Saving:
         report.added, report.returned = sorted(new | back), len(back)
         known = (*self._files.in_place.values(), *self._files.matched.values())
         report.removed_earlier = sum(file.removed for file in known)
+        report.from_export = bool(self._edits)
         report.updated = len(changed)
         report.unchanged = len({one.id for one in known if not one.removed} - changed - back)
 
