@@ -25,7 +25,6 @@ from dtgui.workflow.search.text_explainer import Gloss, TextExplainer, features_
 MOST_JUDGES = 4000  # pairs that each caption is checked against
 MOST_READ = 400  # captions that a text tower reads, at about ten a second
 _READ_AT_ONCE = 32
-_RIVALS = 2000  # images that show how well a caption fits by chance
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +40,16 @@ def odd_captions(explainer: TextExplainer, progress: Progress = silent) -> list[
     """
     index, samples = explainer.index, explainer.index.samples
     features = features_of(index, samples, progress)
+
+    def features_at(rows: np.ndarray, tick: Progress) -> np.ndarray:
+        return features.take(features.slots([samples[row].hash for row in rows]), tick)
+
     judged = np.flatnonzero([bool(one.text) and one.hash in features for one in samples])
     fits = np.full(len(samples), np.nan)
     groups = random_groups(judged, MOST_JUDGES)
     for number, group in enumerate(groups):
         tick = repeating(progress, Step("Checking captions", number, len(groups)))
-        images = features.take(features.slots([samples[row].hash for row in group]), tick)
+        images = features_at(group, tick)
         texts = explainer.encoder.encode([samples[row].text for row in group], tick)
         with suppress(CannotLearn):  # all alike, so none is odd
             histograms = index.metric.extractor.histograms
@@ -54,13 +57,14 @@ def odd_captions(explainer: TextExplainer, progress: Progress = silent) -> list[
     fine = found_fine(index.project, "caption")
     rows = judged[[(samples[row].id, samples[row].text) not in fine for row in judged]]
     scores = fits[rows]
-    if len(rows) and index.metric.extractor.text_tower() is not None:
+    if len(rows) and (tower := index.metric.extractor.text_tower()):
         # Unknown words say nothing to the first check, so such a text takes a middle place.
-        middle = np.nanmedian(scores) if np.isfinite(scores).any() else 0
-        likeliest = smallest(np.nan_to_num(scores, nan=middle), MOST_READ)
+        middle = float(np.nanmedian(scores)) if np.isfinite(scores).any() else 0
+        read = rows[smallest(np.nan_to_num(scores, nan=middle), MOST_READ)]
+        own, rivals = (features_at(some, progress)[:, tower.columns] for some in (read, groups[0]))
         try:
-            opinions = _second_opinions(index, features, rows[likeliest], judged, progress)
-            rows, scores = rows[likeliest], caption_scores(scores[likeliest], opinions, middle)
+            said = tower_vectors(index, [samples[row].text for row in read], progress)
+            rows, scores = read, caption_scores(fits[read], (said, own, rivals), middle)
         except DtguiError as error:
             warn(f"The captions were checked by your own words alone. {error}")
     worst = rows[
@@ -83,25 +87,16 @@ def mark_captions_fine(project: Project, found: Sequence[OddCaption]) -> None:
     mark_fine(project, "caption", [(row.id, row.text) for row in rows])
 
 
-def _second_opinions(
-    index: VectorIndex, features: VectorStore, rows: np.ndarray, judged: np.ndarray, tick: Progress
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The vectors of these rows' texts, of their images, and of other images."""
+def tower_vectors(index: VectorIndex, texts: list[str], progress: Progress = silent) -> np.ndarray:
+    """The texts as the run's text tower reads them. Each is read once, and kept in the cache."""
     encoder = index.metric.extractor
     tower = encoder.text_tower()
     assert tower is not None
     store = VectorStore(index.project.cache / "captions" / encoder.key(), tower.dimensions)
-    texts = [index.samples[row].text for row in rows]
     keys = [hashlib.sha256(text.encode()).hexdigest()[:32] for text in texts]
-    due = list(
-        {key: text for key, text in zip(keys, texts, strict=True) if key not in store}.items()
-    )
+    due = [pair for pair in dict(zip(keys, texts, strict=True)).items() if pair[0] not in store]
     for start in range(0, len(due), _READ_AT_ONCE):
         part = dict(due[start : start + _READ_AT_ONCE])
-        reading = repeating(tick, Step("Reading captions", start, len(due)))
-        store.add(list(part), tower.encode(list(part.values()), reading))
-    own, rivals = (
-        features.take(features.slots([index.samples[row].hash for row in some]))[:, tower.columns]
-        for some in (rows, random_groups(judged, _RIVALS)[0])
-    )
-    return store.take(store.slots(keys)), own, rivals
+        tick = repeating(progress, Step("Reading captions", start, len(due)))
+        store.add(list(part), tower.encode(list(part.values()), tick))
+    return store.take(store.slots(keys))
