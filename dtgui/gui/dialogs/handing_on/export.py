@@ -50,12 +50,14 @@ class ExportDialog(JobDialog):
         self._controls = {"images": self.scope, "k": self.count, "names": self.names}
         self.format, self.path = choice("File type"), field("File to write")
         self.note = label(role="small", wrap=True)
-        options = row(self.scope, self.run_box, self.count, self.names, (self.note, 1))
+        options = row(self.scope, self.run_box, self.count, self.names, STRETCH)
         target = row((self.path, 1), self.format, button("Browse…", self._browse))
         links = [
             button(one.iconText() + "…", partial(self._turn_to, one), "link") for one in others
         ]
-        self.lay_out(card(grid), options, target, self.meter, beside_buttons=row(*links, STRETCH))
+        self.lay_out(
+            card(grid), options, target, self.note, self.meter, beside_buttons=row(*links, STRETCH)
+        )
         group.buttonToggled.connect(self._kind_changed)
         self.format.activated.connect(self._format_changed)
         self.run_box.activated.connect(self._describe)
@@ -133,6 +135,7 @@ class ExportDialog(JobDialog):
         elif metric and metric.learned and not metric.everything and not kind.options:
             note = "For a final metric, “Train on everything” also uses the held-out pairs."
         self.note.setText(note)
+        self.note.setVisible(bool(note))
 
     def _format_changed(self) -> None:
         self.path.setText(str(self._target().with_suffix(self.format.currentText())))

@@ -133,7 +133,7 @@ class RemovalDialog(Dialog):
         in_order = sorted(removals, key=lambda one: not one.obstacle)
         self.table.show_rows([(one.copy_name, one.kept_name, _outcome(one)) for one in in_order])
         self.lay_out(label(about, wrap=True), (card(self.table, margins=6), 1))
-        self.resize(780, min(200 + 28 * len(removals), 480))
+        self.resize(820, min(240 + 28 * len(removals), 480))
         if blocked := len(removals) - len(self._pairs):
             stay = counted(blocked, "copy stays", "copies stay")
             self.complain(f"{stay}, as a label would be lost. Give both the same label first.")

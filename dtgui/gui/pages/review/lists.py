@@ -92,6 +92,11 @@ class DoubtfulLabels(ReviewList):
             return f"Replace with “{rival.name[:30]}”"
         return "Replace the labels" if len(self.chosen) > 1 else "Replace the label"
 
+    def show_content(self) -> None:
+        """An action on the whole list leaves the neighbours out."""
+        super().show_content()
+        self.session.selection.offer(self.grid, self.grid.ids[::2], self.name)
+
     def fix(self) -> None:
         self.session.edit(labels.replace_labels, self.chosen)
 
