@@ -11,7 +11,7 @@ from dtgui.errors import DtguiError, warn
 from dtgui.learners.left_out import caption_fits
 from dtgui.learners.training import CannotLearn
 from dtgui.progress import Progress, Step, repeating, silent
-from dtgui.project.cache.vector_store import VectorStore
+from dtgui.project.cache.vector_store import open_store
 from dtgui.project.content.images import image_rows
 from dtgui.project.content.reviewed import found_fine, mark_fine
 from dtgui.project.project import Project
@@ -92,7 +92,7 @@ def tower_vectors(index: VectorIndex, texts: list[str], progress: Progress = sil
     encoder = index.metric.extractor
     tower = encoder.text_tower()
     assert tower is not None
-    store = VectorStore(index.project.cache / "captions" / encoder.key(), tower.dimensions)
+    store = open_store(index.project, f"captions/{encoder.key()}", tower.dimensions)
     keys = [hashlib.sha256(text.encode()).hexdigest()[:32] for text in texts]
     due = [pair for pair in dict(zip(keys, texts, strict=True)).items() if pair[0] not in store]
     for start in range(0, len(due), _READ_AT_ONCE):
