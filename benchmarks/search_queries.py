@@ -51,6 +51,24 @@ NAMES = {
     "Track Pants": ("track pants", "Jogginghose", "运动裤"),
     "Tshirts": ("t-shirts", "camiseta", "футболка"),
 }
+SPANISH = {
+    "Casual Shoes": "zapatos informales",
+    "Handbags": "bolso",
+    "Shirts": "camisa",
+    "Tshirts": "camiseta",
+    "Tops": "blusa",
+    "Caps": "gorra",
+    "Ties": "corbata",
+    "Sports Shoes": "zapatillas deportivas",
+    "Black": "negro",
+    "Blue": "azul",
+    "White": "blanco",
+    "Brown": "marrón",
+    "Grey": "gris",
+    "Green": "verde",
+    "Red": "rojo",
+    "Purple": "morado",
+}
 
 
 class Asked(NamedTuple):
@@ -80,6 +98,9 @@ def training_queries(folder: Path) -> list[Asked]:
     if folder.name == "shop":
         for row in read_rows(folder / "fields.csv"):
             note("colour", f"{row['colour']} {NAMES[row['type']][0]}".lower(), row["image"])
+            if row["type"] in SPANISH and row["colour"] in SPANISH:
+                query = f"{SPANISH[row['type']]} color {SPANISH[row['colour']]}"
+                note("foreign colour", query, row["image"])
         for image, text in texts.items():
             note("brands", text.split()[0].lower(), image)
     if folder.name == "biology":

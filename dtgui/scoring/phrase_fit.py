@@ -19,23 +19,31 @@ _MOST_TERMS = 16  # of a long phrase, the rarest
 _TERMS_WEIGHT = 0.7
 _LIKELY_ENOUGH = 0.4
 _LEAST_CHANCE = 0.05
+_ENOUGH_AGREEMENT = 0.5  # the mean general score of a term's pairs, at which it counts in full
+_ENOUGH_SKILL = 0.5
+_FEW_PAIRS = 30  # at which terms get half their weight
 
-_WHOLE_WEIGHT = 0.45
+_WHOLE_WEIGHT = 0.7
 _ENOUGH_USES = 7.5  # texts with the whole phrase, at which it gets half its weight
 
-_FEEDBACK_WEIGHT = 3.0
-_ENOUGH_PAIRS = 250  # at which feedback gets half its weight
-_KNOWN_DISCOUNT = 0.7  # known words need little feedback
+_TRANSLATION_WEIGHT = 6.0
+_NEIGHBOURS_WEIGHT = 3.0
+_ENOUGH_PAIRS = 400  # at which those two get half their weight
+_KNOWN_DISCOUNT = 0.8  # known words need little feedback
 _SHORT_PHRASE = 30  # bytes. A longer one asks for details, which feedback would blur
 _BEST_IMAGES = 15
-_ALIKE_ENOUGH = 0.8
+_ALIKE_ENOUGH = 0.75
 
 
 @dataclass(frozen=True)
 class Phrase:
     text: str
     terms: np.ndarray  # the columns of those of its terms that the training texts have
-    known: float  # their share of all its terms
+    unknown: int  # how many others it has
+
+    @property
+    def known(self) -> float:
+        return len(self.terms) / max(len(self.terms) + self.unknown, 1)
 
 
 @dataclass(frozen=True)
@@ -57,19 +65,28 @@ class PhraseFit:
         of_pairs = (of_pairs - cosines.mean()) / max(cosines.std(), 1e-12)
         if len(phrase.terms):
             uses = self._uses(phrase)
-            whole = uses.prod(axis=0)
-            weight = phrase.known * self._trust(whole, of_pairs) / len(uses) ** 1.5
+            whole, left_out = uses.prod(axis=0), [self._left_out(one) for one in uses]
+            meant = _meant(phrase, uses, left_out, of_pairs)
+            weight = meant.min() * self._trust(whole, of_pairs) / len(uses) ** 1.5
             scores += _WHOLE_WEIGHT * weight * standardised(self._expected(whole))
-            scores += _term_evidence(uses, [self._expected(one) for one in uses])
-            of_pairs += _term_evidence(uses, [self._left_out(one) for one in uses])
-        weight = _FEEDBACK_WEIGHT * len(of_pairs) / (len(of_pairs) + _ENOUGH_PAIRS)
+            scores += _term_evidence(uses, meant, [self._expected(one) for one in uses])
+            of_pairs += _term_evidence(uses, meant, left_out)
+        return self._with_feedback(phrase, scores, of_pairs)
+
+    def _with_feedback(
+        self, phrase: Phrase, scores: np.ndarray, of_pairs: np.ndarray
+    ) -> np.ndarray:
+        """Raise what resembles the best results so far: in its words, and under the metric."""
+        weight = 1 / (1 + (_ENOUGH_PAIRS / len(of_pairs)) ** 2)
         weight *= 1 - _KNOWN_DISCOUNT * phrase.known
         weight *= (_SHORT_PHRASE / max(len(phrase.text.encode()), _SHORT_PHRASE)) ** 2
-        scores += weight * np.minimum(self._expected(self._translation(of_pairs)), _ALIKE_ENOUGH)
+        alike = self._expected(self._translation(of_pairs))
+        scores += _TRANSLATION_WEIGHT * weight * np.minimum(alike, _ALIKE_ENOUGH)
         if self.likeness is not None:
             best = smallest(-scores, _BEST_IMAGES)
             alike = standardised(self.likeness(best))
-            scores += weight * np.minimum(alike / max(alike[best].mean(), 1), _ALIKE_ENOUGH)
+            alike /= max(alike[best].mean(), 1)
+            scores += _NEIGHBOURS_WEIGHT * weight * np.minimum(alike, _ALIKE_ENOUGH)
         return scores
 
     def _uses(self, phrase: Phrase) -> np.ndarray:
@@ -88,18 +105,15 @@ class PhraseFit:
         """From 0 to 4: how much better than the general model the words find the phrase's pairs."""
         if not (count := whole.sum()):
             return 0.0
-        words, rival = (
-            max(_average_precision(scores, whole) - whole.mean(), 0)
-            for scores in (self._left_out(whole), general)
-        )
+        words, rival = _skill(self._left_out(whole), whole), _skill(general, whole)
         return count / (count + _ENOUGH_USES) * (2 * words / (words + rival + 0.02)) ** 2
 
     def _translation(self, of_pairs: np.ndarray) -> np.ndarray:
         """How much each pair has of the terms that mark the pairs which fit best; theirs is 1."""
         terms = self.model.pair_terms
-        best = smallest(-of_pairs, max(3, round(0.55 * len(of_pairs) ** 0.5)))
-        marked = np.maximum(terms[best].mean(axis=0) - terms.mean(axis=0), 0) ** 3
-        target = terms @ marked
+        best = smallest(-of_pairs, max(3, round(0.7 * len(of_pairs) ** 0.5)))
+        marked = np.maximum(terms[best].mean(axis=0) - terms.mean(axis=0), 0)
+        target = terms @ (marked / max(marked.max(), 1e-12)) ** 5
         return target / max(target[best].mean(), 1e-12)
 
 
@@ -107,12 +121,30 @@ def standardised(scores: np.ndarray) -> np.ndarray:
     return (scores - scores.mean()) / max(scores.std(), 1e-12)
 
 
-def _term_evidence(uses: np.ndarray, chances: list[np.ndarray]) -> np.ndarray:
+def _meant(
+    phrase: Phrase, uses: np.ndarray, left_out: list[np.ndarray], of_pairs: np.ndarray
+) -> np.ndarray:
+    """From 0 to 1 for each term: how safely the phrase can be taken to mean what the texts do.
+
+    In "camisa color azul", the one word that a shop's titles know is from "United Colors". So among
+    other words, a term must be plain to see, or the general model must like its pairs.
+    """
+    enough = len(of_pairs) / (len(of_pairs) + _FEW_PAIRS)
+    if len(phrase.terms) + phrase.unknown == 1:
+        return np.array([enough])
+    counts = uses.sum(axis=1)
+    visible = (list(map(_skill, left_out, uses)) * counts / (counts + 3) / _ENOUGH_SKILL) ** 2
+    agreed = uses @ of_pairs / counts / _ENOUGH_AGREEMENT
+    return enough * phrase.known**2 * np.clip(np.maximum(visible, agreed), 0, 1)
+
+
+def _term_evidence(uses: np.ndarray, meant: np.ndarray, chances: list[np.ndarray]) -> np.ndarray:
     counts = uses.sum(axis=1)
     logs = np.log(np.clip(chances, 0, _LIKELY_ENOUGH) + _LEAST_CHANCE)
-    return _TERMS_WEIGHT * (counts / (counts + 1)) @ logs / len(uses) ** 0.5
+    return _TERMS_WEIGHT * (meant * counts / (counts + 2)) @ logs / len(uses) ** 0.5
 
 
-def _average_precision(scores: np.ndarray, right: np.ndarray) -> float:
+def _skill(scores: np.ndarray, right: np.ndarray) -> float:
+    """Average precision above chance."""
     ranks = np.flatnonzero(right[np.argsort(-scores)]) + 1
-    return float(np.mean(np.arange(1, len(ranks) + 1) / ranks))
+    return max(float(np.mean(np.arange(1, len(ranks) + 1) / ranks) - right.mean()), 0)

@@ -13,7 +13,8 @@ _LIKE_WEIGHT = 0.7
 _UNLIKE_WEIGHT = 0.3
 _EXCLUDED_WEIGHT = 0.7
 _BEST = 3
-_MATCH_SHARE = 0.7  # of the way from the median image to the best ones
+_FAIR_SHARE = 0.2
+_LEEWAY = 0.3  # how far a match may fall from the best images towards the median one
 
 
 def joined_scores(
@@ -36,10 +37,16 @@ def joined_scores(
     return scores
 
 
-def relevance(scores: np.ndarray, any_match: bool = True) -> np.ndarray:
-    """The scores in the same order from 0 to 1, with `MATCH` where the matches end."""
-    usual, best = np.median(scores), scores[smallest(-scores, _BEST)]
-    reach = max(best.mean() - usual, scores.std(), 1e-12)
-    end = usual + _MATCH_SHARE * (best.mean() - usual) if any_match else best[0] + 0.1 * reach
+def relevance(scores: np.ndarray, unseen: np.ndarray, any_match: bool, words: int) -> np.ndarray:
+    """The scores in the same order from 0 to 1, with `MATCH` where the matches end.
+
+    The `unseen` images set the bar if they can, as those that were trained on score too well.
+    More `words` ask for something more particular, and leave less leeway.
+    """
+    fair = scores[unseen] if unseen.sum() >= _FAIR_SHARE * len(scores) else scores
+    usual, best = np.median(scores), fair[smallest(-fair, _BEST)].mean()
+    reach = max(best - usual, scores.std(), 1e-12)
+    leeway = _LEEWAY / max(words, 1) ** 0.5
+    end = best - leeway * (best - usual) if any_match else scores.max() + 0.1 * reach
     beyond = 5 * (scores - end) / reach
     return MATCH + 0.5 * beyond / np.hypot(1, beyond)  # unlike a sigmoid, it never rounds to a tie

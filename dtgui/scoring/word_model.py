@@ -14,7 +14,7 @@ from dtgui.learners.transform_graph import OPS, unit
 MOST_PAIRS = 8192
 MOST_CENTRES = 1024
 SHARPNESS = 2.0
-RIDGE = 0.5
+RIDGE = 0.3
 _JITTER = 1e-4  # copies of one image would make the centres' kernel singular
 _PREFIX = "words_"
 

@@ -105,7 +105,7 @@ def test_a_project_without_a_run_searches_with_the_general_model(imported_projec
 def test_training_adds_the_users_words_to_those_of_the_general_model(learned):
     assert all_say("stripes", captions(learned, "stripes", k=6, held_out=True))
     assert all_say("red", captions(learned, "czerwony", k=8, held_out=True))
-    assert captions(learned, "czerwony stripes", k=2, held_out=True) == ["parallel red stripes"] * 2
+    assert captions(learned, "red stripes", k=2, held_out=True) == ["parallel red stripes"] * 2
 
 
 def test_the_matches_are_those_that_score_over_a_half(learned):

@@ -36,8 +36,9 @@ class WordRanker:
         if self.by_landmarks:
             return TextExplainer(self._index).word_cosines(text, self._progress)
         if self._tower is None:
-            known = self._fit is not None and len(self._phrase(text).terms)
-            return self._fit.by_words(self._phrase(text)) if self._fit and known else None
+            if self._fit is None or not len((phrase := self._phrase(text)).terms):
+                return None
+            return self._fit.by_words(phrase)
         vector = self._vector(text)
         if self._fit is None:
             return self._cosines(vector)
@@ -64,9 +65,10 @@ class WordRanker:
 
     def _phrase(self, text: str) -> Phrase:
         encoder = self._index.text_encoder
-        terms = encoder.encode([text]).indices
-        total = len(terms) + len(encoder.unknown_words(text))
-        return Phrase(text, terms, len(terms) / max(total, 1))
+        terms, model = encoder.encode([text]).indices, self._scorer.model
+        # A term may occur only in texts without an image, or in pairs beyond the model's cap.
+        used = terms if model is None else terms[np.diff(model.pair_terms.indptr)[terms] > 0]
+        return Phrase(text, used, len(encoder.unknown_words(text)) + len(terms) - len(used))
 
     @cached_property
     def _cosines(self) -> Callable[[np.ndarray], np.ndarray]:

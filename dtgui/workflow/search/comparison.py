@@ -65,7 +65,8 @@ def compare(
     sides = [Side(one.hits, {image: one.rank_of(image) for image in shown}) for one in rankings]
     trained_on = max((_seen(index, query) for index in used if index.run.learned), default=0)
     transfer = next((index for index in reversed(used) if index.run.landmarks), None)
-    return Comparison(sides, trained_on, transfer and _explained(transfer, query, progress))
+    reading = None if transfer is None else _explained(transfer, query, progress)
+    return Comparison(sides, trained_on, reading)
 
 
 def _compare_words(

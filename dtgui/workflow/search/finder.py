@@ -84,7 +84,8 @@ class Finder:
             raise _nothing_to_go_by(query, unknown)
         scores = joined_scores(len(allowed), wanted, excluded, like, unlike)
         any_match = like is not None or not query.wanted or self.words.shows(query.wanted)
-        values = relevance(scores, any_match)
+        words = len(query.wanted.split()) * (1 if like is None else 2)
+        values = relevance(scores, ~index.seen, any_match, words)
         # What is known to be right comes first, in its own order.
         sure = [*liked, *(() if excluded else literal)]
         top = max(values.max(), MATCH)

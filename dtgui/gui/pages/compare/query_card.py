@@ -86,10 +86,15 @@ class QueryCard(QFrame):
         if reading is None:
             self._show_gloss(Gloss([], []), "Show DT-Cos or DT-Lin to see the words behind it.", "")
         elif image is None:
-            words = "Its best results read as" if self._query.words else "The metric reads this as"
-            self._show_gloss(reading.gloss, words, "Most relevant landmark texts")
+            self._show_reading(reading.gloss)
         else:
             queries.submit(Task(lambda p: reading.shared_with(image, p), self._show_shared), self)
+
+    def _show_reading(self, gloss: Gloss) -> None:
+        if self._query.words:
+            self._show_gloss(Gloss(gloss.words, []), "Its best results read as", "")
+        else:
+            self._show_gloss(gloss, "The metric reads this as", "Most relevant landmark texts")
 
     def _show_shared(self, gloss: Gloss) -> None:
         about = "Why they are near: both read as" if gloss.words else "The two share no word"

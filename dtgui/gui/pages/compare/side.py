@@ -1,6 +1,7 @@
 """One metric's nearest images."""
 
 from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame
 
 from dtgui.encoders.image.catalogue import has_text_tower
@@ -17,6 +18,7 @@ from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.comparison import Side
 
 _MOST_QUERY_ROWS = 200  # whose categories say what is right
+_ROOM_FOR_THREE_ROWS = 300
 
 
 class SidePanel(QFrame):
@@ -58,6 +60,9 @@ class SidePanel(QFrame):
         self.grid.badges = {image: f"#{rank}"} if image is not None and rank else {}
         self.grid.repaint_soon()
         self._count()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.grid.set_shape(4, 3 if self.height() > _ROOM_FOR_THREE_ROWS else 2)
 
     def _count(self) -> None:
         if not self.isVisible():
