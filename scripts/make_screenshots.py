@@ -41,8 +41,9 @@ def tour(puppet: Puppet, features: str) -> Iterator[str]:
     for command in (workspace.train.compare_all, workspace.train.draw_curve):
         command.trigger()
         puppet.settle()
-    for page in (workspace.evaluate, workspace.review):
-        workspace.show_page("evaluate" if page is workspace.evaluate else "review")
+    for name in ("evaluate", "fill", "review"):
+        workspace.show_page(name)
+        page = getattr(workspace, name)
         for position in range(page.tabs.bar.count()):
             page.tabs.bar.setCurrentIndex(position)
             yield page.tabs.bar.tabText(position).lower().replace(" ", "-")

@@ -15,7 +15,7 @@ from dtgui.gui.widgets.controls import Entry, action, fill_menu
 from dtgui.gui.widgets.text import literal
 
 _Key = QKeySequence.StandardKey
-_TITLES = ("&File", "&Edit", "&Image", "&Category", "&Metric", "&View", "&Help")
+_TITLES = ("&File", "&Edit", "&Image", "&Category", "&Predict", "&Metric", "&View", "&Help")
 
 
 class Menus(QObject):

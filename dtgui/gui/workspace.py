@@ -16,6 +16,7 @@ from dtgui.gui.notices import Notices
 from dtgui.gui.pages.compare.outside import outside_image
 from dtgui.gui.pages.compare.page import ComparePage
 from dtgui.gui.pages.evaluate.page import EvaluatePage
+from dtgui.gui.pages.fill.page import FillPage
 from dtgui.gui.pages.label.page import LabelPage
 from dtgui.gui.pages.map.page import MapPage
 from dtgui.gui.pages.review.page import ReviewPage
@@ -35,6 +36,7 @@ _TITLES = {
     "train": "2  Train",
     "compare": "3  Compare",
     "evaluate": "4  Evaluate",
+    "fill": "Fill in",
     "review": "Review",
     "map": "Map",
 }
@@ -58,6 +60,7 @@ class Workspace(QWidget):
         self.label = LabelPage(session, self.files.add_pair)
         self.train, self.compare = TrainPage(session), ComparePage(session)
         self.evaluate = EvaluatePage(session, self.train.draw_curve)
+        self.fill = FillPage(session)
         self.review, self.map = ReviewPage(session), MapPage(session)
         self.status = StatusLine(session)
         self._pages = QStackedWidget()
@@ -93,8 +96,10 @@ class Workspace(QWidget):
 
     def menu_entries(self) -> dict[str, list[Entry]]:
         pages = [
-            action(self, f"&{name.title()}", partial(self.show_page, name), f"Ctrl+{number}")
-            for number, name in enumerate(_TITLES, 1)
+            action(
+                self, f"&{title.split('  ')[-1]}", partial(self.show_page, name), f"Ctrl+{number}"
+            )
+            for number, (name, title) in enumerate(_TITLES.items(), 1)
         ]
         paste = action(
             self, "&Paste an image to compare", self._paste, QKeySequence.StandardKey.Paste
@@ -117,6 +122,7 @@ class Workspace(QWidget):
                 None,
                 *self.label.suggestions.entries,
             ],
+            "Predict": self.fill.entries,
             "Metric": self.train.entries,
             "View": [*pages, None, *self.compare.entries, None, *self.label.zoom_entries],
         }

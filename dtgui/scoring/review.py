@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dtgui.progress import Progress
-from dtgui.scoring.neighbours import neighbour_lists, squared_norms
+from dtgui.scoring.neighbours import neighbour_lists
 
 VOTERS = 7
-_CLOSEST_EXAMPLES = 3
 _TOWER_WEIGHT = 0.2
 
 
@@ -19,18 +18,6 @@ class Doubt(NamedTuple):
     rival: int  # the category that its neighbours have instead
     votes: int
     witness: int  # the nearest row with that category
-
-
-def suggestion_costs(
-    candidates: np.ndarray, examples: np.ndarray, counterexamples: np.ndarray
-) -> np.ndarray:
-    """Lower for rows near several examples, unless a counterexample is nearer still."""
-    to_examples = np.sort(_distances(candidates, examples), axis=1)
-    costs = to_examples[:, :_CLOSEST_EXAMPLES].mean(axis=1)
-    if len(counterexamples):
-        to_counterexample = _distances(candidates, counterexamples).min(axis=1)
-        costs += np.maximum(to_examples[:, 0] - to_counterexample, 0)
-    return costs
 
 
 def doubtful_labels(
@@ -60,8 +47,3 @@ def caption_scores(
     by_chance = texts @ others.T
     lead = np.einsum("ij,ij->i", texts, images) - by_chance.mean(axis=1)
     return np.nan_to_num(fits, nan=middle) + _TOWER_WEIGHT * lead / (by_chance.std(axis=1) + 1e-6)
-
-
-def _distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    squares = squared_norms(rows)[:, None] - 2 * rows @ others.T + squared_norms(others)
-    return np.sqrt(np.maximum(squares, 0))

@@ -12,7 +12,7 @@ from dtgui.workflow.export.listing import project_records
 
 LEFT = Qt.MouseButton.LeftButton
 NO_KEY = Qt.KeyboardModifier.NoModifier
-PAGES = ("label", "train", "compare", "evaluate", "review", "map")
+PAGES = ("label", "train", "compare", "evaluate", "fill", "review", "map")
 
 
 class Driver:

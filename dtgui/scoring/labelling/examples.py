@@ -11,6 +11,7 @@ from dtgui.scoring.labelling.clues import Answers, Clues
 
 RIDGE = 0.5
 FOLDS = 5
+LEAST_CONFIDENCE = 1e-20  # so that 0 is left for what a person has rejected
 
 
 class Ridge:

@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from dtgui.learners.linalg import Tick
 from dtgui.scoring.labelling.calibration import weigh_each
 from dtgui.scoring.labelling.clues import Answers, Clues
-from dtgui.scoring.labelling.examples import LeftOut, Likeness
+from dtgui.scoring.labelling.examples import LEAST_CONFIDENCE, LeftOut, Likeness
 
 # Zero-shot, the user's words, likeness to the examples, the category's log-odds, and −1.
 USUAL_WEIGHTS = np.array([0.3, 0.6, 3.0, 0.8, 2.0])
@@ -28,7 +28,7 @@ class MultiLabelModel:
     def confidences(self, clues: Clues, rejected: np.ndarray) -> np.ndarray:
         """Images by categories."""
         evidence = _with_odds(self._likeness.evidence(clues), self._odds)
-        return expit(evidence @ self._weights) * ~rejected
+        return np.maximum(expit(evidence @ self._weights), LEAST_CONFIDENCE) * ~rejected
 
 
 def _log_odds(yes: np.ndarray) -> np.ndarray:

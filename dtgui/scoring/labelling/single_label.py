@@ -6,7 +6,13 @@ from scipy.special import softmax
 from dtgui.learners.linalg import Tick
 from dtgui.scoring.labelling.calibration import weigh_one_of
 from dtgui.scoring.labelling.clues import Answers, Clues
-from dtgui.scoring.labelling.examples import LeftOut, Likeness, Ridge, balancing_weights
+from dtgui.scoring.labelling.examples import (
+    LEAST_CONFIDENCE,
+    LeftOut,
+    Likeness,
+    Ridge,
+    balancing_weights,
+)
 from dtgui.scoring.labelling.familiarity import Familiarity
 from dtgui.scoring.labelling.trust import skills, usual_weights
 
@@ -59,8 +65,9 @@ class SingleLabelModel:
         """Images by categories. What a row lacks of 1 is the chance that none of them fits."""
         scores = self._likeness.evidence(clues) @ self._first
         logits = self._second[0] * scores + self._second[1] * (clues.points @ self._consensus)
-        shares = softmax(np.where(rejected, -1e4, logits), axis=1) * ~rejected
-        return shares * self._familiarity.of(clues.points, scores)
+        shares = softmax(np.where(rejected, -1e4, logits), axis=1)
+        confidences = shares * self._familiarity.of(clues.points, scores)
+        return np.maximum(confidences, LEAST_CONFIDENCE) * ~rejected
 
     def _usual_weights(
         self, left_out: LeftOut, counts: np.ndarray, crowd: np.ndarray

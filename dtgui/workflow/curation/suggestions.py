@@ -1,47 +1,52 @@
-"""Unlabelled images that look like they belong to a category."""
+"""Images that probably belong to a category, and do not have it yet."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from dtgui.errors import DtguiError
+from dtgui.learners.linalg import chunks
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.categories import name_of
-from dtgui.project.content.images import Filter, filtered_ids, image_rows, rejected_ids
+from dtgui.project.content.categories import group_of
+from dtgui.project.content.images import image_rows, rejected_ids
+from dtgui.project.content.label_groups import list_groups
 from dtgui.project.project import Project
+from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import smallest
-from dtgui.scoring.review import suggestion_costs
-from dtgui.workflow.index.vector_index import Hit, VectorIndex
+from dtgui.workflow.curation.predicting.group_model import NothingKnown
+from dtgui.workflow.curation.predicting.labeller import Labeller
+from dtgui.workflow.curation.predicting.predictions import ROWS_AT_ONCE
+from dtgui.workflow.index.vector_index import Hit
 
-_MOST_EXAMPLES = 200
-_ROWS_AT_ONCE = 4096
+LEAST_CONFIDENCE = 0.1
 
 
 def suggest(
-    index: VectorIndex, category: int, count: int, progress: Progress = silent
+    labeller: Labeller, run: Run, category: int, count: int, progress: Progress = silent
 ) -> list[Hit]:
-    """Best first. Rejected images are not offered again, and push their look-alikes down."""
-    project = index.project
-    examples = index.rows_of(filtered_ids(project, Filter(category=category)))
-    if not len(examples):
-        name = name_of(project, category)
-        raise DtguiError(f"Label at least one image “{name}” first. Suggestions look like those.")
-    rejected = np.setdiff1d(index.rows_of(rejected_ids(project, category)), examples)
-    candidates = np.setdiff1d(index.rows_of(filtered_ids(project, Filter("unlabelled"))), rejected)
-    liked, disliked = (
-        index.vectors(np.random.default_rng(0).permutation(rows)[:_MOST_EXAMPLES])
-        for rows in (examples, rejected)
-    )
-    costs = np.empty(len(candidates), np.float32)
-    for start in range(0, len(candidates), _ROWS_AT_ONCE):
-        progress(Step("Ranking suggestions", start, len(candidates)))
-        part = slice(start, start + _ROWS_AT_ONCE)
-        costs[part] = suggestion_costs(index.vectors(candidates[part]), liked, disliked)
-    return [Hit(int(index.ids[candidates[at]]), float(costs[at])) for at in smallest(costs, count)]
+    """Each with its confidence, best first. Rejected images push their look-alikes down.
+
+    Only a label in the same single-choice group keeps an image from being offered.
+    """
+    project = labeller.indexes.project
+    with project.reading() as connection:
+        owner = group_of(connection, category)
+    group = next(one for one in list_groups(project) if one.id == owner)
+    # Where an image may have several categories, the others are no evidence against this one.
+    model = labeller.model(run, group, progress=progress, only=category if group.multiple else None)
+    column = model.categories.index(category)
+    if model.unknown[column]:
+        raise NothingKnown([model.names[column]])
+    rows = np.flatnonzero(np.diff(model.yes.indptr) == 0)
+    confidences = np.empty(len(rows))
+    for part in chunks(len(rows), ROWS_AT_ONCE):
+        progress(Step("Ranking suggestions", part.start, len(rows)))
+        confidences[part] = model.confidences(rows[part], len(rows) <= ROWS_AT_ONCE)[:, column]
+    best = smallest(np.where(confidences < LEAST_CONFIDENCE, np.inf, -confidences), count)
+    return list(map(Hit, model.index.ids[rows[best]].tolist(), confidences[best].tolist()))
 
 
 def decisions(project: Project, category: int, ids: Sequence[int]) -> dict[int, bool]:
     """Which of these images now have the category, and which were rejected for it."""
     rejected = dict.fromkeys(set(ids).intersection(rejected_ids(project, category)), False)
     rows = image_rows(project, ids)
-    return rejected | {row.id: True for row in rows if category in row.categories}
+    return rejected | {row.id: True for row in rows if category in row.known}

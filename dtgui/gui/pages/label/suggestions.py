@@ -1,4 +1,4 @@
-"""Unlabelled images that the metric proposes for a category, a page at a time."""
+"""Images that the metric proposes for a category, with their confidence, a page at a time."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,6 +15,7 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.project.content.edits import accept_suggestions, reject_suggestions, remove_label
 from dtgui.project.content.images import ImageRow
+from dtgui.workflow.curation.predicting.labeller import Labeller
 from dtgui.workflow.curation.suggestions import decisions, suggest
 from dtgui.workflow.index.vector_index import Hit
 
@@ -31,7 +32,9 @@ class Suggestions(Panel):
     def __init__(self, session: Session, back: Callable[[], None]) -> None:
         super().__init__(session)
         self._back, self._category, self._page = back, 0, 0
+        self._labeller = Labeller(session.indexes)
         self._decided: dict[int, bool] = {}
+        self._confidences: dict[int, float] = {}
         self.grid = ImageGrid(session, "Suggested images")
         self.grid.set_shape(5, PAGE // 5)  # all in sight, as one click can accept them all
         self.grid.opens_compare = False
@@ -79,13 +82,11 @@ class Suggestions(Panel):
         if category not in session.overview.categories:
             self._back()
         elif metric is None:
-            self.ask_for_training("Suggestions are the unlabelled images nearest to your examples.")
+            self.ask_for_training("Suggestions are the images most like your examples.")
         else:
             name = session.overview.categories[category].name
             self.heading.show_text(f"Are these “{name}”? Suggested by {metric.title}")
-            self.ask(
-                lambda p: suggest(session.indexes.of(metric, p), category, PAGE, p), self._show
-            )
+            self.ask(lambda p: suggest(self._labeller, metric, category, PAGE, p), self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._allow(True)
@@ -100,17 +101,18 @@ class Suggestions(Panel):
             allow(command, "" if in_sight else "Ask for a category’s suggestions first.")
 
     def _show(self, hits: list[Hit]) -> None:
-        self._decided = {}
+        self._decided, self._confidences = {}, dict(hits)
         self.grid.show_images([hit.id for hit in hits])
         self.grid.go_to(0)
         self.grid.setFocus()
         if not hits:
-            detail = "Every image is labelled, or was rejected for this category."
+            detail = "No other image seems to belong to this category."
             self.explain("No more suggestions", detail, ("Back to the images", self._back))
 
     def _caption(self, position: int, image: ImageRow) -> Caption:
         decision = self._decided.get(image.id)
-        return Caption(right=decision, title="Rejected" if decision is False else "")
+        sure = f"{min(self._confidences.get(image.id, 0), 0.99):.0%}"
+        return Caption(sure, decision, title="Rejected" if decision is False else "")
 
     def _judge_selected(self, accepted: bool) -> None:
         self._judge(self.grid.selected_ids(), accepted)

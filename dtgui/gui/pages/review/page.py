@@ -1,11 +1,10 @@
-"""The Review page: the metric's topics, and lists of things that deserve a second look."""
+"""The Review page: lists of things that deserve a second look."""
 
 from PySide6.QtWidgets import QWidget
 
 from dtgui.gui.pages.review.copies import NearDuplicates
 from dtgui.gui.pages.review.lists import DoubtfulLabels, OddCaptions
 from dtgui.gui.pages.review.review_list import ReviewList
-from dtgui.gui.pages.review.topics import Topics
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow
 from dtgui.gui.widgets.images.inspector import Inspector
@@ -23,13 +22,12 @@ class ReviewPage(QWidget):
         self.fine.setWhatsThis("Takes it off this list for good")
         self.entries: list[Entry] = [None, self.fix, self.fine]
         actions = (self.fix, self.fine)
-        self.topics, self.captions = Topics(session), OddCaptions(session, *actions)
+        self.captions = OddCaptions(session, *actions)
         self.labels, self.duplicates = (
             DoubtfulLabels(session, *actions),
             NearDuplicates(session, *actions),
         )
         views = {
-            "Topics": self.topics,
             "Odd captions": self.captions,
             "Doubtful labels": self.labels,
             "Near-duplicates": self.duplicates,

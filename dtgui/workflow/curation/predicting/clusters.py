@@ -13,6 +13,7 @@ from dtgui.workflow.curation.predicting.keywords import keywords_of
 from dtgui.workflow.curation.predicting.predictions import ROWS_AT_ONCE
 from dtgui.workflow.curation.predicting.views import ImageViews
 
+CLUSTER_GROUP = "clusters"
 MOST_CLUSTERS = 100
 EXAMPLES = 6  # the most typical images, which a person sees when making a cluster a category
 _SAMPLE, _TEXTS, _WORDS = 5000, 5000, 4

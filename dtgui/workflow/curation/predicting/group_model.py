@@ -28,7 +28,16 @@ _MOST_LABELS, _LEAST_LISTED = 10, 0.1  # of an image in a multi-label group, unl
 
 
 class NothingKnown(DtguiError):
-    """Neither the names nor any example tell the categories apart."""
+    """These categories have no example, and their names mean nothing to the run."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        which = (
+            f"at least one image “{names[0]}”" if len(names) == 1 else "an image of each category"
+        )
+        super().__init__(
+            f"Label {which} first. A name alone is enough only with SigLIP 2 features, "
+            "or if the texts that the metric learned from use it."
+        )
 
 
 class GroupModel:
@@ -38,19 +47,14 @@ class GroupModel:
         self.reader, self.group, self.categories = reader, group, list(categories)
         self.index, self.names, views = reader.views.index, reader.names.names, reader.views
         labels = group_labels(self.index.project, group.id)
-        self.yes, self.predicted, no = (self._matrix(*pairs) for pairs in labels)
+        self.yes, predicted, no = (self._matrix(*pairs) for pairs in labels)
         self.no = no > self.yes
         labelled, refused = np.diff(self.yes.indptr), np.diff(self.no.indptr)
         self.examples = np.bincount(self.yes.indices, minlength=len(categories))
         self.unknown = ~reader.names.understood & (self.examples == 0)
         if self.unknown.all():
-            raise NothingKnown(
-                f"Nothing tells the categories of “{group.name}” apart yet. Label an image or two "
-                "of each. Names alone are enough with SigLIP 2 features, or with a learned metric "
-                "whose training texts use those names."
-            )
-        self.unlabelled = (labelled == 0) & (np.diff(self.predicted.indptr) == 0)
-        self.open = self.unlabelled & (refused < len(categories))
+            raise NothingKnown(self.names)
+        self.open = (labelled + np.diff(predicted.indptr) == 0) & (refused < (~self.unknown).sum())
         # Whether a person's labels or the texts have put the confidence to any test.
         self.tested = len(reader.captions[0]) >= _FEWEST_TESTS or (
             self.examples[self.examples > 1].sum() >= _FEWEST_TESTS

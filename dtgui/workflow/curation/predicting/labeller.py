@@ -39,10 +39,16 @@ class Labeller:
         group: LabelGroup,
         more_categories: Sequence[str] = (),
         progress: Progress = silent,
+        only: int | None = None,
     ) -> GroupModel:
-        """`more_categories` are the names of categories that the group may not have yet."""
+        """`more_categories` are the names of categories that the group may not have yet.
+
+        With `only`, the model knows that one category alone.
+        """
         stored = list_categories(self.indexes.project, group.id)
-        categories = {label_key(one.name): (one.name, one.id) for one in stored}
+        categories = {
+            label_key(one.name): (one.name, one.id) for one in stored if only in (None, one.id)
+        }
         for name in map(valid_name, more_categories):
             categories.setdefault(label_key(name), (name, 0))
         if not categories:

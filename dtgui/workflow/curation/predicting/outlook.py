@@ -20,6 +20,7 @@ class Outlook:
     ids: np.ndarray  # of the sample, rising
     confidences: np.ndarray  # its images by `categories`
     queue: list[int]  # its ids, the most informative first
+    strangers: list[int]  # its ids that most likely have no category, the strangest first
     predicted: int  # stored labels that nobody has confirmed
     notes: list[str]
 
@@ -28,12 +29,15 @@ class Outlook:
         rows = model.pool()
         confidences, ids = model.confidences(rows, recall=True), model.index.ids[rows]
         order = question_order(model.reader.recall(rows).points, confidences)
+        fitting = confidences.sum(axis=1)
+        strangers = smallest(np.where(fitting < _NONE_LIKELY, fitting, np.inf), len(ids))
         return cls(
             model.predict(sample=True),
             model.categories,
             ids,
             confidences,
             ids[order].tolist(),
+            ids[strangers].tolist(),
             count_predicted(model.index.project, model.group.id),
             model.notes,
         )
@@ -46,8 +50,6 @@ class Outlook:
         own = self.confidences[np.searchsorted(self.ids, image)]
         return {self.categories[at]: float(own[at]) for at in smallest(-own, most) if own[at] > 0}
 
-    def strangers(self) -> list[int]:
-        """The images that most likely have none of the categories, the strangest first."""
-        fitting = self.confidences.sum(axis=1)
-        order = np.argsort(fitting, kind="stable")
-        return self.ids[order[fitting[order] < 1 - _NONE_LIKELY]].tolist()
+    def may_be(self, image: int, category: int) -> bool:
+        """Whether nobody has answered that question."""
+        return image in self and category in self.candidates(image, len(self.categories))

@@ -93,5 +93,17 @@ class Predictions:
         """Those that accepting at this confidence would store."""
         return self.where((self.confidences >= confidence) & (self.multiple | self.firsts))
 
+    def short_of(self, confidence: float) -> Self:
+        """Those of the images that accepting at this confidence would leave."""
+        return self.where(~np.isin(self.images, self.at_least(confidence).images))
+
+    def surest_first(self) -> list[int]:
+        """The images, by their best label."""
+        best = self.where(self.firsts)
+        return best.images[np.argsort(-best.confidences, kind="stable")].tolist()
+
+    def of_image(self, image: int) -> list[Prediction]:
+        return list(self.where(self.images == image))
+
     def store(self, project: Project, more_categories: Sequence[str] = ()) -> int:
         return accept_predictions(project, self.group, list(self), self.multiple, more_categories)

@@ -8,9 +8,14 @@ from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.layout import GAP, Part, column, row
 from dtgui.gui.widgets.panel import Panel
-from dtgui.gui.widgets.text import section
+from dtgui.gui.widgets.text import label, section
 from dtgui.workflow.search.text_explainer import TextExplainer
 from dtgui.workflow.search.topics import Topic, find_topics
+
+_NOTE = (
+    "The latent topics of Distance Transfer: the axes along which it links images to words. "
+    "For categories, see Clusters."
+)
 
 
 class Topics(Panel):
@@ -30,7 +35,10 @@ class Topics(Panel):
             grid.set_shape(4, 2)
             self.poles.append((words, grid))
             parts += [column(section(title), words, spacing=4, margins=(4, 4, 0, 0)), (grid, 1)]
-        self.lay_out(row(self.list, (column(*parts, spacing=4), 1), spacing=GAP))
+        topics = row(self.list, (column(*parts, spacing=4), 1), spacing=GAP)
+        self.lay_out(
+            column(row(label(_NOTE, "small", wrap=True), margins=(6, 0, 0, 0)), (topics, 1))
+        )
 
     def inputs(self) -> object:
         return (self.session.overview.transfer, self.session.overview.membership)

@@ -1,0 +1,1 @@
+"""The Fill in page."""
