@@ -28,8 +28,7 @@ def keyword_table(
     sentences = [_SENTENCE_END.split(text[:_MOST_CHARACTERS]) for text in texts]
     lists = {one: _listed(one) for own in sentences for one in own}
     phrases = {phrase.casefold() for listed in lists.values() for phrase in listed}
-    spellings: dict[str, Counter[str]] = {}
-    keys: list[set[str]] = []
+    written: list[list[str]] = []
     for own, own_tags in zip(sentences, tags, strict=True):
         found = list(own_tags)
         for sentence in own:
@@ -37,9 +36,12 @@ def keyword_table(
             alone = [whole] if whole.casefold() in phrases else []
             words = lists[sentence] or alone or _words(sentence)
             found += [word for word in words if _is_keyword(word, stop_words)]
-        for word in found:
-            spellings.setdefault(word.casefold(), Counter())[word] += 1
-        keys.append({word.casefold() for word in found})
+        written.append(found)
+    spellings: dict[str, Counter[str]] = {}
+    key_of = _keys({word for found in written for word in found})
+    for word, count in Counter(word for found in written for word in found).items():
+        spellings.setdefault(key_of[word], Counter())[word] = count
+    keys = [{key_of[word] for word in found} for found in written]
     uses = Counter(key for own in keys for key in sorted(own))
     kept = sorted(key for key, count in uses.most_common(MOST_KEYWORDS) if count > 1)
     column_of = {key: column for column, key in enumerate(kept)}
@@ -50,6 +52,16 @@ def keyword_table(
         shape=(len(texts), len(kept)),
     )
     return [spellings[key].most_common(1)[0][0] for key in kept], has
+
+
+def _keys(words: set[str]) -> dict[str, str]:
+    """“T-shirt”, “tshirt” and “Tshirts” are one keyword, so that no image is offered all three."""
+    plain = {word: word.casefold().replace("-", "") for word in words}
+    singulars = {one for one in plain.values() if len(one) > 2}
+    return {
+        word: key[:-1] if key.endswith("s") and key[:-1] in singulars else key
+        for word, key in plain.items()
+    }
 
 
 def _listed(sentence: str) -> list[str]:

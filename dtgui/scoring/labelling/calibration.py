@@ -8,10 +8,11 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax
+from scipy.special import expit, log_softmax, logit
 
 # How far the logarithms of the weights are expected to stray: all together, and each by itself.
-TOGETHER, APART = 0.2, 0.4
+TOGETHER, APART = 0.2, 0.3
+SLOPE, SHIFT = 0.75, 0.27
 _MOST_DEVIATIONS = 12
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # from logits to a value and its slopes
@@ -42,6 +43,16 @@ def weigh_each(
         return (counts * losses).sum(), counts * (expit(logits) - truth)
 
     return _fit(evidence, loss, usual)
+
+
+def tempered(shares: np.ndarray) -> np.ndarray:
+    """Each row's best share, brought down: a softmax underrates how often a sure case is wrong."""
+    if shares.shape[1] < 2:
+        return shares
+    best = np.clip(shares.max(axis=1, keepdims=True).astype(float), 1e-9, 1 - 1e-6)
+    lower = np.minimum(expit(SLOPE * logit(best) + SHIFT), best)
+    others = np.minimum(shares * (1 - lower) / (1 - best), lower * (shares / best) ** SLOPE)
+    return np.where(shares >= best, lower, others)
 
 
 def _fit(evidence: np.ndarray, loss: Loss, usual: np.ndarray) -> np.ndarray:

@@ -14,9 +14,10 @@ MOST_AXES = 384
 class Clues(NamedTuple):
     points: np.ndarray  # images by axes, from a `JointSpace`
     names: np.ndarray  # images by categories by 2: how well each name fits, zero-shot and in words
+    mentions: np.ndarray  # images by categories: the one that the image's own text names, if any
 
     def take(self, rows: np.ndarray | slice) -> "Clues":
-        return Clues(self.points[rows], self.names[rows])
+        return Clues(*(array[rows] for array in self))
 
     def joined(self, other: "Clues") -> "Clues":
         return Clues(*map(np.concatenate, zip(self, other, strict=True)))

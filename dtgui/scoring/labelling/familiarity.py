@@ -10,41 +10,35 @@ from dtgui.scoring.labelling.examples import Ridge
 
 # Scores here are relative: 1 is what a category's clear members get, and 0 the average image.
 _CLEAR, _STRANGE = 0.75, 0.35
-# Log-odds of belonging: the score, nearness to the clear members, the strangers' log-odds, and 1.
-WEIGHTS = (6.0, 6.0, -0.8, -8.0)
-_FEWEST_STRANGERS = 0.01
+_USUAL_LOGIT = 8.0  # of a clear member
+BORDER, STEEPNESS, STEEPNESS_POWER = 0.4, 3.3, 2.0
+STRANGERS_WEIGHT, FEWEST_STRANGERS, OFFSET = 0.95, 0.002, -0.45
 
 
 @dataclass(frozen=True)
 class Familiarity:
     """The more images are far from every category, the nearer one must be to count as a member."""
 
-    typical_scores: np.ndarray
     directions: np.ndarray  # axes by categories: where each one's clear members lie
+    clearness: float  # how far the members stand out, relative to the usual
     strangers: float  # the share of the collection that seems to have no category
 
     @classmethod
-    def fit(cls, points: np.ndarray, scores: np.ndarray, ridge: Ridge, named: np.ndarray) -> Self:
-        """`ridge` is over `points`. `named` are left-out scores of images that have a category."""
-        best = scores == scores.max(axis=1, keepdims=True)
-        typical = _typical(scores, best)
-        directions = ridge.coefficients(best * expit(15 * (scores / typical - _CLEAR)))
+    def fit(cls, points: np.ndarray, logits: np.ndarray, ridge: Ridge) -> Self:
+        """`points` are a sample of the collection, and `ridge` is over them."""
+        best = logits == logits.max(axis=1, keepdims=True)
+        typical = _typical(logits, best)
+        relative = logits / typical
+        directions = ridge.coefficients(best * expit(15 * (relative - _CLEAR)))
         directions /= _typical(points @ directions, best)
-        # Where the categories are hard to see, even their members often look strange.
-        strange, by_chance = (
-            ((one / typical).max(axis=1) < _STRANGE).sum() / (len(one) + 1)
-            for one in (scores, named)
-        )
-        strangers = max((strange - by_chance) / (1 - by_chance), 0)
-        return cls(typical, directions, min(strangers + _FEWEST_STRANGERS, 0.95))
+        strangers = (relative.max(axis=1) < _STRANGE).mean()
+        return cls(directions, np.median(typical) / _USUAL_LOGIT, min(strangers, 0.95))
 
-    def evidence(self, points: np.ndarray, scores: np.ndarray) -> list:
-        return [scores / self.typical_scores, points @ self.directions, logit(self.strangers), 1]
-
-    def of(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    def of(self, points: np.ndarray) -> np.ndarray:
         """Images by categories."""
-        evidence = self.evidence(points, scores)
-        return expit(sum(weight * one for weight, one in zip(WEIGHTS, evidence, strict=True)))
+        steepness = STEEPNESS * self.clearness**STEEPNESS_POWER
+        before = OFFSET - STRANGERS_WEIGHT * logit(self.strangers + FEWEST_STRANGERS)
+        return expit(before + steepness * (points @ self.directions - BORDER))
 
 
 def _typical(scores: np.ndarray, best: np.ndarray) -> np.ndarray:

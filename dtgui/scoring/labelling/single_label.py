@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from dtgui.learners.linalg import Tick
-from dtgui.scoring.labelling.calibration import weigh_one_of
+from dtgui.scoring.labelling.calibration import tempered, weigh_one_of
 from dtgui.scoring.labelling.clues import Answers, Clues
 from dtgui.scoring.labelling.examples import (
     LEAST_CONFIDENCE,
@@ -21,7 +21,8 @@ CONSENSUS_RIDGE = 3.0
 SHARPENING = 1.5
 # The usual weights of the first round and of the consensus. The latter falls with the first
 # round's mean confidence, to this power.
-SECOND_ROUND, CONSENSUS_POWER = (0.45, 5.0), 1.0
+SECOND_ROUND, CONSENSUS_POWER = (0.62, 2.95), 0.3
+MENTION, MENTION_POWER = 3.0, 2.0  # the same for an image's own text, and the skill of the names
 
 
 class SingleLabelModel:
@@ -43,7 +44,10 @@ class SingleLabelModel:
 
         possible = np.where(yes.any(axis=1, keepdims=True), yes, ~answers.no)
         tests = left_out.fair & possible.any(axis=1)
-        usual = self._usual_weights(left_out, counts, evidence)
+        present = evidence.any(axis=0)  # categories by kinds
+        skill = self._skills(left_out, counts, present)
+        self._best = (skill * present.any(axis=0)).max()
+        usual = usual_weights(skill, present.mean(axis=0))
         self._first = weigh_one_of(left_out.evidence[tests], possible[tests], counts[tests], usual)
         scores, left_out_scores = evidence @ self._first, left_out.evidence @ self._first
 
@@ -58,27 +62,34 @@ class SingleLabelModel:
         usual = np.array(SECOND_ROUND) * (1, sureness**CONSENSUS_POWER)
         self._second = weigh_one_of(second[tests], possible[tests], counts[tests], usual)
         self._consensus = self._consensus_of(scores, given)
-        named = left_out_scores[(left_out.fair | ~given) & yes.any(axis=1)]
-        self._familiarity = Familiarity.fit(self._crowd.points, scores, self._ridge, named)
+
+        # Last and apart, or examples with texts would spoil the weights for images without.
+        third = np.dstack([second @ self._second, answers.clues.mentions])
+        tests &= answers.clues.mentions.any(axis=1)
+        of_names = (skill * present.any(axis=0))[:2].max()
+        usual = np.array([1, MENTION * of_names**MENTION_POWER])
+        self._third = weigh_one_of(third[tests], possible[tests], counts[tests], usual)
+        logits = self._logits(self._crowd)
+        self._familiarity = Familiarity.fit(self._crowd.points, logits, self._ridge)
 
     def confidences(self, clues: Clues, rejected: np.ndarray) -> np.ndarray:
         """Images by categories. What a row lacks of 1 is the chance that none of them fits."""
-        scores = self._likeness.evidence(clues) @ self._first
-        logits = self._second[0] * scores + self._second[1] * (clues.points @ self._consensus)
-        shares = softmax(np.where(rejected, -1e4, logits), axis=1)
-        confidences = shares * self._familiarity.of(clues.points, scores)
+        shares = softmax(np.where(rejected, -1e4, self._logits(clues)), axis=1)
+        confidences = tempered(shares) * self._familiarity.of(clues.points)
+        raised = confidences * np.exp(self._third[1] / self._third[0] * clues.mentions)
+        confidences = raised / (1 + (raised - confidences).sum(axis=1, keepdims=True))
         return np.maximum(confidences, LEAST_CONFIDENCE) * ~rejected
 
-    def _usual_weights(
-        self, left_out: LeftOut, counts: np.ndarray, crowd: np.ndarray
-    ) -> np.ndarray:
+    def _logits(self, clues: Clues) -> np.ndarray:
+        scores = self._likeness.evidence(clues) @ self._first
+        return self._second[0] * scores + self._second[1] * (clues.points @ self._consensus)
+
+    def _skills(self, left_out: LeftOut, counts: np.ndarray, present: np.ndarray) -> np.ndarray:
         """Captions that name a category test the names, but only a person's labels fit weights."""
         captions, yes = self._answers.from_caption, self._answers.yes
         of_names = np.where(captions, min(CAPTIONS_WORTH / max(captions.sum(), 1), 1), counts)
         tests = np.column_stack([of_names, of_names, counts * left_out.fair])
-        present = crowd.any(axis=0)  # categories by kinds
-        skill = skills(left_out.evidence, yes, tests * (yes @ present))
-        return usual_weights(skill, present.mean(axis=0))
+        return skills(left_out.evidence, yes, tests * (yes @ present))
 
     def _consensus_of(self, scores: np.ndarray, told: np.ndarray) -> np.ndarray:
         """Ridge from the crowd's points to their likely categories, or those that are `told`."""

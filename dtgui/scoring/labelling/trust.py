@@ -6,10 +6,10 @@ on folds of the training files; see docs/method.md.
 
 import numpy as np
 
-UNTESTED = np.array([0.7, 0.7, 0.5])  # the skill that is assumed until something tests it
-WEIGHTS = np.array([1.1, 2.8, 12.0])  # of a kind that is always right, and stands alone
-POWERS = np.array([0.8, 1.8, 0.7])  # how fast its weight falls with its skill
-RIVALRY, OVERLAP = 3.0, 0.7  # how much the better kinds take, and how much the kinds repeat
+UNTESTED = np.array([0.35, 0.7, 0.45])  # the skill that is assumed until something tests it
+WEIGHTS = np.array([1.75, 3.2, 12.5])  # of a kind that is always right, and stands alone
+POWERS = np.array([0.8, 1.6, 0.3])  # how fast its weight falls with its skill
+RIVALRY, OVERLAP = 0.1, 0.88  # how much the better kinds take, and how much the kinds repeat
 _UNTESTED_COUNTS = 4
 _LEAST_SKILL = 0.02
 

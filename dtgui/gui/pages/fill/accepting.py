@@ -22,7 +22,7 @@ from dtgui.workflow.curation.predicting.requests import PredictionRequest, fill_
 _LISTS = ("To accept", "The rest", "None of these")
 _HINTS = (
     "The least sure come first.",
-    "The surest come first.",
+    "The surest come first. Move the slider left to take them.",
     "These seem to belong to no category.",
 )
 
@@ -37,6 +37,7 @@ class Accepting(Panel):
         self.predictions: Predictions | None = None
         self._shown: Predictions | None = None
         self._strangers: Sequence[int] = ()
+        self._had_some = True
         self.heading, self.least = Line(role="title"), label(role="muted")
         self.least.setMinimumWidth(self.fontMetrics().horizontalAdvance("At least 99% sure "))
         self.notes = label(role="caution", wrap=True)
@@ -104,7 +105,10 @@ class Accepting(Panel):
         elif len(chosen):
             self.heading.show_text(f"Accepts {chosen.in_words}")
         else:
-            self.heading.show_text("No prediction is that sure. Move the slider to the left")
+            self.heading.show_text(f"{counted(every.image_count, 'image')} left, none of them that sure")
+        if (bool(len(chosen)) or not len(every)) != self._had_some:  # never open on an empty list
+            self._had_some = not self._had_some
+            self.lists.setCurrentIndex(int(not self._had_some))
         lists = (chosen.surest_first()[::-1], rest.surest_first(), list(self._strangers))
         for position, (title, ids) in enumerate(zip(_LISTS, lists, strict=True)):
             self.lists.setTabText(position, f"{title}  {round(len(ids) * every.weight):,}")

@@ -28,7 +28,7 @@ class Naming(QWidget):
         self._session = session
         title = label("What kinds of picture do you have?", "title", wrap=True)
         detail = label(
-            "Name your categories, with commas between them, and dtgui sorts the images into them.",
+            "Name your categories, with commas between them.",
             "muted",
             wrap=True,
         )
@@ -44,6 +44,7 @@ class Naming(QWidget):
             column(STRETCH, title, detail, 6, form, row(STRETCH, unsure, STRETCH), STRETCH)
         )
         middle.setMaximumWidth(520)
+        self.setFocusProxy(self.names)
         self.setLayout(row(STRETCH, (middle, 20), STRETCH, margins=16))
         self._allow()
 

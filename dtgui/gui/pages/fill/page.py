@@ -52,6 +52,8 @@ class FillPage(QWidget):
     def take_focus(self) -> None:
         if self.questions.isVisible():
             self.questions.setFocus()
+        elif self.labels.naming.isVisible():
+            self.labels.naming.setFocus()
         else:
             self.tabs.bar.setFocus()
 

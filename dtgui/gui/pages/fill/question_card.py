@@ -63,7 +63,8 @@ class QuestionCard(QFrame):
         for category, sure in listed[:1]:
             self.question.setText(f"Is this “{category.name}”?")
             self._sure.setText(f"{sure:.0%} likely")
-        self._others_title.setVisible(len(listed) > 1)
+        others = [(one, sure) for one, sure in listed[1:] if sure >= 0.005]
+        self._others_title.setVisible(bool(others))
         self.others.show_chips(
             [
                 (
@@ -73,7 +74,7 @@ class QuestionCard(QFrame):
                     "",
                     f"Key: {one.shortcut or 'none'}",
                 )
-                for one, sure in listed[1:]
+                for one, sure in others
             ]
         )
 
@@ -81,8 +82,7 @@ class QuestionCard(QFrame):
         every = outlook.predictions
         sure = every.at_least(_SURE).image_count
         self.standing.setText(
-            f"{counted(every.image_count, 'image')} to go, of which {sure:,} "
-            f"{'is' if sure == 1 else 'are'} at least {_SURE:.0%} sure"
+            f"{counted(every.image_count, 'image')} left\n{sure:,} of them at least {_SURE:.0%} sure"
         )
 
     def _show_text(self) -> None:

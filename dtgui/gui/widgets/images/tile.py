@@ -66,7 +66,7 @@ def paint_tile(painter: QPainter, cell: QRectF, tile: Tile, lines: int, overview
     painting.picture(painter, frame, tile.image)
     mark, tone = _MARKS[tile.caption.right]
     painting.outline(painter, frame, colour(tone if mark else "line"), 2 if mark else 1, 7)
-    if tile.row is not None:
+    if tile.row is not None and not tile.caption.title:
         _mark_predictions(painter, frame, tile.row, overview)
     if tile.badge:
         width = painter.fontMetrics().horizontalAdvance(tile.badge) + 14
@@ -106,7 +106,7 @@ def _paint_categories(
     mark, tone = _MARKS[caption.right]
     own = [overview.categories[one] for one in row.categories if one in overview.categories]
     own.sort(key=lambda one: (one.id in row.predicted, one.name))
-    for category in () if mark else own[:4]:
+    for category in () if mark or caption.title else own[:4]:
         centre = QPointF(line.left() + 4, line.center().y())
         painting.dot(
             painter, centre, 4, QColor(category.colour), hollow=category.id in row.predicted

@@ -19,10 +19,12 @@ class ClueReader:
 
     @cached_property
     def captions(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.names.in_captions()
+        """Some rows whose text names a category, and their `mentions`."""
+        mentions = self.names.mentions(rows := self.names.captioned)
+        return rows[mentions.any(axis=1)], mentions[mentions.any(axis=1)]
 
     def read(self, rows: np.ndarray) -> Clues:
-        return Clues(self.views.points(rows), self.names.fits(rows))
+        return Clues(self.views.points(rows), self.names.fits(rows), self.names.mentions(rows))
 
     def recall(self, rows: np.ndarray, as_unseen: bool = False) -> Clues:
         """`read`, for the few thousand images that are asked for again and again."""

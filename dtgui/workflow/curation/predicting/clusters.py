@@ -1,6 +1,7 @@
 """Clusters of the collection under a run, each named in the words of its images' texts."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -47,8 +48,17 @@ def find_clusters(views: ImageViews, count: int | None = None) -> list[Cluster]:
     for one in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
         words = [keywords[at] for at in telling_words(has, cluster_of[described], one, _WORDS)]
         members = index.ids[typical_first[cluster_of[typical_first] == one]].tolist()
-        clusters.append(Cluster(_free_name(words, clusters), words, members))
+        own = [text.casefold() for text in compress(texts, cluster_of[described] == one)]
+        clusters.append(Cluster(_free_name(_joined(words, own), clusters), words, members))
     return clusters
+
+
+def _joined(words: list[str], texts: list[str]) -> list[str]:
+    """With the first two as one, if the texts mostly write them so, as in “Track Pants”."""
+    for pair in (" ".join(words[:2]), " ".join(words[1::-1])):
+        if 2 * sum(pair.casefold() in text for text in texts) > len(texts) and len(words) > 1:
+            return [pair, *words[2:]]
+    return words
 
 
 def _free_name(words: list[str], others: list[Cluster]) -> str:

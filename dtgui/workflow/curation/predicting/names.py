@@ -23,13 +23,13 @@ class CategoryNames:
     def __init__(self, views: ImageViews, names: Sequence[str]) -> None:
         self._views, self.names = views, list(names)
         self._scorer = scorer = PhraseScorer(views.index, lambda step: views.progress(step))
-        self._rows = views.first_of(views.has_text & ~views.index.held_out, _MOST_CAPTIONS)
-        self._texts = [views.index.samples[row].text for row in self._rows]
+        self.captioned = views.first_of(views.has_text, _MOST_CAPTIONS)
         self._encoder = views.index.text_encoder if scorer.has_words else None
         if scorer.has_zero_shot and self._encoder is None:  # the texts can still test the names
             with suppress(DtguiError):
                 language = setting(views.index.project, "language")
-                self._encoder = TextEncoder(language).fit(self._texts, views.progress)
+                texts = [views.index.samples[row].text for row in self.captioned]
+                self._encoder = TextEncoder(language).fit(texts, views.progress)
         self._phrases = [spelled_out(name, self._encoder) for name in names]
         self.understood = np.full(len(names), scorer.has_zero_shot)
         if scorer.has_words:
@@ -42,16 +42,18 @@ class CategoryNames:
         zero_shot = scorer.zero_shot(phrases, rows) * scorer.zero_shot_spread(phrases).mean()
         return np.dstack([zero_shot, scorer.words(phrases, rows)]).astype(np.float32)
 
-    def in_captions(self) -> tuple[np.ndarray, np.ndarray]:
-        """Some training images whose text names a category, and the categories that it names."""
-        if self._encoder is None:
-            return np.empty(0, int), np.empty((0, len(self.names)), bool)
-        texts = self._encoder.encode(self._texts, self._views.progress)
+    def mentions(self, rows: np.ndarray) -> np.ndarray:
+        """Images by categories: of the names that the image's text holds whole, the best."""
+        found = np.zeros((len(rows), len(self.names)), bool)
+        if self._encoder is None or not (worded := self._views.has_text[rows]).any():
+            return found
+        samples = self._views.index.samples
+        texts = self._encoder.encode([samples[row].text for row in rows[worded]])
         terms = unit_rows(self._encoder.encode(self._phrases)).tocsr()
         shared = (texts.sign() @ terms.sign().T).toarray()
         cosines = (texts @ terms.T).toarray() * (shared == np.diff(terms.indptr))
-        named = cosines.any(axis=1)
-        return self._rows[named], (cosines == cosines.max(axis=1, keepdims=True))[named]
+        found[worded] = (cosines > 0) & (cosines == cosines.max(axis=1, keepdims=True))
+        return found
 
 
 def spelled_out(name: str, encoder: TextEncoder | None) -> str:
