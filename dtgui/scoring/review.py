@@ -1,4 +1,4 @@
-"""Using a metric to propose labels, and to doubt them."""
+"""Using a metric to doubt labels and captions."""
 
 from collections import Counter
 from collections.abc import Sequence

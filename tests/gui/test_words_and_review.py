@@ -18,25 +18,31 @@ def test_suggestions_are_judged_by_key_or_by_page_and_counted_in_evaluate(traine
     trained.click_button("Suggest more")
     grid = trained.label.suggestions.grid
     names = [trained.name_of(image) for image in grid.ids]
-    assert len(names) == 20 and all(name.startswith("stripes") for name in names[:4])
+    assert 8 <= len(names) < 14 and all(name.startswith("stripes") for name in names[:4])
+    assert grid.caption(0, trained.session.rows.get(grid.ids[0])).figure.endswith("%")
     trained.press("Return", "Backspace", "4")
     assert [trained.stored()[name].suggested for name in names[:3]] == [
         ("stripes",),
         (),
         ("stripes",),
     ]
-    trained.click_button("Reject the rest")
-    assert len(grid.ids) == 4 and not {trained.name_of(image) for image in grid.ids} & set(names)
+    trained.click_button("Next page")
+    assert not {trained.name_of(image) for image in grid.ids} & set(names[:3])
+    trained.press("Backspace")
+    accepted = len(grid.ids) - 1 + 2
     trained.click_button("Accept the rest")
+    trained.click_button("Back to the images")
     trained.go("evaluate")
     assert (
-        "6 of the 14 labels scored came from accepted" in trained.evaluate.headline.caveats.text()
+        f"{accepted} of the {8 + accepted} labels scored came from accepted"
+        in trained.evaluate.headline.caveats.text()
     )
 
 
 def test_a_topic_shows_words_and_the_images_that_go_with_them(trained):
-    trained.go("review")
-    topics = trained.review.topics
+    trained.go("fill")
+    trained.click_tab(trained.fill.tabs.bar, "Advanced")
+    topics = trained.fill.topics
     trained.click_item(topics.list, 1)
     words, grid = topics.poles[0]
     text = trained.stored()[trained.name_of(grid.ids[0])].text
@@ -97,5 +103,5 @@ def test_the_map_zooms_to_thumbnails_and_follows_the_metric_and_the_sidebar(trai
     trained.pick(trained.map.run_box, "Euclidean (ED)")
     assert abs(canvas.scene.layout.points - learned).max() > 0.05
     trained.click_sidebar("boxes")
-    trained.press("Ctrl+6", "Ctrl+A")
+    trained.press("Ctrl+7", "Ctrl+A")
     assert [trained.name_of(image)[:5] for image in canvas.selected] == ["boxes"] * 16

@@ -1,20 +1,11 @@
 import numpy as np
 
 from dtgui.progress import silent
-from dtgui.scoring.review import Doubt, doubtful_labels, suggestion_costs
+from dtgui.scoring.review import Doubt, doubtful_labels
 
 
 def _line(*places):
     return np.array(places, np.float32).reshape(-1, 1)
-
-
-def test_a_candidate_near_several_examples_beats_one_near_a_stray():
-    costs = suggestion_costs(_line(1.5, 20), _line(0, 1, 2, 20), _line())
-    assert costs[0] < costs[1]
-
-
-def test_a_counterexample_pushes_down_only_what_is_nearer_to_it():
-    assert suggestion_costs(_line(-2, 2), _line(0), _line(2.5)).tolist() == [2, 3.5]
 
 
 def test_only_a_label_that_all_its_neighbours_lack_is_doubted():

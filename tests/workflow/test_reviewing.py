@@ -1,11 +1,7 @@
-import pytest
-
-from dtgui import DtguiError, Recipe
+from dtgui import Recipe
 from dtgui.project.content import edits
-from dtgui.project.content.categories import add_category
 from dtgui.workflow.curation.review.captions import odd_captions
 from dtgui.workflow.curation.review.labels import labels_in_doubt
-from dtgui.workflow.curation.suggestions import suggest
 from dtgui.workflow.search.text_explainer import TextExplainer
 from dtgui.workflow.training.train import train
 from tests.made_up_tower import ColourTower
@@ -15,27 +11,6 @@ from tests.project.looking import (
     ids,
     rows,
 )
-
-
-def test_suggestions_are_unlabelled_look_alikes_and_never_those_answered(trained_project):
-    project, index = trained_project, active_space(trained_project)
-    balls = category(project, "balls")
-    loose_balls = ids(project, "balls_01", "balls_03", "balls_05")
-    edits.remove_label(project, loose_balls, balls)
-    edits.remove_label(project, ids(project, "boxes_01", "boxes_03"), category(project, "boxes"))
-    offered = [hit.id for hit in suggest(index, balls, 10)]
-    assert (sorted(offered[:3]), len(offered)) == (loose_balls, 5)
-    edits.accept_suggestions(project, loose_balls[:1], balls)
-    edits.reject_suggestions(project, loose_balls[1:2], balls)
-    assert {hit.id for hit in suggest(index, balls, 10)} == set(offered) - set(loose_balls[:2])
-    assert rows(project)["balls_01"].suggested == (balls,)
-
-
-def test_suggestions_need_an_example_and_may_run_out(trained_project):
-    index = active_space(trained_project)
-    assert suggest(index, category(trained_project, "balls"), 10) == []
-    with pytest.raises(DtguiError, match="Label at least one image “owls”"):
-        suggest(index, add_category(trained_project, "owls"), 10)
 
 
 def test_a_swapped_caption_heads_the_list_and_unknown_words_do_not(trained_project):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dtgui.learners.linalg import chunks
+from dtgui.learners.linalg import chunks, unit_rows
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content.samples import Sample
@@ -64,6 +64,18 @@ class PhraseScorer:
         if not self.has_words:
             return np.zeros((len(rows), len(phrases)), np.float32)
         return self._standardised(self._expected, phrases, rows)
+
+    def words_left_out(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
+        """`words` for training images, as the other pairs alone would give it. Needs `model`."""
+        assert self.model is not None
+        encoder, codes = self.index.text_encoder, self._codes(rows)
+        asked = encoder.encode(phrases)
+        own = unit_rows(encoder.encode([self.index.samples[row].text for row in rows])) @ asked.T
+        surprise = own.toarray() - asked @ self.model.pair_terms.mean(axis=0)
+        leverage = np.vecdot(codes, codes)[:, None]
+        mean, deviation = self._moments(self._expected, phrases)
+        left_out = (self._expected(phrases, rows) - leverage * surprise) / (1 - leverage)
+        return (left_out - mean) / deviation
 
     def term_weights(self, rows: np.ndarray) -> np.ndarray:
         """The tf-idf weight that each image's text is expected to give each of `terms`.

@@ -10,7 +10,7 @@ from dtgui.gui.pages.fill.predicted import PredictedBar
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for, tab_bar
 from dtgui.gui.widgets.images.grid import ImageGrid
-from dtgui.gui.widgets.images.tile import Caption
+from dtgui.gui.widgets.images.tile import Caption, percent
 from dtgui.gui.widgets.layout import STRETCH, Part, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
@@ -105,7 +105,9 @@ class Accepting(Panel):
         elif len(chosen):
             self.heading.show_text(f"Accepts {chosen.in_words}")
         else:
-            self.heading.show_text(f"{counted(every.image_count, 'image')} left, none of them that sure")
+            self.heading.show_text(
+                f"{counted(every.image_count, 'image')} left, none of them that sure"
+            )
         if (bool(len(chosen)) or not len(every)) != self._had_some:  # never open on an empty list
             self._had_some = not self._had_some
             self.lists.setCurrentIndex(int(not self._had_some))
@@ -126,7 +128,7 @@ class Accepting(Panel):
         if self._shown is None or not (own := self._shown.of_image(image.id)):
             return Caption()
         others = ", ".join(one.label for one in own[1:])
-        sure = f"{min(own[0].confidence, 0.99):.0%}"
+        sure = percent(own[0].confidence)
         if self.keywords:
             return Caption(sure, title=own[0].label, text=others)
         return Caption(sure, title=", ".join(one.label for one in own))

@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
-from dtgui.gui.pages.map.canvas import MapCanvas
-from dtgui.gui.pages.map.scene import Scene
 from dtgui.gui.session import Session
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
+from dtgui.gui.widgets.map.canvas import MapCanvas
+from dtgui.gui.widgets.map.scene import Scene
 from dtgui.workflow.curation.map import Layout
 from dtgui.workflow.curation.predicting.clusters import Cluster
 

@@ -7,13 +7,13 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSpinBox
 
 from dtgui.gui.pages.fill.cluster_map import ClusterMap, Place, cluster_scene
-from dtgui.gui.pages.map.scene import Scene
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, field
 from dtgui.gui.widgets.count_list import Counted, CountList
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.layout import GAP, column, frame, row
+from dtgui.gui.widgets.map.scene import Scene
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.progress import Progress

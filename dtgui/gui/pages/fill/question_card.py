@@ -9,6 +9,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import button, button_for
 from dtgui.gui.widgets.images.picture import Picture
+from dtgui.gui.widgets.images.tile import percent
 from dtgui.gui.widgets.layout import GAP, STRETCH, column, frame, row
 from dtgui.gui.widgets.text import Line, label, section
 from dtgui.wording import counted
@@ -56,20 +57,20 @@ class QuestionCard(QFrame):
 
     def show_question(self, image: int | None, candidates: Mapping[int, float], done: int) -> None:
         known = self._session.overview.categories
-        listed = [(known[one], min(sure, 0.99)) for one, sure in candidates.items() if one in known]
+        listed = [(known[one], sure) for one, sure in candidates.items() if one in known]
         self.picture.show_image(image)
         self._show_text()
         self._answered.show_text(f"{counted(done, 'answer')} so far")
         for category, sure in listed[:1]:
             self.question.setText(f"Is this “{category.name}”?")
-            self._sure.setText(f"{sure:.0%} likely")
+            self._sure.setText(f"{percent(sure)} likely")
         others = [(one, sure) for one, sure in listed[1:] if sure >= 0.005]
         self._others_title.setVisible(bool(others))
         self.others.show_chips(
             [
                 (
                     one.id,
-                    f"{one.name}  {sure:.0%}",
+                    f"{one.name}  {percent(sure)}",
                     one.colour,
                     "",
                     f"Key: {one.shortcut or 'none'}",

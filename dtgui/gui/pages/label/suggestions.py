@@ -9,7 +9,7 @@ from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for, icon_button
 from dtgui.gui.widgets.images.grid import ImageGrid
-from dtgui.gui.widgets.images.tile import Caption
+from dtgui.gui.widgets.images.tile import Caption, percent
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
@@ -111,7 +111,7 @@ class Suggestions(Panel):
 
     def _caption(self, position: int, image: ImageRow) -> Caption:
         decision = self._decided.get(image.id)
-        sure = f"{min(self._confidences.get(image.id, 0), 0.99):.0%}"
+        sure = percent(self._confidences.get(image.id))
         return Caption(sure, decision, title="Rejected" if decision is False else "")
 
     def _judge_selected(self, accepted: bool) -> None:

@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QWidget
 
-from dtgui.gui.pages.map.canvas import MapCanvas
-from dtgui.gui.pages.map.scene import Scene, build_scene
 from dtgui.gui.session import Session
 from dtgui.gui.sidebar.wording import describe
 from dtgui.gui.widgets.controls import button, tab_bar
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import STRETCH, beside, card, column, row
+from dtgui.gui.widgets.map.canvas import MapCanvas
+from dtgui.gui.widgets.map.scene import Scene, build_scene
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.text import label

@@ -41,7 +41,5 @@ class ClueReader:
         clues = self.recall(rows)
         if (seen := self.views.trained_on(rows)).any():
             clues.points[seen] = self.views.unseen_points(rows[seen])
-            clues.names[seen, :, 1] = self.views.as_unseen(
-                rows[seen], lambda others: self.recall(others).names[..., 1]
-            )
+            clues.names[seen, :, 1] = self.names.unseen_word_fits(rows[seen])
         return clues

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -41,6 +42,12 @@ class CategoryNames:
         # In the model's own log-odds, which are faint for names that mean nothing to it.
         zero_shot = scorer.zero_shot(phrases, rows) * scorer.zero_shot_spread(phrases).mean()
         return np.dstack([zero_shot, scorer.words(phrases, rows)]).astype(np.float32)
+
+    def unseen_word_fits(self, rows: np.ndarray) -> np.ndarray:
+        """The score of the user's words for training images, without their own texts' help."""
+        if self._scorer.model is None:
+            return self._views.as_unseen(rows, partial(self._scorer.words, self._phrases))
+        return self._scorer.words_left_out(self._phrases, rows)
 
     def mentions(self, rows: np.ndarray) -> np.ndarray:
         """Images by categories: of the names that the image's text holds whole, the best."""

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QHideEvent, QKeyEvent, QMouseEvent, QWheelEvent
 
-from dtgui.gui.pages.map.scene import inside
-from dtgui.gui.pages.map.surface import MapSurface
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
+from dtgui.gui.widgets.map.scene import inside
+from dtgui.gui.widgets.map.surface import MapSurface
 from dtgui.workflow.search.by_image import Query
 
 _Key = Qt.Key

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
-from dtgui.gui.pages.map.viewpoint import Viewpoint
+from dtgui.gui.widgets.map.viewpoint import Viewpoint
 from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import Category
 from dtgui.project.content.filters import Filter, Order

@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from dtgui.gui.pages.map.scene import CELL, THUMBNAIL, Frame, Scene, draw
-from dtgui.gui.pages.map.viewpoint import Viewpoint
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import colour
 from dtgui.gui.widgets import painting
+from dtgui.gui.widgets.map.scene import CELL, THUMBNAIL, Frame, Scene, draw
+from dtgui.gui.widgets.map.viewpoint import Viewpoint
 
 _PREVIEW = 120
 

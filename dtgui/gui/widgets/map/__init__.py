@@ -1,0 +1,1 @@
+"""The map of a collection, which more than one page shows."""

@@ -1,0 +1,230 @@
+"""Filling in a project's labels and keywords, from Python and by the command."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import dtgui
+from dtgui.__main__ import main
+from dtgui.project.content import edits, predictions
+from dtgui.project.content.categories import add_category, list_categories
+from dtgui.project.content.images import known_labels
+from dtgui.project.content.label_groups import add_group, choose_group
+from dtgui.project.runs.registry import active_run
+from dtgui.workflow.curation.predicting import group_model
+from dtgui.workflow.curation.predicting.clusters import find_clusters
+from dtgui.workflow.curation.predicting.labeller import Labeller
+from dtgui.workflow.curation.predicting.names import spelled_out
+from dtgui.workflow.curation.suggestions import suggest
+from dtgui.workflow.index.index_cache import IndexCache
+from tests.made_up import CATEGORIES
+from tests.project.looking import category, ids, labels, rows, tables
+
+pytestmark = pytest.mark.filterwarnings("ignore:The confidences are a rough guess")
+COLOURS = ("red", "green", "blue", "yellow")
+
+
+def held_out(project):
+    return [row.id for row in rows(project).values() if row.held_out]
+
+
+@pytest.fixture
+def project(trained_project):
+    """Its held-out images have neither text nor labels."""
+    with trained_project.editing(None) as edit:
+        for image in (bare := held_out(trained_project)):
+            edits.write_text(edit, image, "")
+        for name in CATEGORIES:
+            edits.take_label(edit, bare, category(trained_project, name))
+    return trained_project
+
+
+def share_right(found):
+    return np.mean([Path(row["image"]).name.startswith(row["label"]) for row in found])
+
+
+def colour_of(row):
+    return COLOURS[int(Path(row["image"]).stem[-2:]) // 2 % 4]
+
+
+def test_each_unlabelled_image_gets_one_row_and_nothing_changes(project):
+    before, found = tables(project), dtgui.predict(project)
+    assert [list(row) for row in found] == [["image", "group", "label", "confidence"]] * 32
+    assert share_right(found) > 0.9 and tables(project) == before
+    three = dtgui.predict(project, "Labels", k=3)
+    assert three[::3] == found
+    assert (np.reshape([row["confidence"] for row in three], (32, 3)).sum(axis=1) <= 1.001).all()
+
+
+def test_names_alone_fill_a_new_group_which_is_made_only_on_accepting(project):
+    found = dtgui.predict(project, "shape", categories=CATEGORIES)
+    assert len(found) == 64 and share_right(found) > 0.9
+    with pytest.raises(dtgui.DtguiError, match="no label group"):
+        choose_group(project, "shape")
+    with pytest.warns(dtgui.DtguiWarning, match="Nothing is known of “owls”"):
+        stored = dtgui.predict(project, "shape", categories=[*CATEGORIES, "owls"], k=2, accept=0)
+    counts = {
+        one.name: one.count for one in list_categories(project, choose_group(project, "shape").id)
+    }
+    assert (len(stored), sum(counts.values()), counts["owls"]) == (64, 64, 0)
+
+
+def test_a_text_tower_knows_names_that_no_text_uses_even_under_ed(colour_tower, imported_project):
+    dtgui.train(imported_project, dtgui.Recipe(method="ed", features="siglip2"))
+    polish = dict(zip(COLOURS, ("czerwony", "zielony", "niebieski", "żółty"), strict=True))
+    with pytest.warns(dtgui.DtguiWarning, match="rough guess"):
+        found = dtgui.predict(imported_project, "kolor", categories=list(polish.values()))
+    assert [row["label"] for row in found] == [polish[colour_of(row)] for row in found]
+
+
+def test_ed_needs_examples_and_says_so(project):
+    ed = next(run.name for run in dtgui.list_runs(project) if not run.learned)
+    assert share_right(dtgui.predict(project, run=ed)) > 0.6
+    with pytest.raises(dtgui.DtguiError, match="Label an image of each category first"):
+        dtgui.predict(project, "shape", categories=CATEGORIES, run=ed)
+
+
+def test_accepted_predictions_are_one_step_and_no_examples_until_confirmed(project):
+    before, known, found = tables(project), known_labels(project), dtgui.predict(project)
+    least = float(np.median([row["confidence"] for row in found]))
+    stored = dtgui.predict(project, accept=least)
+    assert stored == [row for row in found if row["confidence"] >= least]
+    assert known_labels(project) == known
+    row = rows(project)[Path(stored[0]["image"]).stem]
+    assert row.predicted and row.confidences == (stored[0]["confidence"],)
+    assert dtgui.predict(project) == [row for row in found if row["confidence"] < least]
+    assert predictions.confirm_predictions(project, ids=[row.id]) == 1
+    assert predictions.withdraw_predictions(project) == len(stored) - 1
+    assert len(known_labels(project)) == len(known) + 1
+    for _ in range(3):
+        project.history.undo()
+    assert tables(project) == before
+
+
+def test_a_label_given_meanwhile_is_not_joined_by_a_prediction(project):
+    (image,) = ids(project, "balls_01")
+    edits.add_label(project, [image], category(project, "boxes"))
+    late = [predictions.Prediction(image, "balls", 0.9)]
+    assert predictions.accept_predictions(project, "labels", late) == 0
+    assert labels(project)["balls_01"] == {"boxes"}
+
+
+def test_a_no_rules_a_category_out_and_none_of_these_ends_the_matter(project):
+    first, second = ids(project, "balls_01", "balls_03")
+    predictions.answer_no(project, first, [category(project, "balls")])
+    predictions.answer_no(project, second, [category(project, name) for name in CATEGORIES])
+    found = [(Path(row["image"]).stem, row["label"]) for row in dtgui.predict(project, k=4)]
+    assert {label for name, label in found if name == "balls_01"} == set(CATEGORIES[1:])
+    assert "balls_03" not in dict(found)
+
+
+def test_examples_with_several_labels_give_several(project):
+    for name, row in rows(project).items():
+        if not row.held_out:
+            edits.add_label_by_name(project, [row.id], colour_of({"image": name}))
+    stored = dtgui.predict(project, accept=0.5)
+    assert len(stored) > 32
+    right = [row["label"] in (colour_of(row), Path(row["image"]).stem[:-3]) for row in stored]
+    assert np.mean(right) > 0.8
+
+
+def test_a_large_project_is_sampled_for_the_window_and_predicted_whole(project, monkeypatch):
+    monkeypatch.setattr(group_model, "POOL", 10)
+    monkeypatch.setattr(group_model, "MOST_EXAMPLES", 12)
+    model = Labeller(IndexCache(project)).model(active_run(project), choose_group(project))
+    sample, whole = model.predict(sample=True), model.predict()
+    assert 10 <= len(sample) < len(whole) == sample.image_count == 32
+    assert set(sample) <= set(whole)
+
+
+def test_training_images_do_not_look_better_than_unseen_ones(imported_project):
+    """The run memorises labels that the pictures say nothing of."""
+    project, rng = imported_project, np.random.default_rng(0)
+    group = add_group(project, "luck", multiple=False)
+    training = rng.permutation([row.id for row in rows(project).values() if not row.held_out])
+    for name, images in zip(("heads", "tails"), np.split(training, 2), strict=True):
+        edits.add_label_by_name(project, images.tolist(), name, group)
+        for image in images.tolist():
+            edits.set_text(project, image, name)
+    dtgui.train(project)
+    assert np.mean([row["confidence"] for row in dtgui.predict(project, "luck")]) < 0.65
+
+
+def test_keywords_go_to_images_without_words_as_labels_and_never_as_text(project):
+    for name, row in rows(project).items():
+        if not row.held_out:
+            edits.set_text(project, row.id, f"Big {name[:-3].title()}, {row.text.split()[1]}")
+    found = dtgui.predict(project, keywords=True)
+    assert len(found) == 5 * 32 and {row["group"] for row in found} == {"keywords"}
+    assert {row["label"] for row in found} == {*COLOURS, *(f"Big {c.title()}" for c in CATEGORIES)}
+    stored = dtgui.predict(project, keywords=True, k=2, accept=0)
+    assert choose_group(project, "keywords").multiple and len(stored) == 64
+    assert sum("Big Balls" in labels(project)[f"balls_{n:02}"] for n in range(1, 16, 2)) >= 7
+    assert not rows(project)["balls_01"].text and dtgui.predict(project, keywords=True) == []
+
+
+def test_clusters_are_named_in_words_and_their_guesses_give_way_to_predictions(project):
+    clusters = find_clusters(Labeller(IndexCache(project)).views(active_run(project)), 4)
+    names = {row.id: name for name, row in rows(project).items()}
+    assert sorted(image for one in clusters for image in one.images) == sorted(names)
+    assert all(names[one.images[0]][:-3] in " ".join(one.words) for one in clusters)
+    named = [(one.name, one.images[:3], one.images) for one in clusters]
+    group = predictions.adopt_clusters(project, "clusters", named)
+    assert (len(known_labels(project, group)), predictions.count_predicted(project, group)) == (
+        12,
+        52,
+    )
+    assert len(dtgui.predict(project, "clusters", accept=0)) == 52
+    assert predictions.count_predicted(project, group) == 52
+    assert all(None not in row.confidences for row in rows(project).values())
+
+
+def test_suggestions_have_scores_no_padding_and_ignore_other_groups(project):
+    labeller, run, balls = (
+        Labeller(IndexCache(project)),
+        active_run(project),
+        category(project, "balls"),
+    )
+    loose = ids(project, *(f"balls_{number:02}" for number in range(1, 16, 2)))
+    edits.add_label_by_name(project, loose, "nice", add_group(project, "taste", multiple=False))
+    edits.add_label_by_name(project, loose[:4], "favourite")
+    hits = suggest(labeller, run, balls, 20)
+    assert {hit.id for hit in hits[:8]} == set(loose) and len(hits) < 14
+    assert all(0.1 <= hit.value <= 1 for hit in hits)
+    edits.accept_suggestions(project, loose[:1], balls)
+    edits.reject_suggestions(project, loose[1:2], balls)
+    assert {hit.id for hit in suggest(labeller, run, balls, 20)} & set(loose) == set(loose[2:])
+    with pytest.raises(dtgui.DtguiError, match="Label at least one image “owls”"):
+        suggest(labeller, run, add_category(project, "owls"), 10)
+
+
+def test_a_name_that_is_run_together_is_read_as_the_texts_write_it():
+    encoder = dtgui.TextEncoder().fit(["tennis courts", "a mobile home park", "football foot ball"])
+    names = ("tenniscourt", "MobileHomePark", "tennis_court", "football", "chaparral")
+    assert [spelled_out(name, encoder) for name in names] == [
+        *("tennis court", "Mobile Home Park", "tennis court", "football", "chaparral")
+    ]
+
+
+def test_the_command_lists_accepts_withdraws_and_confirms(project, capsys):
+    def run(*flags):
+        return main(["predict", str(project.folder), *flags]), *capsys.readouterr()
+
+    expected = dtgui.predict(project)
+    assert json.loads(run("--json")[1]) == expected  # while the project is open elsewhere
+    project.close()
+    assert run("--group", "g", "--categories", 'balls, "boxes, big"')[1].count("\tboxes, big\t")
+    assert "Labelled 32 images, about" in run("--accept", "0")[2]
+    assert json.loads(run("--json")[1]) == []
+    assert json.loads(run("--withdraw", "--json")[1]) == {"withdrawn": 32}
+    run("--accept", "0")
+    assert "32 predicted labels confirmed in “labels”" in run("--confirm")[2]
+    for flags, message in (
+        (("--group", "typo"), "no label group “typo”"),
+        (("--accept", "95"), "between 0 and 1"),
+        (("--keywords", "--categories", "a"), "Keywords have a group of their own"),
+    ):
+        status, _, error = run(*flags)
+        assert status == 1 and message in error
