@@ -21,7 +21,7 @@ CONSENSUS_RIDGE = 3.0
 SHARPENING = 1.5
 # The usual weights of the first round and of the consensus. The latter falls with the first
 # round's mean confidence, to this power.
-SECOND_ROUND, CONSENSUS_POWER = (0.62, 2.95), 0.3
+SECOND_ROUND, CONSENSUS_POWER = (0.57, 4.4), 0.8
 MENTION, MENTION_POWER = 3.0, 2.0  # the same for an image's own text, and the skill of the names
 
 
@@ -46,7 +46,6 @@ class SingleLabelModel:
         tests = left_out.fair & possible.any(axis=1)
         present = evidence.any(axis=0)  # categories by kinds
         skill = self._skills(left_out, counts, present)
-        self._best = (skill * present.any(axis=0)).max()
         usual = usual_weights(skill, present.mean(axis=0))
         self._first = weigh_one_of(left_out.evidence[tests], possible[tests], counts[tests], usual)
         scores, left_out_scores = evidence @ self._first, left_out.evidence @ self._first

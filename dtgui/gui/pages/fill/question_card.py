@@ -68,13 +68,7 @@ class QuestionCard(QFrame):
         self._others_title.setVisible(bool(others))
         self.others.show_chips(
             [
-                (
-                    one.id,
-                    f"{one.name}  {percent(sure)}",
-                    one.colour,
-                    "",
-                    f"Key: {one.shortcut or 'none'}",
-                )
+                (one.id, f"{one.name}  {percent(sure)}", one.colour, "", f"It is “{one.name}”")
                 for one, sure in others
             ]
         )
