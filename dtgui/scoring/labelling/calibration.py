@@ -12,7 +12,7 @@ from scipy.special import expit, log_softmax, logit
 
 # How far the logarithms of the weights are expected to stray: all together, and each by itself.
 TOGETHER, APART = 0.2, 0.3
-SLOPE, SHIFT = 0.75, 0.27
+TEMPERING = 0.87
 _MOST_DEVIATIONS = 12
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # from logits to a value and its slopes
@@ -50,8 +50,8 @@ def tempered(shares: np.ndarray) -> np.ndarray:
     if shares.shape[1] < 2:
         return shares
     best = np.clip(shares.max(axis=1, keepdims=True).astype(float), 1e-9, 1 - 1e-6)
-    lower = np.minimum(expit(SLOPE * logit(best) + SHIFT), best)
-    others = np.minimum(shares * (1 - lower) / (1 - best), lower * (shares / best) ** SLOPE)
+    lower = np.minimum(expit(TEMPERING * logit(best)), best)
+    others = np.minimum(shares * (1 - lower) / (1 - best), lower * (shares / best) ** TEMPERING)
     return np.where(shares >= best, lower, others)
 
 

@@ -68,20 +68,18 @@ class SingleLabelModel:
         of_names = (skill * present.any(axis=0))[:2].max()
         usual = np.array([1, MENTION * of_names**MENTION_POWER])
         self._third = weigh_one_of(third[tests], possible[tests], counts[tests], usual)
-        logits = self._logits(self._crowd)
-        self._familiarity = Familiarity.fit(self._crowd.points, logits, self._ridge)
+        named = left_out_scores[(left_out.fair | ~given) & yes.any(axis=1)]
+        self._familiarity = Familiarity.fit(self._crowd.points, scores, self._ridge, named)
 
     def confidences(self, clues: Clues, rejected: np.ndarray) -> np.ndarray:
         """Images by categories. What a row lacks of 1 is the chance that none of them fits."""
-        shares = softmax(np.where(rejected, -1e4, self._logits(clues)), axis=1)
-        confidences = tempered(shares) * self._familiarity.of(clues.points)
+        scores = self._likeness.evidence(clues) @ self._first
+        logits = self._second[0] * scores + self._second[1] * (clues.points @ self._consensus)
+        shares = softmax(np.where(rejected, -1e4, logits), axis=1)
+        confidences = tempered(shares) * self._familiarity.of(clues.points, scores)
         raised = confidences * np.exp(self._third[1] / self._third[0] * clues.mentions)
         confidences = raised / (1 + (raised - confidences).sum(axis=1, keepdims=True))
         return np.maximum(confidences, LEAST_CONFIDENCE) * ~rejected
-
-    def _logits(self, clues: Clues) -> np.ndarray:
-        scores = self._likeness.evidence(clues) @ self._first
-        return self._second[0] * scores + self._second[1] * (clues.points @ self._consensus)
 
     def _skills(self, left_out: LeftOut, counts: np.ndarray, present: np.ndarray) -> np.ndarray:
         """Captions that name a category test the names, but only a person's labels fit weights."""

@@ -9,7 +9,6 @@ import numpy as np
 UNTESTED = np.array([0.4, 0.75, 0.5])  # the skill that is assumed until something tests it
 WEIGHTS = np.array([1.8, 3.8, 15.0])  # of a kind that is always right, and stands alone
 POWERS = np.array([0.8, 1.7, 0.55])  # how fast its weight falls with its skill
-OVERLAP = 0.9  # 0 if the kinds were independent, and 1 if they all said the same
 _UNTESTED_COUNTS = 4
 _LEAST_SKILL = 0.02
 
@@ -28,4 +27,5 @@ def skills(evidence: np.ndarray, truth: np.ndarray, counts: np.ndarray) -> np.nd
 
 def usual_weights(skill: np.ndarray, present: np.ndarray) -> np.ndarray:
     """`present` is the share of the categories of which each kind says anything."""
-    return WEIGHTS * skill**POWERS / (1 + present.sum() - present) ** OVERLAP
+    others = skill @ present - skill * present  # good kinds say much the same, so they share
+    return WEIGHTS * skill**POWERS / (1 + others)

@@ -76,9 +76,8 @@ class QuestionCard(QFrame):
     def show_outlook(self, outlook: Outlook) -> None:
         every = outlook.predictions
         sure = every.at_least(_SURE).image_count
-        self.standing.setText(
-            f"{counted(every.image_count, 'image')} left\n{sure:,} of them at least {_SURE:.0%} sure"
-        )
+        left = counted(every.image_count, "image")
+        self.standing.setText(f"{left} left\n{sure:,} of them at least {_SURE:.0%} sure")
 
     def _show_text(self) -> None:
         image = self.picture.subject
