@@ -10,6 +10,10 @@ from dtgui.cli.parser import COMMANDS
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    has_console = sys.stderr is not None  # `dtgui-window` has none on Windows
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8", errors="replace"))  # noqa: SIM115
     if getattr(sys, "frozen", False):  # a packaged app starts itself as its helper process
         from multiprocessing import freeze_support
 
@@ -19,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from dtgui.cli.main import run_command
 
         return run_command(arguments)
-    if problem := _why_no_window(arguments):
+    if has_console and (problem := _why_no_window(arguments)):  # or the window says what is wrong
         print(f"Error: {problem}", file=sys.stderr)
         return 1
     from dtgui.gui.application import run_window

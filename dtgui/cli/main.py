@@ -1,5 +1,6 @@
 """Running a command, and turning any failure into one plain message and status 1."""
 
+import errno
 import io
 import os
 import pkgutil
@@ -29,8 +30,6 @@ def run_command(arguments: Sequence[str]) -> int:
             parsed = build_parser().parse_args(arguments)
             pkgutil.resolve_name(f"{__package__}.{COMMANDS[parsed.command][1]}")(parsed)
             sys.stdout.flush()
-    except BrokenPipeError:  # as with `dtgui list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         tell("Stopped.")
         return 130
@@ -38,12 +37,24 @@ def run_command(arguments: Sequence[str]) -> int:
         tell(f"Error: {error}")
         return 1
     except (OSError, MemoryError) as error:
-        tell(f"Error: {system_message(error)}")
-        return 1
+        if not _is_closed_pipe(error):
+            tell(f"Error: {system_message(error)}")
+            return 1
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting fails on it too
     except Exception as error:
         tell(f"Error: dtgui met a fault of its own ({error!r}). See {log_exception(error)}.")
         return 1
     return 0
+
+
+def _is_closed_pipe(error: BaseException) -> bool:
+    """As with `dtgui list | head`. Windows calls that an invalid argument, as it does much else."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        try:
+            os.write(sys.stdout.fileno(), b"\n")
+        except OSError as again:
+            return again.errno in (errno.EINVAL, errno.EPIPE)
+    return isinstance(error, BrokenPipeError)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, ImageFile
 
 from dtgui.errors import DtguiError
 from dtgui.imaging.pixels import to_srgb, with_low_bits
+from dtgui.long_paths import reachable
 
 if TYPE_CHECKING:
     import numpy as np
@@ -120,7 +121,7 @@ def _open_stream(source: str | os.PathLike | bytes) -> BinaryIO:
     if isinstance(source, bytes):
         _check_length(len(source))
         return io.BytesIO(source)
-    path = Path(source)
+    path = reachable(Path(source))
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
         raise ImageError("not a file")

@@ -11,10 +11,19 @@ from dtgui.errors import DtguiError
 from dtgui.project.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
 
 _BUSY_SECONDS = 60
+_OLDEST_SQLITE = (3, 36)  # RETURNING came in 3.35, and `serialize` in 3.36
 
 
 class ReadOnlyProject(DtguiError):
     """A change was asked of a project that cannot be written now."""
+
+
+def require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise DtguiError(
+            f"dtgui needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this Python "
+            f"has {sqlite3.sqlite_version}. Use a Python from uv or conda-forge: each has its own."
+        )
 
 
 def create_database(path: Path) -> None:

@@ -13,7 +13,8 @@ from typing import Literal, Self
 import filelock
 
 from dtgui.errors import DtguiError
-from dtgui.project.database import Database, ReadOnlyProject, create_database
+from dtgui.permissions import can_write
+from dtgui.project.database import Database, ReadOnlyProject, create_database, require_recent_sqlite
 from dtgui.project.history import History
 from dtgui.project.migrations.runner import backup_path, migrate
 from dtgui.project.readers import announced_as_reader
@@ -46,6 +47,7 @@ class Project:
     """
 
     def __init__(self, folder: str | os.PathLike, access: Access = "write") -> None:
+        require_recent_sqlite()
         folder = Path(folder).expanduser().resolve()
         self.folder = folder.parent if folder.name == DATABASE_NAME else folder
         self.is_new = access == "create" and not is_project(self.folder)
@@ -66,7 +68,7 @@ class Project:
         try:
             if access != "read":
                 self._take_lock()
-            elif os.access(self.folder, os.W_OK):
+            elif can_write(self.folder):
                 self._held.enter_context(announced_as_reader(self.cache))
             else:
                 self.cache = self._scratch / "cache"
@@ -215,7 +217,7 @@ class Project:
         create_database(self.folder / DATABASE_NAME)
 
     def _take_lock(self) -> None:
-        if not all(os.access(path, os.W_OK) for path in (self.folder, self.folder / DATABASE_NAME)):
+        if not (can_write(self.folder) and can_write(self.folder / DATABASE_NAME)):
             raise ReadOnlyProject(f"{self.folder} is read-only.")
         # The system drops this lock with the process, so a crash leaves none behind.
         lock = filelock.FileLock(self.folder / _LOCK_NAME, thread_local=False)

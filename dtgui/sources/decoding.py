@@ -10,7 +10,8 @@ from pathlib import Path
 
 import chardet
 
-from dtgui.errors import Cancelled, DtguiError
+from dtgui.errors import Cancelled, DtguiError, cause_of
+from dtgui.long_paths import is_out_of_reach, reachable
 from dtgui.sources import limits
 
 _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\ufeff]")
@@ -34,7 +35,7 @@ def read_text(path: Path) -> str:
 def read_bytes(path: Path, limit: int) -> bytes:
     file_size(path, limit)
     try:
-        return path.read_bytes()
+        return reachable(path).read_bytes()
     except OSError as error:
         raise SourceError(system_reason(error)) from error
 
@@ -42,7 +43,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def file_size(path: Path, limit: int | None = None) -> int:
     """The size of a file that is fit to be opened."""
     try:
-        status = path.stat()
+        status = reachable(path).stat()
     except OSError as error:
         raise SourceError(system_reason(error)) from error
     if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
@@ -112,6 +113,6 @@ def plain_line_ends(text: str) -> str:
 
 
 def system_reason(error: OSError) -> str:
-    if isinstance(error, FileNotFoundError):
+    if isinstance(error, FileNotFoundError) and not is_out_of_reach(error.filename):
         return "the file is missing"
-    return f"it cannot be read ({error.strerror or error})"
+    return f"it cannot be read ({cause_of(error)})"

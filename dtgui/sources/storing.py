@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from dtgui.atomic import replacing
-from dtgui.errors import DtguiError
+from dtgui.errors import DtguiError, cause_of
 from dtgui.imaging.decode import open_image
 from dtgui.sources.finding import is_image_name, stem_of
 
@@ -61,4 +61,4 @@ def make_folder(folder: Path) -> None:
 
 
 def cannot_write(path: Path, error: OSError) -> DtguiError:
-    return DtguiError(f"Cannot write {path}: {error.strerror or error}.")
+    return DtguiError(f"Cannot write {path}: {cause_of(error)}.")

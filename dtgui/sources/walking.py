@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from dtgui.long_paths import reachable
+
 _SYSTEM_NAMES = re.compile(
     r"(?is)(\.|~\$).*|(eh)?thumbs(_vista)?\.db|(desktop|picasa)\.ini|zbthumbnail\.info|icon\r"
     r"|__macosx|@eadir|\$recycle\.bin|system volume information|node_modules|__pycache__"
@@ -46,14 +48,14 @@ def walk(
                 subfolders = [name for name in subfolders if name not in _PROJECT_FOLDERS]
             yield folder, [name for name in files if not is_hidden(name)]
             for child in (folder / name for name in subfolders if not is_hidden(name)):
-                (links if child.is_symlink() else folders).append(child)
+                (links if reachable(child).is_symlink() else folders).append(child)
 
 
 def list_folder(folder: Path, tick: Callable[[], None]) -> tuple[list[str], list[str]]:
     """The names of the files and of the subfolders."""
     files: list[str] = []
     subfolders: list[str] = []
-    with os.scandir(folder) as entries:
+    with os.scandir(reachable(folder)) as entries:
         for entry in entries:
             tick()
             try:

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 import dtgui
+from dtgui.__main__ import main
 from dtgui.cli import content
 from dtgui.cli.parser import COMMANDS
 
@@ -90,3 +91,27 @@ sys.exit(main.run_command(["list", "project"]))
 def test_a_second_interrupt_prints_no_traceback():
     run = subprocess.run([sys.executable, "-c", INTERRUPTED_TWICE], capture_output=True, text=True)
     assert (run.stderr, run.returncode != 0) == ("Stopped.\n", True)
+
+
+def test_a_program_without_a_console_still_does_its_work(trained_folder, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        patch.setattr(sys, "stderr", None)
+        status = main(["export", str(trained_folder), str(tmp_path / "labels.csv")])
+        sys.stdout.close()
+        sys.stderr.close()
+    assert status == 0
+    assert (tmp_path / "labels.csv").is_file()
+
+
+def test_a_reader_that_stops_reading_is_no_failure(imported_folder):
+    listing = [sys.executable, "-m", "dtgui", "list", imported_folder, "--json"]
+    with subprocess.Popen(listing, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 0)
+
+
+def test_an_old_sqlite_is_named_before_anything_is_made(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    assert "needs SQLite 3.36 or later" in command("sample", tmp_path / "project").error
+    assert not list(tmp_path.iterdir())

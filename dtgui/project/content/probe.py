@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dtgui.imaging.decode import ImageError, load_image
 from dtgui.imaging.fingerprint import fingerprint
+from dtgui.long_paths import reachable
 from dtgui.project.cache.thumbnails import THUMBNAIL_SIDE, keep_thumbnail
 from dtgui.project.project import Project
 
@@ -21,14 +22,14 @@ class Probe:
 
 
 def content_hash(path: Path) -> str:
-    with path.open("rb") as stream:
+    with reachable(path).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
 
 
 def stamp(path: Path) -> tuple[int, int] | None:
     """Size and time of change, or None if the file is not there."""
     try:
-        status = path.stat()
+        status = reachable(path).stat()
     except (OSError, ValueError):
         return None
     return status.st_size, status.st_mtime_ns
@@ -45,7 +46,7 @@ def probe(project: Project, path: Path) -> Probe | ImageError:
     """Decode the whole image, since half a JPEG passes any lighter check."""
     try:
         picture = load_image(path, THUMBNAIL_SIDE)
-        status, digest = path.stat(), content_hash(path)
+        status, digest = reachable(path).stat(), content_hash(path)
     except ImageError as error:
         return ImageError(str(error))  # without its traceback, which holds the pixels
     except OSError as error:

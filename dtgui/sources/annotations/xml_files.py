@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from defusedxml import ElementTree
 
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.annotations.named_images import annotation, with_images
 from dtgui.sources.decoding import SourceError, damage_as, file_size
@@ -20,7 +21,7 @@ from dtgui.sources.tables.names import role_of
 
 def read_xml(path: Path, reading: Reading) -> Iterator[Record]:
     file_size(path, limits.XML_BYTES)
-    with damage_as("not valid XML"), path.open("rb") as stream:
+    with damage_as("not valid XML"), reachable(path).open("rb") as stream:
         events = ElementTree.iterparse(stream, ("start", "end"))
         _, root = next(events)
         if root.tag not in ("annotations", "annotation"):

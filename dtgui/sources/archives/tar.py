@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from functools import partial
 from pathlib import Path
 
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.archives.contents import read_archive
 from dtgui.sources.archives.unpacking import CHUNK_BYTES, Member, spend
@@ -30,7 +31,7 @@ def read_tar(path: Path, reading: Reading) -> Iterator[Record]:
 
 def _members(path: Path, allowance: Allowance) -> Generator[Member, None, None]:
     with damage_as("not a tar archive, or an incomplete one"):
-        archive = tarfile.open(path, tarinfo=_Entry, encoding="utf-8")  # noqa: SIM115
+        archive = tarfile.open(reachable(path), tarinfo=_Entry, encoding="utf-8")  # noqa: SIM115
     with archive:
         while True:
             try:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from dtgui.errors import cause_of
 from dtgui.imaging.decode import MAX_FILE_BYTES
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError
@@ -78,4 +79,4 @@ def _write(member: Member, path: Path, reading: Reading) -> None:
     except OSError as error:
         if error.errno in _NO_ROOM:
             raise cannot_write(reading.unpack_folder, error) from error
-        raise SourceError(f"it cannot be unpacked ({error.strerror or error})") from error
+        raise SourceError(f"it cannot be unpacked ({cause_of(error)})") from error

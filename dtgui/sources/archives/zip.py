@@ -8,6 +8,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from zlib import crc32
 
+from dtgui.long_paths import reachable
 from dtgui.sources.archives.contents import read_archive
 from dtgui.sources.archives.unpacking import CHUNK_BYTES, Member, spend
 from dtgui.sources.decoding import SourceError, damage_as
@@ -25,7 +26,7 @@ def read_zip(path: Path, reading: Reading) -> Iterator[Record]:
 
 def _members(reading: Reading, path: Path, allowance: Allowance) -> Generator[Member, None, None]:
     with damage_as("not a zip archive, or an incomplete one"):
-        archive = ZipFile(path)
+        archive = ZipFile(reachable(path))
     with archive:
         entries = file_entries(archive)
         # zipfile never gives more than a member's declared size, so the sum is binding.

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.imaging.decode import ImageError
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.data_files.layouts import read_table
 from dtgui.sources.decoding import SourceError, damage_as, file_size
@@ -25,7 +26,10 @@ def read_parquet(path: Path, reading: Reading) -> Iterator[Record]:
     except ImportError as error:  # optional, for its size
         raise SourceError("Parquet needs an extra package: pip install pyarrow") from error
     file_size(path)
-    with damage_as("not a Parquet file, or a damaged one"), parquet.ParquetFile(path) as table:
+    with (
+        damage_as("not a Parquet file, or a damaged one"),
+        parquet.ParquetFile(reachable(path)) as table,
+    ):
         features = _features(table.schema_arrow.metadata or {})
         grid = grid_of_objects(_rows(table, features, path, reading), reading.pace.tick)
     if classes := grid.called(*_class_columns(features)):

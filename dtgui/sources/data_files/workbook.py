@@ -7,6 +7,7 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.data_files.layouts import read_table
 from dtgui.sources.decoding import SourceError, damage_as, file_size
@@ -24,7 +25,8 @@ def read_workbook(path: Path, reading: Reading) -> Iterator[Record]:
     file_size(path, limits.TABLE_BYTES)
     with damage_as(_DAMAGED):
         _check_size(path, reading)
-        with path.open("rb") as stream:  # by name, calamine would go by the suffix's letter case
+        # Given a name, calamine would go by the letter case of its suffix.
+        with reachable(path).open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
     with book:
         names = [
@@ -56,7 +58,7 @@ def _rows(book: CalamineWorkbook, name: str) -> Iterator[list[str]]:
 
 def _check_size(path: Path, reading: Reading) -> None:
     """Calamine cannot be stopped, and aborts the process when it runs out of memory."""
-    with ZipFile(path) as archive:
+    with ZipFile(reachable(path)) as archive:
         parts = [part for part in archive.infolist() if part.filename.lower().endswith(".xml")]
         if sum(part.file_size for part in parts) > limits.TABLE_BYTES:
             megabytes = limits.TABLE_BYTES // limits.MB

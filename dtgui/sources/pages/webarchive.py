@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, damage_as, file_size
 from dtgui.sources.pages.files import TOO_MANY_PARTS, PackedFile, PageFiles
@@ -15,7 +16,10 @@ from dtgui.sources.record import Record
 
 def read_webarchive(path: Path, reading: Reading) -> Iterator[Record]:
     file_size(path, limits.PAGE_BYTES)
-    with damage_as("not a Safari web archive, or a damaged one"), path.open("rb") as stream:
+    with (
+        damage_as("not a Safari web archive, or a damaged one"),
+        reachable(path).open("rb") as stream,
+    ):
         archive = plistlib.load(stream)
         kind = archive["WebMainResource"].get("WebResourceMIMEType", "text/html")
         if "html" not in kind:

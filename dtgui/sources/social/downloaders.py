@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, damage_as, file_size
 from dtgui.sources.finding import NO_IMAGE_REASON
@@ -35,7 +36,7 @@ def read_post_caption(text: str, path: Path, reading: Reading) -> list[Record] |
 
 def read_packed_json(path: Path, reading: Reading) -> Iterable[Record]:
     file_size(path, limits.TEXT_BYTES)
-    with damage_as("not an xz file, or a damaged one"), lzma.open(path) as stream:
+    with damage_as("not an xz file, or a damaged one"), lzma.open(reachable(path)) as stream:
         data = stream.read(limits.TEXT_BYTES + 1)
     if len(data) > limits.TEXT_BYTES:
         raise SourceError(

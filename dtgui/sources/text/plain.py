@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.annotations.yolo import read_yolo
 from dtgui.sources.data_files.delimited import read_delimited_text
@@ -65,7 +66,7 @@ def is_about_folder(path: Path, reading: Reading) -> bool:
 
 
 def _starts_as_table(path: Path) -> bool:
-    with path.open("rb") as stream:
+    with reachable(path).open("rb") as stream:
         return _lists_images(decode(stream.read(_SAMPLED_BYTES)), least=1)
 
 

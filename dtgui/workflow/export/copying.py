@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Literal
 
 from dtgui.atomic import replacing
-from dtgui.errors import DtguiError
+from dtgui.errors import DtguiError, cause_of
+from dtgui.long_paths import reachable
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.images import Filter, ImageRow, filtered_ids, image_rows
@@ -80,21 +81,22 @@ def _safe(name: str) -> str:
 def _copy(image: Path, row: ImageRow, folder: Path) -> FileCopy:
     """A copy that cannot be written stops the work: the next would fail too."""
     try:
-        source = image.open("rb")
+        source = reachable(image).open("rb")
     except OSError as error:
-        return FileCopy(image, folder / image.name, "skipped", f"{error.strerror}.")
+        return FileCopy(image, folder / image.name, "skipped", f"{cause_of(error)}.")
     with source:
         for target in _targets(image, row, folder):
-            if not os.path.lexists(target):
+            if not os.path.lexists(reachable(target)):
                 break
             with suppress(OSError):
-                if filecmp.cmp(image, target, shallow=False):
+                if filecmp.cmp(reachable(image), reachable(target), shallow=False):
                     return FileCopy(image, target, "present")
         _make(folder)
-        with replacing(target, draft=row.hash[:12]) as stream:
+        with replacing(reachable(target), draft=row.hash[:12]) as stream:
             shutil.copyfileobj(source, stream)
     with suppress(OSError):  # photo managers sort by this date
-        os.utime(target, ns=(image.stat().st_atime_ns, image.stat().st_mtime_ns))
+        status = reachable(image).stat()
+        os.utime(reachable(target), ns=(status.st_atime_ns, status.st_mtime_ns))
     note = "" if target.name == image.name else f"Another file is called {image.name}."
     return FileCopy(image, target, "copied", note)
 
@@ -109,6 +111,6 @@ def _targets(image: Path, row: ImageRow, folder: Path) -> Iterator[Path]:
 
 def _make(folder: Path) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        reachable(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise DtguiError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+        raise DtguiError(f"Cannot make the folder {folder}: {cause_of(error)}.") from error

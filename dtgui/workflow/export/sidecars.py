@@ -11,6 +11,8 @@ from typing import Literal
 
 from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
+from dtgui.long_paths import reachable
+from dtgui.permissions import can_write
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.images import Filter, filtered_ids
 from dtgui.project.project import Project
@@ -130,7 +132,7 @@ def _mend(
     try:
         if change.outcome == "updated":
             packet = read_bytes(target, limits.TEXT_BYTES)
-        elif os.path.lexists(change.sidecar):
+        elif os.path.lexists(reachable(change.sidecar)):
             raise DtguiError("something else has that name")
         else:
             is_short = change.sidecar != _long_name(change.image)
@@ -138,13 +140,13 @@ def _mend(
         edit = with_labels(packet, labels, signature)
         if edit.packet is None:
             return replace(change, outcome="unchanged")
-        mode = target.stat().st_mode if change.outcome == "updated" else None
+        mode = reachable(target).stat().st_mode if change.outcome == "updated" else None
         if _is_read_only(target.parent):
             raise DtguiError("its folder is read-only")
         if mode is not None and _is_read_only(target):
             raise DtguiError("it is read-only")
         if not options.dry_run:
-            with replacing(target, draft=_digest(target)) as stream:
+            with replacing(reachable(target), draft=_digest(target)) as stream:
                 stream.write(edit.packet)
                 if mode is not None:
                     Path(stream.name).chmod(stat.S_IMODE(mode))
@@ -157,7 +159,10 @@ def _mend(
 
 def _is_read_only(path: Path) -> bool:
     """An administrator may write anywhere, but should heed the mark too."""
-    return not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)
+    path = reachable(path)
+    # No trial is made in a folder: a dry run writes nothing, and a real write will tell.
+    allowed = os.access(path, os.W_OK) if path.is_dir() else can_write(path)
+    return not (allowed and path.stat().st_mode & 0o222)
 
 
 def _long_name(image: Path) -> Path:

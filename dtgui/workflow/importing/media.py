@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dtgui.errors import DtguiError
+from dtgui.errors import DtguiError, cause_of
 from dtgui.progress import Progress, Step
 from dtgui.project.content.files import files_where, known_files
 from dtgui.project.content.probe import content_hash
@@ -80,4 +80,4 @@ def move_in(homes: Mapping[Path, Path], moved: list[Path], progress: Progress) -
                 moved.append(home)
                 shutil.move(image, home)
         except OSError as error:
-            raise DtguiError(f"Cannot write {home}: {error.strerror}.") from error
+            raise DtguiError(f"Cannot write {home}: {cause_of(error)}.") from error
