@@ -1,5 +1,6 @@
 """An open project on screen: top bar, sidebar, pages and status line."""
 
+import sys
 from functools import partial
 
 from PySide6.QtCore import QMimeData, Qt, QTimer
@@ -41,6 +42,7 @@ _TITLES = {
     "map": "Map",
 }
 _REMEMBER_EVERY_MS = 20_000  # besides on closing, in case there is none
+BACKSPACE_DELETES = sys.platform == "darwin"  # a Mac's key is labelled “delete”
 
 
 class Workspace(QWidget):
@@ -66,6 +68,8 @@ class Workspace(QWidget):
         self._pages = QStackedWidget()
         for name in _TITLES:
             self._pages.addWidget(getattr(self, name))
+        # A page that wants more room is squeezed, and never pushes Export off the screen.
+        self._pages.setMinimumSize(720, 320)
         middle = row((self.sidebar, 2), (column(self._pages, margins=GAP), 9), spacing=0)
         self.setLayout(column(self.top_bar, (middle, 1), notices, self.status, spacing=0))
         self.top_bar.tabs.currentChanged.connect(self._pages.setCurrentIndex)
@@ -158,6 +162,10 @@ class Workspace(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:  # out of a field or the sidebar, so that keys label
             self.show_page(self.page)
+        elif BACKSPACE_DELETES and event.key() == Qt.Key.Key_Backspace:
+            # No shortcut, so that a view with its own use for the key gets it first.
+            if self.focusWidget() is self.session.selection.view:
+                self.images.remove.trigger()
         else:
             super().keyPressEvent(event)
 

@@ -49,7 +49,7 @@ def test_comparing_all_methods_shows_every_one_and_keeps_the_active_metric(train
     trained.go("train")
     trained.pick(trained.train.form.method_box, "CCA")
     trained.click_button("Train")
-    trained.press("Ctrl+Shift+A")
+    trained.press("Ctrl+Shift+B")
     table = trained.evaluate.all_methods
     assert table.isVisible()
     header = {table.horizontalHeaderItem(column).text() for column in range(3, table.columnCount())}

@@ -76,7 +76,7 @@ def test_a_group_is_added_renamed_made_single_choice_and_deleted(shop):
     shop.click(shop.dialog.findChild(QCheckBox))
     shop.click_button("OK")
     for name in ("calm", "red"):
-        shop.press("Ctrl+K")
+        shop.press("Ctrl+Shift+L")
         shop.type(name)
         shop.press("Return")
     assert groups(shop, 0)["mood"] == {"calm", "red"}

@@ -38,7 +38,7 @@ def test_sidecars_of_a_filter_are_previewed_then_written(imported):
     assert len(list(folder.glob("balls_??.xmp"))) == 16 == len(list(folder.glob("*.xmp")))
     assert len(dialog.table.rows) == 1  # it stays open, to show what it could not write
     imported.click_button("Close")
-    imported.press("Ctrl+E")
+    imported.press("Ctrl+Shift+E")
     imported.click_button("Write sidecars…")
     assert "15 already up to date" in imported.dialog.summary.text()
     assert not imported.dialog.confirm.isEnabled()
@@ -58,7 +58,7 @@ def test_a_selection_is_copied_to_folders_and_exported(trained, tmp_path):
         tmp_path / "out/balls" / f.name for f in files
     ]
     assert "Copied 2 files." in trained.notices
-    trained.press("Ctrl+E")
+    trained.press("Ctrl+Shift+E")
     assert (trained.dialog.kind, trained.dialog.scope.currentText()) == (
         "labels",
         "2 selected images",

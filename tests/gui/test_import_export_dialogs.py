@@ -101,7 +101,7 @@ def test_the_language_and_the_held_out_share_are_settings(imported):
 @pytest.mark.parametrize("kind", EXPORTS)
 def test_each_export_writes_each_of_its_file_types(trained, kind, user_folders):
     for suffix in EXPORTS[kind].suffixes:
-        trained.press("Ctrl+E")
+        trained.press("Ctrl+Shift+E")
         trained.click(trained.dialog.kinds[kind])
         if trained.dialog.format.isVisible():
             trained.pick(trained.dialog.format, suffix)
@@ -111,7 +111,7 @@ def test_each_export_writes_each_of_its_file_types(trained, kind, user_folders):
 
 def test_an_export_asks_before_it_replaces_and_reports_a_failure(trained, tmp_path):
     (tmp_path / "metric.npz").write_text("precious")
-    trained.press("Ctrl+E")
+    trained.press("Ctrl+Shift+E")
     trained.dialog.path.setText(str(tmp_path / "nowhere" / "metric.npz"))
     trained.click_button("Export")
     assert "Cannot write" in trained.dialog.problem.text()
@@ -126,7 +126,7 @@ def test_an_export_asks_before_it_replaces_and_reports_a_failure(trained, tmp_pa
     ("typed", "written"), [("~draft", "~draft.npz"), (".", "project metric.npz"), ("x" * 300, "")]
 )
 def test_an_odd_export_name_is_written_or_refused(trained, user_folders, typed, written):
-    trained.press("Ctrl+E")
+    trained.press("Ctrl+Shift+E")
     trained.dialog.path.setText(typed)
     trained.click_button("Export")
     assert "".join(one.name for one in (user_folders / "Documents").iterdir()) == written
@@ -134,7 +134,7 @@ def test_an_odd_export_name_is_written_or_refused(trained, user_folders, typed, 
 
 
 def test_good_news_goes_when_the_user_moves_on_and_a_warning_stays(trained):
-    trained.press("Ctrl+E", "Return")
+    trained.press("Ctrl+Shift+E", "Return")
     trained.window.notices.warn("Mind this.")
     assert "Exported" in trained.notices
     trained.go("train")

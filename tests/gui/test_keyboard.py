@@ -21,7 +21,7 @@ def test_enter_on_cancel_cancels(imported):
 
 
 def test_no_dialog_opens_with_the_focus_on_cancel(trained):
-    for opening in ("Ctrl+D", "Ctrl+E", "Ctrl+,", "Ctrl+K"):
+    for opening in ("Ctrl+Shift+D", "Ctrl+Shift+E", "Ctrl+,", "Ctrl+Shift+L"):
         trained.press(opening)
         assert not trained.dialog.dismiss.hasFocus(), opening
         trained.press("Escape")

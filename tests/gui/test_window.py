@@ -157,7 +157,7 @@ def test_an_edit_that_fails_is_not_shown_as_saved_and_holds_the_window_open(impo
 
 
 def test_an_exception_on_the_gui_thread_opens_a_dialog(imported, monkeypatch):
-    monkeypatch.setattr(imported.label.browser, "go_to_unlabelled", lambda: 1 / 0)
+    monkeypatch.setattr(imported.label.browser.listed, "go_to_unlabelled", lambda: 1 / 0)
     imported.expects_fault = True
     imported.press("N")
     assert "ZeroDivisionError" in imported.dialog.details.toPlainText()
@@ -166,7 +166,7 @@ def test_an_exception_on_the_gui_thread_opens_a_dialog(imported, monkeypatch):
 def test_every_view_fits_a_small_screen_names_its_controls_and_shows_text_as_text(trained):
     for page in every_view(trained):
         least = trained.window.minimumSizeHint()
-        assert least.width() <= 1280 and least.height() <= 690, page
+        assert least.width() <= 960 and least.height() <= 540, page
         for widget in filter(QWidget.isVisible, trained.window.findChildren(QWidget)):
             if isinstance(widget, QLabel):
                 assert widget.textFormat() == Qt.TextFormat.PlainText
@@ -211,7 +211,7 @@ def test_the_whole_job_works_from_the_keyboard(imported, user_folders):
     assert imported.compare.back.isEnabled()
     imported.press("Ctrl+4", "Right", "Right")
     assert imported.evaluate.mistakes.isVisible()
-    imported.press("Ctrl+E", "Return")
+    imported.press("Ctrl+Shift+E", "Return")
     assert (user_folders / "Documents" / "project metric.npz").exists()
 
 

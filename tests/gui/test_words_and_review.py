@@ -88,7 +88,7 @@ def test_the_lasso_labels_what_it_encloses(trained):
     trained.settle()
     enclosed = layout.ids[xs < middle + 1].tolist()
     assert 0 < len(enclosed) < 64 and canvas.selected == enclosed
-    trained.press("Ctrl+K")
+    trained.press("Ctrl+Shift+L")
     trained.type("west")
     trained.press("Return")
     assert trained.counts()["west"] == len(enclosed)

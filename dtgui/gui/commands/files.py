@@ -38,7 +38,7 @@ class FileCommands(QObject):
         self._missing = 0
         self.again = action(self, "Import a&gain", self._import_again, _Key.Refresh)
         self.add_pair = action(
-            self, "&Add pair…", lambda: AddPairDialog(session, parent).open(), "Ctrl+D"
+            self, "&Add pair…", lambda: AddPairDialog(session, parent).open(), "Ctrl+Shift+D"
         )
         self.relink = action(self, "Re&link missing images…", self._choose_and_relink)
         self.show_skipped = action(

@@ -27,7 +27,7 @@ class HandOnCommands(QObject):
         super().__init__(parent)
         self._session, self._notices, self._parent = session, notices, parent
         self._located: Sequence[int] = ()
-        self.export = action(self, "&Export…", self._export, "Ctrl+E")
+        self.export = action(self, "&Export…", self._export, "Ctrl+Shift+E")
         self.sidecars = action(self, "&Write sidecars…", self._write_sidecars, "Ctrl+Shift+X")
         self.copy_to = action(self, "Cop&y to a folder…", self._copy_to, "Ctrl+Shift+C")
         self.copy = action(self, "&Copy the files", self._copy, QKeySequence.StandardKey.Copy)

@@ -34,14 +34,13 @@ class ImageCommands(QObject):
         self.similar = action(self, "&Find similar images", self._find_similar, "Ctrl+L")
         self.like = action(self, "&More like this", partial(self._give_examples, True), "+", "=")
         self.unlike = action(self, "Not th&is", partial(self._give_examples, False), "-")
-        self.by_name = action(self, "Label by &name…", self._label_by_name, "Ctrl+K")
+        self.by_name = action(self, "Label by &name…", self._label_by_name, "Ctrl+Shift+L")
         self.hold_out = action(self, "&Hold out", partial(self._move, True), "Ctrl+Shift+H")
         self.to_training = action(
             self, "Move to &training", partial(self._move, False), "Ctrl+Shift+T"
         )
-        self.remove = action(
-            self, "&Remove from the project", self._remove, QKeySequence.StandardKey.Delete
-        )
+        # Not the standard keys for Delete, among which X11 counts Ctrl+D.
+        self.remove = action(self, "&Remove from the project", self._remove, "Del")
         self.restore = action(
             self, "Re&store", lambda: session.edit(restore_images, session.selection.ids)
         )

@@ -39,8 +39,8 @@ class ComparePage(Panel):
         self._place = -1
         self.comparison: Comparison | None = None
         self.back = action(self, "&Back", partial(self._step, -1), "Alt+Left", "Ctrl+[")
-        self.forward = action(self, "&Forward", partial(self._step, 1), "Alt+Right", "Ctrl+]")
-        self.random = action(self, "Ran&dom query", self._choose_at_random, "Ctrl+R")
+        self.forward = action(self, "For&ward", partial(self._step, 1), "Alt+Right", "Ctrl+]")
+        self.random = action(self, "Ran&dom query", self._choose_at_random, "Ctrl+Shift+R")
         self.typical = action(self, "T&ypical query", self._choose_typical)
         self.typical.setWhatsThis(
             "The held-out image whose gain in right neighbours, from left to right, is the median."

@@ -32,7 +32,7 @@ class SidePanel(QFrame):
         self.run_box = RunBox(f"Metric on the {where}", "title")
         self.tally = Line(role="muted")
         self.grid = ImageGrid(session, f"Nearest images on the {where}")
-        self.grid.set_shape(4, 3)
+        self.grid.set_shape(4, 3, least_height=84)
         self.grid.caption = self._caption
         self.grid.opens_on_double_click = False  # its first click has changed the images
         self.grid.clicked.connect(self._clicked)

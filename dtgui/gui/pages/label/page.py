@@ -44,7 +44,7 @@ class LabelPage(QWidget):
         self.zoom_entries: list[Entry] = [
             action(self, "Lar&ger thumbnails", partial(self._zoom, 1), _Key.ZoomIn, "Ctrl+="),
             action(self, "&Smaller thumbnails", partial(self._zoom, -1), _Key.ZoomOut),
-            action(self, "Show or hide c&aptions", self.browser.captions.toggle),
+            action(self, "Show or hide captio&ns", self.browser.captions.toggle),
             *self.browser.sorting.entries,
         ]
         self._views.currentChanged.connect(self.view_changed)

@@ -59,7 +59,11 @@ class Suggestions(Panel):
         )
         buttons = row(
             *(button_for(self.accept, text="✓ Accept"), button_for(self.reject, text="✗ Reject")),
-            *(STRETCH, button_for(self.more), button_for(self.reject_rest)),
+            *(
+                STRETCH,
+                button_for(self.more, image="forward"),
+                button_for(self.reject_rest, "link"),
+            ),
             button_for(self.accept_rest, "primary"),
             margins=(6, 0, 8, 2),
         )

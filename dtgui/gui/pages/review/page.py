@@ -18,7 +18,7 @@ class ReviewPage(QWidget):
         super().__init__()
         self._session = session
         self.fix = action(self, "Fi&x the review item", self._fix, "Ctrl+Shift+Return")
-        self.fine = action(self, "Th&is is fine", self._approve, "Ctrl+Shift+Backspace")
+        self.fine = action(self, "This is fine", self._approve, "Ctrl+Shift+Backspace")
         self.fine.setWhatsThis("Takes it off this list for good")
         self.entries: list[Entry] = [None, self.fix, self.fine]
         actions = (self.fix, self.fine)

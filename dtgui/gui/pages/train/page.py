@@ -14,7 +14,7 @@ from dtgui.gui.pages.train.monitor import Monitor
 from dtgui.gui.pages.train.run_list import RunList
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for
-from dtgui.gui.widgets.layout import GAP, card, column, row, scrolled
+from dtgui.gui.widgets.layout import GAP, between, card, column, row, scrolled
 from dtgui.gui.widgets.text import label, set_role
 from dtgui.progress import Progress
 from dtgui.project.runs.naming import run_named
@@ -37,7 +37,7 @@ class TrainPage(QWidget):
             RunList(session),
         )
         self.start = action(self, "&Train", self._train, "Ctrl+T")
-        self.compare_all = action(self, "Compare &all methods", self._compare_all, "Ctrl+Shift+A")
+        self.compare_all = action(self, "Compare &all methods", self._compare_all, "Ctrl+Shift+B")
         self.compare_all.setWhatsThis("Train every method on the same inputs, and score them all.")
         self.draw_curve = action(self, "&Landmark curve", self._draw_curve)
         self.draw_curve.setWhatsThis("Train with ever more landmarks, and plot the error.")
@@ -67,9 +67,9 @@ class TrainPage(QWidget):
             buttons,
             margins=(16, 14, 6, 14),
         )
-        recipe.setFixedWidth(376)
+        between(recipe, 336, 376)
         self.setLayout(
-            row(recipe, (column((self.monitor, 1), self.runs, spacing=GAP), 1), spacing=GAP)
+            row((recipe, 3), (column((self.monitor, 1), self.runs, spacing=GAP), 5), spacing=GAP)
         )
         for signal in (
             session.changed,

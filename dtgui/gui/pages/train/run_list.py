@@ -31,7 +31,7 @@ class RunList(QFrame):
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.use = action(
-            self, "Make the chosen run ac&tive", lambda: session.edit(activate, self._chosen()[0])
+            self, "Make the chosen run act&ive", lambda: session.edit(activate, self._chosen()[0])
         )
         self.use.setWhatsThis("The active run is the one that is searched and exported.")
         self.differ = action(self, "Show how two runs di&ffer…", self._show_differences)

@@ -40,7 +40,7 @@ class ImageGrid(QListView):
         self._title = name
         self._touched = False  # by the user, since the list came
         self._tile_width = 132
-        self._shape: tuple[int, int] | None = None
+        self._shape: tuple[int, int, int] | None = None
         self._model = GridModel(self)
         self.setAccessibleName(name)
         self.setModel(self._model)
@@ -125,9 +125,9 @@ class ImageGrid(QListView):
     def in_sight(self, position: int) -> bool:
         return self.viewport().rect().intersects(self.visualRect(self._model.index(position)))
 
-    def set_shape(self, columns: int, rows: int) -> None:
-        """Size the tiles so that this many fill the view."""
-        self._shape = (columns, rows)
+    def set_shape(self, columns: int, rows: int, least_height: int = 48) -> None:
+        """Size the tiles so that this many fill the view. In a low one, they scroll."""
+        self._shape = (columns, rows, least_height)
         self._fit()
 
     def repaint_soon(self) -> None:
@@ -215,7 +215,8 @@ class ImageGrid(QListView):
         width = across // (self._shape[0] if self._shape else columns)
         height = round(width * 0.86) + LINE * self.lines
         if self._shape:
-            height = max(48, min(room.height() // self._shape[1], width + LINE * self.lines))
+            _, rows, least = self._shape
+            height = max(least, min(room.height() // rows, width + LINE * self.lines))
         if QSize(width, height) != self.gridSize():
             self.setGridSize(QSize(width, height))
         self.verticalScrollBar().setSingleStep(height // 4)
