@@ -245,7 +245,7 @@ def test_a_sources_names_follow_renames_and_deletions_of_any_kind(empty_project,
     categories.add_category(project, "cap")
     categories.delete_category(project, category(project, "bag"))
     table = shop(tmp_path, a="cap", b="bag", c="Belt", d="cap", e="bag")
-    assert "“bag” left out as you deleted it" in str(import_sources(project, table))
+    assert "“bag” deleted by you, and left out" in str(import_sources(project, table))
     expected = {"a": {"hat"}, "b": set(), "c": {"Belt"}, "d": {"hat"}, "e": set()}
     assert labels(project) == expected
     categories.add_category(project, "bag")

@@ -48,7 +48,7 @@ class ImportReport:
             (self.unchanged, f"{self.unchanged:,} already in the project"),
             (self.removed_earlier, f"{self.removed_earlier:,} left out as you removed them"),
             (self.lone_texts, f"{counted(self.lone_texts, 'text')} without an image"),
-            (self.deleted_earlier, f"{_some(self.deleted_earlier)} left out as you deleted it"),
+            (self.deleted_earlier, f"{_some(self.deleted_earlier)} deleted by you, and left out"),
             (len(self.skipped), f"{len(self.skipped):,} skipped"),
         )
         first = f"{'Added' if self.saved else 'Would add'} {counted(len(self.added), 'image')}"
