@@ -207,7 +207,11 @@ def test_a_project_equals_a_fresh_import_plus_the_users_edits(empty_project, tmp
         for _ in range(16):
             rng.choice([*on_disk, *in_project, *[user.open_project] * 2, *[user.edit] * 10])()
         user.import_again()
-        assert content(user.project, world) == expected(tmp_path / str(turn), world, user.edits)
+        images, notes = content(user.project, world)
+        fresh, fresh_notes = expected(tmp_path / str(turn), world, user.edits)
+        assert (images.keys(), notes) == (fresh.keys(), fresh_notes)
+        for number, image in images.items():
+            assert image == fresh[number]
         settled = tables(user.project)
         assert not import_again(user.project).changes
         assert tables(user.project) == settled

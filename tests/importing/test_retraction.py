@@ -137,6 +137,16 @@ def test_a_folder_that_has_moved_leaves_nothing_behind(empty_project, tmp_path):
     assert (texts(empty_project), lone_texts(empty_project)) == ({"a": "", "b": "caption of b"}, [])
 
 
+def test_a_picture_that_leaves_its_folder_loses_that_label(empty_project, tmp_path):
+    for name in ("owls", "cats"):
+        draw(tmp_path / "photos" / name / f"{name}.png", len(name) + ord(name[0]))
+    import_sources(empty_project, tmp_path / "photos", Options(folders_as_categories=True))
+    import_sources(empty_project, captioned(tmp_path / "other", "a"))
+    shutil.move(tmp_path / "photos" / "owls" / "owls.png", tmp_path / "other")
+    import_again(empty_project)
+    assert labels(empty_project) == {"owls": set(), "cats": {"cats"}, "a": set()}
+
+
 def test_labels_from_folders_go_with_the_choice(empty_project, tmp_path):
     for name in ("owls", "cats"):
         captioned(tmp_path / "photos" / name, name)

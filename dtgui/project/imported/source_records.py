@@ -73,6 +73,18 @@ def retract_folder_labels(connection: sqlite3.Connection, ids: Iterable[int]) ->
     return {image for (image,) in rows}
 
 
+def sources_of_folder_labelled(
+    connection: sqlite3.Connection, ids: Iterable[int]
+) -> dict[int, list[str]]:
+    """For those of these images that have a label from a folder, the files that speak of them."""
+    rows = connection.execute(
+        f"SELECT image, json_group_array(source) FROM source_records WHERE image {IN_IDS}"
+        " GROUP BY image HAVING max(source = ?)",
+        (id_list(ids), FOLDERS),
+    )
+    return {image: [one for one in json.loads(all_) if one not in NO_FILE] for image, all_ in rows}
+
+
 def records_from(connection: sqlite3.Connection, sources: Iterable[str]) -> list[SourceRecord]:
     query = f"SELECT * FROM source_records WHERE source {IN_IDS}"
     return list(map(SourceRecord._make, connection.execute(query, (json.dumps(list(sources)),))))

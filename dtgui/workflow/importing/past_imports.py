@@ -1,7 +1,7 @@
 """What was imported and with which choices, so that it can be read again the same way."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -39,6 +39,13 @@ def was_deleted(project: Project, gone: Sequence[Path]) -> list[Path]:
     return [
         one for one in gone if in_reach(one.parent) and (is_image_name(one.name) or is_small(one))
     ]
+
+
+def read_with_folder_labels(project: Project) -> Callable[[str], bool]:
+    """A test of whether a source is part of an import whose folders are categories."""
+    entries = (one for one in setting(project, "imports") if one["folders_as_categories"])
+    roots = {project.locate(path) for entry in entries for path in entry["paths"]}
+    return lambda source: not roots.isdisjoint(((at := project.locate(source)), *at.parents))
 
 
 def speaks_for_folder_labels(

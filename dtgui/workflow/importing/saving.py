@@ -25,6 +25,7 @@ from dtgui.project.imported.source_records import (
     replace_lone_texts,
     replace_records,
     retract_folder_labels,
+    sources_of_folder_labelled,
 )
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
@@ -38,6 +39,7 @@ from dtgui.workflow.importing.media import discard_unpacked, move_in, moving_in
 from dtgui.workflow.importing.past_imports import (
     forget_gone_imports,
     note_import,
+    read_with_folder_labels,
     speaks_for_folder_labels,
 )
 from dtgui.workflow.importing.report import ImportReport
@@ -98,7 +100,8 @@ class _Saving:
 
         note_chosen_groups(connection)
         sources = self._replaced_sources()
-        affected = self._replace_records(sources) | self._retract_folder_labels()
+        affected = self._replace_records(sources)
+        affected |= retract_folder_labels(connection, self._without_folder_label(affected))
         lone_sources = self._replace_lone_texts(sources)
         watch.remember(affected | self._edits.keys())
         derive(connection, affected, progress)
@@ -154,20 +157,22 @@ class _Saving:
         records = chain(kept, statements.source_records(self._progress))
         return replace_records(self._connection, records, sources)
 
-    def _retract_folder_labels(self) -> set[int]:
+    def _without_folder_label(self, affected: set[int]) -> set[int]:
+        """The images whose folder gives no label now, or that have left such folders."""
+        project, scans = self._project, self._found.scans
         judged = {
             record.source
-            for scan in self._found.scans
-            if speaks_for_folder_labels(self._project, scan.paths, scan.options, scan.found)
+            for scan in scans
+            if speaks_for_folder_labels(project, scan.paths, scan.options, scan.found)
             for record in scan.found.records
         }
-        without = (
-            image
-            for image, records in self._said.items()
-            if any(one.source in judged for one in records)
-            and not any(one.folder_label for one in records)
-        )
-        return retract_folder_labels(self._connection, without) if judged else set()
+        said = self._said.items()
+        labelled = {image for image, records in said if any(one.folder_label for one in records)}
+        doubtful = sources_of_folder_labelled(self._connection, affected - labelled)
+        inside = read_with_folder_labels(project)
+        left = {image for image, sources in doubtful.items() if not any(map(inside, sources))}
+        seen = {image for image, records in said if any(one.source in judged for one in records)}
+        return left | (seen - labelled)
 
     def _replace_lone_texts(self, sources: set[str]) -> set[str]:
         """Returns the files that have such texts."""
