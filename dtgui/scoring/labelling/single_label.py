@@ -22,7 +22,7 @@ SHARPENING = 1.5
 # The usual weights of the first round and of the consensus. The latter falls with the first
 # round's mean confidence, to this power.
 SECOND_ROUND, CONSENSUS_POWER = (0.57, 4.4), 0.8
-MENTION, MENTION_POWER = 3.0, 2.0  # the same for an image's own text, and the skill of the names
+MENTION, MENTION_POWER = 6.0, 2.5  # the same for an image's own text, and the skill of the names
 
 
 class SingleLabelModel:

@@ -8,7 +8,7 @@ import numpy as np
 
 UNTESTED = np.array([0.4, 0.75, 0.5])  # the skill that is assumed until something tests it
 WEIGHTS = np.array([1.8, 3.8, 15.0])  # of a kind that is always right, and stands alone
-POWERS = np.array([0.8, 1.7, 0.55])  # how fast its weight falls with its skill
+POWERS = np.array([0.8, 1.7, 0.8])  # how fast its weight falls with its skill
 _UNTESTED_COUNTS = 4
 _LEAST_SKILL = 0.02
 
