@@ -16,6 +16,7 @@ from quality import SHARED, read_rows
 from sklearn.linear_model import LogisticRegression
 
 import dtgui
+from dtgui.progress import silent
 from dtgui.project.content import edits, predictions
 from dtgui.project.content.categories import delete_group, list_categories
 from dtgui.project.content.label_groups import choose_group, list_groups
@@ -94,7 +95,7 @@ class Collection:
             features = (features - features.mean(axis=0)) / features.std(axis=0)
             fitted = LogisticRegression(max_iter=500).fit(features[examples], self.truth[examples])
             return fitted.score(features[rows], self.truth[rows])
-        cosines = features[rows] @ phrase_vectors(self.index.metric.extractor, self.names).T
+        cosines = features[rows] @ phrase_vectors(self.index.metric.extractor, self.names, silent).T
         return (np.array(self.names)[cosines.argmax(axis=1)] == self.truth[rows]).mean()
 
 
