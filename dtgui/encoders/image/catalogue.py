@@ -34,13 +34,13 @@ FEATURES = {
         FeatureKind(
             "classic",
             "Classic",
-            "Texture and colour only. Fair on photos, weak on drawings.",
+            "Basic. Sees only texture and colour.",
             f"{_HERE}.handcrafted.classic:ClassicEncoder",
         ),
         FeatureKind(
             "dinov2",
             "DINOv2",
-            "Recognises objects and scenes. Searches by the words of your own texts.",
+            "Good. Recognises objects and scenes.",
             f"{_HERE}.dinov2:Dinov2Encoder",
         ),
         FeatureKind(
@@ -52,7 +52,7 @@ FEATURES = {
         FeatureKind(
             "siglip2",
             "SigLIP 2",
-            "The most accurate. Searches by any sentence, in any language.",
+            "Best. Also understands sentences, in any language.",
             f"{_HERE}.siglip2:Siglip2Encoder",
             has_text_tower=True,
         ),

@@ -7,7 +7,7 @@ import shutil
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
-from threading import Thread
+from threading import RLock, Thread
 from urllib.request import getproxies
 
 from dtgui.encoders.networks.libraries import load_hub_client
@@ -136,6 +136,7 @@ class _Transfer(Thread):
                 # Not their sum: the client counts bytes received and bytes written side by side.
                 transfer.received = max(transfer.received, self.n)
 
+        Counter.set_lock(RLock())  # tqdm's own is a semaphore, which a killed process would leak
         try:
             path = load_hub_client().hf_hub_download(
                 model.repository, self._file.name, revision=model.revision, tqdm_class=Counter
