@@ -97,6 +97,9 @@ def test_combined_features_reuse_their_parts_and_keep_the_text_tower(
     alone = new_encoder("siglip2").extract(images[3])
     np.testing.assert_allclose(vector[tower.columns], alone, atol=1e-6)
     assert np.linalg.norm(vector[:48]) == pytest.approx(1)
+    steps = []
+    dtgui.train(imported_project, dtgui.Recipe("siglip2", "ed"), steps.append)
+    assert "Extracting features" not in {step.stage for step in steps}
 
 
 def write_model(path, shape=(3, 2, 2), kind=onnx.TensorProto.FLOAT):

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from dtgui.atomic import PARTIAL_SUFFIX
 from dtgui.project.project import Project
 from dtgui.project.readers import being_read
 
+_PART = ".part"
 _OWN_FILE = re.compile(
     rf"[0-9a-f]{{16}}(\.training|\.encoder)?\.npz|\..*{re.escape(PARTIAL_SUFFIX)}"
 )
@@ -46,7 +48,16 @@ def sweep(project: Project) -> None:
         if _OWN_FILE.fullmatch(path.name) and path.name.split(".")[0] not in used:
             with suppress(OSError):
                 path.unlink()
+    notes = (project.cache / "features").glob(f"*/*{_PART}")
+    used |= {note.stem for note in notes if note.parent.name in used}
     for kind in ("vectors", "features"):
         for folder in (project.cache / kind).glob("*"):
             if folder.name not in used:
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def keep_parts(combined: Path, encoder_ids: Iterable[str]) -> None:
+    """Have the caches of combined features' parts kept for as long as their own is."""
+    combined.mkdir(parents=True, exist_ok=True)
+    for encoder_id in encoder_ids:
+        (combined / f"{encoder_id}{_PART}").touch()

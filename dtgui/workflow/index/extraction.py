@@ -16,16 +16,13 @@ from dtgui.progress import Progress, Step
 from dtgui.project.cache.vector_store import SHARD_ROWS, VectorStore, open_store
 from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project
+from dtgui.project.runs.storage import keep_parts
 from dtgui.wording import counted
 from dtgui.workflow.index.supplied_vectors import copy_supplied
 
 EXTRACTING = "Extracting features"
 # What is saved can be searched, so the first images are saved soon.
 _FIRST_SAVE_SECONDS, _MOST_UNSAVED_SECONDS = 2, 15
-
-
-def make_ready(extractor: ImageEncoder, progress: Progress) -> None:
-    extractor.prepare(progress)
 
 
 def feature_store(project: Project, extractor: ImageEncoder) -> VectorStore:
@@ -107,6 +104,7 @@ def _combine(
 ) -> None:
     """By way of each part's own cache, so that `a+b` after `a` extracts only `b`."""
     sources = [feature_store(project, part) for part in extractor.parts]
+    keep_parts(store.folder, [source.folder.name for source in sources])
     for part, source in zip(extractor.parts, sources, strict=True):
         extract_missing(project, part, source, due, progress)
         due = [sample for sample in due if sample.hash in source]
