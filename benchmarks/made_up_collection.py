@@ -101,7 +101,9 @@ def _write_vectors(target: Path, blocks: range) -> None:
                 thing, colour, place = _subjects(block)
                 rows = things[thing] + colours[colour] + places[place]
                 rows += directions(np.random.default_rng([3, block]), BLOCK)
-                member.write((rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype("<f4").data)
+                member.write(
+                    (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype("<f4").data
+                )
 
 
 def main() -> None:

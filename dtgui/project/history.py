@@ -1,7 +1,7 @@
 """Undo and redo of any edit: triggers log the SQL that reverses each changed row."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from operator import itemgetter
 from dtgui.project.database import Database
 
 _ROWS_A_STATEMENT = 400
+_FEW_IMAGES = 1000
 NEVER_UNDONE = ("fingerprints", "copies")  # facts about file contents, which runs rely on
 
 
@@ -29,6 +30,8 @@ class History:
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
         self.revisions = Counter[str]()  # how many transactions have changed each table
+        # The ids that each of the latest revisions of `images` changed, or None if they were many.
+        self._changed_images = deque[tuple[int, list[int] | None]](maxlen=_FEW_IMAGES)
 
     @property
     def images_revision(self) -> int:
@@ -42,6 +45,13 @@ class History:
     @property
     def redo_name(self) -> str:
         return "".join(step.name for step in self._undone[-1:])
+
+    def images_changed_since(self, revision: int) -> set[int] | None:
+        """The images added, changed or deleted since `revisions["images"]`, if they are few."""
+        later = [(number, ids) for number, ids in self._changed_images.copy() if number > revision]
+        if later and (later[0][0] != revision + 1 or any(ids is None for _, ids in later)):
+            return None
+        return {image for _, ids in later for image in ids or ()}
 
     @contextmanager
     def step(self, name: str | None) -> Iterator[sqlite3.Connection]:
@@ -89,7 +99,17 @@ class History:
             yield connection, first
             rows = connection.execute("SELECT DISTINCT name FROM log WHERE id >= ?", (first,))
             changed = [table for (table,) in rows]
+            images = _few_images(connection, first)
+        if "images" in changed:
+            self._changed_images.append((self.revisions["images"] + 1, images))
         self.revisions.update(changed)
+
+
+def _few_images(connection: sqlite3.Connection, first: int) -> list[int] | None:
+    """A logged row of `images` starts with its id, as in "(12,"."""
+    query = "SELECT CAST(substr(row, 2) AS INTEGER) FROM log WHERE id >= ? AND name = 'images'"
+    rows = connection.execute(f"{query} LIMIT {_FEW_IMAGES}", (first,)).fetchall()
+    return [image for (image,) in rows] if len(rows) < _FEW_IMAGES else None
 
 
 def _statements(entries: list[tuple[str, str]]) -> Iterator[str]:

@@ -128,7 +128,11 @@ class Project:
         return self._stored_folder(folder) + name
 
     def locate(self, stored_path: str) -> Path:
-        return Path(os.path.normpath(self.folder / stored_path))
+        return Path(self.place(stored_path))
+
+    def place(self, stored_path: str) -> str:
+        """As `locate`, and ten times as quick, for work on every image."""
+        return os.path.normpath(os.path.join(self.folder, stored_path))  # noqa: PTH118
 
     def has_read(self, path: Path) -> bool:
         """Whether any of the project's content was imported from this file."""

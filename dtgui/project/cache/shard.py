@@ -4,7 +4,6 @@ import io
 import mmap
 import uuid
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,9 +11,11 @@ import numpy as np
 
 from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
+from dtgui.project.cache.key_table import Keys, key_numbers
 
 SUFFIX = ".vectors"
 _ALIGNMENT = 64
+_FEW_ROWS = 16  # are read one by one, which is quicker than mapping the file
 
 
 class CacheLost(DtguiError):
@@ -25,8 +26,10 @@ class CacheLost(DtguiError):
 class Shard:
     path: Path
     first: int  # the slot of its first row
+    keys: np.ndarray  # as `key_numbers` gives them
     squared_norms: np.ndarray
     offset: int  # of the rows in the file
+    dimensions: int
 
     @property
     def end(self) -> int:
@@ -34,15 +37,28 @@ class Shard:
 
     def rows(self) -> np.ndarray:
         """Mapped only for as long as they are held."""
+        with self._opened() as stream:
+            mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        return np.frombuffer(mapped, "<f4", offset=self.offset).reshape(-1, self.dimensions)
+
+    def read(self, slots: np.ndarray, into: np.ndarray, places: np.ndarray) -> None:
+        """Copy the rows at these slots of the store to these places of an array."""
+        if len(slots) > _FEW_ROWS:
+            into[places] = self.rows()[slots - self.first]
+            return
+        with self._opened() as stream:
+            for slot, place in zip(slots.tolist(), places.tolist(), strict=True):
+                stream.seek(self.offset + 4 * self.dimensions * (slot - self.first))
+                stream.readinto(into[place])
+
+    def _opened(self) -> io.FileIO:
         try:
-            with self.path.open("rb", buffering=0) as stream:
-                mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            return io.FileIO(self.path)
         except FileNotFoundError as error:
             raise CacheLost("The project's cache was deleted while in use. Try again.") from error
-        return np.frombuffer(mapped, "<f4", offset=self.offset).reshape(len(self.squared_norms), -1)
 
 
-def write_shard(folder: Path, first: int, keys: Sequence[str], rows: np.ndarray) -> Path:
+def write_shard(folder: Path, first: int, keys: Keys, rows: np.ndarray) -> Path:
     """Its name holds its place in the store, and its checksum."""
     rows, head = np.ascontiguousarray(rows, "<f4"), io.BytesIO()
     np.save(head, np.array(keys, "S"))
@@ -62,20 +78,20 @@ def verify_shard(path: Path, dimensions: int) -> None:
     if len(parts) == 3:
         sound = f"{zlib.crc32(path.read_bytes()):08x}" == parts[2]
     else:  # format 1 had no checksum, and extracting again can take hours
-        shard, _ = read_shard(path, 0, dimensions)
+        shard = read_shard(path, 0, dimensions)
         with np.errstate(all="ignore"):
             sound = np.allclose(_squared_norms(shard.rows()), shard.squared_norms, 1e-5, 0)
     if not sound:
         raise ValueError("the shard is damaged")
 
 
-def read_shard(path: Path, first: int, dimensions: int) -> tuple[Shard, list[str]]:
+def read_shard(path: Path, first: int, dimensions: int) -> Shard:
     with path.open("rb") as stream:
         keys, norms = np.lib.format.read_array(stream), np.lib.format.read_array(stream)
         offset = stream.tell() + -stream.tell() % _ALIGNMENT
     if path.stat().st_size != offset + 4 * len(keys) * dimensions:
         raise ValueError("the shard is incomplete")
-    return Shard(path, first, norms, offset), list(map(bytes.decode, keys.tolist()))
+    return Shard(path, first, key_numbers(keys), norms, offset, dimensions)
 
 
 def _squared_norms(rows: np.ndarray) -> np.ndarray:

@@ -4,10 +4,10 @@ A store is a folder of shards that never change once written. So an interrupted 
 its work, several processes can share a store, and none of it has to fit in memory.
 """
 
+import os
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
-from itertools import count, repeat
+from itertools import pairwise
 from pathlib import Path
 from tokenize import TokenError
 
@@ -16,6 +16,7 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.parallel import ordered_map, single_threaded_libraries
 from dtgui.progress import Progress, Step, silent
+from dtgui.project.cache.key_table import Keys, KeyTable, key_numbers
 from dtgui.project.cache.shard import SUFFIX, Shard, read_shard, verify_shard, write_shard
 from dtgui.project.project import Project
 from dtgui.project.seal import file_stamp, read_seal, write_seal
@@ -38,26 +39,43 @@ class VectorStore:
         self.folder = folder
         self.dimensions = dimensions
         self._shards: list[Shard] = []
-        self._slots: dict[str, int] = {}
+        self._places = [place for place in (kept, folder) if place]
+        self._table: KeyTable | None = None  # made when it is needed, not at each addition
         self.size = 0
         self._changing = threading.Lock()
         self.release()
-        for place in filter(None, (kept, folder)):
+        for place in self._places:
             for path in _sound_shards(place, dimensions, writable=place == folder):
                 with suppress(OSError, ValueError, EOFError):
                     self._admit(path)
 
     def __contains__(self, key: str) -> bool:
-        return key in self._slots
+        """For many keys, `slots` is far quicker."""
+        return bool(self.slots([key])[0] >= 0)
 
     def intact(self) -> bool:
-        return all(shard.path.exists() for shard in self._shards)
+        names = set()
+        for place in self._places:
+            with suppress(OSError):
+                names.update(os.listdir(place))  # noqa: PTH208  (a search waits for this)
+        return all(shard.path.name in names for shard in self._shards)
 
-    def slots(self, keys: Sequence[str]) -> np.ndarray:
+    def slots(self, keys: Keys) -> np.ndarray:
         """Each key's row in the store, or −1."""
-        return np.fromiter(map(self._slots.get, keys, repeat(-1)), np.int64, len(keys))
+        with self._changing:
+            table = self._table = self._table or KeyTable(self.numbers())
+        return table.positions(key_numbers(keys))
 
-    def add(self, keys: Sequence[str], rows: np.ndarray) -> None:
+    def lacking(self, keys: np.ndarray) -> np.ndarray:
+        """The positions of the keys that are not in the store. A repeated key comes once."""
+        absent = np.flatnonzero(self.slots(keys) < 0)
+        return absent[np.sort(np.unique(key_numbers(keys[absent]), return_index=True)[1])]
+
+    def numbers(self) -> np.ndarray:
+        """The `key_numbers` of the rows."""
+        return np.concatenate([np.empty(0, "u8"), *(one.keys for one in self._shards)])
+
+    def add(self, keys: Keys, rows: np.ndarray) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -69,15 +87,25 @@ class VectorStore:
 
     def take(self, slots: np.ndarray, progress: Progress = silent) -> np.ndarray:
         held = self._held
+        if slots.min(initial=0) < 0:
+            raise DtguiError("An image has no features, as its file could not be read.")
         if len(slots) <= SHARD_ROWS and slots.max(initial=0) < len(held):
             return held[slots]
         rows = np.empty((len(slots), self.dimensions), np.float32)
-        owners = np.searchsorted([shard.first for shard in self._shards], slots, "right") - 1
-        for owner in np.flatnonzero(np.bincount(owners)).tolist():
-            progress(Step("Loading features", owner, len(self._shards)))
-            shard, wanted = self._shards[owner], owners == owner
-            rows[wanted] = self._rows(shard, held)[slots[wanted] - shard.first]
+        order = np.argsort(slots)
+        rising, shards = slots[order], self._shards[:]
+        starts = np.searchsorted(rising, [*(one.first for one in shards), self.size]).tolist()
+        for done, (shard, (start, end)) in enumerate(zip(shards, pairwise(starts), strict=True)):
+            if start < end:
+                progress(Step("Loading features", done, len(shards)))
+                if shard.end <= len(held):
+                    rows[order[start:end]] = held[rising[start:end]]
+                else:
+                    shard.read(rising[start:end], rows, order[start:end])
         return rows
+
+    def rows_for(self, keys: Keys, progress: Progress = silent) -> np.ndarray:
+        return self.take(self.slots(keys), progress)
 
     def products(self, query: np.ndarray) -> np.ndarray:
         """Of every row with one vector. A small store then stays in memory until `release`."""
@@ -106,15 +134,11 @@ class VectorStore:
                 self._held = self._room[: shard.end]
             return self._held
 
-    @staticmethod
-    def _rows(shard: Shard, held: np.ndarray) -> np.ndarray:
-        return held[shard.first : shard.end] if shard.end <= len(held) else shard.rows()
-
     def _admit(self, path: Path) -> None:
         with self._changing:
-            shard, keys = read_shard(path, self.size, self.dimensions)
+            shard = read_shard(path, self.size, self.dimensions)
             self._shards.append(shard)
-            self._slots.update(zip(keys, count(self.size)))
+            self._table = None
             self.size = shard.end
 
 

@@ -47,7 +47,7 @@ def _keys(index: VectorIndex) -> np.ndarray:
     """Id and content together: copies each get a place, and a changed picture gets a new one."""
     contents = np.empty(len(index.samples), np.uint64)
     for part in chunks(len(contents)):
-        contents[part] = [int(sample.hash[:16], 16) for sample in index.samples[part]]
+        contents[part] = [int(one[:16], 16) for one in index.samples.hashes[part]]
     return contents ^ index.ids.astype(np.uint64)
 
 

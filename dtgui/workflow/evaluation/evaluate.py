@@ -10,7 +10,7 @@ from dtgui.errors import DtguiError, warn
 from dtgui.learners.catalogue import METHODS
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.label_groups import LabelGroup, choose_group
-from dtgui.project.content.samples import Sample
+from dtgui.project.content.sample_table import Samples
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import runs_and_active
 from dtgui.project.runs.run import Run
@@ -42,8 +42,8 @@ def evaluate(
     tainted = {run.features_key for run in runs if run.everything and not run.learned}
     unscored = [run for run in runs if run.everything or run.features_key in tainted]
     scored = _in_table_order([run for run in runs if run not in unscored])
-    held_out = [sample for sample in indexes.samples() if sample.held_out]
-    unseen = held_out
+    samples = indexes.samples()
+    unseen = held_out = samples[samples.held_out]
     for run in list(scored):
         try:
             index = indexes.of(run, progress)
@@ -54,8 +54,7 @@ def evaluate(
             warn(f"The run “{run.name}” was left out. {error}")
             scored.remove(run)
             continue
-        allowed = set(index.ids[~index.seen].tolist())
-        unseen = [sample for sample in unseen if sample.id in allowed]
+        unseen = unseen[np.isin(unseen.ids, index.ids[~index.seen])]
     worded = next((run for run in reversed(runs) if run.uses_text and run in scored), None)
     encoder = load_text_encoder(project, worded) if worded else None
     questions = EvaluationSet(project, unseen, group, encoder, progress)
@@ -76,6 +75,7 @@ def evaluate(
         left_out=len(held_out) - len(unseen),
         labelled=len(questions.labelled),
         with_text=len(questions.with_text),
+        sampled_from=questions.sampled_from,
         labels=questions.labels,
         suggested_labels=questions.suggested_labels,
     )
@@ -107,8 +107,8 @@ def _in_table_order(runs: list[Run]) -> list[Run]:
     )
 
 
-def _vectors(index: VectorIndex, samples: Sequence[Sample]) -> np.ndarray:
-    rows = index.rows_of(sample.id for sample in samples)
+def _vectors(index: VectorIndex, samples: Samples) -> np.ndarray:
+    rows = index.rows_of(samples.ids)
     if len(rows) != len(samples):
         raise DtguiError("The project's images changed while they were scored. Try again.")
     return index.vectors(rows)

@@ -1,7 +1,7 @@
 """The questions that every compared metric gets: the same unseen images, and the same draws."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from statistics import fmean
 
 import numpy as np
@@ -12,12 +12,13 @@ from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.images import known_labels
 from dtgui.project.content.label_groups import LabelGroup
-from dtgui.project.content.samples import Sample
+from dtgui.project.content.sample_table import Samples
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
 from dtgui.scoring import protocol
 from dtgui.workflow.evaluation.scores import Error, Mistake, Score, ScoredCategory
 
+MOST_SCORED = 50_000  # labelled images, whose vectors are held at once. More are sampled
 _FEWEST_TEXTS = 10
 
 
@@ -25,21 +26,23 @@ class EvaluationSet:
     def __init__(
         self,
         project: Project,
-        unseen: Sequence[Sample],
+        unseen: Samples,
         group: LabelGroup | None,
         encoder: TextEncoder | None,
         progress: Progress,
     ) -> None:
         group_id = group.id if group else None
-        ids = {member.id for member in unseen}
-        labels = [label for label in known_labels(project, group_id) if label[0] in ids]
-        labelled = {image for image, _, _ in labels}
+        given = known_labels(project, group_id)
         # An unlabelled image may belong to any category, so it is nobody's negative.
-        self.labelled = [member for member in unseen if member.id in labelled]
+        labelled = np.isin(unseen.ids, [image for image, _, _ in given])
+        self.labelled = unseen[np.sort(unseen.first_by_content(labelled, MOST_SCORED))]
+        self.sampled_from = int(labelled.sum()) if labelled.sum() > MOST_SCORED else 0
+        ids = set(self.labelled.ids.tolist())
+        labels = [label for label in given if label[0] in ids]
         self.labels = len(labels)
         self.suggested_labels = sum(origin == "suggested" for _, _, origin in labels)
-        self._keys = np.array([int(member.hash[:16], 16) for member in self.labelled], np.uint64)
-        row_of = {member.id: row for row, member in enumerate(self.labelled)}
+        self._keys = np.array([int(one[:16], 16) for one in self.labelled.hashes], np.uint64)
+        row_of = {image: row for row, image in enumerate(self.labelled.ids.tolist())}
         rows: dict[int, list[int]] = {}
         for image, category, _ in labels:
             rows.setdefault(category, []).append(row_of[image])
@@ -53,18 +56,18 @@ class EvaluationSet:
                 self._draws[one.id] = draws
             known = len(draws[0].known) // 2 if draws else 0
             self.categories.append(ScoredCategory(one.id, one.name, len(members), known))
-        self.with_text: list[Sample] = []
+        self.with_text = unseen[:0]
         if encoder is not None:
-            pairs = sorted((one for one in unseen if one.text), key=lambda one: one.hash)
-            texts = encoder.encode([pair.text for pair in pairs[:SCORED_IMAGES]], progress)
+            pairs = unseen[unseen.first_by_content(unseen.has_text, SCORED_IMAGES)]
+            texts = encoder.encode(pairs.texts.tolist(), progress)
             worded = np.flatnonzero(texts.getnnz(axis=1))
             if len(worded) >= _FEWEST_TEXTS:
-                self.with_text, self._texts = [pairs[row] for row in worded], texts[worded]
+                self.with_text, self._texts = pairs[worded], texts[worded]
 
     def score(
         self,
         run: Run,
-        vectors_of: Callable[[Sequence[Sample]], np.ndarray],
+        vectors_of: Callable[[Samples], np.ndarray],
         tick: Callable[[], None],
         out_of_date: bool = False,
     ) -> Score:

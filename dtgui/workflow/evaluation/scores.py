@@ -95,6 +95,7 @@ class Evaluation:
     with_text: int  # the images that were scored by text agreement
     labels: int
     suggested_labels: int
+    sampled_from: int = 0  # how many could be scored by category, if `labelled` is only a sample
 
     def score_of(self, run: Run | None) -> Score | None:
         return next((score for score in self.scores if run and score.run.id == run.id), None)

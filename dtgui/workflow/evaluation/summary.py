@@ -47,6 +47,11 @@ def caveats(evaluation: Evaluation) -> list[str]:
             f"{evaluation.suggested_labels:,} of the {counted(evaluation.labels, 'label')} scored "
             "came from accepted suggestions, which favours the metric that suggested them."
         )
+    if evaluation.sampled_from:
+        notes.append(
+            f"The figures are for a random {evaluation.labelled:,} of the "
+            f"{evaluation.sampled_from:,} labelled held-out images."
+        )
     if evaluation.left_out:
         notes.append(
             f"Not scored: {counted(evaluation.left_out, 'held-out image')} that a metric was "

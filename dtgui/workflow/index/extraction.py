@@ -14,7 +14,7 @@ from dtgui.imaging.decode import ImageError
 from dtgui.parallel import single_threaded_libraries
 from dtgui.progress import Progress, Step
 from dtgui.project.cache.vector_store import SHARD_ROWS, VectorStore, open_store
-from dtgui.project.content.samples import Sample
+from dtgui.project.content.sample_table import Sample, Samples
 from dtgui.project.project import Project
 from dtgui.project.runs.storage import keep_parts
 from dtgui.wording import counted
@@ -37,7 +37,8 @@ def extract_missing(
     progress: Progress,
 ) -> None:
     """Add the features that the store lacks. Whatever is done before a stop is kept."""
-    due = list({sample.hash: sample for sample in samples if sample.hash not in store}.values())
+    samples = Samples.of(samples)
+    due = samples[store.lacking(samples.hashes)]
     if not due:
         return
     if isinstance(extractor, CombinedEncoder):
@@ -51,25 +52,26 @@ def extract_missing(
 def derive_missing(
     source: VectorStore,
     target: VectorStore,
-    keys: Sequence[str],
+    keys: np.ndarray,
     function: Callable[[np.ndarray], np.ndarray],
     progress: Progress,
 ) -> None:
     """Add `function` of the source's rows for the keys that the target lacks."""
-    due = list(dict.fromkeys(key for key in keys if key not in target and key in source))
+    due = keys[target.lacking(keys)]
     slots = source.slots(due)
+    due, slots = due[slots >= 0], slots[slots >= 0]
     order = np.argsort(slots)  # so that the source is read front to back
     for start in range(0, len(due), SHARD_ROWS):
         progress(Step("Placing the images", start, len(due)))
         part = order[start : start + SHARD_ROWS]
-        target.add([due[row] for row in part], function(source.take(slots[part])))
+        target.add(due[part], function(source.take(slots[part])))
 
 
 def _extract(
     project: Project,
     extractor: ImageEncoder,
     store: VectorStore,
-    due: Sequence[Sample],
+    due: Samples,
     progress: Progress,
 ) -> None:
     extractor.prepare(progress)
@@ -99,7 +101,7 @@ def _combine(
     project: Project,
     extractor: CombinedEncoder,
     store: VectorStore,
-    due: Sequence[Sample],
+    due: Samples,
     progress: Progress,
 ) -> None:
     """By way of each part's own cache, so that `a+b` after `a` extracts only `b`."""
@@ -107,11 +109,11 @@ def _combine(
     keep_parts(store.folder, [source.folder.name for source in sources])
     for part, source in zip(extractor.parts, sources, strict=True):
         extract_missing(project, part, source, due, progress)
-        due = [sample for sample in due if sample.hash in source]
+        due = due[source.slots(due.hashes) >= 0]
     for start in range(0, len(due), SHARD_ROWS):
         progress(Step("Combining the features", start, len(due)))
-        keys = [sample.hash for sample in due[start : start + SHARD_ROWS]]
-        store.add(keys, extractor.joined([one.take(one.slots(keys)) for one in sources]))
+        keys = due.hashes[start : start + SHARD_ROWS]
+        store.add(keys, extractor.joined([one.rows_for(keys) for one in sources]))
 
 
 def _checked(extractor: ImageEncoder, vector: np.ndarray) -> np.ndarray:

@@ -9,10 +9,11 @@ from dtgui.learners.blocks import UNWEIGHTED
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import VectorStore
+from dtgui.project.content.sample_table import Samples
 from dtgui.project.content.samples import (
-    Sample,
     labels_digest,
     list_samples,
+    refreshed_samples,
     training_digest,
     training_pairs,
 )
@@ -34,7 +35,8 @@ class IndexCache:
         self.project = project
         self._turn = threading.Lock()
         self._indexes: dict[str, tuple[int, VectorIndex]] = {}
-        self._samples: tuple[int, list[Sample]] = (-1, [])
+        self._samples: tuple[int, Samples] | None = None
+        self._listing = threading.Lock()
         self._digests: dict[bool, tuple[object, str]] = {}
 
     def of(self, run: Run, progress: Progress = silent) -> VectorIndex:
@@ -45,6 +47,8 @@ class IndexCache:
             if index is not None and not index.store.intact():
                 index = None
             same_weights = index is not None and index.run.blocks == run.blocks
+            if index and made_at != revision and (edited := index.edited(self.samples())):
+                made_at, index = revision, edited
             if index is None or made_at != revision or not same_weights:
                 metric = index.metric if index and same_weights else load_run(self.project, run)
                 samples = self.samples()
@@ -64,11 +68,15 @@ class IndexCache:
         current = made_at == self.project.history.images_revision
         return index if index and current and index.run == run and index.store.intact() else None
 
-    def samples(self) -> list[Sample]:
-        revision = self.project.history.images_revision
-        if self._samples[0] != revision:
-            self._samples = (revision, list_samples(self.project))
-        return self._samples[1]
+    def samples(self) -> Samples:
+        with self._listing:
+            revision = self.project.history.revisions["images"]
+            if self._samples is None:
+                self._samples = (revision, list_samples(self.project))
+            elif (made_at := self._samples[0]) != revision:
+                earlier = self._samples[1]
+                self._samples = (revision, refreshed_samples(self.project, earlier, made_at))
+            return self._samples[1]
 
     def out_of_date(self, run: Run) -> bool:
         """Whether training again would be given other images, texts or labels."""
@@ -90,20 +98,19 @@ class IndexCache:
     def _filled_store(
         self, run: Run, metric: Metric, store: VectorStore | None, progress: Progress
     ) -> VectorStore:
-        project, extractor = self.project, metric.extractor
+        project, extractor, samples = self.project, metric.extractor, self.samples()
         if not run.learned:
             # Another store of the same folder may have extracted what this one lacks.
-            if store is None or any(sample.hash not in store for sample in self.samples()):
+            if store is None or len(store.lacking(samples.hashes)):
                 store = feature_store(project, extractor)
-            extract_missing(project, extractor, store, self.samples(), progress)
+            extract_missing(project, extractor, store, samples, progress)
             return store
         store = store or vector_store(project, run, metric.dimensions)
-        if due := [sample for sample in self.samples() if sample.hash not in store]:
+        if due := samples[store.lacking(samples.hashes)]:
             features = feature_store(project, extractor)
             extract_missing(project, extractor, features, due, progress)
-            hashes = [sample.hash for sample in due]
             place = partial(metric.embedding.apply, stop=UNWEIGHTED if run.blocks else "vector")
-            derive_missing(features, store, hashes, place, progress)
+            derive_missing(features, store, due.hashes, place, progress)
         return store
 
     @contextmanager

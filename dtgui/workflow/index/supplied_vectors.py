@@ -1,7 +1,6 @@
 """Copying the vectors that the user supplied into the cache."""
 
 import hashlib
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,7 +9,8 @@ from dtgui.encoders.image.supplied.matching import NO_ROW
 from dtgui.errors import DtguiError, warn
 from dtgui.progress import Progress, Step
 from dtgui.project.cache.vector_store import SHARD_ROWS, VectorStore
-from dtgui.project.content.samples import Sample, list_samples
+from dtgui.project.content.sample_table import Sample, Samples
+from dtgui.project.content.samples import list_samples
 from dtgui.project.project import Project
 from dtgui.wording import counted
 
@@ -21,7 +21,7 @@ def copy_supplied(
     project: Project,
     encoder: SuppliedVectors,
     store: VectorStore,
-    due: Sequence[Sample],
+    due: Samples,
     progress: Progress,
 ) -> None:
     """Fills the store for the whole project, as only all its paths show which name is whose."""
@@ -37,21 +37,21 @@ def copy_supplied(
         warn(f"Left out {counted(len(due), 'image')} with no vector. {error}")
         return
     samples = list_samples(project)
-    rows = encoder.rows_of([str(project.locate(s.path)) for s in samples], whole_collection=True)
-    wanted = np.flatnonzero((rows != NO_ROW) & (store.slots([s.hash for s in samples]) < 0))
+    rows = encoder.rows_of(list(map(project.place, samples.paths)), whole_collection=True)
+    wanted = np.flatnonzero((rows != NO_ROW) & (store.slots(samples.hashes) < 0))
     wanted = wanted[np.argsort(rows[wanted])]  # so that the file is read front to back
     for start in range(0, len(wanted), SHARD_ROWS):
         progress(Step(_STAGE, start, len(wanted)))
         part = wanted[start : start + SHARD_ROWS]
         vectors = encoder.take(rows[part])
         if (sound := np.isfinite(vectors).all(axis=1)).any():
-            store.add([samples[one].hash for one in part[sound].tolist()], vectors[sound])
+            store.add(samples.hashes[part[sound]], vectors[sound])
     if not store.size:
         raise DtguiError(
             f"{encoder.file} has a vector for none of the project's images. It must name each by "
             f"its path, or by the end of it, as for {project.locate(due[0].path)}."
         )
-    if lacking := [sample for sample in samples if sample.hash not in store]:
+    if lacking := samples[store.slots(samples.hashes) < 0]:
         absent.write_text("\n".join(map(_mark, lacking)), "ascii")
         warn(
             f"Left out {counted(len(lacking), 'image')} with no vector in {encoder.file.name}, "

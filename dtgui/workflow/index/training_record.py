@@ -8,7 +8,7 @@ import numpy as np
 
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.model.metric_file import read_arrays, write_arrays
-from dtgui.project.content.samples import Sample
+from dtgui.project.content.sample_table import Sample
 from dtgui.project.project import Project
 from dtgui.project.runs.encoder_files import encoder_path
 from dtgui.project.runs.run import Run

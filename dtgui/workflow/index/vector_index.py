@@ -1,8 +1,8 @@
 """The project's images as points under one run."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, silent
 from dtgui.project.cache.vector_store import VectorStore, open_store
-from dtgui.project.content.samples import Sample, families_of
+from dtgui.project.content.sample_table import Samples
+from dtgui.project.content.samples import families_of
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import smallest
@@ -31,7 +32,7 @@ def vector_store(project: Project, run: Run, dimensions: int) -> VectorStore:
 
 
 class VectorIndex:
-    """Arrays here have one entry for each of `members`, which rise by id."""
+    """Arrays here have one entry for each of `samples`, which rise by id."""
 
     def __init__(
         self,
@@ -39,13 +40,12 @@ class VectorIndex:
         run: Run,
         metric: Metric,
         store: VectorStore,
-        samples: Sequence[Sample],
+        samples: Samples,
     ) -> None:
         self.project, self.run, self.metric, self.store = project, run, metric, store
-        slots = store.slots([sample.hash for sample in samples])
-        self.samples = list(compress(samples, (slots >= 0).tolist()))
-        self.ids = np.array([sample.id for sample in self.samples], int)
-        self.held_out = np.array([sample.held_out for sample in self.samples], bool)
+        slots = store.slots(samples.hashes)
+        self.samples = samples if (slots >= 0).all() else samples[slots >= 0]
+        self.ids, self.held_out = self.samples.ids, self.samples.held_out
         self._slots = slots[slots >= 0]
         # The store holds blocks unweighted, so that a change of weight recomputes nothing.
         self._scales = scales_of(run)
@@ -53,6 +53,15 @@ class VectorIndex:
         if run.blocks:
             self._norms /= len(run.blocks)
         self._kept: dict[str, VectorStore] = {}
+
+    def edited(self, samples: Samples) -> "VectorIndex | None":
+        """This index with other texts and sides, or None if more than those has changed."""
+        own = self.samples
+        if samples.hashes is not own.hashes or samples.families is not own.families:
+            return None
+        index = copy(self)
+        index.samples, index.held_out = samples, samples.held_out
+        return index
 
     @cached_property
     def record(self) -> TrainingRecord:
@@ -66,7 +75,7 @@ class VectorIndex:
     def seen(self) -> np.ndarray:
         """Whether training saw each image, or one that must share its side."""
         families = families_of(self.project, self.record.hashes, self.record.ids)
-        return np.array([sample.family in families for sample in self.samples], bool)
+        return np.isin(self.samples.families, list(families))
 
     def kept_store(self, name: str, open_store: Callable[[], VectorStore]) -> VectorStore:
         """Another store of these images, opened once: that takes longer than a search."""
@@ -76,9 +85,7 @@ class VectorIndex:
 
     def rows_of(self, ids: Iterable[int]) -> np.ndarray:
         """The rows of those of the images that are in this space, in the order given."""
-        wanted = np.fromiter(ids, int)
-        rows = np.searchsorted(self.ids, wanted)
-        return rows[np.searchsorted(self.ids, wanted, "right") > rows]
+        return self.samples.rows_of(ids)
 
     def vectors(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:
         return self._weighted(self.store.take(self._slots[rows], progress))

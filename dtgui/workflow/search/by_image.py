@@ -81,6 +81,6 @@ def _rows_of_file(index: VectorIndex, source: Path | bytes) -> np.ndarray:
     if isinstance(source, Path):
         with suppress(OSError):
             digest = content_hash(source)
-            twins = (sample for sample in index.samples if sample.hash == digest)
+            twins = index.samples[index.samples.hashes == digest.encode()]
             ids = [one.id for one in twins if source.samefile(index.project.locate(one.path))]
     return index.rows_of(ids)

@@ -6,7 +6,7 @@ from dtgui.encoders.image.catalogue import has_text_tower
 from dtgui.progress import Progress
 from dtgui.project.content.filters import Filter
 from dtgui.project.content.images import filtered_ids
-from dtgui.project.content.samples import Sample
+from dtgui.project.content.sample_table import Samples
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
 from dtgui.workflow.index.extraction import extract_missing, feature_store
@@ -73,17 +73,18 @@ def _index_so_far(
     if index := indexes.ready(run):
         return index, 0
     store = feature_store(indexes.project, load_run(indexes.project, run).extractor)
-    done = [sample for sample in indexes.samples() if sample.hash in store]
-    unread = len(indexes.samples()) - len(done)
+    samples = indexes.samples()
+    done = samples[store.slots(samples.hashes) >= 0]
+    unread = len(samples) - len(done)
     if done and unread <= patience:
         return indexes.of(run, progress), 0
     return _SomeImages(indexes.project, done).of(run, progress), unread
 
 
 class _SomeImages(IndexCache):
-    def __init__(self, project: Project, samples: list[Sample]) -> None:
+    def __init__(self, project: Project, samples: Samples) -> None:
         super().__init__(project)
         self._only = samples
 
-    def samples(self) -> list[Sample]:
+    def samples(self) -> Samples:
         return self._only

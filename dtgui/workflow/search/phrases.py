@@ -7,7 +7,7 @@ import numpy as np
 from dtgui.learners.linalg import chunks, unit_rows
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import VectorStore
-from dtgui.project.content.samples import Sample
+from dtgui.project.content.sample_table import Samples
 from dtgui.scoring.word_model import WordModel, spread
 from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.vector_index import VectorIndex
@@ -92,27 +92,27 @@ class PhraseScorer:
         expected = explainer.relevance_of_topics(topics) @ explainer.landmark_words
         return expected / np.maximum(lengths, 1e-30)[:, None]
 
-    def code_store(self, samples: Sequence[Sample]) -> VectorStore:
+    def code_store(self, samples: Samples) -> VectorStore:
         """The word model's codes of at least these images."""
         index, model = self.index, self.model
         assert model is not None
         folder = index.project.cache / "vectors" / index.run.id / "words"
         store = index.kept_store("words", lambda: VectorStore(folder, model.width))
-        if due := [sample for sample in samples if sample.hash not in store]:
+        if due := samples[store.lacking(samples.hashes)]:
             features = features_of(index, due, self._progress)
-            derive_missing(features, store, [one.hash for one in due], model.codes, self._progress)
+            derive_missing(features, store, due.hashes, model.codes, self._progress)
         return store
 
     def _codes(self, rows: np.ndarray) -> np.ndarray:
-        samples = [self.index.samples[row] for row in rows]
+        samples = self.index.samples[np.asarray(rows, int)]
         store = self.code_store(samples)
-        return store.take(store.slots([sample.hash for sample in samples]))
+        return store.rows_for(samples.hashes)
 
     def _cosines(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
-        samples = [self.index.samples[row] for row in rows]
+        samples = self.index.samples[np.asarray(rows, int)]
         store = features_of(self.index, samples, self._progress)
         vectors = phrase_vectors(self.index.metric.extractor, phrases, self._progress)
-        return store.take(store.slots([sample.hash for sample in samples])) @ vectors.T
+        return store.rows_for(samples.hashes) @ vectors.T
 
     def _expected(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
         asked = self.index.text_encoder.encode(phrases)

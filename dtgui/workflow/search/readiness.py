@@ -2,6 +2,7 @@
 
 from dtgui.encoders.image.catalogue import has_text_tower, new_encoder
 from dtgui.progress import Progress
+from dtgui.project.content.sample_table import Samples
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import likeliest_run
 from dtgui.project.runs.encoders import StoredEncoder, list_encoders
@@ -50,7 +51,9 @@ def add_general_model(project: Project, progress: Progress) -> Run:
     """
     project.require_writable()
     new_encoder(GENERAL_FEATURES).prepare(progress)
-    return _baseline(encoder_for(project, Recipe(GENERAL_FEATURES, "ed"), [], progress)[0])
+    return _baseline(
+        encoder_for(project, Recipe(GENERAL_FEATURES, "ed"), Samples.of(()), progress)[0]
+    )
 
 
 def _unlisted_general_run(project: Project) -> Run | None:

@@ -11,7 +11,7 @@ from dtgui.errors import DtguiError
 from dtgui.learners.linalg import chunks
 from dtgui.progress import Progress, Step
 from dtgui.project.cache.vector_store import VectorStore
-from dtgui.project.content.samples import Sample
+from dtgui.project.content.sample_table import Sample
 from dtgui.scoring.neighbours import smallest
 from dtgui.workflow.index.extraction import derive_missing, extract_missing, feature_store
 from dtgui.workflow.index.vector_index import VectorIndex
@@ -57,10 +57,10 @@ class TextExplainer:
         width = self._embedding.widths["topics"] + 1
         folder = project.cache / "vectors" / index.run.id / "topics"
         store = index.kept_store("topics", lambda: VectorStore(folder, width))
-        if due := [sample for sample in index.samples if sample.hash not in store]:
+        if due := index.samples[store.lacking(index.samples.hashes)]:
             features = features_of(index, due, progress)
-            derive_missing(features, store, [m.hash for m in due], self._described, progress)
-        slots = store.slots([sample.hash for sample in index.samples])
+            derive_missing(features, store, due.hashes, self._described, progress)
+        slots = store.slots(index.samples.hashes)
         rows = np.zeros((len(slots), width), np.float32)
         rows[slots >= 0] = store.take(slots[slots >= 0], progress)
         return rows[:, :-1], rows[:, -1]
@@ -87,9 +87,9 @@ class TextExplainer:
         if query.outside is not None:
             features = extractor.extract(query.outside)[None]
         else:
-            samples = [index.samples[row] for row in index.rows_of(query.ids)]
+            samples = index.samples[index.rows_of(query.ids)]
             store = features_of(index, samples, progress)
-            slots = store.slots([sample.hash for sample in samples])
+            slots = store.slots(samples.hashes)
             if not (slots >= 0).any():
                 raise DtguiError("That image is missing from disk, or no longer in the project.")
             features = store.take(slots[slots >= 0])

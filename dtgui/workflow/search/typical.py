@@ -22,7 +22,7 @@ _MOST_OTHERS = 10_000  # among which their neighbours are sought
 def random_query(indexes: IndexCache) -> Query:
     """A held-out image where there is one, as only those show what a metric can do."""
     samples = indexes.samples()
-    pool = [sample for sample in samples if sample.held_out] or samples
+    pool = samples[samples.held_out] or samples
     return Query((random.choice(pool).id,) if pool else ())
 
 

@@ -10,7 +10,8 @@ from dtgui.encoders.image.catalogue import new_encoder
 from dtgui.errors import DtguiError
 from dtgui.model.metric_file import read_arrays
 from dtgui.progress import Progress
-from dtgui.project.content.samples import Sample, sides
+from dtgui.project.content.sample_table import Sample, Samples
+from dtgui.project.content.samples import sides
 from dtgui.project.project import Project
 from dtgui.project.runs.encoder_files import encoder_path, read_image_encoder, write_image_encoder
 from dtgui.project.runs.encoders import StoredEncoder, list_encoders, register_encoder
@@ -21,7 +22,7 @@ CODEBOOK_IMAGES = 400
 
 
 def encoder_for(
-    project: Project, recipe: Recipe, samples: Sequence[Sample], progress: Progress
+    project: Project, recipe: Recipe, samples: Samples, progress: Progress
 ) -> tuple[StoredEncoder, ImageEncoder]:
     """Codebooks stay frozen while their images may still be learned from.
 
@@ -30,7 +31,7 @@ def encoder_for(
     encoder = new_encoder(recipe.features)
     if not encoder.needs_fit:
         return _store(project, recipe, encoder, []), encoder
-    training = [sample for sample in samples if not sample.held_out]
+    training = samples[~samples.held_out]
     allowed = samples if recipe.everything or not training else training
     frozen = [one for one in list_encoders(project) if one.features == recipe.features]
     if frozen and not recipe.refit_codebooks:

@@ -12,6 +12,7 @@ from dtgui.learners.setting import Value
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.learners.tuning import tune
 from dtgui.progress import Progress, Step
+from dtgui.project.content.sample_table import Samples
 from dtgui.project.runs.recipe import Recipe
 from dtgui.project.runs.run import TEXT, Block
 from dtgui.scoring.word_model import MOST_PAIRS, WordModel, spread
@@ -86,7 +87,7 @@ def fit_words(images: EncodedImages, text: TextSource, progress: Progress) -> Wo
 
 def _fit_labels(images: EncodedImages, source: LabelSource, seed: int, progress: Progress) -> Any:
     """Kernel ridge follows labels more closely than DT, which blends each with its neighbours'."""
-    examples = [sample for sample in source.examples if sample.hash in images.features]
+    examples = images.readable(Samples.of(source.examples))
     estimator = new_estimator(
         "kernel-ridge", sharpness=_LABEL_SHARPNESS, **_common(images, seed, progress)
     )
@@ -101,7 +102,7 @@ def _tuned(
         recipe.method,
         text.image_features,
         text.text_features,
-        groups=[pair.family for pair in text.pairs],
+        groups=text.pairs.families.tolist(),
         landmarks=text.landmark_features,
         **fixed,
     ).best

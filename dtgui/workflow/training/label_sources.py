@@ -8,7 +8,8 @@ from scipy import sparse
 
 from dtgui.errors import DtguiError, warn
 from dtgui.project.content.label_groups import LabelGroup, choose_group
-from dtgui.project.content.samples import Sample, training_labels
+from dtgui.project.content.sample_table import Sample, Samples
+from dtgui.project.content.samples import training_labels
 from dtgui.project.content.split import split_without_text
 from dtgui.project.project import Project
 from dtgui.project.runs.recipe import Recipe
@@ -29,9 +30,9 @@ class LabelSource:
         return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts))
 
 
-def make_training_side(project: Project, recipe: Recipe, samples: Sequence[Sample]) -> bool:
+def make_training_side(project: Project, recipe: Recipe, samples: Samples) -> bool:
     """A project with no text holds every image out, and needs a split to learn from labels."""
-    if recipe.everything or any(sample.text or not sample.held_out for sample in samples):
+    if recipe.everything or samples.has_text.any() or not samples.held_out.all():
         return False
     if not _groups(project, recipe) or setting(project, "draw_without_text"):
         return False
@@ -43,7 +44,7 @@ def make_training_side(project: Project, recipe: Recipe, samples: Sequence[Sampl
     return True
 
 
-def label_sources(project: Project, recipe: Recipe, samples: Sequence[Sample]) -> list[LabelSource]:
+def label_sources(project: Project, recipe: Recipe, samples: Samples) -> list[LabelSource]:
     sources = []
     for group, weight in _groups(project, recipe).items():
         examples = training_labels(project, group.id, samples, recipe.everything)

@@ -38,7 +38,7 @@ def landmark_curve(
     training_set = prepare_training_set(project, recipe, progress)
     images, text = training_set.images, training_set.text
     assert text is not None
-    unseen = [one for one in images.samples if one.held_out and one.hash in images.features]
+    unseen = images.readable(images.samples[images.samples.held_out])
     questions = EvaluationSet(project, unseen, choose_group(project), None, progress)
     if not any(category.known for category in questions.categories):
         raise DtguiError("The curve shows NN error, which needs labelled held-out images.")

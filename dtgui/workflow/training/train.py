@@ -10,6 +10,7 @@ from dtgui.learners.catalogue import METHODS
 from dtgui.learners.setting import Value
 from dtgui.learners.training import CannotLearn
 from dtgui.progress import Progress, Step, repeating, silent
+from dtgui.project.content.samples import MOST_PAIRS
 from dtgui.project.project import Project
 from dtgui.project.runs.encoder_files import write_text_encoder
 from dtgui.project.runs.naming import run_named, valid_name
@@ -158,12 +159,11 @@ def _learn(project: Project, training_set: TrainingSet, recipe: Recipe, progress
         tuned=recipe.tune and text is not None,
         fit_seconds=fit.fit_seconds,
         tune_seconds=fit.tune_seconds,
-        notes=[*fit.notes, *_caveats(len(seen), images.stored.images)],
+        notes=[*fit.notes, *_sampling(training_set), *_caveats(len(seen), images.stored.images)],
         blocks=fit.blocks,
     )
     vectors = vector_store(project, run, fit.transform.dimensions)
-    hashes = [sample.hash for sample in images.samples]
-    derive_missing(images.features, vectors, hashes, fit.transform.apply, report)
+    derive_missing(images.features, vectors, images.samples.hashes, fit.transform.apply, report)
     save_transform(project, run, fit.transform)
     record = TrainingRecord.of_images(seen)
     if text is not None:
@@ -176,6 +176,17 @@ def _learn(project: Project, training_set: TrainingSet, recipe: Recipe, progress
 def _with_figures(project: Project, runs: list[Run], progress: Progress) -> list[Run]:
     figures = figures_of(IndexCache(project), runs, repeating(progress, Step("Scoring")))
     return [replace(run, figures=figures.get(run.id)) for run in runs]
+
+
+def _sampling(training_set: TrainingSet) -> list[str]:
+    notes = [
+        f"It learned “{one.group.name}” from a random {MOST_PAIRS:,} of its labelled images."
+        for one in training_set.labels
+        if len(one.examples) == MOST_PAIRS
+    ]
+    if (pairs := training_set.usable_pairs) > MOST_PAIRS:
+        notes.append(f"It learned from a random {MOST_PAIRS:,} of the {pairs:,} training pairs.")
+    return notes
 
 
 def _caveats(pairs: int, codebook_images: int) -> list[str]:

@@ -13,13 +13,14 @@ from dtgui.learners.base import FEWEST_PAIRS
 from dtgui.learners.preparation import SAME_TEXTS
 from dtgui.progress import Progress
 from dtgui.project.cache.vector_store import VectorStore
+from dtgui.project.content.sample_table import Sample, Samples
 from dtgui.project.content.samples import (
-    Sample,
     labels_digest,
     landmark_texts,
     list_samples,
     training_digest,
     training_pairs,
+    usable_pairs,
 )
 from dtgui.project.project import Project
 from dtgui.project.runs.encoders import StoredEncoder
@@ -37,20 +38,24 @@ from dtgui.workflow.training.label_sources import LabelSource, label_sources, ma
 class EncodedImages:
     """The project's images with their features."""
 
-    samples: list[Sample]
+    samples: Samples
     stored: StoredEncoder
     encoder: ImageEncoder
     features: VectorStore
 
     def rows(self, samples: Sequence[Sample], progress: Progress) -> np.ndarray:
-        return self.features.take(self.features.slots([one.hash for one in samples]), progress)
+        return self.features.rows_for(Samples.of(samples).hashes, progress)
+
+    def readable(self, samples: Samples) -> Samples:
+        """Those that have features."""
+        return samples[self.features.slots(samples.hashes) >= 0]
 
 
 @dataclass(frozen=True)
 class TextSource:
     """The pairs of image and text, as rows of features."""
 
-    pairs: list[Sample]
+    pairs: Samples
     encoder: TextEncoder
     texts: list[str]  # the pairs', then those that have no image
     image_features: np.ndarray
@@ -66,6 +71,7 @@ class TrainingSet:
     digest: str
     text: TextSource | None
     labels: list[LabelSource]
+    usable_pairs: int = 0  # of which `text` may have only a sample
 
     @property
     def learned_from(self) -> list[Sample]:
@@ -90,24 +96,25 @@ def prepare_training_set(project: Project, recipe: Recipe, progress: Progress) -
         return TrainingSet(_encoded(project, recipe, samples, progress), digest, None, labels)
     pairs = training_pairs(samples, recipe.everything)
     _require_pairs(samples, pairs)
+    usable = int(usable_pairs(samples, recipe.everything).sum())
     digest = training_digest(project, pairs) + digest
     lone = landmark_texts(project)
-    texts = [pair.text for pair in pairs] + lone
+    texts = [*pairs.texts, *lone]
     encoder = TextEncoder(setting(project, "language")).fit(texts, progress)
     if len(set(texts)) == 1:
         raise DtguiError(SAME_TEXTS)
     images = _encoded(project, recipe, samples, progress)
-    pairs = [pair for pair in pairs if pair.hash in images.features]
+    pairs = images.readable(pairs)
     _require_pairs(samples, pairs)
-    texts = [pair.text for pair in pairs] + lone
+    texts = [*pairs.texts, *lone]
     rows, count = encoder.encode(texts, progress), len(pairs)
     text = TextSource(
         pairs, encoder, texts, images.rows(pairs, progress), rows[:count], rows[count:]
     )
-    return TrainingSet(images, digest, text, labels)
+    return TrainingSet(images, digest, text, labels, usable)
 
 
-def _present_images(project: Project, progress: Progress) -> list[Sample]:
+def _present_images(project: Project, progress: Progress) -> Samples:
     project.require_writable()
     missing = check_files(project, progress).missing
     if samples := list_samples(project):
@@ -120,7 +127,7 @@ def _present_images(project: Project, progress: Progress) -> list[Sample]:
 
 
 def _encoded(
-    project: Project, recipe: Recipe, samples: list[Sample], progress: Progress
+    project: Project, recipe: Recipe, samples: Samples, progress: Progress
 ) -> EncodedImages:
     stored, encoder = encoder_for(project, recipe, samples, progress)
     features = feature_store(project, encoder)
@@ -128,10 +135,10 @@ def _encoded(
     return EncodedImages(samples, stored, encoder, features)
 
 
-def _require_pairs(samples: Sequence[Sample], pairs: Sequence[Sample]) -> None:
+def _require_pairs(samples: Samples, pairs: Samples) -> None:
     if len(pairs) >= FEWEST_PAIRS:
         return
-    with_text = sum(bool(sample.text) for sample in samples)
+    with_text = int(samples.has_text.sum())
     if not with_text:
         raise DtguiError(
             "No image has text, so there is nothing to learn from. Add text, learn from a label "

@@ -1,6 +1,7 @@
 """Supplied vectors as image features: looked up by an image's path, and never computed."""
 
 import hashlib
+import mmap
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -46,7 +47,12 @@ class SuppliedVectors(ImageEncoder):
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):  # what float32 cannot hold is infinite, and so left out
-            return self._content.rows[rows].astype(np.float32, copy=False)
+            vectors = self._content.rows[rows].astype(np.float32, copy=False)
+        # Or every page that was read would count as the process's memory.
+        mapped = getattr(self._content.rows.base, "base", None)
+        if hasattr(mmap, "MADV_DONTNEED") and isinstance(mapped, mmap.mmap):
+            mapped.madvise(mmap.MADV_DONTNEED)
+        return vectors
 
     def extract(self, source: ImageSource) -> np.ndarray:
         if isinstance(source, str | os.PathLike):

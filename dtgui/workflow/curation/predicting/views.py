@@ -27,7 +27,7 @@ class ImageViews:
 
     @cached_property
     def has_text(self) -> np.ndarray:
-        return np.array([bool(sample.text) for sample in self.index.samples], bool)
+        return self.index.samples.has_text
 
     def tick(self) -> None:
         self.progress(Step(STAGE))
@@ -39,9 +39,9 @@ class ImageViews:
     def features(self, rows: np.ndarray) -> np.ndarray:
         index = self.index
         if index.run.learned:
-            samples = [index.samples[row] for row in rows]
+            samples = index.samples[rows]
             store = features_of(index, samples, self.progress)
-            features = store.take(store.slots([sample.hash for sample in samples]))
+            features = store.rows_for(samples.hashes)
         else:
             features = index.vectors(rows)
         return OPS["sqrt"](features) if index.metric.extractor.histograms else features

@@ -42,9 +42,9 @@ def odd_captions(explainer: TextExplainer, progress: Progress = silent) -> list[
     features = features_of(index, samples, progress)
 
     def features_at(rows: np.ndarray, tick: Progress) -> np.ndarray:
-        return features.take(features.slots([samples[row].hash for row in rows]), tick)
+        return features.rows_for(samples.hashes[rows], tick)
 
-    judged = np.flatnonzero([bool(one.text) and one.hash in features for one in samples])
+    judged = np.flatnonzero(samples.has_text & (features.slots(samples.hashes) >= 0))
     fits = np.full(len(samples), np.nan)
     groups = random_groups(judged, MOST_JUDGES)
     for number, group in enumerate(groups):

@@ -10,7 +10,7 @@ from dtgui.imaging.miniatures import as_rows, palettes
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.copies import copy_pairs, fingerprint_of
 from dtgui.project.content.reviewed import found_fine, mark_fine
-from dtgui.project.content.samples import Sample
+from dtgui.project.content.sample_table import Sample
 from dtgui.project.content.split import connected
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import baseline_of
@@ -33,10 +33,10 @@ class CopyPair(NamedTuple):
 
 def plain_copies(indexes: IndexCache, progress: Progress = silent) -> list[CopyPair]:
     """The import's near-copies that bear a closer look, which colour variants do not."""
-    samples = {sample.id: sample for sample in indexes.samples()}
+    samples = indexes.samples()
     pairs: list[tuple[Sample, Sample]] = []
     for group in connected(copy_pairs(indexes.project)):
-        members = [samples[image] for image in group if image in samples]
+        members = [samples[row] for row in samples.rows_of(group)]
         if len(members) <= _SMALL_GROUP:
             pairs += combinations(members, 2)
         else:
@@ -51,7 +51,7 @@ def altered_copies(
 ) -> list[CopyPair]:
     """Each image's nearest by colour, and by a run's features, are compared closely."""
     project, samples = indexes.project, indexes.samples()
-    samples = list({sample.hash: sample for sample in samples}.values())
+    samples = samples[np.sort(np.unique(samples.hashes, return_index=True)[1])]
 
     def colours(rows: np.ndarray) -> np.ndarray:
         with project.reading() as connection:
@@ -62,7 +62,7 @@ def altered_copies(
     if run is not None:
         # The plain features, as a learned metric ignores what the texts do not tell apart.
         index = indexes.of(baseline_of(list_runs(project), run), progress)
-        ids = np.array([sample.id for sample in samples], int)
+        ids = samples.ids
         placed = np.flatnonzero(np.isin(ids, index.ids))
         rows = index.rows_of(ids[placed])
         near = close_pairs(

@@ -15,7 +15,7 @@ from dtgui.imaging.decode import ImageError
 from dtgui.imaging.placement import place
 from dtgui.project.cache.thumbnails import thumbnail
 from dtgui.project.content.copies import fingerprint_of
-from dtgui.project.content.samples import Sample
+from dtgui.project.content.sample_table import Sample
 from dtgui.project.project import Project
 
 _VERDICTS = (None, "copy", "mirrored", "cropped", "mirrored and cropped")
