@@ -31,6 +31,7 @@ class Meter:
     stall: float = 0  # the longest that another thread was kept waiting
     done: Counter[str] = field(default_factory=Counter)  # the latest count of each stage
     remark: str = ""
+    parts: dict[str, float] = field(default_factory=dict)  # CPU seconds of things timed singly
     _heard: float = 0
 
     def __call__(self, step: Step) -> None:

@@ -29,10 +29,10 @@ def thumbnail(project: Project, stored_path: str, content_hash: str, side: int) 
 def keep_thumbnail(project: Project, path: Path, content_hash: str, picture: Image.Image) -> None:
     if project.cache != project.own_cache:
         return
-    target = _cached(project.cache, content_hash)
-    partial = target.with_suffix(f".{uuid.uuid4().hex[:8]}")
     with suppress(OSError):  # without the cache, browsing is only slower
         if path.stat().st_size >= _WORTH_KEEPING_BYTES:
+            target = _cached(project.cache, content_hash)
+            partial = target.with_suffix(f".{uuid.uuid4().hex[:8]}")
             target.parent.mkdir(parents=True, exist_ok=True)
             picture.save(partial, "JPEG", quality=88)
             partial.replace(target)
