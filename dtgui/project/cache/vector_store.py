@@ -39,12 +39,12 @@ class VectorStore:
         self.folder = folder
         self.dimensions = dimensions
         self._shards: list[Shard] = []
-        self._places = [place for place in (kept, folder) if place]
+        self.places = [place for place in (kept, folder) if place]
         self._table: KeyTable | None = None  # made when it is needed, not at each addition
         self.size = 0
         self._changing = threading.Lock()
         self.release()
-        for place in self._places:
+        for place in self.places:
             for path in _sound_shards(place, dimensions, writable=place == folder):
                 with suppress(OSError, ValueError, EOFError):
                     self._admit(path)
@@ -55,7 +55,7 @@ class VectorStore:
 
     def intact(self) -> bool:
         names = set()
-        for place in self._places:
+        for place in self.places:
             with suppress(OSError):
                 names.update(os.listdir(place))  # noqa: PTH208  (a search waits for this)
         return all(shard.path.name in names for shard in self._shards)

@@ -9,12 +9,12 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress
 from dtgui.project.runs.run import Run
-from dtgui.scoring.neighbours import neighbour_lists
 from dtgui.sources.writing import write_table
 from dtgui.workflow.export.catalogue import NEIGHBOURS
 from dtgui.workflow.export.listing import image_records
 from dtgui.workflow.export.user_columns import UserColumns, distinct_header
 from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.index.nearest import all_neighbours
 from dtgui.workflow.index.vector_index import VectorIndex
 
 _COLUMNS = ("image", "rank", "neighbour", "distance")
@@ -36,9 +36,8 @@ def write_neighbours(
     if k < 1:
         raise DtguiError("The number of neighbours must be 1 or more.")
     index = indexes.of(run, progress)
-    everyone = np.arange(len(index.samples))
-    queries = everyone if images is None else index.rows_of(images)
-    lists = neighbour_lists(index.vectors(everyone, progress), queries, k, progress)
+    queries = np.arange(len(index.ids)) if images is None else index.rows_of(images)
+    lists = all_neighbours(index, queries, k, progress)
     lines = (
         (row, rank, int(other), round(float(distance), 6))
         for row, nearest, distances in lists
@@ -55,7 +54,7 @@ def _named(
 ) -> Iterator[list[object]]:
     while part := list(islice(lines, _LINES_AT_ONCE)):
         rows = sorted({row for line in part for row in line[::2]})
-        paths = {row: str(index.project.locate(index.samples[row].path)) for row in rows}
+        paths = {row: index.project.place(index.samples.paths[row]) for row in rows}
         own = {}
         if users:
             for one in image_records(index.project, index.ids[rows].tolist()):

@@ -53,7 +53,7 @@ class IndexCache:
                 metric = index.metric if index and same_weights else load_run(self.project, run)
                 samples = self.samples()
                 store = self._filled_store(run, metric, index.store if index else None, progress)
-                index = VectorIndex(self.project, run, metric, store, samples)
+                index = VectorIndex(self.project, run, metric, store, samples, index)
             index.run = run  # it may have been renamed
             self._indexes.pop(run.id, None)
             self._indexes[run.id] = (revision, index)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dtgui.encoders.text.tfidf import TextEncoder
+from dtgui.learners.linalg import chunks
 from dtgui.model.metric import Metric
-from dtgui.progress import Progress, silent
+from dtgui.progress import Progress, Step, silent
+from dtgui.project.cache.approximate_index import ApproximateIndex
 from dtgui.project.cache.vector_store import VectorStore, open_store
 from dtgui.project.content.sample_table import Samples
 from dtgui.project.content.samples import families_of
@@ -41,6 +43,7 @@ class VectorIndex:
         metric: Metric,
         store: VectorStore,
         samples: Samples,
+        earlier: "VectorIndex | None" = None,
     ) -> None:
         self.project, self.run, self.metric, self.store = project, run, metric, store
         slots = store.slots(samples.hashes)
@@ -52,6 +55,9 @@ class VectorIndex:
         self._norms = store.squared_norms()[self._slots]
         if run.blocks:
             self._norms /= len(run.blocks)
+        self._approximate: ApproximateIndex = (
+            earlier._approximate if earlier and earlier.store is store else ApproximateIndex(store)
+        )
         self._kept: dict[str, VectorStore] = {}
 
     def edited(self, samples: Samples) -> "VectorIndex | None":
@@ -99,10 +105,44 @@ class VectorIndex:
 
     def nearest(self, query: np.ndarray, distances: np.ndarray, count: int) -> list[Hit]:
         """The best of `squared_distances(query)`. Set those that are not wanted to infinity."""
-        rows = np.sort(smallest(distances, count + _SPARE))
+        return self.nearest_of(query, smallest(distances, count + _SPARE), count)
+
+    def nearest_of(self, query: np.ndarray, rows: np.ndarray, count: int) -> list[Hit]:
+        rows = np.sort(rows)
         exact = np.linalg.norm(self.vectors(rows) - query, axis=1)
         best = smallest(exact, count)
         return list(map(Hit, self.ids[rows[best]].tolist(), exact[best].tolist()))
+
+    def candidates(
+        self, queries: np.ndarray, count: int, probes: int, progress: Progress
+    ) -> np.ndarray:
+        """The rows that the approximate index proposes for any of the queries."""
+        slots = self._approximate.candidates(self._as_stored(queries), count, probes, progress)
+        order, rising = self._by_slot  # identical files share a slot
+        starts = np.searchsorted(rising, slots)
+        sizes = np.searchsorted(rising, slots, "right") - starts
+        return order[np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)]
+
+    def cells(self, rows: np.ndarray, progress: Progress) -> np.ndarray:
+        """A number for each row, which it shares with many that are near it."""
+        cells = np.empty(len(rows), int)
+        for part in chunks(len(rows), 8192):
+            progress(Step("Sorting the images", part.start, len(rows)))
+            queries = self._as_stored(self.vectors(rows[part]))
+            cells[part] = self._approximate.cells(queries, progress)
+        return cells
+
+    @cached_property
+    def _by_slot(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(self._slots, kind="stable")
+        return order, self._slots[order]
+
+    def _as_stored(self, queries: np.ndarray) -> np.ndarray:
+        """Queries that rank the unweighted rows as these rank the weighted ones.
+
+        All those rows have one length, so only the products count. One index serves all weights.
+        """
+        return self._weighted(queries) * max(len(self.run.blocks), 1)
 
     def _weighted(self, vectors: np.ndarray) -> np.ndarray:
         return vectors if self._scales is None else vectors * self._scales

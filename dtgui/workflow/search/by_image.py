@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 from dtgui.project.content.probe import content_hash
+from dtgui.workflow.index.nearest import nearest_images
 from dtgui.workflow.index.vector_index import Hit, VectorIndex
 
 
@@ -30,7 +32,12 @@ class Query:
 class Ranking:
     index: VectorIndex
     hits: list[Hit]
-    _distances: np.ndarray
+    _vector: np.ndarray
+    _allowed: np.ndarray
+
+    @cached_property
+    def _distances(self) -> np.ndarray:
+        return np.where(self._allowed, self.index.squared_distances(self._vector), np.inf)
 
     def rank_of(self, image: int) -> int | None:
         """An image's place in the whole ranking, from 1."""
@@ -53,13 +60,11 @@ def rank_images(
 ) -> Ranking:
     """Several images query as their mean. No image is its own neighbour."""
     vector, own = query_vector(index, query, progress)
-    distances = index.squared_distances(vector)
-    distances[own] = np.inf
-    if held_out_only:
-        distances[~index.held_out] = np.inf
+    allowed = index.held_out.copy() if held_out_only else np.ones(len(index.ids), bool)
+    allowed[own] = False
     if among is not None:
-        distances[~np.isin(index.ids, among)] = np.inf
-    return Ranking(index, index.nearest(vector, distances, count), distances)
+        allowed &= np.isin(index.ids, among)
+    return Ranking(index, nearest_images(index, vector, count, allowed, progress), vector, allowed)
 
 
 def query_vector(
