@@ -7,10 +7,7 @@ Memory is the process's resident size, which includes the pages of files while t
 
 import argparse
 import json
-import time
-from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 
 from costs import Meter, measure
 from made_up_collection import make_collection, vectors_beside

@@ -18,7 +18,7 @@ from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports
 from dtgui.workflow.export.choosing import choose_images
 from dtgui.workflow.export.sidecars import SidecarOptions, write_sidecars
-from dtgui.workflow.importing.file_status import check_files
+from dtgui.workflow.importing.file_status import check_files, checked_search
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.answers import answer_queries, described_hits
 from dtgui.workflow.search.search_query import SearchQuery
@@ -151,11 +151,15 @@ def search(
     """
     if k is not None and k < 1:
         raise DtguiError("k must be 1 or more, or None for all matches.")
-    check_files(project, progress)
     query = SearchQuery(text, _paths(like), _paths(unlike))
     named = None if run is None else choose_run(project, name=run)
     among = choose_images(project, list((where or {}).items()))
-    (hits,) = answer_queries(IndexCache(project), [query], named, among, held_out, k, progress)
+    indexes = IndexCache(project)
+    (hits,) = checked_search(
+        project,
+        lambda: answer_queries(indexes, [query], named, among, held_out, k, progress),
+        lambda: check_files(project, progress),
+    )
     return described_hits(project, hits, "score")
 
 

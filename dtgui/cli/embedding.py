@@ -4,7 +4,10 @@ from argparse import Namespace
 
 from dtgui.cli.console import plain, showing_progress, tell
 from dtgui.errors import DtguiError
+from dtgui.model.metric import Metric
 from dtgui.model.metric_file import load_metric
+from dtgui.progress import Progress
+from dtgui.project.content.probe import content_hash
 from dtgui.wording import counted
 from dtgui.workflow.index.embedding_files import embed_files
 
@@ -17,7 +20,25 @@ def embed(arguments: Namespace) -> None:
         raise DtguiError(f"The name {output.name} must end in .npz.")
     metric = load_metric(arguments.metric)
     with showing_progress() as progress:
-        count, skipped = embed_files(metric, arguments.sources, output, progress)
+        if arguments.scheduler is None:
+            count, skipped = embed_files(metric, arguments.sources, output, progress)
+        else:
+            count, skipped = _on_cluster(arguments, metric, progress)
     for name, reason in skipped:
         tell(f"Skipped {name}: {reason}")
     print(f"Wrote {counted(count, 'vector')} of {metric.dimensions} numbers to {plain(output)}.")
+
+
+def _on_cluster(
+    arguments: Namespace, metric: Metric, progress: Progress
+) -> tuple[int, list[tuple[str, str]]]:
+    if not arguments.scheduler.strip():  # Dask would choose a cluster of its own
+        raise DtguiError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
+    try:
+        from dtgui.workflow.index.embedding_cluster import embed_on_cluster
+    except ImportError as error:
+        raise DtguiError("--scheduler needs an extra package: pip install distributed") from error
+    digest = content_hash(arguments.metric)
+    return embed_on_cluster(
+        arguments.scheduler, metric, digest, arguments.sources, arguments.output, progress
+    )

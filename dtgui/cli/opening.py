@@ -19,11 +19,18 @@ from dtgui.workflow.index.index_cache import IndexCache
 
 
 @contextmanager
-def opened(arguments: Namespace, access: Access = "read") -> Iterator[tuple[IndexCache, Progress]]:
+def opened(
+    arguments: Namespace, access: Access = "read", check: bool = True
+) -> Iterator[tuple[IndexCache, Progress]]:
     with Project(arguments.project, access) as project, showing_progress() as progress:
-        if missing := check_files(project, progress).missing:
-            tell(f"Warning: {counted(missing, 'image')} missing from disk. Try “dtgui relink”.")
+        if check:
+            check_disk(project, progress)
         yield IndexCache(project), progress
+
+
+def check_disk(project: Project, progress: Progress) -> None:
+    if missing := check_files(project, progress).missing:
+        tell(f"Warning: {counted(missing, 'image')} missing from disk. Try “dtgui relink”.")
 
 
 def read_text(source: Path) -> str:

@@ -2,15 +2,18 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from dtgui.cli.console import plain, print_json, tell
-from dtgui.cli.opening import chosen_run, names_a_run, opened, read_text
+from dtgui.cli.opening import check_disk, chosen_run, names_a_run, opened, read_text
 from dtgui.errors import DtguiError
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
 from dtgui.project.runs.registry import list_runs
 from dtgui.workflow.export.choosing import choose_images
+from dtgui.workflow.importing.file_status import checked_search
+from dtgui.workflow.index.vector_index import Hit
 from dtgui.workflow.search.answers import answer_queries, described_hits
 from dtgui.workflow.search.by_image import Query, rank_images
 from dtgui.workflow.search.readiness import GENERAL_FEATURES, add_general_model
@@ -67,12 +70,18 @@ def _listed_queries(arguments: Namespace) -> list[str]:
 
 
 def _nearest(arguments: Namespace) -> Results:
-    with opened(arguments) as (indexes, progress):
-        among = choose_images(indexes.project, arguments.where)
-        index = indexes.of(chosen_run(indexes.project, arguments), progress)
-        query = Query(outside=arguments.image)
-        ranking = rank_images(index, query, arguments.k, arguments.held_out, progress, among)
-        return described_hits(indexes.project, ranking.hits, "distance")
+    with opened(arguments, check=False) as (indexes, progress):
+        project, query = indexes.project, Query(outside=arguments.image)
+
+        def answer() -> list[list[Hit]]:
+            among = choose_images(project, arguments.where)
+            index = indexes.of(chosen_run(project, arguments), progress)
+            return [
+                rank_images(index, query, arguments.k, arguments.held_out, progress, among).hits
+            ]
+
+        (hits,) = checked_search(project, answer, partial(check_disk, project, progress))
+        return described_hits(project, hits, "distance")
 
 
 def _answers(arguments: Namespace, queries: Sequence[SearchQuery]) -> list[Results]:
@@ -86,12 +95,16 @@ def _answers(arguments: Namespace, queries: Sequence[SearchQuery]) -> list[Resul
 
 
 def _answers_as_reader(arguments: Namespace, queries: Sequence[SearchQuery]) -> list[Results]:
-    with opened(arguments) as (indexes, progress):
+    with opened(arguments, check=False) as (indexes, progress):
         project = indexes.project
-        among = choose_images(project, arguments.where)
         run = chosen_run(project, arguments) if _names_a_trained_run(project, arguments) else None
         count = None if arguments.matches else arguments.k
-        answers = answer_queries(indexes, queries, run, among, arguments.held_out, count, progress)
+
+        def answer() -> list[list[Hit]]:
+            among = choose_images(project, arguments.where)
+            return answer_queries(indexes, queries, run, among, arguments.held_out, count, progress)
+
+        answers = checked_search(project, answer, partial(check_disk, project, progress))
         return [described_hits(project, hits, "score") for hits in answers]
 
 

@@ -51,12 +51,12 @@ class PhraseFit:
     """The two functions give a value for every image of the collection."""
 
     model: WordModel
-    products: Callable[[np.ndarray], np.ndarray]  # of the images' codes with a query vector
+    products: Callable[[np.ndarray], np.ndarray]  # of the images' codes with query vectors
     likeness: Callable[[np.ndarray], np.ndarray] | None  # to some rows, under the learned metric
 
     def by_words(self, phrase: Phrase) -> np.ndarray:
         """The geometric mean of the chances that an image's text would have each term."""
-        chances = np.clip([self._expected(uses) for uses in self._uses(phrase)], 0, None)
+        chances = np.clip(self._expected(self._uses(phrase)), 0, None)
         return np.exp(np.log(chances + _LEAST_CHANCE).mean(axis=0))
 
     def with_general(self, phrase: Phrase, cosines: np.ndarray, of_pairs: np.ndarray) -> np.ndarray:
@@ -68,8 +68,9 @@ class PhraseFit:
             whole, left_out = uses.prod(axis=0), [self._left_out(one) for one in uses]
             meant = _meant(phrase, uses, left_out, of_pairs)
             weight = meant.min() * self._trust(whole, of_pairs) / len(uses) ** 1.5
-            scores += _WHOLE_WEIGHT * weight * standardised(self._expected(whole))
-            scores += _term_evidence(uses, meant, [self._expected(one) for one in uses])
+            of_whole, *of_terms = self._expected(np.vstack([whole, uses]))
+            scores += _WHOLE_WEIGHT * weight * standardised(of_whole)
+            scores += _term_evidence(uses, meant, of_terms)
             of_pairs += _term_evidence(uses, meant, left_out)
         return self._with_feedback(phrase, scores, of_pairs)
 
@@ -96,7 +97,7 @@ class PhraseFit:
         return (columns.toarray().T > 0).astype(np.float32)
 
     def _expected(self, target: np.ndarray) -> np.ndarray:
-        return self.products(self.model.query_vector(target)) + target.mean()
+        return self.products(self.model.query_vector(target)) + target.mean(-1, keepdims=True)
 
     def _left_out(self, target: np.ndarray) -> np.ndarray:
         return self.model.left_out(target) + target.mean()

@@ -39,6 +39,7 @@ def add_flags(commands: values.Commands) -> None:
         metavar="IMAGE_OR_FOLDER",
     )
     add("-o", "--output", type=values.path, required=True, metavar="OUT.npz")
+    add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster with this scheduler")
 
 
 def _add_choice_of_images(command: argparse.ArgumentParser) -> None:

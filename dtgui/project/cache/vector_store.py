@@ -108,13 +108,16 @@ class VectorStore:
         return self.take(self.slots(keys), progress)
 
     def products(self, query: np.ndarray) -> np.ndarray:
-        """Of every row with one vector. A small store then stays in memory until `release`."""
+        """Of every row with one vector, or a row of them for each of several, in one reading.
+
+        A small store then stays in memory until `release`.
+        """
         if 4 * self.dimensions * self.size <= HELD_BYTES:
-            return self._hold() @ query
+            return _products(self._hold(), query)
         self.release()
-        parts = ordered_map(lambda shard: np.vecdot(shard.rows(), query), self._shards)
+        parts = ordered_map(lambda shard: _products(shard.rows(), query), self._shards)
         with single_threaded_libraries:
-            return np.concatenate(list(parts))
+            return np.concatenate(list(parts), axis=-1)
 
     def release(self) -> None:
         with self._changing:
@@ -140,6 +143,11 @@ class VectorStore:
             self._shards.append(shard)
             self._table = None
             self.size = shard.end
+
+
+def _products(rows: np.ndarray, query: np.ndarray) -> np.ndarray:
+    # For a few queries, this is quicker than a product of matrices.
+    return rows @ query if query.ndim == 1 else np.stack([rows @ one for one in query])
 
 
 def _sound_shards(folder: Path, dimensions: int, writable: bool) -> list[Path]:

@@ -1,6 +1,7 @@
 """Looking at an image file before the project takes it."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,10 +27,10 @@ def content_hash(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
 
 
-def stamp(path: Path) -> tuple[int, int] | None:
+def stamp(path: Path | str) -> tuple[int, int] | None:
     """Size and time of change, or None if the file is not there."""
     try:
-        status = reachable(path).stat()
+        status = os.stat(reachable(path))  # noqa: PTH116  (making a Path costs more than this)
     except (OSError, ValueError):
         return None
     return status.st_size, status.st_mtime_ns

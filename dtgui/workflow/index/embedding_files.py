@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -16,17 +16,24 @@ from dtgui.model.metric import Metric
 from dtgui.progress import Progress, Step, silent
 from dtgui.sources.walking import walk
 
+Outcomes = Generator[np.ndarray | ImageError, None, None]  # one for each file, in order
+
 
 def embed_files(
-    metric: Metric, sources: Sequence[Path], target: Path, progress: Progress = silent
+    metric: Metric,
+    sources: Sequence[Path],
+    target: Path,
+    progress: Progress = silent,
+    embed_each: Callable[[list[str]], Outcomes] | None = None,
 ) -> tuple[int, list[tuple[str, str]]]:
     """Write `paths` and `vectors`. Returns their number, and each skipped file with its reason."""
     files = list(dict.fromkeys(_image_files(sources, progress)))
-    metric.extractor.prepare(progress)
+    if embed_each is None:
+        metric.extractor.prepare(progress)
     skipped: list[tuple[str, str]] = []
 
     def usable() -> Iterator[tuple[str, np.ndarray]]:
-        with closing(metric.embed_each(files)) as results:
+        with closing((embed_each or metric.embed_each)(files)) as results:
             for done, (name, result) in enumerate(zip(files, results, strict=True)):
                 progress(Step("Embedding images", done, len(files)))
                 if isinstance(result, ImageError):

@@ -59,6 +59,7 @@ class VectorIndex:
             earlier._approximate if earlier and earlier.store is store else ApproximateIndex(store)
         )
         self._kept: dict[str, VectorStore] = {}
+        self._kept_slots: dict[VectorStore, tuple[int, np.ndarray]] = {}  # with its size then
 
     def edited(self, samples: Samples) -> "VectorIndex | None":
         """This index with other texts and sides, or None if more than those has changed."""
@@ -88,6 +89,19 @@ class VectorIndex:
         if name not in self._kept or not self._kept[name].intact():
             self._kept[name] = open_store()
         return self._kept[name]
+
+    def slots_in(self, store: VectorStore) -> np.ndarray:
+        """Each image's slot in a kept store, or −1."""
+        size, slots = self._kept_slots.get(store, (-1, self._slots))
+        if size != store.size:
+            size, slots = store.size, store.slots(self.samples.hashes)
+            self._kept_slots[store] = size, slots
+        return slots
+
+    def lacking_in(self, store: VectorStore, samples: Samples) -> Samples:
+        """Those of these images that a kept store lacks."""
+        whole = samples is self.samples
+        return samples[(self.slots_in(store) if whole else store.slots(samples.hashes)) < 0]
 
     def rows_of(self, ids: Iterable[int]) -> np.ndarray:
         """The rows of those of the images that are in this space, in the order given."""

@@ -88,5 +88,5 @@ class WordRanker:
         return PhraseFit(model, products, None if index.run.blocks else likeness)
 
     def _products(self, store: VectorStore) -> Callable[[np.ndarray], np.ndarray]:
-        slots = store.slots(self._index.samples.hashes)
-        return lambda vector: store.products(vector)[slots]
+        slots = self._index.slots_in(store)
+        return lambda vector: store.products(vector).take(slots, axis=-1)

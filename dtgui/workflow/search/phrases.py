@@ -6,7 +6,7 @@ import numpy as np
 
 from dtgui.learners.linalg import chunks, unit_rows
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.cache.vector_store import VectorStore
+from dtgui.project.cache.vector_store import VectorStore, open_store
 from dtgui.project.content.sample_table import Samples
 from dtgui.scoring.word_model import WordModel, spread
 from dtgui.workflow.index.extraction import derive_missing
@@ -96,9 +96,9 @@ class PhraseScorer:
         """The word model's codes of at least these images."""
         index, model = self.index, self.model
         assert model is not None
-        folder = index.project.cache / "vectors" / index.run.id / "words"
-        store = index.kept_store("words", lambda: VectorStore(folder, model.width))
-        if due := samples[store.lacking(samples.hashes)]:
+        place = f"vectors/{index.run.id}/words"
+        store = index.kept_store("words", lambda: open_store(index.project, place, model.width))
+        if due := index.lacking_in(store, samples):
             features = features_of(index, due, self._progress)
             derive_missing(features, store, due.hashes, model.codes, self._progress)
         return store

@@ -10,8 +10,8 @@ from scipy import sparse
 from dtgui.errors import DtguiError
 from dtgui.learners.linalg import chunks
 from dtgui.progress import Progress, Step
-from dtgui.project.cache.vector_store import VectorStore
-from dtgui.project.content.sample_table import Sample
+from dtgui.project.cache.vector_store import VectorStore, open_store
+from dtgui.project.content.sample_table import Sample, Samples
 from dtgui.scoring.neighbours import smallest
 from dtgui.workflow.index.extraction import derive_missing, extract_missing, feature_store
 from dtgui.workflow.index.vector_index import VectorIndex
@@ -32,7 +32,9 @@ def features_of(index: VectorIndex, samples: Sequence[Sample], progress: Progres
     if not index.run.learned:
         return index.store
     store = index.kept_store("features", lambda: feature_store(project, extractor))
-    extract_missing(project, extractor, store, samples, progress)
+    extract_missing(
+        project, extractor, store, index.lacking_in(store, Samples.of(samples)), progress
+    )
     return store
 
 
@@ -55,8 +57,8 @@ class TextExplainer:
         """Every image's topic values, and the length of its word profile."""
         index, project = self.index, self.index.project
         width = self._embedding.widths["topics"] + 1
-        folder = project.cache / "vectors" / index.run.id / "topics"
-        store = index.kept_store("topics", lambda: VectorStore(folder, width))
+        place = f"vectors/{index.run.id}/topics"
+        store = index.kept_store("topics", lambda: open_store(project, place, width))
         if due := index.samples[store.lacking(index.samples.hashes)]:
             features = features_of(index, due, progress)
             derive_missing(features, store, due.hashes, self._described, progress)
