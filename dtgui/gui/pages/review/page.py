@@ -8,7 +8,7 @@ from dtgui.gui.pages.review.review_list import ReviewList
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow
 from dtgui.gui.widgets.images.inspector import Inspector
-from dtgui.gui.widgets.layout import GAP, card, row
+from dtgui.gui.widgets.layout import beside, card
 from dtgui.gui.widgets.tabs import Tabs
 from dtgui.gui.widgets.text import literal
 
@@ -34,9 +34,7 @@ class ReviewPage(QWidget):
         }
         self.tabs = Tabs("What to review", views)
         self.inspector = Inspector(session)
-        self.setLayout(
-            row((card(self.tabs, margins=(10, 10, 4, 8)), 1), self.inspector, spacing=GAP)
-        )
+        self.setLayout(beside(card(self.tabs, margins=(10, 10, 4, 8)), self.inspector))
         self._lists = (self.captions, self.labels, self.duplicates)
         for one in self._lists:
             one.chosen_changed.connect(self._follow)
