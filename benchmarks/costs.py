@@ -67,7 +67,7 @@ def measure(work: Callable[..., None], *arguments: Any) -> Meter:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         child, peak = psutil.Process(pool.submit(os.getpid).result()), 0
         running = pool.submit(_run, work, arguments)
-        while wait([running], 0.02).not_done:
+        while wait([running], 0.05).not_done:
             peak = max(peak, child.memory_info().rss)
         meter = running.result()
     meter.peak = peak / 1e9

@@ -6,18 +6,44 @@ Memory is the process's resident size, which includes the pages of files while t
 """
 
 import argparse
+import hashlib
 import json
+import time
 from pathlib import Path
 
 from costs import Meter, measure
-from made_up_collection import make_collection, vectors_beside
+from made_up_collection import SIDE, make_collection, vectors_beside
 
 import dtgui
+from dtgui.progress import Step
+from dtgui.project.content.probe import Probe
+from dtgui.project.project import Project
+from dtgui.workflow.importing import file_status
 
 
 def importing(meter: Meter, folder: Path, table: Path) -> None:
-    with meter.timing(), dtgui.Project(folder, "create") as project:
-        dtgui.import_sources(project, table, progress=meter)
+    """Everything but decoding, which costs the same for each file and would hide any growth."""
+
+    def undecoded(project: Project, path: Path) -> Probe:
+        content, status = path.read_bytes(), path.stat()
+        fingerprint = bytes([128]) + content[-3 * SIDE**2 :] * 4
+        digest = hashlib.sha256(content).hexdigest()[:32]
+        return Probe(digest, status.st_size, status.st_mtime_ns, fingerprint)
+
+    def watched(step: Step) -> None:
+        nonlocal copying
+        if copying is not None:
+            meter.parts["of it, finding copies"] += time.process_time() - copying
+        copying = time.process_time() if step.stage == "Finding near-copies" else None
+
+    copying, meter.parts["of it, finding copies"] = None, 0.0
+    file_status.probe = undecoded
+    file_status.ordered_map = lambda function, items: (function(one) for one in items)
+    with meter.timing(), Project(folder, "create") as project:
+        dtgui.import_sources(project, table, progress=watched)
+        with project.reading() as connection:
+            (copies,) = connection.execute("SELECT count(*) FROM copies").fetchone()
+    meter.remark = f"{copies:,} copies found"
 
 
 def training(meter: Meter, folder: Path, table: Path) -> None:
