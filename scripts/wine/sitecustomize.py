@@ -1,0 +1,22 @@
+"""Stand-ins for what Wine 8 lacks. They are part of the test set-up, and not of dtgui."""
+
+import _winapi
+import ntpath
+
+del _winapi.CopyFile2  # shutil then copies a file by reading and writing
+
+_MORE_DATA, _PATH_NOT_FOUND = 234, 3
+_final_name = ntpath._getfinalpathname
+
+
+def _final_name_or_not_found(path):
+    """Wine cannot resolve a long path. Answer as Windows does while long paths are switched off."""
+    try:
+        return _final_name(path)
+    except OSError as error:
+        if error.winerror == _MORE_DATA:
+            raise OSError(None, "Path not found", path, _PATH_NOT_FOUND) from error
+        raise
+
+
+ntpath._getfinalpathname = _final_name_or_not_found
