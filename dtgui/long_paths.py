@@ -3,15 +3,18 @@
 import ntpath
 import sys
 from pathlib import Path
+from typing import TypeVar
 
 # Below the limit by enough for a draft's name. Other systems allow a thousand characters or more.
 SAFE_LENGTH = 235 if sys.platform == "win32" else None
 EXTENDED = "\\\\?\\"  # a path that starts so has no such limit
 
+PathOrText = TypeVar("PathOrText", bound=Path | str)
 
-def reachable(path: Path) -> Path:
+
+def reachable(path: PathOrText) -> PathOrText | Path:
     """The path to hand to the system. It is not to be stored, compared or shown."""
-    if SAFE_LENGTH is None or len(whole := ntpath.abspath(path)) <= SAFE_LENGTH:
+    if SAFE_LENGTH is None or len(whole := ntpath.abspath(str(path))) <= SAFE_LENGTH:
         return path
     if whole.startswith(EXTENDED):
         return path

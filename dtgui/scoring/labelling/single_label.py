@@ -44,7 +44,7 @@ class SingleLabelModel:
 
         possible = np.where(yes.any(axis=1, keepdims=True), yes, ~answers.no)
         tests = left_out.fair & possible.any(axis=1)
-        present = evidence.any(axis=0)  # categories by kinds
+        present = np.count_nonzero(evidence, axis=0) > 0  # categories by kinds
         skill = self._skills(left_out, counts, present)
         usual = usual_weights(skill, present.mean(axis=0))
         self._first = weigh_one_of(left_out.evidence[tests], possible[tests], counts[tests], usual)

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker, wait
@@ -118,7 +119,7 @@ def _connected(address: str, metric: Metric) -> Iterator[tuple[Client, str]]:
 
 def _embedded(holder: str, places: list[str]) -> list:
     """Runs on a worker."""
-    metric = get_worker().plugins[holder].metric
+    metric = cast(_MetricHolder, get_worker().plugins[holder]).metric
     metric.extractor.prepare(silent)
     return list(metric.embed_each(places))
 

@@ -41,7 +41,8 @@ class Clusters(Panel):
         self._colours: list[str] = []
         self._adopted: dict[int, str] = {}  # clusters that were made categories, with those names
         self._wanted: int | None = None
-        self.count = QSpinBox(minimum=2, maximum=MOST_CLUSTERS, keyboardTracking=False)
+        self.count = QSpinBox(minimum=2, maximum=MOST_CLUSTERS)
+        self.count.setKeyboardTracking(False)
         self.count.setAccessibleName("Number of clusters")
         self.count.valueChanged.connect(self._change_count)
         self.list, self.map = CountList("Clusters, the largest first"), ClusterMap(session)
