@@ -18,7 +18,7 @@ import dtgui
 from dtgui.progress import Step
 from dtgui.project.content.probe import Probe
 from dtgui.project.project import Project
-from dtgui.workflow.importing import file_status
+from dtgui.workflow.importing.files import file_status
 
 
 def importing(meter: Meter, folder: Path, table: Path) -> None:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from dtgui.errors import DtguiError
 from dtgui.gui import choosers
+from dtgui.gui.faults import Faults
 from dtgui.gui.notices import Notices
 from dtgui.gui.preferences import (
     note_opened,
@@ -19,7 +20,6 @@ from dtgui.gui.preferences import (
     set_preference,
     unused_project_folder,
 )
-from dtgui.gui.runtime.faults import Faults
 from dtgui.gui.runtime.worker import Task, Worker
 from dtgui.progress import Progress, Step
 from dtgui.project.project import is_project

@@ -15,7 +15,7 @@ from dtgui.gui.runtime.thumbnails import Thumbnails
 from dtgui.gui.runtime.worker import Task, Worker
 from dtgui.gui.selection import Selection
 from dtgui.progress import Progress, Step
-from dtgui.project.content.filters import Filter
+from dtgui.project.content.listing.filters import Filter
 from dtgui.project.project import Project
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.overview import Overview, read_overview

@@ -8,13 +8,13 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from dtgui.gui.desktop import DRAGGED_IMAGES
+from dtgui.gui.faults import Faults
 from dtgui.gui.menus import Menus
 from dtgui.gui.notices import Notices
 from dtgui.gui.pages.welcome import WelcomePage
 from dtgui.gui.preferences import preference, set_preference
 from dtgui.gui.projects import Projects
 from dtgui.gui.runtime.collector import Collector
-from dtgui.gui.runtime.faults import Faults
 from dtgui.gui.theme import apply_theme, icon
 from dtgui.gui.widgets.layout import WINDOW_FRAME, column, frame
 

@@ -28,7 +28,7 @@ from dtgui.gui.status_line import StatusLine
 from dtgui.gui.top_bar import TopBar
 from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.layout import GAP, column, row
-from dtgui.project.content.images import Filter
+from dtgui.project.content.listing.images import Filter
 from dtgui.project.settings import remember
 from dtgui.workflow.search.by_image import Query
 

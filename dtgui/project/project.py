@@ -16,7 +16,7 @@ from dtgui.errors import DtguiError
 from dtgui.permissions import can_write
 from dtgui.project.database import Database, ReadOnlyProject, create_database, require_recent_sqlite
 from dtgui.project.history import History
-from dtgui.project.migrations.runner import backup_path, migrate
+from dtgui.project.migrating import backup_path, migrate
 from dtgui.project.readers import announced_as_reader
 from dtgui.project.schema import FORMAT_VERSION
 from dtgui.project.soundness import Soundness

@@ -12,10 +12,10 @@ from dtgui.sources.formats import SIDECAR_SUFFIXES, reader_for, why_unread
 from dtgui.sources.joining import join_by_image
 from dtgui.sources.pages.pictures.assets import PageAssets
 from dtgui.sources.photos.embedded import embedded_description
+from dtgui.sources.plain_text import is_about_folder
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
 from dtgui.sources.tables.claims import settle_claims
-from dtgui.sources.text.plain import is_about_folder
 
 UNEXPECTED = "dtgui failed to read it"
 _LISTED_ONE_BY_ONE = 3

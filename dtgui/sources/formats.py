@@ -13,9 +13,9 @@ from dtgui.sources.pages.markdown import read_markdown
 from dtgui.sources.pages.mhtml import read_mhtml
 from dtgui.sources.pages.webarchive import read_webarchive
 from dtgui.sources.photos.sidecars import RAW_SUFFIXES, read_xmp_file
+from dtgui.sources.plain_text import read_class_file, read_plain_text
 from dtgui.sources.reading import Reader
 from dtgui.sources.social.downloaders import read_packed_json
-from dtgui.sources.text.plain import read_class_file, read_plain_text
 
 READERS: dict[str, Reader] = {}
 SIDECAR_SUFFIXES: list[str] = []

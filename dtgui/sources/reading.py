@@ -9,7 +9,7 @@ from dtgui.progress import Progress, Step
 from dtgui.sources.decoding import SourceError, guess_encoding, is_unicode, sample_of
 from dtgui.sources.finding import Finder, suffix_of
 from dtgui.sources.record import EncodingGuess, Options, Record, Skipped, Table
-from dtgui.sources.text.siblings import SiblingImages
+from dtgui.sources.sibling_images import SiblingImages
 
 _SECONDS_BETWEEN_STEPS = 0.1
 

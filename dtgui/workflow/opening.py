@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.progress import Progress
-from dtgui.project.content.images import count_images
+from dtgui.project.content.listing.images import count_images
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project, is_project
 from dtgui.project.settings import setting

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from operator import attrgetter
 
-from dtgui.project.content.categories import Category, list_categories
-from dtgui.project.content.counts import column_names, count_images
-from dtgui.project.content.label_groups import LabelGroup, list_groups
+from dtgui.project.content.labels.categories import Category, list_categories
+from dtgui.project.content.labels.label_groups import LabelGroup, list_groups
+from dtgui.project.content.listing.counts import column_names, count_images
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import likeliest_run
 from dtgui.project.runs.registry import runs_and_active

@@ -7,8 +7,8 @@ import pytest
 
 import dtgui
 from dtgui.project.content import edits
-from dtgui.project.content.categories import add_category
-from dtgui.project.content.label_groups import choose_group
+from dtgui.project.content.labels.categories import add_category
+from dtgui.project.content.labels.label_groups import choose_group
 from dtgui.sources.data_files import workbook_writing
 from dtgui.workflow.export.catalogue import EXPORTS
 from tests.made_up import read_table, write_table

@@ -7,9 +7,13 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 import dtgui
-from dtgui.project.content.categories import delete_category, list_categories, rename_category
 from dtgui.project.content.edits import remove_images, set_text
-from dtgui.project.content.images import image_rows
+from dtgui.project.content.labels.categories import (
+    delete_category,
+    list_categories,
+    rename_category,
+)
+from dtgui.project.content.listing.images import image_rows
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import changes

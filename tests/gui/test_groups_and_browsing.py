@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from dtgui import Project, import_sources
 from dtgui.gui.pages.label import listing
-from dtgui.project.content.filters import Filter
+from dtgui.project.content.listing.filters import Filter
 from dtgui.sources.record import Columns, Options
 from tests.made_up import picture
 

@@ -5,13 +5,14 @@ import zipfile
 import pytest
 
 from dtgui import Cancelled, DtguiError, DtguiWarning, import_sources
-from dtgui.project.content import categories, edits
-from dtgui.project.content.images import count_images
+from dtgui.project.content import edits
+from dtgui.project.content.labels import categories
+from dtgui.project.content.listing.images import count_images
 from dtgui.project.content.skipped import skipped_files
 from dtgui.sources.record import Columns, Options
 from dtgui.workflow.importing import adding
 from dtgui.workflow.importing.batch import import_again
-from dtgui.workflow.importing.file_status import FileCheck, check_files
+from dtgui.workflow.importing.files.file_status import FileCheck, check_files
 from dtgui.workflow.importing.findings import NothingUsable
 from tests.made_up import read_table, write_collection, write_table
 from tests.project.looking import (

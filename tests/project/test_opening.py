@@ -10,7 +10,7 @@ from dtgui import DtguiError, Project, evaluate, train
 from dtgui.project import soundness
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content import edits
-from dtgui.project.content.images import rejected_ids
+from dtgui.project.content.listing.images import rejected_ids
 from dtgui.project.content.probe import content_hash
 from dtgui.project.database import Database, ReadOnlyProject
 from dtgui.project.settings import remember

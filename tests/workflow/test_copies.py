@@ -8,8 +8,8 @@ from dtgui import import_sources
 from dtgui.imaging.fingerprint import fingerprint, near_copy_pairs
 from dtgui.progress import silent
 from dtgui.project.content import edits
-from dtgui.project.content.categories import add_category
-from dtgui.project.content.label_groups import add_group
+from dtgui.project.content.labels.categories import add_category
+from dtgui.project.content.labels.label_groups import add_group
 from dtgui.scoring import close_pairs
 from dtgui.workflow.curation.review import copies, copy_verdicts
 from dtgui.workflow.curation.review.merging import plan_removals, remove_copies

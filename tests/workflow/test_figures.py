@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score
 
 import dtgui
 from dtgui.project.content import edits
-from dtgui.project.content.categories import delete_category, list_categories
+from dtgui.project.content.labels.categories import delete_category, list_categories
 from dtgui.project.content.split import move_to_side
 from dtgui.scoring.protocol import draws_for
 from dtgui.workflow.evaluation.evaluate import evaluate

@@ -7,7 +7,7 @@ import pytest
 
 from dtgui import DtguiWarning, Recipe, evaluate, import_sources, train
 from dtgui.project.content import edits
-from dtgui.project.content.categories import delete_category
+from dtgui.project.content.labels.categories import delete_category
 from dtgui.project.content.split import move_to_side
 from dtgui.project.runs.registry import active_run, list_runs
 from dtgui.workflow.importing.adding import add_pair

@@ -19,7 +19,7 @@ from dtgui.project.runs.registry import active_run
 from dtgui.project.runs.run import Block, Run
 from dtgui.workflow.evaluation import evaluation_set
 from dtgui.workflow.evaluation.evaluate import evaluate
-from dtgui.workflow.importing import file_status
+from dtgui.workflow.importing.files import file_status
 from dtgui.workflow.index import nearest
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 from dtgui.gui.dialogs.prompts import ask_choice, ask_colour, ask_name
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, fill_menu
-from dtgui.project.content import categories
-from dtgui.project.content.categories import Category
+from dtgui.project.content.labels import categories
+from dtgui.project.content.labels.categories import Category
 from dtgui.wording import counted
 
 

@@ -19,11 +19,11 @@ from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow
 from dtgui.progress import Progress
-from dtgui.project.content.images import count_images
+from dtgui.project.content.listing.images import count_images
 from dtgui.wording import counted
 from dtgui.workflow.importing.batch import findings_again
-from dtgui.workflow.importing.file_status import FileCheck, check_files
-from dtgui.workflow.importing.relinking import relink
+from dtgui.workflow.importing.files.file_status import FileCheck, check_files
+from dtgui.workflow.importing.files.relinking import relink
 from dtgui.workflow.importing.report import ImportReport, side_warning
 
 _Key = QKeySequence.StandardKey

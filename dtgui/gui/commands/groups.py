@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 from dtgui.gui.dialogs.prompts import ask_group, ask_name
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, fill_menu
-from dtgui.project.content.categories import delete_group
-from dtgui.project.content.label_groups import add_group, rename_group, set_multiple
+from dtgui.project.content.labels.categories import delete_group
+from dtgui.project.content.labels.label_groups import add_group, rename_group, set_multiple
 from dtgui.wording import counted
 
 

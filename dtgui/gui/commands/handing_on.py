@@ -16,7 +16,7 @@ from dtgui.gui.notices import Notices
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow
-from dtgui.project.content.images import image_rows
+from dtgui.project.content.listing.images import image_rows
 from dtgui.wording import counted
 
 MOST_CARRIED = 10_000  # files on the clipboard or in a drag

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from dtgui.gui.runtime.worker import Task, Worker
-from dtgui.project.content.images import ImageRow, image_rows
+from dtgui.project.content.listing.images import ImageRow, image_rows
 from dtgui.project.project import Project
 
 _MOST_KEPT = 5000

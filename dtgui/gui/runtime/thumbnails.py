@@ -10,7 +10,7 @@ from dtgui.crash_log import log_exception
 from dtgui.gui.runtime.worker import Task, Worker
 from dtgui.imaging.decode import ImageError
 from dtgui.project.cache.thumbnails import thumbnail
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.images import ImageRow
 from dtgui.project.project import Project
 
 _SIDES = (96, 192, 384, 1024, 2560)

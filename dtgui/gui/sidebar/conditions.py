@@ -16,7 +16,7 @@ from dtgui.gui.widgets.controls import action
 from dtgui.gui.widgets.count_list import Counted
 from dtgui.gui.widgets.layout import column
 from dtgui.gui.widgets.text import literal, one_line
-from dtgui.project.content.counts import count_folders, count_values
+from dtgui.project.content.listing.counts import count_folders, count_values
 from dtgui.project.project import Project
 
 _MOST_OFFERED = 500

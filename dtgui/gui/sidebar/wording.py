@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from dtgui.project.content.filters import Filter
+from dtgui.project.content.listing.filters import Filter
 from dtgui.workflow.overview import Overview
 
 FILTER_TITLES = {

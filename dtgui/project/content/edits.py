@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 
-from dtgui.project.content.categories import category_for, group_of, name_of, valid_name
+from dtgui.project.content.labels.categories import category_for, group_of, name_of, valid_name
 from dtgui.project.content.split import settle_sides
 from dtgui.project.project import Project
 from dtgui.project.schema import REMOVED

@@ -6,7 +6,7 @@ import json
 import numpy as np
 
 from dtgui.project.content.copies import with_copies_of_former
-from dtgui.project.content.images import known_labels
+from dtgui.project.content.listing.images import known_labels
 from dtgui.project.content.sample_table import Sample, Samples
 from dtgui.project.project import Project
 from dtgui.project.schema import REMOVED

@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Iterable
 
-from dtgui.project.content.categories import category_known_as, insert_category
-from dtgui.project.content.label_groups import (
+from dtgui.project.content.labels.categories import category_known_as, insert_category
+from dtgui.project.content.labels.label_groups import (
     DEFAULT_GROUP,
     count_with_several,
     group_known_as,

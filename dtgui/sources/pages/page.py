@@ -11,8 +11,8 @@ from dtgui.sources.pages.markup.parsing import parse_page
 from dtgui.sources.pages.pictures.choosing import Chooser
 from dtgui.sources.pages.prose.boilerplate import without_boilerplate
 from dtgui.sources.pages.prose.texts import joined_lines, page_text, picture_texts
+from dtgui.sources.plain_text import is_about_folder
 from dtgui.sources.record import Record
-from dtgui.sources.text.plain import is_about_folder
 
 _NOTHING = "the page holds no pictures and no text"
 

@@ -9,7 +9,7 @@ import numpy as np
 from dtgui.errors import DtguiError, warn
 from dtgui.learners.catalogue import METHODS
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.label_groups import LabelGroup, choose_group
+from dtgui.project.content.labels.label_groups import LabelGroup, choose_group
 from dtgui.project.content.sample_table import Samples
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import runs_and_active

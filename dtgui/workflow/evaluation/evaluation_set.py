@@ -9,9 +9,9 @@ import numpy as np
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.learners.tuning import SCORED_IMAGES, text_agreement
 from dtgui.progress import Progress, Step
-from dtgui.project.content.categories import list_categories
-from dtgui.project.content.images import known_labels
-from dtgui.project.content.label_groups import LabelGroup
+from dtgui.project.content.labels.categories import list_categories
+from dtgui.project.content.labels.label_groups import LabelGroup
+from dtgui.project.content.listing.images import known_labels
 from dtgui.project.content.sample_table import Samples
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run

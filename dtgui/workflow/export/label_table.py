@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dtgui.progress import Progress
-from dtgui.project.content.images import Filter, filtered_ids
-from dtgui.project.content.label_groups import LabelGroup, list_groups
+from dtgui.project.content.labels.label_groups import LabelGroup, list_groups
+from dtgui.project.content.listing.images import Filter, filtered_ids
 from dtgui.sources.record import Record
 from dtgui.sources.tables.own_tables import LABEL_TABLE_MARK
 from dtgui.sources.writing import write_table

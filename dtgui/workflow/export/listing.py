@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.categories import list_categories
-from dtgui.project.content.images import Filter, filtered_ids, lone_texts, page_sharers
-from dtgui.project.content.label_groups import list_groups
+from dtgui.project.content.labels.categories import list_categories
+from dtgui.project.content.labels.label_groups import list_groups
+from dtgui.project.content.listing.images import Filter, filtered_ids, lone_texts, page_sharers
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list
 from dtgui.sources.record import DEFAULT_GROUP, LabelOrigin, Record

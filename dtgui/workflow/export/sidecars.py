@@ -14,7 +14,7 @@ from dtgui.errors import DtguiError
 from dtgui.long_paths import reachable
 from dtgui.permissions import can_write
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.images import Filter, filtered_ids
+from dtgui.project.content.listing.images import Filter, filtered_ids
 from dtgui.project.project import Project
 from dtgui.project.settings import remember, setting
 from dtgui.sources import limits

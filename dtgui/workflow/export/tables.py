@@ -7,7 +7,7 @@ import numpy as np
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step
-from dtgui.project.content.label_groups import LabelGroup
+from dtgui.project.content.labels.label_groups import LabelGroup
 from dtgui.project.runs.run import Run
 from dtgui.sources.writing import write_csv, write_pairs, write_table
 from dtgui.workflow.evaluation.evaluate import evaluate

@@ -16,8 +16,8 @@ from dtgui.project.imported.source_records import BY_HAND, SourceRecord, put_rec
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
 from dtgui.workflow.importing.batch import import_sources
-from dtgui.workflow.importing.file_status import probe_files
-from dtgui.workflow.importing.matching import match_files
+from dtgui.workflow.importing.files.file_status import probe_files
+from dtgui.workflow.importing.files.matching import match_files
 from dtgui.workflow.importing.report import ImportReport
 
 

@@ -9,8 +9,8 @@ from dtgui.project.project import Project
 from dtgui.sources.record import Options, Scan, Table
 from dtgui.sources.scan import scan
 from dtgui.workflow.importing.encodings import encoding_notes
+from dtgui.workflow.importing.files.media import discard_unpacked, unpack_folder
 from dtgui.workflow.importing.findings import Findings, Scanned
-from dtgui.workflow.importing.media import discard_unpacked, unpack_folder
 from dtgui.workflow.importing.past_imports import (
     changes_columns,
     past_imports,

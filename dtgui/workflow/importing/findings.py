@@ -11,9 +11,9 @@ from dtgui.project.imported.source_records import added_by_hand, images_by_sourc
 from dtgui.project.project import Project
 from dtgui.sources.record import Options, Record, Scan, Skipped
 from dtgui.workflow.importing.coverage import Coverage
+from dtgui.workflow.importing.files.media import unpacked_images
 from dtgui.workflow.importing.located import ImageFiles
 from dtgui.workflow.importing.lone_texts import without_orphans
-from dtgui.workflow.importing.media import unpacked_images
 from dtgui.workflow.importing.past_imports import past_imports
 
 

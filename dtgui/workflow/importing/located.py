@@ -12,9 +12,9 @@ from dtgui.project.project import Project
 from dtgui.project.schema import LISTED
 from dtgui.project.sql import IN_IDS, storable
 from dtgui.sources.record import Record, Skipped
-from dtgui.workflow.importing.file_status import probe_files
-from dtgui.workflow.importing.matching import match_files
-from dtgui.workflow.importing.media import MEDIA, find_homes, in_media, member_name
+from dtgui.workflow.importing.files.file_status import probe_files
+from dtgui.workflow.importing.files.matching import match_files
+from dtgui.workflow.importing.files.media import MEDIA, find_homes, in_media, member_name
 
 
 class ImageFiles:

@@ -12,7 +12,7 @@ from dtgui.project.project import Project
 from dtgui.project.settings import note_home, read_setting, setting, write_setting
 from dtgui.sources.finding import is_image_name
 from dtgui.sources.record import Columns, Options, Scan, Table
-from dtgui.workflow.importing.media import unpacked_images
+from dtgui.workflow.importing.files.media import unpacked_images
 
 
 def past_imports(project: Project) -> list[list[Path]]:

@@ -34,8 +34,8 @@ from dtgui.wording import counted, quoted
 from dtgui.workflow.importing.changes import Change, Watch
 from dtgui.workflow.importing.coverage import superseded
 from dtgui.workflow.importing.edited_export import apply_edits, apply_sides
+from dtgui.workflow.importing.files.media import discard_unpacked, move_in, moving_in
 from dtgui.workflow.importing.findings import Findings
-from dtgui.workflow.importing.media import discard_unpacked, move_in, moving_in
 from dtgui.workflow.importing.past_imports import (
     forget_gone_imports,
     note_import,

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from dtgui.errors import DtguiError, warn
-from dtgui.project.content.label_groups import LabelGroup, choose_group
+from dtgui.project.content.labels.label_groups import LabelGroup, choose_group
 from dtgui.project.content.sample_table import Sample, Samples
 from dtgui.project.content.samples import training_labels
 from dtgui.project.content.split import split_without_text

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
 from dtgui.progress import Progress, Step, repeating, silent
-from dtgui.project.content.label_groups import choose_group
+from dtgui.project.content.labels.label_groups import choose_group
 from dtgui.project.project import Project
 from dtgui.project.runs.recipe import Recipe
 from dtgui.project.runs.run import TEXT

@@ -28,7 +28,7 @@ from dtgui.project.runs.recipe import Recipe
 from dtgui.project.runs.run import TEXT
 from dtgui.project.settings import setting
 from dtgui.wording import counted
-from dtgui.workflow.importing.file_status import check_files
+from dtgui.workflow.importing.files.file_status import check_files
 from dtgui.workflow.index.extraction import extract_missing, feature_store
 from dtgui.workflow.training.encoders import encoder_for
 from dtgui.workflow.training.label_sources import LabelSource, label_sources, make_training_side

@@ -12,7 +12,7 @@ from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.source_weights import SourceWeights
 from dtgui.gui.widgets.text import Line, label, set_role
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.images import ImageRow
 from dtgui.sources.labels import label_key
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.comparison import Side

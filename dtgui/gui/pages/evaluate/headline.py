@@ -8,7 +8,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import button
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.text import label, section, tooltip
-from dtgui.project.content.images import Filter
+from dtgui.project.content.listing.images import Filter
 from dtgui.wording import counted
 from dtgui.workflow.evaluation.scores import Evaluation, Score
 from dtgui.workflow.evaluation.summary import caveats, summary

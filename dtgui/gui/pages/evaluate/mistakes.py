@@ -8,7 +8,7 @@ from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import column, row
 from dtgui.gui.widgets.text import label
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.images import ImageRow
 from dtgui.scoring.protocol import DRAWS
 from dtgui.workflow.evaluation.scores import Evaluation, Mistake, Score
 

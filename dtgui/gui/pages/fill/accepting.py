@@ -14,7 +14,7 @@ from dtgui.gui.widgets.images.tile import Caption, percent
 from dtgui.gui.widgets.layout import STRETCH, Part, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.images import ImageRow
 from dtgui.wording import counted
 from dtgui.workflow.curation.predicting.predictions import Predictions
 from dtgui.workflow.curation.predicting.requests import PredictionRequest, fill_in

@@ -17,7 +17,7 @@ from dtgui.gui.widgets.map.scene import Scene
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.progress import Progress
-from dtgui.project.content.colours import distinct_colour
+from dtgui.project.content.labels.colours import distinct_colour
 from dtgui.project.content.predictions import NamedImages, adopt_clusters
 from dtgui.wording import counted
 from dtgui.workflow.curation.map import lay_out

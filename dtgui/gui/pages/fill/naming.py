@@ -9,7 +9,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import allow, button, field
 from dtgui.gui.widgets.layout import STRETCH, column, frame, row
 from dtgui.gui.widgets.text import label
-from dtgui.project.content.label_groups import DEFAULT_GROUP
+from dtgui.project.content.labels.label_groups import DEFAULT_GROUP
 from dtgui.project.content.predictions import add_categories
 
 

@@ -10,7 +10,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button
 from dtgui.gui.widgets.layout import row
 from dtgui.gui.widgets.text import Line
-from dtgui.project.content.filters import Filter, Order
+from dtgui.project.content.listing.filters import Filter, Order
 from dtgui.project.content.predictions import confirm_predictions, withdraw_predictions
 from dtgui.wording import counted
 

@@ -15,8 +15,8 @@ from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.meter import progress_bar, show_fraction
 from dtgui.gui.widgets.text import Line, label, one_line
-from dtgui.project.content.filters import Filter
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.filters import Filter
+from dtgui.project.content.listing.images import ImageRow
 
 _CAPTION_LINES = 2
 

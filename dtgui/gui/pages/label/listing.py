@@ -13,8 +13,8 @@ from dtgui.gui.sidebar.wording import describe
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.layout import column
 from dtgui.gui.widgets.panel import Panel
-from dtgui.project.content.filters import Filter
-from dtgui.project.content.images import filtered_ids
+from dtgui.project.content.listing.filters import Filter
+from dtgui.project.content.listing.images import filtered_ids
 from dtgui.workflow.curation.browsing import list_again, list_the_rest, next_unlabelled
 
 _LISTED_AT_ONCE = 50_000  # a larger project shows the start of a list before it has the rest

@@ -15,7 +15,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import beside, card
-from dtgui.project.content.filters import SHOWN, Filter, Order
+from dtgui.project.content.listing.filters import SHOWN, Filter, Order
 from dtgui.workflow.search.search_query import SearchQuery
 
 _Key = QKeySequence.StandardKey

@@ -14,8 +14,8 @@ from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import column
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.placeholder import Remedy
-from dtgui.project.content.filters import Filter, Order
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.filters import Filter, Order
+from dtgui.project.content.listing.images import ImageRow
 from dtgui.wording import file_size
 from dtgui.workflow.search.finder import UnknownWords
 from dtgui.workflow.search.live import LiveAnswer, read_remaining_images, search_so_far

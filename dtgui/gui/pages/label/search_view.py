@@ -13,7 +13,7 @@ from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, icon_button
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.text import Line, label, set_role
-from dtgui.project.content.filters import Filter
+from dtgui.project.content.listing.filters import Filter
 from dtgui.wording import counted, quoted
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.live import LiveAnswer

@@ -8,7 +8,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.theme import icon
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for, choice
 from dtgui.gui.widgets.layout import row
-from dtgui.project.content.filters import Order
+from dtgui.project.content.listing.filters import Order
 
 _ORDERS = {
     Order(): "Held out first",

@@ -15,7 +15,7 @@ from dtgui.gui.widgets.layout import card
 from dtgui.gui.widgets.text import label
 from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Step
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.images import ImageRow
 from dtgui.wording import counted, quoted
 from dtgui.workflow.curation.review import copies
 from dtgui.workflow.curation.review.copies import CopyPair

@@ -6,7 +6,7 @@ from PySide6.QtGui import QAction
 from dtgui.gui.pages.review.review_list import ReviewList
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.images.tile import Caption
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.images import ImageRow
 from dtgui.scoring.review import VOTERS
 from dtgui.workflow.curation.review import captions, labels
 from dtgui.workflow.search.text_explainer import TextExplainer

@@ -1,6 +1,6 @@
 """A grid of the project's images. Wherever one shows, its images can be labelled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QItemSelection, QModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import (
@@ -18,22 +18,17 @@ from PySide6.QtWidgets import QListView
 
 from dtgui.gui.desktop import DRAGGED_IMAGES, carrying
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.images.grid_model import GridDelegate, GridModel
-from dtgui.gui.widgets.images.tile import LINE, Caption
-from dtgui.project.content.images import ImageRow
+from dtgui.gui.widgets.images.grid_model import GridDelegate, GridModel, GridView
+from dtgui.gui.widgets.images.tile import LINE
 from dtgui.workflow.search.by_image import Query
 
 
-class ImageGrid(QListView):
+class ImageGrid(GridView):
     opened = Signal(int)  # an image, by Enter or a double click
     hovered = Signal(object)  # an image or None, by the pointer or the arrow keys
 
     def __init__(self, session: Session, name: str, lines: int = 1, paired: bool = False) -> None:
-        super().__init__()
-        self.session, self.lines, self.paired = session, lines, paired
-        self.ids: Sequence[int] = []
-        self.caption: Callable[[int, ImageRow], Caption] = lambda position, row: Caption()
-        self.badges: dict[int, str] = {}
+        super().__init__(session, lines, paired)
         self.suggested_for: int | None = None
         self.opens_compare = self.opens_on_double_click = True
         self.whole = True  # unless `ids` is the start of a list, whose rest is on its way

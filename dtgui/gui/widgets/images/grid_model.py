@@ -1,27 +1,38 @@
 """The model and the delegate behind an image grid."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, QStringListModel, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QAbstractItemDelegate, QStyle, QStyleOptionViewItem
+from PySide6.QtWidgets import QAbstractItemDelegate, QListView, QStyle, QStyleOptionViewItem
 
+from dtgui.gui.session import Session
 from dtgui.gui.theme import colour
 from dtgui.gui.widgets import painting
 from dtgui.gui.widgets.images.tile import Caption, Tile, category_names, paint_tile
 from dtgui.gui.widgets.text import one_line, tooltip
-
-if TYPE_CHECKING:
-    from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.project.content.listing.images import ImageRow
 
 Index = QModelIndex | QPersistentModelIndex
 _SPOKEN = (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole)
 
 
+class GridView(QListView):
+    """What the model and the delegate read from their grid."""
+
+    def __init__(self, session: Session, lines: int, paired: bool) -> None:
+        super().__init__()
+        self.session, self.lines, self.paired = session, lines, paired
+        self.ids: Sequence[int] = []
+        self.caption: Callable[[int, ImageRow], Caption] = lambda position, row: Caption()
+        self.badges: dict[int, str] = {}
+
+
 class GridModel(QStringListModel):
     """Its strings stay empty: counting rows in C++ lets Qt lay out 100,000 at once."""
 
-    def __init__(self, grid: "ImageGrid") -> None:
+    def __init__(self, grid: GridView) -> None:
         super().__init__(grid)
         self._grid = grid
 
@@ -45,7 +56,7 @@ class GridModel(QStringListModel):
 
 
 class GridDelegate(QAbstractItemDelegate):
-    def __init__(self, grid: "ImageGrid") -> None:
+    def __init__(self, grid: GridView) -> None:
         super().__init__(grid)
         self._grid = grid
 

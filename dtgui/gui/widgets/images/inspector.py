@@ -16,7 +16,7 @@ from dtgui.gui.widgets.images.tile import category_names, percent
 from dtgui.gui.widgets.layout import STRETCH, between, column, frame, row, scrolled
 from dtgui.gui.widgets.placeholder import Placeholder
 from dtgui.gui.widgets.text import Line, label, tooltip
-from dtgui.project.content.images import ImageRow, label_counts
+from dtgui.project.content.listing.images import ImageRow, label_counts
 from dtgui.wording import counted
 
 _MOST_CHIPS = 80

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from dtgui.gui.session import Session
 from dtgui.project.content.edits import set_text
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.images import ImageRow
 
 _PAUSE_MS = 900
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
-from dtgui.project.content.images import ImageRow
+from dtgui.project.content.listing.images import ImageRow
 from dtgui.workflow.overview import Overview
 
 PADDING = 4

@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from dtgui.gui.widgets.map.viewpoint import Viewpoint
 from dtgui.progress import Progress, Step
-from dtgui.project.content.categories import Category
-from dtgui.project.content.filters import Filter, Order
-from dtgui.project.content.images import filtered_ids, known_labels, predicted_labels
+from dtgui.project.content.labels.categories import Category
+from dtgui.project.content.listing.filters import Filter, Order
+from dtgui.project.content.listing.images import filtered_ids, known_labels, predicted_labels
 from dtgui.project.project import Project
 from dtgui.projection.spacing import gap_for
 from dtgui.workflow.curation.map import Layout

@@ -12,7 +12,7 @@ from dtgui.learners.left_out import caption_fits
 from dtgui.learners.training import CannotLearn
 from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.cache.vector_store import open_store
-from dtgui.project.content.images import image_rows
+from dtgui.project.content.listing.images import image_rows
 from dtgui.project.content.reviewed import found_fine, mark_fine
 from dtgui.project.project import Project
 from dtgui.scoring.neighbours import smallest

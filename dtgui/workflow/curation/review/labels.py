@@ -7,7 +7,7 @@ import numpy as np
 
 from dtgui.progress import Progress, silent
 from dtgui.project.content.edits import give_label, take_label
-from dtgui.project.content.images import image_rows, known_labels
+from dtgui.project.content.listing.images import image_rows, known_labels
 from dtgui.project.content.reviewed import found_fine, mark_fine
 from dtgui.project.project import Project
 from dtgui.scoring.review import doubtful_labels

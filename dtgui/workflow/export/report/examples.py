@@ -11,8 +11,8 @@ import numpy as np
 from dtgui.imaging.decode import ImageError
 from dtgui.progress import Progress, Step
 from dtgui.project.cache.thumbnails import thumbnail
-from dtgui.project.content.categories import list_categories
-from dtgui.project.content.images import ImageRow, image_rows
+from dtgui.project.content.labels.categories import list_categories
+from dtgui.project.content.listing.images import ImageRow, image_rows
 from dtgui.project.project import Project
 from dtgui.workflow.export.report.queries import ExampleQueries
 from dtgui.workflow.index.vector_index import VectorIndex

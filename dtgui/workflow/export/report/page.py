@@ -12,7 +12,7 @@ from dtgui.bundled import RESOURCES
 from dtgui.encoders.image.catalogue import features_title
 from dtgui.learners.catalogue import METHODS, Method
 from dtgui.progress import Progress, Step
-from dtgui.project.content.label_groups import LabelGroup
+from dtgui.project.content.labels.label_groups import LabelGroup
 from dtgui.project.content.samples import training_digest, training_pairs
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import list_runs

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtgui.project.content.images import known_labels
+from dtgui.project.content.listing.images import known_labels
 from dtgui.wording import counted
 from dtgui.workflow.evaluation.scores import Score
 from dtgui.workflow.index.vector_index import VectorIndex

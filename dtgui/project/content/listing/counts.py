@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dtgui.project.content.filters import IN_GROUP, LAST_IMPORT, SHOWN
+from dtgui.project.content.listing.filters import IN_GROUP, LAST_IMPORT, SHOWN
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
 

@@ -7,7 +7,7 @@ import sqlite3
 import unicodedata
 from dataclasses import dataclass
 
-from dtgui.project.content.word_match import word_condition
+from dtgui.project.content.listing.word_match import word_condition
 from dtgui.project.schema import CELL_ORDER, NAME_ORDER
 from dtgui.project.sql import storable
 

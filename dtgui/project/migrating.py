@@ -19,7 +19,7 @@ def backup_path(database: Database) -> Path:
 
 def migrate(database: Database, runs_folder: Path, derived_folder: Path) -> None:
     """The files of the old format are only read."""
-    copy = pkgutil.resolve_name(f"{__package__}.{_MIGRATIONS[database.version]}")
+    copy = pkgutil.resolve_name(f"{__package__}.migrations.{_MIGRATIONS[database.version]}")
     with database.writing() as connection:
         old = _set_aside(connection)
         for statement in _statements(TABLES):

@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 
 from dtgui.errors import Cancelled
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.counts import count_images as count_images
-from dtgui.project.content.filters import IN_GROUP, PREDICTED, Filter, filter_queries
+from dtgui.project.content.listing.counts import count_images as count_images
+from dtgui.project.content.listing.filters import IN_GROUP, PREDICTED, Filter, filter_queries
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list
 

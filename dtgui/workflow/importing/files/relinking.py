@@ -12,8 +12,8 @@ from dtgui.project.project import Project
 from dtgui.project.schema import LISTED
 from dtgui.project.settings import note_home, setting
 from dtgui.wording import counted
-from dtgui.workflow.importing.file_status import check_files
-from dtgui.workflow.importing.matching import Pairing
+from dtgui.workflow.importing.files.file_status import check_files
+from dtgui.workflow.importing.files.matching import Pairing
 from dtgui.workflow.index.embedding_files import image_files_in
 
 

@@ -4,8 +4,8 @@ import sqlite3
 from dataclasses import dataclass
 
 from dtgui.errors import DtguiError
-from dtgui.project.content.colours import distinct_colour
-from dtgui.project.content.label_groups import LabelGroup, first_group
+from dtgui.project.content.labels.colours import distinct_colour
+from dtgui.project.content.labels.label_groups import LabelGroup, first_group
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
 from dtgui.sources.labels import clean_label, label_key

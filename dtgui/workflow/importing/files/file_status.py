@@ -19,7 +19,7 @@ from dtgui.project.project import Project
 from dtgui.project.schema import LISTED
 from dtgui.project.settings import note_home, setting
 from dtgui.project.sql import IN_IDS, id_list
-from dtgui.workflow.importing.matching import match_files
+from dtgui.workflow.importing.files.matching import match_files
 
 ALWAYS_CHECKED = 100_000  # images
 _AT_ONCE = 5000

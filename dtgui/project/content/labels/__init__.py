@@ -1,0 +1,1 @@
+"""Categories, and the groups that they belong to."""

@@ -1,0 +1,1 @@
+"""Reading images for a list: filters, orders and counts."""

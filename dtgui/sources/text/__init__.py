@@ -1,1 +1,0 @@
-"""Plain text files: captions, class files and texts alone."""
