@@ -1,18 +1,30 @@
 """Take a picture of every view of the window, on the sample.
 
-Run: python -m scripts.make_screenshots FOLDER [--dark] [--features dinov2] [--only NAME ...]
-docs/images holds some of them. Set QT_SCALE_FACTOR=2 to look at the others on a sharp screen.
+Run: python -m scripts.make_screenshots FOLDER [--dark] [--features NAME] [--only NAME ...]
+For docs/images, add --manual, which keeps the pictures that the manual shows and makes them small.
+Set QT_SCALE_FACTOR=2 to look at them on a sharp screen.
 """
 
 import argparse
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from PIL import Image
+from PySide6.QtGui import QAction
+
 from benchmarks.puppet import Puppet
 from dtgui.bundled import SAMPLE
 from dtgui.gui.theme import apply_theme
-from dtgui.workflow.search.by_image import Query
+from dtgui.gui.widgets.tabs import Tabs
+from dtgui.project.content.labels.label_groups import add_group
+
+ROOT = Path(__file__).parents[1]
+# What docs/find.md and docs/label.md tell the reader to type.
+SENTENCE = "something sweet to eat"
+GROUP = "kind"
+CATEGORIES = "animals, plants, food, drinks, flags, signs, tools, music, sports, vehicles"
 
 
 def tour(puppet: Puppet, features: str) -> Iterator[str]:
@@ -20,78 +32,151 @@ def tour(puppet: Puppet, features: str) -> Iterator[str]:
     yield "welcome"
     puppet.window.projects.open_sample()
     puppet.settle()
-    workspace = puppet.workspace
-    session = workspace.session
     yield "label"
+    yield from _training(puppet, features)
+    yield from _finding(puppet)
+    yield from _filling_in(puppet)
+    yield from _handing_on(puppet)
+    yield from _experiments(puppet)
+    yield from _importing(puppet)
+    puppet.workspace.show_page("review")
+    yield from _each_tab(puppet.workspace.review.tabs)
+
+
+def _training(puppet: Puppet, features: str) -> Iterator[str]:
+    workspace = puppet.workspace
     workspace.show_page("compare")
     yield "compare-empty"
     workspace.train.form.choose(features, None)
     workspace.train.start.trigger()
     yield "train"
-    workspace.train.form.advanced.click()
-    yield "train-advanced"
-    birds = (one for one in session.indexes.samples() if one.held_out and "Bird" in one.text)
-    session.query_requested.emit(Query((next(birds).id,)))
+    workspace.show_page("compare")
     yield "compare"
     grid = workspace.compare.sides[1].grid
     grid.hovered.emit(grid.ids[5])
     yield "compare-hover"
     workspace.show_page("evaluate")
     yield "evaluate"
-    for command in (workspace.train.compare_all, workspace.train.draw_curve):
-        command.trigger()
-        puppet.settle()
-    for name in ("evaluate", "fill", "review"):
-        workspace.show_page(name)
-        page = getattr(workspace, name)
-        for position in range(page.tabs.bar.count()):
-            page.tabs.bar.setCurrentIndex(position)
-            yield page.tabs.bar.tabText(position).lower().replace(" ", "-")
     workspace.show_page("map")
-    puppet.settle()
     yield "map"
     workspace.map.canvas.zoom(6)
-    puppet.settle()
-    workspace.map.canvas.selectAll()
     yield "map-zoomed"
-    session.words_requested.emit("sailing boat")
-    yield "words"
+
+
+def _finding(puppet: Puppet) -> Iterator[str]:
+    workspace = puppet.workspace
+    workspace.top_bar.words_entered.emit(SENTENCE)
+    yield "find"
+    workspace.show_page("compare")
+    workspace.top_bar.words_entered.emit(SENTENCE)
+    yield "compare-words"
+    session = workspace.session
     session.suggestions_requested.emit(next(iter(session.overview.categories)))
     yield "suggestions"
-    files = workspace.files
-    dialogs = {
-        "export": workspace.hand_on.export,
-        "add-pair": files.add_pair,
-        "settings": files.settings,
-    }
-    for name, command in (dialogs | {"enlarged": workspace.images.enlarge}).items():
+
+
+def _filling_in(puppet: Puppet) -> Iterator[str]:
+    session, page = puppet.workspace.session, puppet.workspace.fill
+    session.edit(add_group, GROUP, False, done=session.choose_group)
+    puppet.workspace.show_page("fill")
+    yield "naming"
+    page.labels.naming.names.setText(CATEGORIES)
+    page.labels.naming.names.returnPressed.emit()
+    yield "fill"
+    page.labels.accept.trigger()
+    yield from _each_tab(page.tabs)
+    puppet.workspace.sidebar.filter_chosen.emit(session.filter)
+    yield "predicted"
+
+
+def _handing_on(puppet: Puppet) -> Iterator[str]:
+    hand_on = puppet.workspace.hand_on
+    commands = {"sidecars": hand_on.sidecars, "copy": hand_on.copy_to, "export": hand_on.export}
+    yield from _each_dialog(puppet, commands)
+
+
+def _experiments(puppet: Puppet) -> Iterator[str]:
+    workspace, train = puppet.workspace, puppet.workspace.train
+    workspace.groups.next.trigger()
+    for command in (train.compare_all, train.draw_curve):
+        command.trigger()
+        puppet.settle()
+    yield from _each_tab(workspace.evaluate.tabs)
+    train.form.sources.boxes["labels"].setChecked(True)
+    train.start.trigger()
+    puppet.settle()
+    train.form.advanced.click()
+    yield "train-advanced"
+    workspace.show_page("compare")
+    yield "steering"
+
+
+def _importing(puppet: Puppet) -> Iterator[str]:
+    files = puppet.workspace.files
+    yield from _each_dialog(puppet, {"add-pair": files.add_pair, "settings": files.settings})
+    files.preview_import([SAMPLE / "pairs.csv"])
+    yield "import"
+    dialog = puppet.application.activeModalWidget()
+    dialog.tabs.bar.setCurrentIndex(1)
+    yield "import-columns"
+    dialog.reject()
+
+
+def _each_tab(tabs: Tabs) -> Iterator[str]:
+    for position in range(tabs.bar.count()):
+        tabs.bar.setCurrentIndex(position)
+        yield tabs.bar.tabText(position).lower().replace(" ", "-")
+
+
+def _each_dialog(puppet: Puppet, commands: dict[str, QAction]) -> Iterator[str]:
+    for name, command in commands.items():
         command.trigger()
         yield name
         puppet.application.activeModalWidget().reject()
-    files.preview_import([SAMPLE / "pairs.csv"])
-    yield "import"
-    puppet.application.activeModalWidget().tabs.bar.setCurrentIndex(1)
-    yield "import-columns"
+        puppet.settle()
+
+
+def _shown_in_manual() -> set[str]:
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    text = "".join(page.read_text("utf-8") for page in pages)
+    return set(re.findall(r"images/([\w-]+)\.png\)", text))
+
+
+def _shrink(path: Path) -> None:
+    """A palette takes a third of the room."""
+    with Image.open(path) as picture:
+        colours = picture.convert("RGB")
+    colours.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2).save(path, optimize=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--dark", action="store_true")
-    parser.add_argument("--features", default="classic")
-    parser.add_argument("--only", nargs="+")
+    parser.add_argument("--features", default="siglip2")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--only", nargs="+")
+    choice.add_argument("--manual", action="store_true")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
+    wanted = _shown_in_manual() if arguments.manual else set(arguments.only or ())
     with tempfile.TemporaryDirectory() as home:
         puppet = Puppet(Path(home), (1280, 720))
         apply_theme("dark" if arguments.dark else "light")
+        missing = set(wanted)
         for name in tour(puppet, arguments.features):
             puppet.settle()
             puppet.pause(200)
             puppet.settle()
-            if name in (arguments.only or [name]):
+            if name in wanted or not wanted:
+                path = arguments.folder / f"{name}.png"
                 front = puppet.application.activeModalWidget() or puppet.window
-                front.grab().save(str(arguments.folder / f"{name}.png"))
+                front.grab().save(str(path))
+                if arguments.manual:
+                    _shrink(path)
+            missing.discard(name)
+            if wanted and not missing:
+                break
         puppet.window.close()
 
 
