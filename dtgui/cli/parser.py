@@ -1,6 +1,7 @@
 """The commands. Nothing here loads a numerical library."""
 
 import argparse
+from functools import partial
 from importlib.metadata import version
 from typing import Any, NoReturn
 
@@ -12,13 +13,13 @@ COMMANDS = {
     "sample": ("make a new project that holds the sample", "content:sample"),
     "import": ("add images and text, creating the project if needed", "content:import_"),
     "list": ("list the images with their text and labels", "content:list_"),
-    "train": ("learn a metric and make it the active one", "learning:train_"),
+    "train": ("learn from the texts, as a new run that becomes the active one", "learning:train_"),
     "compare": ("train every method and score them side by side", "learning:compare"),
-    "curve": ("NN error against the number of landmarks", "learning:curve"),
-    "runs": ("list, rename, delete or tell apart the trained runs", "runs:runs"),
-    "use": ("make a run the active one", "runs:use"),
-    "evaluate": ("score the runs on held-out images", "runs:evaluate_"),
-    "search": ("find images like an image, or that fit some words", "search:search"),
+    "curve": ("show how the error falls as more texts serve as landmarks", "learning:curve"),
+    "runs": ("list, rename, delete or tell apart the runs (trainings)", "runs:runs"),
+    "use": ("make a run the active one, which the other commands use", "runs:use"),
+    "evaluate": ("score the runs on held-out images, which training never saw", "runs:evaluate_"),
+    "search": ("find images by a sentence, by example images or by both", "search:search"),
     "predict": ("fill in labels or keywords, each with a confidence", "predict:predict"),
     "export": ("write a table of labels, the metric file, or other results", "export:export_"),
     "write-xmp": ("write the labels into XMP sidecars, for photo managers", "export:write_xmp"),
@@ -42,7 +43,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="dtgui",
         usage="dtgui [PROJECT]        open the window\n       dtgui COMMAND ...",
-        description="Learn a distance between pictures from the words that come with them.",
+        description="Find and label pictures, by learning from the words that come with them.",
+        epilog="“dtgui COMMAND --help” lists a command's flags.",
     )
     parser.add_argument("--version", action="version", version=f"dtgui {version('dtgui')}")
     group = parser.add_subparsers(
@@ -55,8 +57,11 @@ def build_parser() -> argparse.ArgumentParser:
         for name, (summary, _) in COMMANDS.items()
     }
     for name, command in commands.items():
-        first = ("metric", "METRIC.npz") if name == "embed" else ("project", "PROJECT")
-        command.add_argument(first[0], type=values.path, metavar=first[1])
+        add = partial(command.add_argument, type=values.path)
+        if name == "embed":
+            add("metric", metavar="METRIC.npz", help="as “dtgui export” wrote it")
+        else:
+            add("project", metavar="PROJECT", help="the project's folder")
     for name in ("list", "runs", "evaluate", "search", "compare", "curve"):
         commands[name].add_argument("--json", action="store_true", help="print JSON")
     for subject in (content, learning, search, predict, export):

@@ -41,9 +41,20 @@ def add_flags(commands: values.Commands) -> None:
         type=values.path,
         nargs="?",
         metavar="FOLDER",
-        help="default: where they last were",
+        help="where to look; default: where they last were",
     )
     for name in ("import", "settings"):
         add = commands[name].add_argument
-        add("--language", type=str.lower, choices=LANGUAGES, metavar="NAME", help="default: auto")
-        add("--held-out", type=values.share, metavar="SHARE", help="from 0 to 1; at first 0.3")
+        add(
+            "--language",
+            type=str.lower,
+            choices=LANGUAGES,
+            metavar="NAME",
+            help="of the texts, such as polish; default: auto",
+        )
+        add(
+            "--held-out",
+            type=values.share,
+            metavar="SHARE",
+            help="the share of images kept from training, to score it; at first 0.3",
+        )
