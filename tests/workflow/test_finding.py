@@ -158,7 +158,7 @@ def test_the_images_that_are_done_can_be_searched_before_the_others(imported_pro
     ]
 
 
-def test_the_typical_query_has_the_median_gain_of_the_held_out_images(trained_project):
+def test_the_typical_query_has_the_mean_gain_of_the_held_out_images(trained_project):
     indexes, runs = IndexCache(trained_project), list_runs(trained_project)
     kinds = {row.id: row.categories for row in rows(trained_project).values()}
 
@@ -169,4 +169,6 @@ def test_the_typical_query_has_the_median_gain_of_the_held_out_images(trained_pr
 
     gains = {row.id: gain(row.id) for row in rows(trained_project, "held_out").values()}
     (chosen,) = typical_query(indexes, runs, None, silent).ids
-    assert gains[chosen] == np.sort(list(gains.values()))[15] < max(gains.values())
+    mean = np.mean(list(gains.values()))
+    assert abs(gains[chosen] - mean) == min(abs(one - mean) for one in gains.values())
+    assert gains[chosen] < max(gains.values())

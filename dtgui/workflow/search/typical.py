@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from statistics import median_low
 
 import numpy as np
 
@@ -29,9 +28,10 @@ def random_query(indexes: IndexCache) -> Query:
 def typical_query(
     indexes: IndexCache, runs: Sequence[Run], group: int | None, progress: Progress
 ) -> Query:
-    """The held-out image with the median gain in right neighbours from the first run to the second.
+    """The held-out image whose gain in right neighbours, from run to run, is nearest the mean.
 
-    Of several with that gain, it is the one with the median number right. Without held-out labels
+    The median would hide a gain or a loss wherever both runs get half the queries wholly right.
+    Of several such images, it is the one with the median number right. Without held-out labels
     nothing can be called typical, and the choice is random.
     """
     labels: dict[int, set[int]] = {}
@@ -54,6 +54,7 @@ def typical_query(
         )
         for vectors in (index.vectors(index.rows_of(ids), progress) for index in both)
     )
-    middling = np.flatnonzero(second - first == median_low(second - first))
+    from_mean = np.abs(second - first - np.mean(second - first))
+    middling = np.flatnonzero(from_mean == from_mean.min())
     chosen = middling[np.argsort(second[middling], kind="stable")[len(middling) // 2]]
     return Query((int(ids[candidates[chosen]]),), typical=True)

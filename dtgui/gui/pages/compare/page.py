@@ -43,7 +43,7 @@ class ComparePage(Panel):
         self.random = action(self, "Ran&dom query", self._choose_at_random, "Ctrl+Shift+R")
         self.typical = action(self, "T&ypical query", self._choose_typical)
         self.typical.setWhatsThis(
-            "The held-out image whose gain in right neighbours, from left to right, is the median."
+            "The held-out image whose gain in right neighbours, from left to right, is average."
         )
         self.from_file = action(self, "Query with an image f&ile…", self._choose_file)
         self.from_file.setWhatsThis(

@@ -74,7 +74,7 @@ class QueryCard(QFrame):
         self.grid.show_images(list(query.ids))
         if len(query.ids) == 1:
             self.grid.go_to(0)  # so that a category's key labels the query
-        self.kind.setText("A TYPICAL QUERY: THE MEDIAN GAIN" if query.typical else "QUERY")
+        self.kind.setText("A TYPICAL QUERY" if query.typical else "QUERY")
         self.exposure.setText(_exposure(query, comparison.trained_on))
         set_role(self.exposure, "caution" if comparison.trained_on else "small")
         self.explain_neighbour(None)

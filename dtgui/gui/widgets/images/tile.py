@@ -49,8 +49,8 @@ def category_names(row: ImageRow, overview: Overview, group: int | None = None) 
 
 
 def percent(confidence: float | None) -> str:
-    """Never 100%, which no prediction is."""
-    return "" if confidence is None else f"{min(confidence, 0.99):.0%}"
+    """Rounded down, so that what falls short of "90% sure" never reads 90%, and none reads 100%."""
+    return "" if confidence is None else f"{min(int(100 * confidence + 1e-4), 99)}%"
 
 
 def paint_tile(painter: QPainter, cell: QRectF, tile: Tile, lines: int, overview: Overview) -> None:
