@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[1]
 # What docs/find.md and docs/label.md tell the reader to type.
 SENTENCE = "something sweet to eat"
 GROUP = "kind"
-CATEGORIES = "animals, plants, food, drinks, flags, signs, tools, music, sports, vehicles"
+CATEGORIES = "animals, plants, food, flags, signs, tools, music, sports, vehicles, clothes"
 
 
 def tour(puppet: Puppet, features: str) -> Iterator[str]:
@@ -37,6 +37,7 @@ def tour(puppet: Puppet, features: str) -> Iterator[str]:
     yield from _finding(puppet)
     yield from _filling_in(puppet)
     yield from _handing_on(puppet)
+    yield from _steering(puppet)
     yield from _experiments(puppet)
     yield from _importing(puppet)
     puppet.workspace.show_page("review")
@@ -49,7 +50,7 @@ def _training(puppet: Puppet, features: str) -> Iterator[str]:
     yield "compare-empty"
     workspace.train.form.choose(features, None)
     workspace.train.start.trigger()
-    yield "train"
+    yield "train-first"
     workspace.show_page("compare")
     yield "compare"
     grid = workspace.compare.sides[1].grid
@@ -91,24 +92,36 @@ def _filling_in(puppet: Puppet) -> Iterator[str]:
 
 def _handing_on(puppet: Puppet) -> Iterator[str]:
     hand_on = puppet.workspace.hand_on
-    commands = {"sidecars": hand_on.sidecars, "copy": hand_on.copy_to, "export": hand_on.export}
-    yield from _each_dialog(puppet, commands)
+    yield from _each_dialog(puppet, {"sidecars": hand_on.sidecars, "copy": hand_on.copy_to})
+    hand_on.export.trigger()
+    dialog = puppet.application.activeModalWidget()
+    dialog.kinds["labels"].setChecked(True)
+    dialog.path.setText("labels.xlsx")
+    yield "export"
+    dialog.reject()
+
+
+def _steering(puppet: Puppet) -> Iterator[str]:
+    workspace, train = puppet.workspace, puppet.workspace.train
+    workspace.groups.next.trigger()
+    train.form.sources.boxes["labels"].setChecked(True)
+    train.start.trigger()
+    yield "train"
+    workspace.show_page("compare")
+    workspace.compare.typical.trigger()
+    yield "steering"
+    train.form.sources.boxes["labels"].setChecked(False)
 
 
 def _experiments(puppet: Puppet) -> Iterator[str]:
     workspace, train = puppet.workspace, puppet.workspace.train
-    workspace.groups.next.trigger()
     for command in (train.compare_all, train.draw_curve):
         command.trigger()
         puppet.settle()
     yield from _each_tab(workspace.evaluate.tabs)
-    train.form.sources.boxes["labels"].setChecked(True)
-    train.start.trigger()
-    puppet.settle()
+    workspace.show_page("train")
     train.form.advanced.click()
     yield "train-advanced"
-    workspace.show_page("compare")
-    yield "steering"
 
 
 def _importing(puppet: Puppet) -> Iterator[str]:
