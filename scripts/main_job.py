@@ -25,7 +25,12 @@ from pathlib import Path
 SAMPLE = Path(__file__).resolve().parents[1] / "sample_project"
 PHOTOS = Path("Photos é 写真")  # a space, and letters that no one code page has
 KINDS = ("Birds", "Flags", "Vehicles")
-PATIENCE_SECONDS = 400
+PATIENCE_SECONDS = 240
+# These turn platformdirs away from the user's own folders, on Linux and on Windows.
+USER_FOLDERS = (
+    *("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DOCUMENTS_DIR"),
+    *("WIN_PD_OVERRIDE_APPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA", "WIN_PD_OVERRIDE_PERSONAL"),
+)
 
 
 def write_table(most):
@@ -82,7 +87,7 @@ def by_commands(program, features):
     dtgui("train", "project", "--features", features)
     expect("train saves a metric", list(Path("project/metrics").glob("*.training.npz")))
     hits = json.loads(dtgui("search", "project", "--text", "flag", "-k", 5, "--json"))
-    expect("search finds flags", sum("Flags" in json.dumps(hit) for hit in hits) >= 3)
+    expect("search finds flags", sum("flag" in hit["text"].lower() for hit in hits) >= 3)
     dtgui("predict", "project", "--accept", 0.01)
     expect("predict stores labels", predicted() > 0)
     for name in ("labels.csv", "labels.xlsx", "metric.npz", "metric.onnx", "report.html"):
@@ -139,11 +144,16 @@ def in_the_window(program):
     def exported():
         return [rows_of(path) for path in Path().glob("project labels.csv")]
 
+    def accept_predictions():
+        press("F6")
+        time.sleep(3)
+        press("Tab", "space")
+
     def search_and_export():
         Path("project labels.csv").unlink(missing_ok=True)
         press("Escape", "ctrl+1", "ctrl+f", "ctrl+a", *"flag", "Return")
         time.sleep(3)
-        press("ctrl+e")
+        press("ctrl+shift+e")
         within(20, in_front("Export"))
         press("Return")
 
@@ -160,7 +170,7 @@ def in_the_window(program):
         until("opens the project", lambda: None, in_front("project"))
         until("imports", lambda: press("F5"), lambda: count("images") == images)
         until("trains", lambda: press("ctrl+2", "ctrl+t"), lambda: count("runs") > runs)
-        until("predicts", lambda: press(*ACCEPT), lambda: predicted() > 0)
+        until("predicts", accept_predictions, lambda: predicted() > 0)
         until(
             "searches, and exports what it found",
             search_and_export,
@@ -168,9 +178,6 @@ def in_the_window(program):
         )
         until("writes sidecars", write_sidecars, sidecars)
         until("quits", lambda: press("Escape", "ctrl+q"), lambda: window.poll() == 0)
-
-
-ACCEPT = ("F6",)
 
 
 def main():
@@ -182,8 +189,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ.pop("PYTHONPATH", None)
-        for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME"):  # the user's own stay as they are
-            os.environ[name] = folder
+        os.environ.update(dict.fromkeys(USER_FOLDERS, folder))
         by_commands(arguments.commands, arguments.features)
         if arguments.window:
             in_the_window(arguments.window)
