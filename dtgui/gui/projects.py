@@ -30,7 +30,12 @@ if TYPE_CHECKING:
 
 SAMPLE_NAME = "Clip art sample"
 # Loaded by a worker, as importing them with the pages would hold up the window for a second.
-_LIBRARIES = ("workflow.opening", "workflow.evaluation.evaluate", "workflow.training.train")
+_LIBRARIES = (
+    "workflow.opening",
+    "workflow.evaluation.evaluate",
+    "workflow.training.train",
+    "workflow.curation.predicting.clusters",
+)
 
 
 class Projects(QObject):

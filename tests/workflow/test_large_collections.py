@@ -23,6 +23,7 @@ from dtgui.workflow.importing.files import file_status
 from dtgui.workflow.index import nearest
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.search import by_image
 from dtgui.workflow.search.by_image import Query, rank_images
 from dtgui.workflow.training import train as training
 
@@ -87,6 +88,22 @@ def test_a_filter_gets_its_own_nearest_however_few_or_far_they_are(large):
     far = points(COUNT)[:, 0].argsort()[:400] + 1
     for among in (index.ids[::3], index.ids[::100], far):
         assert recall(index, among.tolist()) >= 0.97
+
+
+def test_only_near_images_get_a_rank_and_not_every_row_is_read(large, monkeypatch):
+    monkeypatch.setattr(VectorStore, "products", None)
+    monkeypatch.setattr(by_image, "_MOST_RANKED", 50)
+    ids = np.linalg.norm(points(COUNT) - points(COUNT)[0], axis=1).argsort() + 1
+    ranking = rank_images(index_of(*large), Query((1,)), 10)
+    assert [ranking.rank_of(ids[rank]) for rank in (3, 15, 2000)] == [3, 15, None]
+
+
+def test_a_query_by_one_of_the_projects_files_embeds_nothing(trained_project, monkeypatch):
+    index = IndexCache(trained_project).of(active_run(trained_project))
+    monkeypatch.setattr(type(index.metric), "embed", None)
+    by_file = Query(outside=trained_project.locate(index.samples[0].path))
+    by_id = Query((index.samples[0].id,))
+    assert rank_images(index, by_file, 5).hits == rank_images(index, by_id, 5).hits
 
 
 def test_added_images_and_identical_files_are_found_and_removed_ones_are_not(large):

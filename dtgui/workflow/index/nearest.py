@@ -17,12 +17,17 @@ _POOLED = 512
 _HELD_NEIGHBOURS = 20_000_000
 
 
+def is_large(index: VectorIndex) -> bool:
+    """Whether it is searched by way of the approximate index."""
+    return len(index.ids) > EXACT_UP_TO
+
+
 def nearest_images(
     index: VectorIndex, query: np.ndarray, count: int, allowed: np.ndarray, progress: Progress
 ) -> list[Hit]:
     """The nearest of the images whose rows are `allowed`. Their distances are always exact."""
     share = np.count_nonzero(allowed) / max(len(allowed), 1)
-    if len(allowed) > EXACT_UP_TO and share >= _LEAST_SHARE and count < _LEAST_SHARE * len(allowed):
+    if is_large(index) and share >= _LEAST_SHARE and count < _LEAST_SHARE * len(allowed):
         needed, probes = 2 * count + _SPARE, round(_PROBES / share)
         rows = index.candidates(query[None], round(needed / share), probes, progress)
         rows = rows[allowed[rows]]
@@ -37,7 +42,7 @@ def all_neighbours(
     index: VectorIndex, queries: np.ndarray, count: int, progress: Progress
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Each query row with its nearest other rows and their distances."""
-    if len(index.ids) <= EXACT_UP_TO:
+    if not is_large(index):
         vectors = index.vectors(np.arange(len(index.ids)), progress)
         yield from neighbour_lists(vectors, queries, count, progress)
         return

@@ -11,8 +11,10 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 from dtgui.project.content.probe import content_hash
-from dtgui.workflow.index.nearest import nearest_images
+from dtgui.workflow.index.nearest import is_large, nearest_images
 from dtgui.workflow.index.vector_index import Hit, VectorIndex
+
+_MOST_RANKED = 500  # in a large collection, where a whole ranking would read every vector
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +41,18 @@ class Ranking:
     def _distances(self) -> np.ndarray:
         return np.where(self._allowed, self.index.squared_distances(self._vector), np.inf)
 
+    @cached_property
+    def _further(self) -> list[Hit]:
+        return nearest_images(self.index, self._vector, _MOST_RANKED, self._allowed, silent)
+
     def rank_of(self, image: int) -> int | None:
-        """An image's place in the whole ranking, from 1."""
+        """An image's place in the whole ranking, from 1. A large collection has only the first."""
         for rank, hit in enumerate(self.hits, 1):
             if hit.id == image:
                 return rank
+        if is_large(self.index):
+            ranks = (rank for rank, hit in enumerate(self._further, 1) if hit.id == image)
+            return next(ranks, None)
         found = self._distances[self.index.rows_of([image])]
         if not np.isfinite(found).any():
             return None
@@ -71,13 +80,14 @@ def query_vector(
     index: VectorIndex, query: Query, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     """With the rows of the query's own images."""
-    if query.outside is not None:
-        index.metric.extractor.prepare(progress)
-        return index.metric.embed(query.outside)[0], _rows_of_file(index, query.outside)
-    own = index.rows_of(query.ids)
-    if not len(own):
+    outside = query.outside
+    own = index.rows_of(query.ids) if outside is None else _rows_of_file(index, outside)
+    if len(own):  # which spares loading a network, or a file of supplied vectors
+        return index.vectors(own).mean(axis=0), own
+    if outside is None:
         raise DtguiError("That image is missing from disk, or no longer in the project.")
-    return index.vectors(own).mean(axis=0), own
+    index.metric.extractor.prepare(progress)
+    return index.metric.embed(outside)[0], own
 
 
 def _rows_of_file(index: VectorIndex, source: Path | bytes) -> np.ndarray:

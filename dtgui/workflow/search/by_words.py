@@ -23,6 +23,7 @@ class WordRanker:
         self._index, self._progress = index, progress
         self._scorer = PhraseScorer(index, progress)
         self._tower = index.metric.extractor.text_tower()
+        self._best_cosines: dict[str, float] = {}  # kept, as finding one reads every image's row
         # A run from format 1 has no word model.
         self.by_landmarks = self._scorer.has_words and self._scorer.model is None
 
@@ -39,11 +40,12 @@ class WordRanker:
             if self._fit is None or not len((phrase := self._phrase(text)).terms):
                 return None
             return self._fit.by_words(phrase)
-        vector = self._vector(text)
+        cosines = self._cosines(vector := self._vector(text))
+        self._best_cosines[text] = cosines.max()
         if self._fit is None:
-            return self._cosines(vector)
+            return cosines
         of_pairs = self._fit.model.pair_features @ vector
-        return self._fit.with_general(self._phrase(text), self._cosines(vector), of_pairs)
+        return self._fit.with_general(self._phrase(text), cosines, of_pairs)
 
     def unknown(self, text: str) -> list[str]:
         """The words that play no part. The general model reads them all."""
@@ -57,7 +59,7 @@ class WordRanker:
             return True
         if self._tower is None:
             return self._scorer.has_words and self._phrase(text).known > 0
-        best = self._cosines(self._vector(text)).max()
+        best = self._best_cosines.get(text) or self._cosines(self._vector(text)).max()
         return bool(self._tower.match_probability(best) >= _LEAST_BELIEF)
 
     def _vector(self, text: str) -> np.ndarray:
