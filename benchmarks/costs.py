@@ -31,7 +31,7 @@ class Meter:
     stall: float = 0  # the longest that another thread was kept waiting
     done: Counter[str] = field(default_factory=Counter)  # the latest count of each stage
     remark: str = ""
-    parts: dict[str, float] = field(default_factory=dict)  # CPU seconds of things timed singly
+    parts: dict[str, float] = field(default_factory=dict)  # figures of its own, by name
     _heard: float = 0
 
     def __call__(self, step: Step) -> None:
@@ -54,6 +54,12 @@ class Meter:
             self.cpu_seconds += time.process_time() - cpu_started
             over.set()
             heart.join()
+
+    @contextmanager
+    def part(self, name: str) -> Iterator[None]:
+        started = time.process_time()
+        yield
+        self.parts[name] = time.process_time() - started
 
     def _beat(self, over: threading.Event) -> None:
         while not over.is_set():

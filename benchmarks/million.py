@@ -1,59 +1,76 @@
 """The whole job on 1,000,000 made-up images with supplied vectors, beside that on 100,000.
 
 Run: python benchmarks/million.py --work FOLDER [--sizes N ...] [--steps NAME ...]
-Each step runs in a process of its own, and a finished one is not run again. Needs 25 GB of disk.
+Each step runs in a process of its own, on one core, and a finished one is not run again.
+Needs 25 GB of disk. Times are CPU time, so that other programs change them little.
 Memory is the process's resident size, which includes the pages of files while they are mapped.
 """
 
 import argparse
-import hashlib
 import json
-import time
+import math
+import os
+import pkgutil
 from pathlib import Path
+from typing import NamedTuple
 
 from costs import Meter, measure
-from made_up_collection import SIDE, make_collection, vectors_beside
+from made_up_collection import make_collection
 
-import dtgui
-from dtgui.progress import Step
-from dtgui.project.content.probe import Probe
-from dtgui.project.project import Project
-from dtgui.workflow.importing.files import file_status
+STEPS = "importing training preparing prediction evaluation commands queries window neighbours"
+FLAT, LINEAR, N_LOG_N = "≤ 1.5×", "≤ 12×", "n log n"
 
 
-def importing(meter: Meter, folder: Path, table: Path) -> None:
-    """Everything but decoding, which costs the same for each file and would hide any growth."""
-
-    def undecoded(project: Project, path: Path) -> Probe:
-        content, status = path.read_bytes(), path.stat()
-        fingerprint = bytes([128]) + content[-3 * SIDE**2 :] * 4
-        digest = hashlib.sha256(content).hexdigest()[:32]
-        return Probe(digest, status.st_size, status.st_mtime_ns, fingerprint)
-
-    def watched(step: Step) -> None:
-        nonlocal copying
-        if copying is not None:
-            meter.parts["of it, finding copies"] += time.process_time() - copying
-        copying = time.process_time() if step.stage == "Finding near-copies" else None
-
-    copying, meter.parts["of it, finding copies"] = None, 0.0
-    file_status.probe = undecoded
-    file_status.ordered_map = lambda function, items: (function(one) for one in items)
-    with meter.timing(), Project(folder, "create") as project:
-        dtgui.import_sources(project, table, progress=watched)
-        with project.reading() as connection:
-            (copies,) = connection.execute("SELECT count(*) FROM copies").fetchone()
-    meter.remark = f"{copies:,} copies found"
+class Row(NamedTuple):
+    title: str
+    step: str
+    figure: str = "cpu_seconds"  # one of a meter's fields or parts
+    unit: str = "s"
+    target: str = ""
 
 
-def training(meter: Meter, folder: Path, table: Path) -> None:
-    """With reading the vectors, placing every image, and the new run's figures."""
-    with meter.timing(), dtgui.Project(folder) as project:
-        run = dtgui.train(project, dtgui.Recipe(str(vectors_beside(table))), meter)
-    meter.remark = f"{run.pairs:,} pairs"
+ROWS = (
+    Row("Opening the window, to its first picture", "window", "opening", target=FLAT),
+    Row("… until it has checked every file", "window", "opening, at rest"),
+    Row("Opening by a command: `dtgui settings`", "commands", "settings", target=FLAT),
+    Row("… and all of `dtgui search --image`", "commands", "search"),
+    Row("A label edit, until saved", "window", "label", target=FLAT),
+    Row("… with all that follows it", "window", "label, at rest", target=FLAT),
+    Row("A caption edit, until saved", "window", "caption", target=FLAT),
+    Row("… with all that follows it", "window", "caption, at rest", target=FLAT),
+    Row("A filter's first screen: a category", "window", "filter: category", target=FLAT),
+    Row("… unlabelled images", "window", "filter: unlabelled", target=FLAT),
+    Row("… all, by name", "window", "filter: name", target=FLAT),
+    Row("… a common word", "window", "filter: word", target=FLAT),
+    Row("… a rare word", "window", "filter: rare word", target=FLAT),
+    Row("Import", "importing", target=LINEAR),
+    Row("Training", "training", target=LINEAR),
+    Row("Prediction", "prediction", target=LINEAR),
+    Row("Evaluation", "evaluation", target=LINEAR),
+    Row("Memory: browsing and searching", "window", "peak", "GB", "≤ 2 GB"),
+    Row("Memory: training", "training", "peak", "GB", "≤ 3 GB"),
+    Row("Memory: import", "importing", "peak", "GB"),
+    Row("Memory: prediction", "prediction", "peak", "GB"),
+    Row("A query in faiss's flat index", "queries", "flat"),
+    Row("A query by image", "queries", "image"),
+    Row("… times as fast as faiss", "queries", "image lead", "×", "≥ 10×"),
+    Row("… recall at 10", "queries", "recall", "", "≥ 0.98"),
+    Row("A query by words, which is exact", "queries", "words"),
+    Row("… times as fast as faiss", "queries", "words lead", "×", "≥ 10×"),
+    Row("A query in Compare, under two runs", "window", "compare, at rest"),
+    Row("Once a run: building the approximate index", "preparing", "index"),
+    Row("Once a run: the first query by words", "preparing", "words"),
+    Row("Every image's 10 neighbours", "neighbours", target=N_LOG_N),
+    Row("… recall at 10", "neighbours", "recall", ""),
+    Row("Duplicates, as the import finds them", "importing", "of it, finding copies", "s", N_LOG_N),
+    Row("The window's longest stall", "window", "stall", target="≤ 250 ms"),
+)
 
 
-STEPS = {step.__name__: step for step in (importing, training)}
+def run_step(meter: Meter, name: str, folder: Path, table: Path) -> None:
+    """A step's libraries are loaded in its process alone."""
+    module = "million_window" if name == "window" else "million_steps"
+    pkgutil.resolve_name(f"{module}:{name}")(meter, folder, table)
 
 
 def results_of(work: Path, size: int, steps: list[str]) -> dict[str, dict]:
@@ -61,20 +78,45 @@ def results_of(work: Path, size: int, steps: list[str]) -> dict[str, dict]:
     for name in steps:
         kept = work / f"result-{size}-{name}.json"
         if not kept.exists():
-            meter = measure(STEPS[name], work / f"project-{size}", table)
+            meter = measure(run_step, name, work / f"project-{size}", table)
             kept.write_text(json.dumps(vars(meter)))
-        results[name] = json.loads(kept.read_text())
+        fields = json.loads(kept.read_text())
+        results[name] = fields | fields["parts"]
     return results
+
+
+def worded(value: float, unit: str) -> str:
+    if unit == "s" and value < 1:
+        value, unit = 1000 * value, "ms"
+    number = f"{value:,.0f}" if value >= 10 else f"{value:.{1 if unit else 3}f}"
+    return number + unit if unit in ("", "×") else f"{number} {unit}"
+
+
+def print_table(sizes: list[int], results: list[dict[str, dict]]) -> None:
+    small, large = sizes[0], sizes[-1]
+    growth = f"≤ {large * math.log(large) / (small * math.log(small)):.0f}× ({N_LOG_N})"
+    lines = [["Work", *(f"{size:,}" for size in sizes), "Ratio", "Target"]]
+    lines.append(["---"] * len(lines[0]))
+    for row in (row for row in ROWS if row.step in results[0]):
+        values = [one[row.step][row.figure] for one in results]
+        ratio = f"{values[-1] / values[0]:.1f}×" if row.unit == "s" else ""
+        target = growth if row.target == N_LOG_N else row.target
+        lines.append([row.title, *(worded(value, row.unit) for value in values), ratio, target])
+    print(*(f"| {' | '.join(cells)} |" for cells in lines), "", sep="\n")
+    for size, result in zip(sizes, results, strict=True):
+        print(f"{size:,}:", "; ".join(filter(None, (one["remark"] for one in result.values()))))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--steps", nargs="+", choices=STEPS, default=list(STEPS))
+    parser.add_argument("--steps", nargs="+", choices=STEPS.split(), default=STEPS.split())
     options = parser.parse_args()
+    if hasattr(os, "sched_setaffinity"):  # or threads that wait for one another count as work
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     results = [results_of(options.work.resolve(), size, options.steps) for size in options.sizes]
-    print(results)
+    print_table(options.sizes, results)
 
 
 if __name__ == "__main__":

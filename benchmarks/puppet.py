@@ -1,5 +1,6 @@
 """The real window, worked by a script, with a heartbeat that times the event loop's stalls."""
 
+import operator
 import os
 import sys
 import time
@@ -35,7 +36,7 @@ class Puppet:
         self.window.show()
         self.stalls: dict[str, float] = {}
         self.seconds: dict[str, float] = {}
-        self._worst, self._beaten = 0.0, time.perf_counter()
+        self._worst, self._beaten = 0.0, _clocks()
         self._heart = QTimer(interval=_BEAT_MS, timerType=Qt.TimerType.PreciseTimer)
         self._heart.timeout.connect(self._beat)
         self._heart.start()
@@ -56,6 +57,28 @@ class Puppet:
             if self.window.faults.dialog is not None:
                 sys.exit(self.window.faults.dialog.details.toPlainText())
 
+    def wait_for_first_picture(self) -> None:
+        """Until the grid is filled and its first thumbnail decoded, if the project has images."""
+        self.wait_until(lambda: self.workspace)
+        session, grid = self.workspace.session, self.workspace.label.browser.grid
+        if session.overview.counts["all"]:
+            self.wait_until(
+                lambda: (
+                    grid.ids
+                    and (row := session.rows.get(grid.ids[0]))
+                    and session.thumbnails.get(row, 96)
+                )
+            )
+
+    def scroll_through(self, grid: Any, steps: int) -> None:
+        """Page by page, with a leap now and then, and back to the top."""
+        bar = grid.verticalScrollBar()
+        for step in range(steps):
+            leap = bar.maximum() * step // steps
+            bar.setValue(bar.value() + bar.pageStep() if step % 4 else leap)
+            self.pause(16)
+        bar.setValue(0)
+
     def settle(self) -> None:
         projects = self.window.projects
         for _ in range(3):
@@ -67,13 +90,18 @@ class Puppet:
     @contextmanager
     def timing(self, name: str) -> Iterator[None]:
         """Note the longest stall from here until the workers are at rest."""
-        self._worst, self._beaten = 0.0, time.perf_counter()
-        started = self._beaten
+        self._worst, self._beaten = 0.0, _clocks()
+        started = time.perf_counter()
         yield
         self.settle()
         self.stalls[name] = max(self.stalls.get(name, 0), self._worst)
         self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - started
 
     def _beat(self) -> None:
-        now = time.perf_counter()
-        self._worst, self._beaten = max(self._worst, now - self._beaten), now
+        """A stall counts for no more than the CPU time spent in it: the rest is other programs'."""
+        before, self._beaten = self._beaten, _clocks()
+        self._worst = max(self._worst, min(map(operator.sub, self._beaten, before)))
+
+
+def _clocks() -> tuple[float, float]:
+    return time.perf_counter(), time.process_time()

@@ -32,18 +32,8 @@ def build(puppet: Puppet, project: Path, table: Path) -> dict[str, float]:
 
 
 def start(puppet: Puppet, project: Path) -> dict[str, float]:
-    """Usable: the grid is filled, and its first thumbnail is decoded."""
     puppet.window.projects.resume(project)
-    puppet.wait_until(lambda: puppet.workspace)
-    session, grid = puppet.workspace.session, puppet.workspace.label.browser.grid
-    if session.overview.counts["all"]:
-        puppet.wait_until(
-            lambda: (
-                grid.ids
-                and (row := session.rows.get(grid.ids[0]))
-                and session.thumbnails.get(row, 96)
-            )
-        )
+    puppet.wait_for_first_picture()
     return {"usable at": time.time()}
 
 
@@ -52,15 +42,9 @@ def use(puppet: Puppet, project: Path) -> dict[str, float]:
     puppet.settle()
     workspace, memory = puppet.workspace, []
     session, grid = workspace.session, workspace.label.browser.grid
-    bar = grid.verticalScrollBar()
     with puppet.timing("scrolling"):
-        for step in range(600):  # page by page, with a leap now and then
-            bar.setValue(
-                bar.maximum() * step // 600 if step % 4 == 0 else bar.value() + bar.pageStep()
-            )
-            puppet.pause(16)
-            memory.append(psutil.Process().memory_info().rss)
-    bar.setValue(0)
+        puppet.scroll_through(grid, 600)
+    memory.append(psutil.Process().memory_info().rss)
     for _ in range(5):
         with puppet.timing("search by image"):
             workspace.compare.random.trigger()

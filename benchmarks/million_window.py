@@ -1,0 +1,101 @@
+"""The step of million.py that works the real window: open, scroll, filter, edit and search."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+from costs import Meter
+from made_up_collection import PLACE_WORDS, THING_WORDS
+from puppet import Puppet
+from PySide6.QtCore import Qt, SignalInstance
+
+from dtgui.project.content.listing.filters import Filter, Order
+
+EDITS, SEARCHES = 9, 3
+
+
+class Visit:
+    def __init__(self, puppet: Puppet, folder: Path) -> None:
+        self.puppet, self.seconds = puppet, defaultdict(list)
+        with puppet.timing("opening"):
+            puppet.window.projects.resume(folder)
+            puppet.wait_for_first_picture()
+            self.seconds["opening"].append(time.process_time())
+        self.seconds["opening, at rest"].append(time.process_time())
+        self.workspace, self.session = puppet.workspace, puppet.workspace.session
+        self.browser = self.workspace.label.browser
+
+    def time(self, name: str, act: Callable[[], object], shown: SignalInstance) -> None:
+        """The CPU time of all threads: until the signal, and until every worker is at rest."""
+
+        def note(*_: object) -> None:
+            self.seconds[name].append(time.process_time() - started)
+
+        shown.connect(note, Qt.ConnectionType.SingleShotConnection)
+        started = time.process_time()
+        with self.puppet.timing(name):
+            act()
+        self.seconds[f"{name}, at rest"].append(time.process_time() - started)
+
+    def scroll(self) -> None:
+        with self.puppet.timing("scrolling"):
+            self.puppet.scroll_through(self.browser.grid, 100)
+
+    def filter(self) -> None:
+        filters = {
+            "category": Filter(category=next(iter(self.session.overview.categories))),
+            "unlabelled": Filter("unlabelled"),
+            "name": Filter(order=Order("name")),
+            "word": Filter(words=PLACE_WORDS[0]),
+            "rare word": Filter(words=THING_WORDS[-1]),
+        }
+        for name, chosen in 3 * [*filters.items(), ("all", Filter())]:
+            self.time(
+                f"filter: {name}",
+                lambda chosen=chosen: self.session.set_filter(chosen),
+                self.browser.listed.listed,
+            )
+
+    def edit(self) -> None:
+        """Training images, whose new captions put the run out of date. All is undone afterwards."""
+        session, inspector = self.session, self.workspace.label.inspector
+        session.set_filter(replace(session.filter, show="training"))
+        self.puppet.settle()
+        for position in range(EDITS):
+            self.browser.grid.go_to(position)
+            self.puppet.settle()
+            self.time("label", inspector.chips.chips[0].click, session.rows.arrived)
+            inspector.editor.insertPlainText("Another ")
+            self.time("caption", inspector.editor.save, session.rows.arrived)
+        for _ in range(2 * EDITS):
+            self.workspace.history.undo.trigger()
+            self.puppet.settle()
+        session.set_filter(Filter())
+        self.puppet.settle()
+
+    def search(self) -> None:
+        workspace, answered = self.workspace, self.workspace.label.words.results.answered
+        for word in THING_WORDS[:SEARCHES]:
+            self.time("words", lambda word=word: self.session.words_requested.emit(word), answered)
+        self.session.filter_requested.emit(Filter())
+        workspace.show_page("compare")
+        for _ in range(SEARCHES):
+            self.puppet.settle()
+            self.time("compare", workspace.compare.random.trigger, workspace.compare.asked)
+        workspace.show_page("label")
+
+
+def window(meter: Meter, folder: Path, table: Path) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        puppet = Puppet(Path(home))
+        visit = Visit(puppet, folder)
+        for act in (visit.scroll, visit.filter, visit.edit, visit.search):
+            act()
+        puppet.window.close()
+    meter.parts = {name: median(seconds) for name, seconds in visit.seconds.items()}
+    meter.parts |= {f"stall: {name}": seconds for name, seconds in puppet.stalls.items()}
+    meter.stall = max(puppet.stalls.values())
