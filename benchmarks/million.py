@@ -17,8 +17,11 @@ from typing import NamedTuple
 from costs import Meter, measure
 from made_up_collection import make_collection
 
-STEPS = "importing training preparing prediction evaluation commands queries window neighbours"
-FLAT, LINEAR, N_LOG_N = "≤ 1.5×", "≤ 12×", "n log n"
+STEPS = [
+    *("importing", "training", "preparing", "prediction", "evaluation", "commands", "queries"),
+    *("window", "neighbours", "window_on_all", "window_building"),
+]
+FLAT, LINEAR, N_LOG_N, BRIEF = "≤ 1.5×", "≤ 12×", "n log n", "≤ 250 ms"
 
 
 class Row(NamedTuple):
@@ -51,6 +54,7 @@ ROWS = (
     Row("Memory: training", "training", "peak", "GB", "≤ 3 GB"),
     Row("Memory: import", "importing", "peak", "GB"),
     Row("Memory: prediction", "prediction", "peak", "GB"),
+    Row("Memory: labelling all images, Evaluate and Map", "window_on_all", "peak", "GB"),
     Row("A query in faiss's flat index", "queries", "flat"),
     Row("A query by image", "queries", "image"),
     Row("… times as fast as faiss", "queries", "image lead", "×", "≥ 10×"),
@@ -63,13 +67,18 @@ ROWS = (
     Row("Every image's 10 neighbours", "neighbours", target=N_LOG_N),
     Row("… recall at 10", "neighbours", "recall", ""),
     Row("Duplicates, as the import finds them", "importing", "of it, finding copies", "s", N_LOG_N),
-    Row("The window's longest stall", "window", "stall", target="≤ 250 ms"),
+    Row("Longest stall: opening, browsing, editing, searching", "window", "stall", target=BRIEF),
+    Row("… import", "window_building", "stall: import", target=BRIEF),
+    Row("… training", "window_building", "stall: training", target=BRIEF),
+    Row("… labelling all images, and undo", "window_on_all", "stall: labelling all", target=BRIEF),
+    Row("… Evaluate", "window_on_all", "stall: evaluation", target=BRIEF),
+    Row("… Map", "window_on_all", "stall: map", target=BRIEF),
 )
 
 
 def run_step(meter: Meter, name: str, folder: Path, table: Path) -> None:
     """A step's libraries are loaded in its process alone."""
-    module = "million_window" if name == "window" else "million_steps"
+    module = "million_window" if name.startswith("window") else "million_steps"
     pkgutil.resolve_name(f"{module}:{name}")(meter, folder, table)
 
 
@@ -99,7 +108,7 @@ def print_table(sizes: list[int], results: list[dict[str, dict]]) -> None:
     lines.append(["---"] * len(lines[0]))
     for row in (row for row in ROWS if row.step in results[0]):
         values = [one[row.step][row.figure] for one in results]
-        ratio = f"{values[-1] / values[0]:.1f}×" if row.unit == "s" else ""
+        ratio = f"{values[-1] / values[0]:.1f}×" if row.unit == "s" and row.target != BRIEF else ""
         target = growth if row.target == N_LOG_N else row.target
         lines.append([row.title, *(worded(value, row.unit) for value in values), ratio, target])
     print(*(f"| {' | '.join(cells)} |" for cells in lines), "", sep="\n")
@@ -111,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--steps", nargs="+", choices=STEPS.split(), default=STEPS.split())
+    parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
     options = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):  # or threads that wait for one another count as work
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 
@@ -96,9 +97,8 @@ def queries(meter: Meter, folder: Path, table: Path) -> None:
             return Finder(index).find(SearchQuery(phrase)).hits(NEAREST)
 
         timed = rows[:TIMED_QUERIES]
-        flat_seconds = _median_seconds(
-            lambda vector: flat.search(vector[None], NEAREST), index.vectors(timed)
-        )
+        vectors = index.vectors(timed)[:, None]
+        flat_seconds = _median_seconds(partial(flat.search, k=NEAREST), vectors)
         del flat  # or it would push the project's files out of memory
         meter.parts |= {
             "flat": flat_seconds,

@@ -1,19 +1,21 @@
-"""The step of million.py that works the real window: open, scroll, filter, edit and search."""
+"""The steps of million.py that work the real window."""
 
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 from costs import Meter
-from made_up_collection import PLACE_WORDS, THING_WORDS
+from made_up_collection import PLACE_WORDS, THING_WORDS, vectors_beside
 from puppet import Puppet
 from PySide6.QtCore import Qt, SignalInstance
 
 from dtgui.project.content.listing.filters import Filter, Order
+from dtgui.project.project import Project
 
 EDITS, SEARCHES = 9, 3
 
@@ -88,14 +90,64 @@ class Visit:
             self.time("compare", workspace.compare.random.trigger, workspace.compare.asked)
         workspace.show_page("label")
 
+    def label_all(self) -> None:
+        with self.puppet.timing("labelling all"):
+            self.browser.grid.selectAll()
+            self.puppet.settle()
+            self.workspace.label.inspector.chips.chips[0].click()
+            self.puppet.settle()
+            self.workspace.history.undo.trigger()
+
+    def survey(self) -> None:
+        with self.puppet.timing("evaluation"):
+            self.workspace.show_page("evaluate")
+        with self.puppet.timing("map"):
+            self.workspace.show_page("map")
+            self.puppet.settle()
+            self.workspace.map.canvas.selectAll()
+            for _ in range(20):
+                self.workspace.map.canvas.zoom(1.25)
+                self.puppet.pause(60)
+        self.workspace.show_page("label")
+
 
 def window(meter: Meter, folder: Path, table: Path) -> None:
-    with tempfile.TemporaryDirectory() as home:
-        puppet = Puppet(Path(home))
+    with _watched_window(meter) as puppet:
         visit = Visit(puppet, folder)
         for act in (visit.scroll, visit.filter, visit.edit, visit.search):
             act()
+    meter.parts |= {name: median(seconds) for name, seconds in visit.seconds.items()}
+
+
+def window_on_all(meter: Meter, folder: Path, table: Path) -> None:
+    """The work that takes in every image at once."""
+    with _watched_window(meter) as puppet:
+        visit = Visit(puppet, folder)
+        visit.label_all()
+        visit.survey()
+
+
+def window_building(meter: Meter, folder: Path, table: Path) -> None:
+    """Import and training once more, in a project of its own, for their stalls."""
+    with tempfile.TemporaryDirectory(dir=folder.parent) as new, _watched_window(meter) as puppet:
+        Project(new, "create").close()
+        puppet.window.projects.open_project(Path(new))
+        puppet.settle()
+        with puppet.timing("import"):
+            puppet.window.projects.take([table])
+            puppet.settle()
+            puppet.application.activeModalWidget().confirm.click()
+        train = puppet.workspace.train
+        train.form.choose(str(vectors_beside(table)), None)
+        with puppet.timing("training"):
+            train.start.trigger()
+        meter.remark = f"{puppet.workspace.session.overview.active.pairs:,} pairs in the window"
+
+
+@contextmanager
+def _watched_window(meter: Meter) -> Iterator[Puppet]:
+    with tempfile.TemporaryDirectory() as home:
+        yield (puppet := Puppet(Path(home)))
         puppet.window.close()
-    meter.parts = {name: median(seconds) for name, seconds in visit.seconds.items()}
     meter.parts |= {f"stall: {name}": seconds for name, seconds in puppet.stalls.items()}
     meter.stall = max(puppet.stalls.values())
