@@ -169,7 +169,7 @@ def test_a_read_only_project_uses_its_cache_and_reads_changed_files(trained_fold
     before, computed, add = files(trained_folder), set(), VectorStore.add
 
     def watched(store, keys, vectors):
-        computed.update(keys)
+        computed.update(map(os.fsdecode, keys))
         add(store, keys, vectors)
 
     with monkeypatch.context() as patch:

@@ -87,7 +87,7 @@ def _finished(
             running[client.submit(_embedded, holder, [places[row] for row in rows])] = rows
         stage = "Embedding on the cluster" if client.nthreads() else "Waiting for a Dask worker"
         progress(Step(stage, done, total))
-        with suppress(TimeoutError):
+        with client.as_current(), suppress(TimeoutError):
             wait(list(running), timeout=0.5, return_when="FIRST_COMPLETED")
         for future in [one for one in running if one.done()]:
             yield running[future], future.result()
