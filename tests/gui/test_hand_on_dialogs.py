@@ -66,7 +66,9 @@ def test_a_selection_is_copied_to_folders_and_exported(trained, tmp_path):
     trained.click(trained.dialog.kinds["neighbours"])
     trained.click(trained.dialog.names)
     trained.dialog.count.setValue(3)
-    trained.dialog.path.setText(str(tmp_path / "n.csv"))
+    for suffix in (".xlsx", ".csv"):
+        trained.dialog.path.setText(str(tmp_path / f"n{suffix}"))
+        assert trained.dialog.format.currentText() == suffix
     trained.click_button("Export")
     named = [row["image_in_source"] for row in read_table(tmp_path / "n.csv")]
     assert named == [f"images/{file.name}" for file in files for _ in range(3)]

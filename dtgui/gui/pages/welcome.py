@@ -20,8 +20,8 @@ _OWN = (
     "COCO captions or an archive. You see a preview first, and your files are never changed."
 )
 _SAMPLE = (
-    "Hundreds of pieces of clip art with their own titles and keywords. Label a few, press Train, "
-    "and see what the words have taught."
+    "Hundreds of pieces of clip art with their own titles and keywords. Press Train, then search "
+    "in your own words, or let dtgui fill in the labels."
 )
 
 
@@ -38,7 +38,7 @@ class WelcomePage(QWidget):
         self._stack.addWidget(frame(column(card(self._meter, 6, cancel, margins=24), STRETCH)))
         logo = QLabel(pixmap=icon("dtgui").pixmap(68, 68))
         slogan = label(
-            "Learn a distance between pictures from the words that come with them.", "muted"
+            "Find and label your pictures, by learning from the words that come with them.", "muted"
         )
         heading = row(
             logo, column(label("dtgui", "display"), slogan, spacing=0), STRETCH, spacing=16

@@ -141,6 +141,7 @@ class ExportDialog(JobDialog):
         self.path.setText(str(self._target().with_suffix(self.format.currentText())))
 
     def _path_changed(self) -> None:
+        self.format.setCurrentText(Path(self.path.text().strip()).suffix.lower())
         self._replacing = None
         self.confirm.setText("Export")
         self.complain("")

@@ -94,7 +94,8 @@ class Clusters(Panel):
     def choose(self, position: int) -> None:
         cluster, self.map.chosen = self.clusters[position], position
         self.name.setText(self.map.names[position])
-        self.words.show_text(", ".join(cluster.words) or "Its images have no text")
+        words = ", ".join(cluster.words)
+        self.words.show_text(f"Typical words: {words}" if words else "Its images have no text")
         self.grid.show_images(cluster.images, self.name.text())
         self._list()
 

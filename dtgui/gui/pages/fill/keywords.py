@@ -41,3 +41,5 @@ class Keywords(Accepting):
     def _show(self, found: Predictions, group: int, predicted: int) -> None:
         self.predicted.show_count(group, predicted)
         self.show_predictions(found)
+        if not (len(found) or predicted):
+            self.explain(self.nothing_left(), "dtgui proposes your words for images without any.")

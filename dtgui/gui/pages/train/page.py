@@ -14,7 +14,7 @@ from dtgui.gui.pages.train.monitor import Monitor
 from dtgui.gui.pages.train.run_list import RunList
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for
-from dtgui.gui.widgets.layout import GAP, between, card, column, row, scrolled
+from dtgui.gui.widgets.layout import GAP, between, card, column, frame, row, scrolled
 from dtgui.gui.widgets.text import label, set_role
 from dtgui.progress import Progress
 from dtgui.project.runs.naming import run_named
@@ -57,14 +57,15 @@ class TrainPage(QWidget):
             self.readiness,
             self.train_button,
             row(self.compare_button, self.curve_button),
-            margins=(0, 0, 10, 0),
+            margins=(0, 8, 0, 0),
         )
         self._scroller = scrolled(column(self.form, margins=(0, 0, 10, 0)))
         # Queued, as the form has yet to be laid out.
         self.form.unfolded.connect(self._scroll_to, Qt.ConnectionType.QueuedConnection)
         recipe = card(
             (self._scroller, 1),
-            buttons,
+            row(frame(buttons, "bottom"), margins=(0, 0, 10, 0)),
+            spacing=0,
             margins=(16, 14, 6, 14),
         )
         between(recipe, 336, 376)
