@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QCursor
 
 from benchmarks.puppet import Puppet
 from dtgui.bundled import SAMPLE
@@ -95,7 +95,8 @@ def _handing_on(puppet: Puppet) -> Iterator[str]:
     yield from _each_dialog(puppet, {"sidecars": hand_on.sidecars, "copy": hand_on.copy_to})
     hand_on.export.trigger()
     dialog = puppet.application.activeModalWidget()
-    dialog.kinds["labels"].setChecked(True)
+    dialog.kinds["labels"].click()
+    dialog.kinds["labels"].setFocus()
     dialog.path.setText("labels.xlsx")
     yield "export"
     dialog.reject()
@@ -176,6 +177,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         puppet = Puppet(Path(home), (1280, 720))
         apply_theme("dark" if arguments.dark else "light")
+        QCursor.setPos(puppet.window.frameGeometry().bottomRight())  # so that it lights nothing up
         missing = set(wanted)
         for name in tour(puppet, arguments.features):
             puppet.settle()

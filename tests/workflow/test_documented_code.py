@@ -1,7 +1,9 @@
-"""The code in docs/files.md and docs/python.md, run as it is printed."""
+"""The manual's code, run as it is printed."""
 
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +19,12 @@ def _page(name):
     return (Path(__file__).parents[2] / "docs" / name).read_text("utf-8")
 
 
+def _blocks(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", _page(page), re.DOTALL)
+
+
 def _run(page, containing, **names):
-    blocks = re.findall(r"```python\n(.*?)```", _page(page), re.DOTALL)
-    exec(next(block for block in blocks if containing in block), names)
+    exec(next(block for block in _blocks(page) if containing in block), names)
     return names
 
 
@@ -64,3 +69,21 @@ def test_the_transformer_example_runs():
     captions = ["tall tree" if row[0] > 0 else "wide lake" for row in features]
     given = {"captions": captions, "image_features": features, "new_image_features": features[:4]}
     assert len(_run("python.md", "DistanceTransfer", **given)["vectors"]) == 4
+
+
+def test_the_extensions_work_together(imported_folder, tmp_path):
+    shutil.copy(imported_folder.parent / "collection/images/balls_01.png", tmp_path / "a.png")
+    (tmp_path / "a.memo").write_text("A memo")
+    use = """
+with dtgui.Project("memos", "create") as project:
+    dtgui.import_sources(project, ["a.png"])
+    dtgui.export(project, "memos.csv")
+with dtgui.Project(sys.argv[1]) as project:
+    dtgui.train(project, dtgui.Recipe(features="miniature", method="standardised"))
+    dtgui.export(project, "count.txt")
+"""
+    # In a program of its own, as registering cannot be undone.
+    program = "\n".join(["import sys", *_blocks("extending.md"), use])
+    subprocess.run([sys.executable, "-c", program, imported_folder], cwd=tmp_path, check=True)
+    assert "A memo" in (tmp_path / "memos.csv").read_text("utf-8")
+    assert (tmp_path / "count.txt").read_text() == "64 images"
