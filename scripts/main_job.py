@@ -55,6 +55,10 @@ def count(query):
     return -1
 
 
+def trained():
+    return set(Path("project/metrics").glob("*.training.npz"))
+
+
 def predicted():
     return count("labels WHERE origin = 'predicted'")
 
@@ -85,7 +89,7 @@ def by_commands(program, features):
     dtgui("import", "project", PHOTOS / "pairs.csv")
     expect(f"import adds {images} images", count("images") == images)
     dtgui("train", "project", "--features", features)
-    expect("train saves a metric", list(Path("project/metrics").glob("*.training.npz")))
+    expect("train saves a metric", trained())
     hits = json.loads(dtgui("search", "project", "--text", "flag", "-k", 5, "--json"))
     expect("search finds flags", sum("flag" in hit["text"].lower() for hit in hits) >= 3)
     dtgui("predict", "project", "--accept", 0.01)
@@ -163,13 +167,14 @@ def in_the_window(program):
         time.sleep(2)
         press("Return")
 
-    images, runs = write_table(20), count("runs")
+    images = write_table(20)
+    metrics = trained()  # a new run replaces the one of the same name, so their number says nothing
     for sidecar in sidecars():
         sidecar.unlink()
     with running(["openbox"]), running([*program, "project"]) as window:
         until("opens the project", lambda: None, in_front("project"))
         until("imports", lambda: press("F5"), lambda: count("images") == images)
-        until("trains", lambda: press("ctrl+2", "ctrl+t"), lambda: count("runs") > runs)
+        until("trains", lambda: press("ctrl+2", "ctrl+t"), lambda: trained() - metrics)
         until("predicts", accept_predictions, lambda: predicted() > 0)
         until(
             "searches, and exports what it found",
