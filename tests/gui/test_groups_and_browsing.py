@@ -103,7 +103,7 @@ def test_predictions_are_marked_filtered_sorted_and_confirmed(shop):
     shop.pick(shop.label.browser.sorting.box, "By confidence")
     assert listed(shop) == [9, 10, 8]
     model = shop.label.browser.grid.model()
-    assert "red? 99%" in model.index(2).data(Qt.ItemDataRole.AccessibleTextRole)
+    assert "red? 99%" in model.index(2, 0).data(Qt.ItemDataRole.AccessibleTextRole)
     chip = next(one for one in shop.label.inspector.chips.chips if one.mark)
     assert (chip.mark, chip.title) == ("?", "red 61%")
     shop.click(chip)

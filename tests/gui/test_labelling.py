@@ -108,7 +108,7 @@ def test_a_category_can_be_typed_and_stays_text(imported):
     imported.press("Return")
     assert labels(imported, "balls_01.png") == ("<b>R&D</b>", "balls")
     grid = imported.label.browser.grid
-    assert "&lt;b&gt;R&amp;D" in grid.model().index(0).data(Qt.ItemDataRole.ToolTipRole)
+    assert "&lt;b&gt;R&amp;D" in grid.model().index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
     imported.press("Right", "Ctrl+Shift+L")
     imported.type(" BOXES")
     imported.press("Return")

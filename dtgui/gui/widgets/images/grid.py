@@ -77,7 +77,7 @@ class ImageGrid(GridView):
         self._title, self.whole = title or self.accessibleName(), whole
         if 0 < (count := len(self.ids)) < len(ids) and ids[:count] == self.ids:
             self.ids = ids
-            self._model.insertRows(count, len(ids) - count)
+            self._model.setRowCount(len(ids))
         elif ids != self.ids:
             self.ids, self._touched = [], False
             self._model.resize(0)
@@ -91,7 +91,7 @@ class ImageGrid(GridView):
 
     def go_to(self, position: int) -> None:
         if self.ids:
-            index = self._model.index(max(0, min(position, len(self.ids) - 1)))
+            index = self._model.at(max(0, min(position, len(self.ids) - 1)))
             self.selectionModel().setCurrentIndex(
                 index, self.selectionModel().SelectionFlag.ClearAndSelect
             )
@@ -99,13 +99,13 @@ class ImageGrid(GridView):
 
     def select_first(self, count: int) -> None:
         self._touched = True
-        first = QItemSelection(self._model.index(0), self._model.index(count - 1))
+        first = QItemSelection(self._model.at(0), self._model.at(count - 1))
         self.selectionModel().select(first, self.selectionModel().SelectionFlag.ClearAndSelect)
         self.setFocus()
 
     def show_place(self, position: int) -> None:
         """Scroll there without selecting, as the image at that position may be another now."""
-        index = self._model.index(min(position, len(self.ids) - 1))
+        index = self._model.at(min(position, len(self.ids) - 1))
         self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.NoUpdate)
 
     def set_tile_width(self, width: int) -> None:
@@ -118,7 +118,7 @@ class ImageGrid(GridView):
         self._fit()
 
     def in_sight(self, position: int) -> bool:
-        return self.viewport().rect().intersects(self.visualRect(self._model.index(position)))
+        return self.viewport().rect().intersects(self.visualRect(self._model.at(position)))
 
     def set_shape(self, columns: int, rows: int, least_height: int = 48) -> None:
         """Size the tiles so that this many fill the view. In a low one, they scroll."""

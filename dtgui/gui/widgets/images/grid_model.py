@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, QStringListModel, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemDelegate, QListView, QStyle, QStyleOptionViewItem
 
 from dtgui.gui.session import Session
@@ -29,16 +29,23 @@ class GridView(QListView):
         self.badges: dict[int, str] = {}
 
 
-class GridModel(QStringListModel):
-    """Its strings stay empty: counting rows in C++ lets Qt lay out 100,000 at once."""
+class GridModel(QStandardItemModel):
+    """It holds no items: counting rows in C++ lets Qt lay out a million at once.
+
+    A QStringListModel would take quadratic time to add rows at its end.
+    """
 
     def __init__(self, grid: GridView) -> None:
         super().__init__(grid)
         self._grid = grid
 
     def resize(self, count: int) -> None:
-        self.setStringList([])
-        self.insertRows(0, count)
+        self.clear()
+        self.setColumnCount(1)
+        self.setRowCount(count)
+
+    def at(self, position: int) -> QModelIndex:
+        return self.index(position, 0)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         grid = self._grid
