@@ -41,7 +41,7 @@ def points(count, seed=0):
 
 def index_of(store, keys, weights=(), earlier=None):
     blocks = tuple(Block(str(weight), WIDTH // 2, weight, None) for weight in weights)
-    run = Run(id="run", method="dt-cos", features="classic", features_key="key", blocks=blocks)
+    run = Run("run", "dt-cos", "classic", "key", everything=False, blocks=blocks)
     samples = Samples.of((row + 1, "", key, "", row, True) for row, key in enumerate(keys))
     return VectorIndex(None, run, None, store, samples, earlier)
 
