@@ -32,7 +32,7 @@ class Session(QObject):
     informed = Signal(str)
     refused = Signal(object)
     crashed = Signal(object)
-    # Pages reach one another only through these.
+    # A page asks for another through these.
     page_requested = Signal(str)
     query_requested = Signal(object)
     words_requested = Signal(str)

@@ -39,3 +39,12 @@ def test_label_columns_become_groups_and_losing_one_is_a_warning(command, import
     first = command("list", imported_folder, "--json").json()[0]
     assert (first["groups"], first["columns"]["id"]) == ({"size": ["L"], "colour": ["red"]}, "7")
     assert "will" not in command("import", imported_folder, table, "--encoding", "utf-8").out
+
+
+def test_a_blank_first_cell_does_not_cost_a_group_its_place(command, imported_folder, tmp_path):
+    table = imported_folder.parent / "collection" / "pairs.csv"
+    first, *rest = (row | {"size": "L", "colour": "red"} for row in read_table(table))
+    write_table(table, [first | {"size": ""}, *rest])
+    command("import", tmp_path / "p", table, "--labels-column=size", "--labels-column=colour")
+    command("copy", tmp_path / "p", tmp_path / "sorted", "--by-category")
+    assert {folder.name for folder in (tmp_path / "sorted").iterdir()} == {"L", "Unlabelled"}

@@ -25,8 +25,12 @@ class Statements:
     ) -> None:
         self._said = said
         self._stored = lru_cache(1024)(lambda source: storable(project.stored_path(source)))
-        labels = (label for records in said.values() for one in records for label in _labels(one))
-        self._labels, self.deleted_earlier = bind_labels(connection, dict.fromkeys(labels))
+        records = [one for own in said.values() for one in own]
+        # New groups are made in the order of their columns, also where the first cells are blank.
+        groups = list(dict.fromkeys(group for one in records for group in one.labels_by_group()))
+        labels = dict.fromkeys(label for one in records for label in _labels(one))
+        in_order = sorted(labels, key=lambda label: groups.index(label[0]))
+        self._labels, self.deleted_earlier = bind_labels(connection, in_order)
 
     def source_records(self, progress: Progress) -> Iterator[SourceRecord]:
         for batch in in_batches(self._said.items(), SAVING, progress):
