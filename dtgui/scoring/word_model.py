@@ -78,6 +78,10 @@ class WordModel:
         fitted = self.query_vector(target) @ self.pair_codes.T
         return (fitted - leverage * (target - target.mean(-1, keepdims=True))) / (1 - leverage)
 
+    def leverage(self, codes: np.ndarray) -> np.ndarray:
+        """How much of a pair's prediction is its own value, which is in the mean too."""
+        return np.vecdot(codes, codes) + 1 / max(len(self.pair_codes), 2)
+
     def term_weights(self, codes: np.ndarray) -> np.ndarray:
         """The weight that each image's text is expected to give each term."""
         expected = (self.pair_terms.T @ (self.pair_codes @ codes.T)).T
@@ -111,7 +115,7 @@ class WordModel:
 
     @cached_property
     def _leverage(self) -> np.ndarray:
-        return np.einsum("ij,ij->i", self.pair_codes, self.pair_codes)
+        return self.leverage(self.pair_codes)
 
 
 def spread(count: int, most: int) -> np.ndarray:

@@ -42,6 +42,6 @@ class TextTower(BaseTextEncoder):
     @abstractmethod
     def bias(self) -> float: ...
 
-    def match_probability(self, cosines: np.ndarray) -> np.ndarray:
+    def match_probability(self, cosines: np.ndarray | float) -> np.ndarray:
         """The model's own belief that a text describes an image."""
         return np.exp(-np.logaddexp(0, -(self.scale * cosines + self.bias)))

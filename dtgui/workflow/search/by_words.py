@@ -41,7 +41,7 @@ class WordRanker:
                 return None
             return self._fit.by_words(phrase)
         cosines = self._cosines(vector := self._vector(text))
-        self._best_cosines[text] = cosines.max()
+        self._best_cosines[text] = float(cosines.max())
         if self._fit is None:
             return cosines
         of_pairs = self._fit.model.pair_features @ vector
