@@ -51,7 +51,7 @@ class Workspace(QWidget):
         self.session = session
         self.files = FileCommands(session, notices, self)
         self.history = HistoryCommands(session, self)
-        self.hand_on = HandOnCommands(session, notices, self)
+        self.hand_on = HandOnCommands(session, notices, self, lambda: self.page)
         self.images = ImageCommands(session, self, self.hand_on.image_entries)
         self.categories = CategoryCommands(session, self)
         self.groups = GroupCommands(session, self)

@@ -21,12 +21,10 @@ def test_suggestions_are_judged_by_key_or_by_page_and_counted_in_evaluate(traine
     assert 8 <= len(names) < 14 and all(name.startswith("stripes") for name in names[:4])
     assert grid.caption(0, trained.session.rows.get(grid.ids[0])).figure.endswith("%")
     trained.press("Return", "Backspace", "4")
-    assert [trained.stored()[name].suggested for name in names[:3]] == [
-        ("stripes",),
-        (),
-        ("stripes",),
-    ]
-    trained.click_button("Next page")
+    records = [trained.stored()[name] for name in names[:3]]
+    assert [one.labels for one in records] == [("stripes",), (), ("stripes",)]
+    assert {origin.kind for one in records for origin in one.origins.values()} == {"suggested"}
+    trained.press("Ctrl+Right")
     assert not {trained.name_of(image) for image in grid.ids} & set(names[:3])
     trained.press("Backspace")
     accepted = len(grid.ids) - 1 + 2

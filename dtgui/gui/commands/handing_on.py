@@ -23,9 +23,11 @@ MOST_CARRIED = 10_000  # files on the clipboard or in a drag
 
 
 class HandOnCommands(QObject):
-    def __init__(self, session: Session, notices: Notices, parent: QWidget) -> None:
+    def __init__(
+        self, session: Session, notices: Notices, parent: QWidget, page: Callable[[], str]
+    ) -> None:
         super().__init__(parent)
-        self._session, self._notices, self._parent = session, notices, parent
+        self._session, self._notices, self._parent, self._page = session, notices, parent, page
         self._located: Sequence[int] = ()
         self.export = action(self, "&Export…", self._export, "Ctrl+Shift+E")
         self.sidecars = action(self, "&Write sidecars…", self._write_sidecars, "Ctrl+Shift+X")
@@ -85,7 +87,10 @@ class HandOnCommands(QObject):
             desktop.show_in_folder(self._session.project.locate(shown.path))
 
     def _export(self) -> None:
-        dialog = ExportDialog(self._session, self._parent, (self.sidecars, self.copy_to))
+        # These pages show images only to judge a run, so Export opens on the metric.
+        about_runs = self._page() in ("compare", "evaluate")
+        others = (self.sidecars, self.copy_to)
+        dialog = ExportDialog(self._session, self._parent, others, about_runs)
         dialog.exported.connect(self._exported)
         dialog.open()
 

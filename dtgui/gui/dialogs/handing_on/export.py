@@ -27,7 +27,9 @@ from dtgui.workflow.export.catalogue import EXPORTS, NEIGHBOURS, export
 class ExportDialog(JobDialog):
     exported = Signal(object)  # the path
 
-    def __init__(self, session: Session, parent: QWidget, others: Sequence[QAction]) -> None:
+    def __init__(
+        self, session: Session, parent: QWidget, others: Sequence[QAction], about_runs: bool
+    ) -> None:
         """`others` are the other ways to hand results on, to which it links."""
         super().__init__(session, parent, "Export", "Export")
         overview = session.overview
@@ -62,7 +64,7 @@ class ExportDialog(JobDialog):
         self.format.activated.connect(self._format_changed)
         self.run_box.activated.connect(self._describe)
         self.path.textChanged.connect(self._path_changed)
-        chose_images = self.scope.images is not None and session.selection.scope is not None
+        chose_images = self.scope.images is not None and not about_runs
         first = self.kinds["metric" if overview.runs and not chose_images else "labels"]
         first.setChecked(True)
         first.setFocus()
