@@ -87,8 +87,7 @@ class HandOnCommands(QObject):
             desktop.show_in_folder(self._session.project.locate(shown.path))
 
     def _export(self) -> None:
-        # These pages show images only to judge a run, so Export opens on the metric.
-        about_runs = self._page() in ("compare", "evaluate")
+        about_runs = self._page() in ("train", "compare", "evaluate")
         others = (self.sidecars, self.copy_to)
         dialog = ExportDialog(self._session, self._parent, others, about_runs)
         dialog.exported.connect(self._exported)

@@ -30,7 +30,10 @@ class ExportDialog(JobDialog):
     def __init__(
         self, session: Session, parent: QWidget, others: Sequence[QAction], about_runs: bool
     ) -> None:
-        """`others` are the other ways to hand results on, to which it links."""
+        """`others` are the other ways to hand results on, to which it links.
+
+        `about_runs` says that any images in sight only serve to judge a run.
+        """
         super().__init__(session, parent, "Export", "Export")
         overview = session.overview
         self._replacing: Path | None = None
@@ -64,8 +67,10 @@ class ExportDialog(JobDialog):
         self.format.activated.connect(self._format_changed)
         self.run_box.activated.connect(self._describe)
         self.path.textChanged.connect(self._path_changed)
-        chose_images = self.scope.images is not None and not about_runs
-        first = self.kinds["metric" if overview.runs and not chose_images else "labels"]
+        labelling = self.scope.images is not None or overview.counts["predicted"]
+        first = self.kinds[
+            "metric" if overview.runs and (about_runs or not labelling) else "labels"
+        ]
         first.setChecked(True)
         first.setFocus()
 

@@ -66,7 +66,7 @@ def paint_tile(painter: QPainter, cell: QRectF, tile: Tile, lines: int, overview
     painting.picture(painter, frame, tile.image)
     mark, tone = _MARKS[tile.caption.right]
     painting.outline(painter, frame, colour(tone if mark else "line"), 2 if mark else 1, 7)
-    if tile.row is not None and not tile.caption.title:
+    if tile.row is not None and lines and not tile.caption.title:  # only beside a label's name
         _mark_predictions(painter, frame, tile.row, overview)
     if tile.badge:
         width = painter.fontMetrics().horizontalAdvance(tile.badge) + 14
