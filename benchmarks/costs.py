@@ -6,7 +6,6 @@ import os
 import sys
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import contextmanager
@@ -29,7 +28,6 @@ class Meter:
     peak: float = 0  # GB, of the whole process
     silence: float = 0  # the longest time between progress calls, which is how long Cancel takes
     stall: float = 0  # the longest that another thread was kept waiting
-    done: Counter[str] = field(default_factory=Counter)  # the latest count of each stage
     remark: str = ""
     parts: dict[str, float] = field(default_factory=dict)  # figures of its own, by name
     _heard: float = 0
@@ -37,7 +35,6 @@ class Meter:
     def __call__(self, step: Step) -> None:
         now = time.perf_counter()
         self.silence, self._heard = max(self.silence, now - self._heard), now
-        self.done[step.stage] = step.done
 
     @contextmanager
     def timing(self) -> Iterator[None]:

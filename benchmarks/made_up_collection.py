@@ -41,6 +41,12 @@ def make_collection(folder: Path, count: int) -> Path:
     return unfinished.replace(table)
 
 
+def more_pictures(folder: Path, count: int, more: int) -> list[Path]:
+    """The pictures that follow the first `count`."""
+    _write_pictures(folder, count // BLOCK)
+    return [folder / name for name in _names(count // BLOCK)[:more]]
+
+
 def vectors_beside(table: Path) -> Path:
     return table.with_suffix(".npz")
 

@@ -19,7 +19,7 @@ from made_up_collection import make_collection
 
 STEPS = [
     *("importing", "training", "preparing", "prediction", "evaluation", "commands", "queries"),
-    *("window", "neighbours", "window_on_all", "window_building"),
+    *("window", "neighbours", "window_on_all", "window_building", "adding"),
 ]
 FLAT, LINEAR, N_LOG_N, BRIEF = "≤ 1.5×", "≤ 12×", "n log n", "≤ 250 ms"
 
@@ -47,6 +47,7 @@ ROWS = (
     Row("… a common word", "window", "filter: word", target=FLAT),
     Row("… a rare word", "window", "filter: rare word", target=FLAT),
     Row("Import", "importing", target=LINEAR),
+    Row("Adding 100 images afterwards", "adding"),
     Row("Training", "training", target=LINEAR),
     Row("Prediction", "prediction", target=LINEAR),
     Row("Evaluation", "evaluation", target=LINEAR),

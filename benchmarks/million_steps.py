@@ -11,10 +11,11 @@ from statistics import fmean, median
 import numpy as np
 import psutil
 from costs import Meter
-from made_up_collection import COLOUR_WORDS, THING_WORDS, vectors_beside
+from made_up_collection import COLOUR_WORDS, THING_WORDS, more_pictures, vectors_beside
 
 import dtgui
 from dtgui.progress import Step, silent
+from dtgui.project.content.listing.counts import count_images
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.index import nearest
 from dtgui.workflow.index.index_cache import IndexCache
@@ -44,6 +45,13 @@ def importing(meter: Meter, folder: Path, table: Path) -> None:
         with project.reading() as connection:
             (copies,) = connection.execute("SELECT count(*) FROM copies").fetchone()
     meter.remark = f"{copies:,} copies found"
+
+
+def adding(meter: Meter, folder: Path, table: Path) -> None:
+    with dtgui.Project(folder) as project:
+        pictures = more_pictures(table.parent, count_images(project)["all"], 100)
+        with meter.timing():
+            meter.remark = f"{len(dtgui.import_sources(project, pictures).added)} added"
 
 
 def training(meter: Meter, folder: Path, table: Path) -> None:
