@@ -1,6 +1,7 @@
 """Which reader takes which files."""
 
 from dtgui.sources.annotations.xml_files import read_xml
+from dtgui.sources.annotations.yolo import CLASS_FILE_REASON, CLASS_FILES
 from dtgui.sources.archives.tar import read_tar
 from dtgui.sources.archives.zip import read_zip
 from dtgui.sources.data_files.delimited import read_delimited
@@ -65,6 +66,8 @@ def reader_for(name: str) -> Reader | None:
 
 def why_unread(name: str) -> str:
     """The reason to give for a file that has no reader."""
+    if name.lower() in CLASS_FILES:
+        return CLASS_FILE_REASON
     for suffixes, advice in _ADVICE.items():
         if suffix_of(name) in suffixes.split():
             return f"dtgui does not read this format; {advice}"

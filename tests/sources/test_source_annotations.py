@@ -58,6 +58,21 @@ def test_label_studio_in_each_form(folder, form, address):
     assert not folder.reasons()
 
 
+@pytest.mark.parametrize("earlier", [1, 250])
+@pytest.mark.parametrize("flat", [False, True])
+def test_label_studio_follows_a_renamed_image_field(folder, flat, earlier):
+    folder.images("heron.jpg", "red barn.jpg")
+    rows = [({"$undefined$": "heron.jpg"}, HERON)] * earlier + [({"image": "red barn.jpg"}, BARN)]
+    tasks = [
+        data | {"annotator": 1, "annotation_id": 1, "caption": text}
+        if flat
+        else _task("", text, []) | {"data": data}
+        for data, text in rows
+    ]
+    folder.write("project.json", json.dumps(tasks))
+    assert folder.texts() == {"heron.jpg": HERON, "red barn.jpg": BARN}
+
+
 def test_label_studio_gives_a_group_for_each_control(folder):
     folder.images("a.jpg")
     boxes = [{"x": 1, "rectanglelabels": [name]} for name in ("Cat", "Dog", "Cat")]
@@ -173,6 +188,7 @@ def test_yolo_takes_its_names_from_data_yaml(folder, names, place):
     assert all("data.yaml" in reason for reason in folder.reasons().values())
     folder.write("data.yaml", f"nc: 2\nnames: {names}\n")
     assert said(folder) == LABELLED
+    assert "names of classes" in folder.reasons()["data.yaml"]
 
 
 @pytest.mark.parametrize(

@@ -154,3 +154,10 @@ def test_a_column_that_says_which_page_an_image_is_from_is_no_text(folder, table
     folder.write("t.csv", table.format("birds.md"))
     [record] = folder.scan("t.csv").records
     assert ("birds" in record.text, record.columns) == (False, {"from": "birds.md"})
+
+
+def test_woocommerce_leaves_out_shortcodes(folder):
+    folder.images("a.jpg")
+    described = "[vc_row][caption id=7]Clay [new][/caption][/vc_row]"
+    folder.write("p.csv", f"SKU,Name,Description,Categories,Images\n1,Mug,{described},Cups,a.jpg")
+    assert folder.texts() == {"a.jpg": "Mug\nClay [new]"}

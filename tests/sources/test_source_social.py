@@ -60,7 +60,8 @@ def test_flickr_joins_by_id_across_folders(folder):
         notes = {"id": str(key), "name": name, "description": "A <b>grey</b> bird", "photopage": ""}
         notes |= {"tags": [{"tag": "river"}], "comments": [{"comment": "Nice shot"}]}
         folder.write(f"account/photo_{key}.json", json.dumps(notes))
-    folder.write("account/albums.json", '{"albums": [{"title": "Birds", "description": "Mine"}]}')
+    album = {"title": "Birds", "description": "Mine", "photos": ["51"], "cover_photo": ""}
+    folder.write("account/albums.json", json.dumps({"albums": [album]}))
     assert folder.texts() == {
         "heron_2021_51_o.jpg": "Heron\nA grey bird\nriver",
         "52_ab12cd34ef_o.jpg": "A grey bird\nriver",
@@ -170,3 +171,20 @@ def test_notes_whose_words_have_an_unknown_key_are_named(folder):
     folder.images("a.jpg")
     folder.write("a.json", '{"blurb": "A grey heron in the river"}')
     assert "caption" in folder.reasons()["a.json"]
+
+
+def test_an_only_post_comes_without_a_list(folder):
+    folder.images("media/a.jpg", "media/b.jpg", "media/c.jpg")
+    several = {"title": WORDS, "media": [_media("a.jpg"), _media("b.jpg")]}
+    folder.write("posts_1.json", json.dumps(several))
+    attached = [{"data": [{"media": _media("c.jpg")}]}]
+    folder.write(
+        "your_posts.json", json.dumps({"data": [{"post": WORDS}], "attachments": attached})
+    )
+    assert folder.texts() == dict.fromkeys(("a.jpg", "b.jpg", "c.jpg"), WORDS)
+
+
+def test_takeouts_list_of_files_is_no_text_to_learn_from(folder):
+    folder.write("archive_browser.html", "<title>Archive</title><p>Your data from Google Photos")
+    assert not folder.scan().records
+    assert list(folder.reasons()) == ["archive_browser.html"]

@@ -8,9 +8,11 @@ from typing import Any
 from dtgui.sources.json_data.loading import holds_objects, objects_in
 from dtgui.sources.json_data.shapes import cell_of, grid_of_objects
 from dtgui.sources.record import Columns
+from dtgui.sources.shops.products import image_columns
 from dtgui.sources.tables.cells import list_cell, mostly, parse_split
 from dtgui.sources.tables.grid import Grid
 from dtgui.sources.tables.guessing import has_words, is_prose
+from dtgui.sources.tables.image_names import names_images
 from dtgui.sources.tables.names import Role, column_key, is_id, role_of
 
 _BOOKKEEPING = {
@@ -91,7 +93,21 @@ def _with_roles(grid: Grid, roles: dict[str, Role]) -> Grid:
     }
     texts = tuple(name for name in grid.header if role[name] == "text")
     labels = tuple(name for name in grid.header if roles.get(name) == "labels")
-    return replace(grid, roles=Columns(text=texts, labels=labels or None))
+    return replace(_with_images_together(grid), roles=Columns(text=texts, labels=labels or None))
+
+
+def _with_images_together(grid: Grid) -> Grid:
+    """A task keeps the name that the image's field had when it was added, such as `$undefined$`."""
+    if not (images := image_columns(grid)):
+        return grid
+    first = images[0]
+    others = [name for name in grid.header if name in images[1:] or not grid.sampled(name)]
+
+    def moved(row: dict[str, str]) -> dict[str, str]:
+        named = (name for name in others if not row[first] and names_images(row[name]))
+        return {**row, first: row[other], other: ""} if (other := next(named, "")) else row
+
+    return grid.with_rows((number, moved(row)) for number, row in grid.named_rows())
 
 
 def _task_row(task: dict[str, Any], roles: dict[str, Role]) -> dict[str, Any]:

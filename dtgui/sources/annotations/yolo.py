@@ -17,7 +17,7 @@ from dtgui.sources.tables.cells import distinct_labels
 
 _BOXES = re.compile(r"(?:\d+(?: -?[\d.e-]+){4,}+\s*+)++")
 _CORNERS = re.compile(r" (?:-?\d+,){4}(\d+)")
-_CLASS_FILES = (
+CLASS_FILES = (
     "classes.txt",
     "_classes.txt",
     "_darknet.labels",
@@ -25,13 +25,14 @@ _CLASS_FILES = (
     "data.yaml",
     "dataset.yaml",
 )
+CLASS_FILE_REASON = "it lists the names of classes, and describes no image"
 _LEVELS = 3  # from `train/labels/a.txt` up to `data.yaml`
 
 
 def read_yolo(text: str, path: Path, reading: Reading) -> Iterable[Record] | None:
     """The records of a text file that belongs to a YOLO data set, and None for any other."""
-    if path.name.lower() in _CLASS_FILES and not reading.finder.twins(path):
-        raise SourceError("it lists the names of classes, and describes no image")
+    if path.name.lower() in CLASS_FILES and not reading.finder.twins(path):
+        raise SourceError(CLASS_FILE_REASON)
     if path.name == "_annotations.txt" and _CORNERS.search(text):
         return _boxes_by_image(text, path, reading)
     if not _BOXES.fullmatch(text) and (text or "labels" not in path.parts[-3:-1]):
@@ -69,7 +70,7 @@ def _named(numbers: Iterable[str], path: Path, reading: Reading) -> list[str]:
     if not (distinct := list(dict.fromkeys(numbers))):
         return []
     listings = map(reading.finder.listing, path.parents[:_LEVELS])
-    file = next(filter(None, (one.file(name) for one in listings for name in _CLASS_FILES)), None)
+    file = next(filter(None, (one.file(name) for one in listings for name in CLASS_FILES)), None)
     if file is None:
         raise SourceError(
             "it holds coordinates, and no data.yaml or classes.txt names their classes"

@@ -19,6 +19,8 @@ def read_html(path: Path, reading: Reading) -> Iterator[Record]:
     data = read_bytes(path, limits.PAGE_BYTES)
     if _OWN_REPORT in data[-200:]:
         raise SourceError("it is a report that dtgui wrote")
+    if path.name == "archive_browser.html" and reading.root_of(path):
+        raise SourceError("it is Google Takeout's list of the files")
     if is_zipped_page(data):
         return read_zipped_page(data, path, reading)
     files = PageFiles(path, reading)

@@ -12,6 +12,8 @@ from dtgui.sources.tables.texts import without_markup
 
 _TYPE = re.compile(r"(simple|variable|variation|grouped|external)(, .*)?")
 _COMMA = re.compile(r"(?<!\\),")
+# WordPress's `[caption id="a"]`, `[/caption]` and `[vc_row]`. A person may have typed `[new]`.
+_SHORTCODE = re.compile(r"\[(?:/[\w-]+|[a-z]+_\w+|[\w-]+ [\w-]+=[^][]*)\]")
 _PARENT = ("Parent", "Übergeordnetes Produkt", "Superior", "Genitore", "Hoofd", "Ascendente")
 
 
@@ -30,10 +32,7 @@ def woocommerce_layout(grid: Grid) -> Grid | None:
     rows = list(grid.named_rows())
     for _, row in rows:
         row.update({name: _terms(row[name]) for name in lists})
-        # It writes a line break as a backslash and an n.
-        row.update(
-            {name: without_markup(row[name].replace("\\n", "\n"), is_html=True) for name in prose}
-        )
+        row.update({name: _words(row[name]) for name in prose})
     grid = grid.with_rows(rows)
     if (parent := grid.called(*_PARENT)) and (key := grid.called("ID")):
         # A variation names its parent by SKU, or as `id:40`.
@@ -50,6 +49,11 @@ def woocommerce_layout(grid: Grid) -> Grid | None:
         return grid
     texts = (*grid.called("Name"), *prose, *grid.called("Tags"))
     return replace(grid, roles=Columns(images[0], texts, grid.called("Categories")))
+
+
+def _words(cell: str) -> str:
+    """It writes a line break as a backslash and an n."""
+    return without_markup(_SHORTCODE.sub(" ", cell.replace("\\n", "\n")), is_html=True).strip()
 
 
 def _terms(cell: str) -> str:

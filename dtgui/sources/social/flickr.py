@@ -25,6 +25,8 @@ _indexes: WeakKeyDictionary[Finder, dict[Path, _Photos]] = WeakKeyDictionary()  
 
 
 def read_flickr(notes: Any, path: Path, reading: Reading) -> list[Record] | None:
+    if path.name == "albums.json" and isinstance(notes, dict) and _lists_photo_ids(notes):
+        raise SourceError("it describes Flickr albums, not their photos")
     if not isinstance(notes, dict) or not path.name.startswith(f"photo_{notes.get('id')}."):
         return None
     if notes.keys().isdisjoint(("photopage", "original", "date_taken", "date_imported")):
@@ -46,6 +48,10 @@ def read_flickr(notes: Any, path: Path, reading: Reading) -> list[Record] | None
         (title, description if Description([description]).text() else "", keyword_line(tags)),
     )
     return [replace(record, columns={"albums": albums} if albums else EMPTY) for record in records]
+
+
+def _lists_photo_ids(notes: dict[str, Any]) -> bool:
+    return any({"photos", "cover_photo"} <= one.keys() for one in objects_in(notes.get("albums")))
 
 
 def _photos_under(root: Path, reading: Reading) -> _Photos:

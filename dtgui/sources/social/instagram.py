@@ -15,9 +15,12 @@ from dtgui.sources.social.posts import post_records
 _DEEPEST = 7
 _LEVELS = 5  # from the file up to the export's top, where its paths start
 _SAMPLED_POSTS = 200
+_POST_KEYS = {"media", "attachments", "label_values"}
 
 
 def read_instagram(value: Any, path: Path, reading: Reading) -> Iterator[Record] | None:
+    if isinstance(value, dict) and not _POST_KEYS.isdisjoint(value):
+        value = [value]  # an only post is written without a list around it
     lists = [
         part
         for part in (value.values() if isinstance(value, dict) else [value])
