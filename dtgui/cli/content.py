@@ -95,7 +95,8 @@ def _print_changes(report: ImportReport, dry_run: bool) -> None:
                 f"“{shorten(one, 100, placeholder='…')}”" if one else "nothing"
                 for one in (before, after)
             )
-            print(plain(f"  {KINDS[kind][0]}: {name}: {' -> '.join(sides)}"))
+            what = f": {' -> '.join(sides)}" if before or after else ""
+            print(plain(f"  {KINDS[kind][0]}: {name}{what}"))
         if others := changes.counts.total() - len(shown):
             print(f"  and {others:,} more")
     if report.category_warning:

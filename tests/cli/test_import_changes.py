@@ -15,6 +15,7 @@ def test_changes_are_printed_and_a_dry_run_makes_none(command, imported_folder):
         "  Text: balls_00.png: “round red balls” -> “mended”",
     ]
     assert tried.out.splitlines()[:3] == announced
+    assert "; 1 updated; 1 no longer in the sources; 62 already" in tried.out
     assert tried.out.endswith("Nothing was changed.\n")
     assert command("import", imported_folder).out.splitlines()[:3] == announced
     assert len(command("list", imported_folder, "--json").json()) == 63

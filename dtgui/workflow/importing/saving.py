@@ -195,7 +195,7 @@ class _Saving:
         known = (*self._files.in_place.values(), *self._files.matched.values())
         report.removed_earlier = sum(file.removed for file in known)
         report.from_export = bool(self._edits)
-        report.updated = len(changed)
+        report.updated = len(changed) - report.changes.counts["dropped"]
         report.unchanged = len({one.id for one in known if not one.removed} - changed - back)
 
     def _warn(self, overruled: int, widened: list[str]) -> None:
