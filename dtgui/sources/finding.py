@@ -39,7 +39,7 @@ def is_remote(name: str) -> bool:
     return _REMOTE.match(name) is not None
 
 
-class Listing:
+class FolderListing:
     """The entries of one folder."""
 
     def __init__(self, folder: Path, files: Iterable[str], subfolders: Iterable[str]) -> None:
@@ -81,23 +81,23 @@ def _spellings(names: Iterable[str]) -> dict[str, str]:
     return {fold(name): name for name in exact} | exact
 
 
-class Finder:
+class FileFinder:
     """Looks names up in folders, each of which it lists once."""
 
     def __init__(self, tick: Callable[[], None], fence: Path | None = None) -> None:
         self._tick = tick
         self._fence = fence  # an archive's content may name nothing outside itself
-        self._listings: dict[Path, Listing] = {}
-        self._folders: dict[tuple[Path, str], Listing | None] = {}
+        self._listings: dict[Path, FolderListing] = {}
+        self._folders: dict[tuple[Path, str], FolderListing | None] = {}
         self._indexes: dict[Path, dict[str, list[Path]]] = {}
 
-    def listing(self, folder: Path) -> Listing:
+    def listing(self, folder: Path) -> FolderListing:
         if folder not in self._listings:
             try:
                 entries = list_folder(folder, self._tick) if self._allows(folder) else ([], [])
             except (OSError, UnicodeError):  # the second for a name that no file can have
                 entries = [], []
-            self._listings[folder] = Listing(folder, *entries)
+            self._listings[folder] = FolderListing(folder, *entries)
         return self._listings[folder]
 
     def twins(self, path: Path) -> list[Path]:
@@ -129,7 +129,7 @@ class Finder:
     def _allows(self, folder: Path) -> bool:
         return self._fence is None or folder.is_relative_to(self._fence)
 
-    def _descend(self, base: Path, folders: str) -> Listing | None:
+    def _descend(self, base: Path, folders: str) -> FolderListing | None:
         path = Path(folders)
         if folders.replace("\\", "/").startswith("//") and path.anchor != base.anchor:
             return None  # on Windows, opening it would contact another machine

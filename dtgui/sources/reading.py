@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dtgui.progress import Progress, Step
 from dtgui.sources.decoding import SourceError, guess_encoding, is_unicode, sample_of
-from dtgui.sources.finding import Finder, suffix_of
+from dtgui.sources.finding import FileFinder, suffix_of
 from dtgui.sources.record import EncodingGuess, Options, Record, Skipped, Table
 from dtgui.sources.sibling_images import SiblingImages
 
@@ -57,7 +57,7 @@ class Reading:
     options: Options
     unpack_folder: Path
     pace: Pace
-    finder: Finder
+    finder: FileFinder
     read_all: "Callable[[Reading], list[Record]]"  # how an archive has its members read
     archive: Unpacked | None = None
     roots: set[Path] = field(default_factory=set)  # the folders that are read whole

@@ -8,7 +8,7 @@ from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 from dtgui.sources.decoding import known_encoding, system_reason
 from dtgui.sources.dispatch import read_all
-from dtgui.sources.finding import Finder
+from dtgui.sources.finding import FileFinder
 from dtgui.sources.folder_labels import with_folder_labels
 from dtgui.sources.reading import Pace, Reading
 from dtgui.sources.record import Options, Scan
@@ -22,7 +22,7 @@ def scan(
     if options.encoding is not None:
         options = replace(options, encoding=known_encoding(options.encoding))
     pace = Pace(progress)
-    reading = Reading(options, unpack_folder.resolve(), pace, Finder(pace.tick), read_all)
+    reading = Reading(options, unpack_folder.resolve(), pace, FileFinder(pace.tick), read_all)
     for path in paths:
         pace.tick()
         try:

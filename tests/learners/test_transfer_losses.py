@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime, minimize_scalar
 from scipy.special import expit
 
 from dtgui.learners.linalg import laplacian
-from dtgui.learners.transfer.losses import MOST_NOISE, Matches, Mismatches, Ridge, Structure
+from dtgui.learners.transfer.losses import MOST_NOISE, Matches, Mismatches, RidgePenalty, Structure
 from dtgui.learners.transfer.proximal import ProximalGradient, shrunk
 
 rng = np.random.default_rng(0)
@@ -24,7 +24,7 @@ TERMS = {
     "noisy matches": Matches(X, Y, 0.0, 0.2, tick),
     "mismatches": Mismatches(X, Y, [np.arange(20), np.arange(10, 40)], -2.0, 9.0, tick),
     "structure": Structure(X, LANDMARKS, ROOT, laplacian(Q), -0.5, 30.0, tick),
-    "ridge": Ridge(0.3),
+    "ridge": RidgePenalty(0.3),
 }
 
 

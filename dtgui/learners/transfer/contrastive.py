@@ -12,7 +12,7 @@ from dtgui.learners.preparation import ImageSpace, TextSpace
 from dtgui.learners.training import Training
 from dtgui.learners.transfer.confidence import confident_embedding
 from dtgui.learners.transfer.focusing import focused
-from dtgui.learners.transfer.losses import BLOCK, Matches, Mismatches, Ridge, Structure
+from dtgui.learners.transfer.losses import BLOCK, Matches, Mismatches, RidgePenalty, Structure
 from dtgui.learners.transfer.model import LatentTopics, Model, TransferOptions
 from dtgui.learners.transfer.profiles import Profiles, blended_profiles
 from dtgui.learners.transfer.proximal import ProximalGradient, Term
@@ -95,6 +95,6 @@ def _terms(
     return terms
 
 
-def _ridge(pairs: int, predicted: float) -> Ridge:
+def _ridge(pairs: int, predicted: float) -> RidgePenalty:
     """Strong where the pairs are few or tell little, so that appearance then decides."""
-    return Ridge((0.05 + 10 / max(pairs * predicted, 2.5)) / pairs)
+    return RidgePenalty((0.05 + 10 / max(pairs * predicted, 2.5)) / pairs)

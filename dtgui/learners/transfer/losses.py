@@ -111,7 +111,7 @@ class Structure:
 
 
 @dataclass
-class Ridge:
+class RidgePenalty:
     """`weight` times ½ ‖S‖²."""
 
     weight: float

@@ -21,7 +21,7 @@ def list_encoders(project: Project) -> list[StoredEncoder]:
         return [StoredEncoder(key, name, images, bool(saw)) for key, name, images, saw in rows]
 
 
-def register_encoder(project: Project, encoder: StoredEncoder) -> None:
+def record_encoder(project: Project, encoder: StoredEncoder) -> None:
     with project.editing(None) as edit:
         edit.execute(
             "REPLACE INTO encoders (id, features, images, saw_held_out) VALUES (?, ?, ?, ?)",

@@ -11,7 +11,7 @@ from pathlib import Path
 from dtgui.sources import limits
 from dtgui.sources.archives.unpacking import Member, allowance_for, unpack
 from dtgui.sources.decoding import SourceError, file_size
-from dtgui.sources.finding import Finder
+from dtgui.sources.finding import FileFinder
 from dtgui.sources.reading import Allowance, Reading, Unpacked
 from dtgui.sources.record import Record, Skipped
 from dtgui.sources.storing import make_folder, store_file
@@ -31,7 +31,7 @@ def read_archive(path: Path, members: Lister, outer: Reading) -> Iterator[Record
             outer.options,
             outer.unpack_folder,
             outer.pace,
-            Finder(outer.pace.tick, fence=folder),
+            FileFinder(outer.pace.tick, fence=folder),
             outer.read_all,
             Unpacked(folder, outer.shown(path), depth, allowance),
             roots={folder},

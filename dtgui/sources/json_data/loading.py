@@ -72,7 +72,7 @@ def parse_json(text: str, tick: Callable[[], None]) -> Any:
     if position == len(text):
         raise SourceError("the file is empty")
     try:
-        parser = _Parser(text, tick)
+        parser = _JsonWalker(text, tick)
         first, end = parser.value(position)
         values.add(position)
         while (position := _after_space(text, end)) < len(text):
@@ -109,7 +109,7 @@ def _reason(error: ValueError | RecursionError, with_line: bool = True) -> str:
     return f"not valid JSON at {line}column {error.colno} ({error.msg.removesuffix(' at')})"
 
 
-class _Parser:
+class _JsonWalker:
     """Walks the outer objects and lists of a long text, and leaves their items to `json`."""
 
     def __init__(self, text: str, tick: Callable[[], None]) -> None:

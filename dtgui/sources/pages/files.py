@@ -14,7 +14,7 @@ from dtgui.sources.pages.markup.charset import decode_page
 from dtgui.sources.pages.markup.document import Markup
 from dtgui.sources.pages.markup.inline_data import InlineData
 from dtgui.sources.pages.pictures.assets import is_assets_name
-from dtgui.sources.pages.pictures.locating import Found, find_on_disk, measured
+from dtgui.sources.pages.pictures.locating import FoundPicture, find_on_disk, measured
 from dtgui.sources.reading import Reading
 
 TOO_MANY_PARTS = f"it holds more than the limit of {limits.PAGE_PARTS:,} files"
@@ -66,7 +66,7 @@ class PageFiles:
             self.reading.skip(f"a frame of {self.page.name}", str(error), self.page)
         return None
 
-    def image(self, address: str, base: str) -> Found | str:
+    def image(self, address: str, base: str) -> FoundPicture | str:
         """The image, or the reason why there is none."""
         try:
             if address[:5].lower() == "data:":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes
-from dtgui.sources.finding import NO_IMAGE_REASON, Listing, is_image_name, stem_of, suffix_of
+from dtgui.sources.finding import NO_IMAGE_REASON, FolderListing, is_image_name, stem_of, suffix_of
 from dtgui.sources.photos.embedded import embedded_description
 from dtgui.sources.photos.xmp import XmpPacket
 from dtgui.sources.reading import Reading
@@ -32,7 +32,7 @@ def read_xmp_file(path: Path, reading: Reading) -> Iterator[Record]:
         yield Record(image, path, text.strip())
 
 
-def sidecars_of(image: Path, listing: Listing) -> list[Path]:
+def sidecars_of(image: Path, listing: FolderListing) -> list[Path]:
     """The sidecars that describe this image and no other: `a.jpg.xmp` before `a.xmp`."""
     found = []
     for sidecar in filter(None, map(listing.file, (f"{image.name}.xmp", f"{image.stem}.xmp"))):
@@ -49,7 +49,7 @@ def sidecars_of(image: Path, listing: Listing) -> list[Path]:
     return found
 
 
-def _owners(sidecar: Path, stated_suffix: str, listing: Listing) -> list[Path]:
+def _owners(sidecar: Path, stated_suffix: str, listing: FolderListing) -> list[Path]:
     """`a.jpg.xmp` is for `a.jpg` alone. `a.xmp` may say which of `a.jpg` and `a.png` it is for."""
     stem, suffix = sidecar.stem, stated_suffix
     if is_image_name(stem):
@@ -67,7 +67,7 @@ def _owners(sidecar: Path, stated_suffix: str, listing: Listing) -> list[Path]:
     return images
 
 
-def _has_own_sidecar(image: Path, listing: Listing) -> bool:
+def _has_own_sidecar(image: Path, listing: FolderListing) -> bool:
     """One without words does not count: darktable writes one for each photo that it opens."""
     own = listing.file(f"{image.name}.xmp")
     try:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError
-from dtgui.sources.finding import Finder, is_image_name, stem_of
+from dtgui.sources.finding import FileFinder, is_image_name, stem_of
 from dtgui.sources.json_data.loading import objects_in
 from dtgui.sources.photos.description import Description
 from dtgui.sources.reading import Reading
@@ -21,7 +21,7 @@ from dtgui.sources.walking import walk
 # `title_ID_o.jpg`, or `ID_secret_o.jpg` for a photo without a title.
 _IDS = (re.compile(r"(?:^|_)(\d+)(?:_o)?$"), re.compile(r"^(\d+)_[\da-f]{10}(?:_o)?$"))
 _Photos = dict[str, list[Path]]
-_indexes: WeakKeyDictionary[Finder, dict[Path, _Photos]] = WeakKeyDictionary()  # for one scan
+_indexes: WeakKeyDictionary[FileFinder, dict[Path, _Photos]] = WeakKeyDictionary()  # for one scan
 
 
 def read_flickr(notes: Any, path: Path, reading: Reading) -> list[Record] | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.sources.decoding import SourceError
-from dtgui.sources.finding import Listing, is_image_name, stem_of, suffix_of
+from dtgui.sources.finding import FolderListing, is_image_name, stem_of, suffix_of
 from dtgui.sources.json_data.loading import objects_in
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import EMPTY, Record
@@ -46,7 +46,7 @@ def read_takeout(notes: Any, path: Path, reading: Reading) -> list[Record] | Non
     return [replace(record, columns={"people": people} if people else EMPTY) for record in records]
 
 
-def _photos(title: str, path: Path, listing: Listing) -> list[Path]:
+def _photos(title: str, path: Path, listing: FolderListing) -> list[Path]:
     """The original and its edited copies. `a.jpg(1).json` describes `a(1).jpg`."""
     suffix = suffix_of(title) if is_image_name(title) else ""
     stem, room = title[: len(title) - len(suffix)], _LONGEST_NAME - len(suffix or ".jpg")
@@ -83,7 +83,7 @@ def _photos(title: str, path: Path, listing: Listing) -> list[Path]:
     return []
 
 
-def _own_notes(image: Path, listing: Listing) -> Path | None:
+def _own_notes(image: Path, listing: FolderListing) -> Path | None:
     longer = f"{image.name}.{_SUPPLEMENT}"[: _LONGEST_NAME - len(".json")]
     return listing.file(f"{image.name}.json") or listing.file(f"{longer}.json")
 

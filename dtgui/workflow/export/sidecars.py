@@ -19,7 +19,7 @@ from dtgui.project.project import Project
 from dtgui.project.settings import remember, setting
 from dtgui.sources import limits
 from dtgui.sources.decoding import read_bytes
-from dtgui.sources.finding import Listing, is_image_name
+from dtgui.sources.finding import FolderListing, is_image_name
 from dtgui.sources.photos.sidecars import sidecars_of
 from dtgui.sources.photos.xmp_editing import Label, new_packet, with_labels
 from dtgui.sources.walking import list_folder
@@ -64,11 +64,11 @@ def write_sidecars(
     stage = "Reading sidecars" if options.dry_run else "Writing sidecars"
 
     @lru_cache(maxsize=256)
-    def listing(folder: Path) -> Listing:
+    def listing(folder: Path) -> FolderListing:
         try:
-            return Listing(folder, *list_folder(folder, lambda: None))
+            return FolderListing(folder, *list_folder(folder, lambda: None))
         except OSError:
-            return Listing(folder, (), ())
+            return FolderListing(folder, (), ())
 
     for done, record in enumerate(image_records(project, ids)):
         progress(Step(stage, done, len(ids)))
@@ -95,7 +95,7 @@ def _signature(project: Project, keep: bool) -> str:
 def _mend_all(
     image: Path,
     labels: list[Label],
-    listing_of: Callable[[Path], Listing],
+    listing_of: Callable[[Path], FolderListing],
     signature: str,
     options: SidecarOptions,
 ) -> Iterator[SidecarChange]:
@@ -112,7 +112,7 @@ def _mend_all(
         yield _mend(_new_sidecar(image, listing, options), labels, signature, options)
 
 
-def _new_sidecar(image: Path, listing: Listing, options: SidecarOptions) -> SidecarChange:
+def _new_sidecar(image: Path, listing: FolderListing, options: SidecarOptions) -> SidecarChange:
     short, note = image.with_suffix(".xmp"), ""
     if options.lightroom_names:
         rivals = [other.name for other in listing.namesakes(image) if other != image]

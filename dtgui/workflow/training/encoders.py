@@ -14,7 +14,7 @@ from dtgui.project.content.sample_table import Sample, Samples
 from dtgui.project.content.samples import sides
 from dtgui.project.project import Project
 from dtgui.project.runs.encoder_files import encoder_path, read_image_encoder, write_image_encoder
-from dtgui.project.runs.encoders import StoredEncoder, list_encoders, register_encoder
+from dtgui.project.runs.encoders import StoredEncoder, list_encoders, record_encoder
 from dtgui.project.runs.recipe import Recipe
 from dtgui.workflow.index.training_record import TrainingRecord
 
@@ -78,5 +78,5 @@ def _store(
         encoder.arrays(),
         TrainingRecord.of_images(seen).arrays,
     )
-    register_encoder(project, stored)
+    record_encoder(project, stored)
     return stored

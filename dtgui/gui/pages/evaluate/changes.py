@@ -15,7 +15,7 @@ from dtgui.workflow.evaluation.scores import changes as changes_of
 _SHOWN = 24
 
 
-class Changes(QWidget):
+class ChangesPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.gained = ImageGrid(session, "Queries that gained most", lines=2)

@@ -2,7 +2,7 @@
 
 from PySide6.QtGui import QAction
 
-from dtgui.gui.pages.evaluate.changes import Changes
+from dtgui.gui.pages.evaluate.changes import ChangesPanel
 from dtgui.gui.pages.evaluate.chart import ErrorChart
 from dtgui.gui.pages.evaluate.curve import CurveView
 from dtgui.gui.pages.evaluate.headline import Headline
@@ -33,7 +33,7 @@ class EvaluatePage(Panel):
         self.headline = Headline(session, self.run_box, label("against", "muted"), self.rival_box)
         self.table, self.chart = ScoreTable("NN error by category"), ErrorChart()
         self.all_methods = ScoreTable("All methods")
-        self.mistakes, self.changes = Mistakes(session), Changes(session)
+        self.mistakes, self.changes = Mistakes(session), ChangesPanel(session)
         self.curve = CurveView(session, draw_curve)
         protocol = label(
             f"{PROTOCOL} {_STAR} Click a category to see its mistakes.", "small", wrap=True

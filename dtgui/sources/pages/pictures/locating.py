@@ -18,16 +18,16 @@ _LEVELS_TO_SITE_ROOT = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class FoundPicture:
     content: Path | bytes
     name: str
     size: tuple[int, int]
 
 
-def measured(content: Path | bytes, name: str) -> Found | str:
+def measured(content: Path | bytes, name: str) -> FoundPicture | str:
     try:
         with open_image(content) as image:
-            return Found(content, name, image.size)
+            return FoundPicture(content, name, image.size)
     except ImageError as error:
         return str(error)
 

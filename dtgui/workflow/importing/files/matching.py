@@ -13,14 +13,14 @@ from dtgui.project.sql import IN_IDS
 
 
 @dataclass(frozen=True, slots=True)
-class Matches:
+class FileMatches:
     files: dict[str, KnownFile]  # by the path where each is now
     displaced: list[int]  # the images whose path now holds another's picture
 
 
 def match_files(
     project: Project, probes: Mapping[str, Probe], is_free: Callable[[KnownFile], bool]
-) -> Matches:
+) -> FileMatches:
     """`is_free` says whether an image may go to another path although its own file is there."""
     hashes = {probe.hash for probe in probes.values()}
     related = files_where(
@@ -62,7 +62,7 @@ def match_files(
 
         pairing.pair(path_if_alike, lambda path, _: path)
     left = pairing.loose.values()
-    return Matches(
+    return FileMatches(
         pairing.found, [one.id for one in left if one.path in probes and not one.dropped]
     )
 
