@@ -12,7 +12,7 @@ from dtgui.learners.linalg import Tick, chunks, unit_rows
 from dtgui.learners.transform_graph import OPS, unit
 
 MOST_PAIRS = 8192
-MOST_CENTRES = 1024
+CENTRES, MANY_CENTRES = 1024, 2048  # more predict better, and make each image's code as much longer
 SHARPNESS = 2.0
 RIDGE = 0.3
 _JITTER = 1e-4  # copies of one image would make the centres' kernel singular
@@ -35,10 +35,12 @@ class WordModel:
     pair_terms: sparse.csc_array  # each pair's tf-idf, at unit length
 
     @classmethod
-    def fit(cls, features: np.ndarray, terms: Any, histograms: bool, tick: Tick) -> Self:
-        """Give it at most `MOST_PAIRS` pairs. The centres are spread evenly over them."""
+    def fit(
+        cls, features: np.ndarray, terms: Any, histograms: bool, tick: Tick, most: int = CENTRES
+    ) -> Self:
+        """Give it at most `MOST_PAIRS` pairs. Up to `most`, spread evenly, are the centres."""
         points = _points(features, features, histograms)
-        chosen = spread(len(points), MOST_CENTRES)
+        chosen = spread(len(points), most)
         centres = points[chosen]
         kernel = _kernel(points, centres).astype(np.float64)
         normal = RIDGE * (kernel[chosen] + _JITTER * np.eye(len(chosen)))
@@ -78,9 +80,9 @@ class WordModel:
         fitted = self.query_vector(target) @ self.pair_codes.T
         return (fitted - leverage * (target - target.mean(-1, keepdims=True))) / (1 - leverage)
 
-    def leverage(self, codes: np.ndarray) -> np.ndarray:
-        """How much of a pair's prediction is its own value, which is in the mean too."""
-        return np.vecdot(codes, codes) + 1 / max(len(self.pair_codes), 2)
+    def influence(self, pair_codes: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Row by row, how much of a pair's value is in an image's prediction, with the mean's."""
+        return np.vecdot(pair_codes, codes) + 1 / max(len(self.pair_codes), 2)
 
     def term_weights(self, codes: np.ndarray) -> np.ndarray:
         """The weight that each image's text is expected to give each term."""
@@ -115,7 +117,7 @@ class WordModel:
 
     @cached_property
     def _leverage(self) -> np.ndarray:
-        return self.leverage(self.pair_codes)
+        return self.influence(self.pair_codes, self.pair_codes)
 
 
 def spread(count: int, most: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy.special import expit
 from dtgui.learners.linalg import Tick, chunks
 from dtgui.scoring.labelling.calibration import weigh_each
 from dtgui.scoring.labelling.examples import best_columns
-from dtgui.scoring.word_model import WordModel, spread
+from dtgui.scoring.word_model import MANY_CENTRES, WordModel, spread
 
 RARITY = 0.3  # how much a rare keyword is favoured: it says more, and scores less
 _TESTED, _CANDIDATES = 2000, 10  # images, and keywords of each, that fit the confidence
@@ -20,7 +20,7 @@ class KeywordModel:
     def __init__(self, points: np.ndarray, as_unseen: np.ndarray, has: Any, tick: Tick) -> None:
         """`has` is a sparse matrix of images by keywords. `as_unseen` is as in `Answers`."""
         has = sparse.csr_array(has, dtype=np.float32)
-        self._ridge = WordModel.fit(points, has, False, tick)
+        self._ridge = WordModel.fit(points, has, False, tick, MANY_CENTRES)
         codes, self._shares = self._ridge.pair_codes, has.mean(axis=0)
         self._coefficients = (has.T @ codes).T
         tested, found, truths = spread(len(points), _TESTED), [], []
@@ -28,9 +28,11 @@ class KeywordModel:
             tick()
             truth, asked = has[rows].toarray(), self._ridge.codes(as_unseen[rows])
             # Exactly what a fit without the image would give.
-            leverage = np.vecdot(codes[rows], codes[rows])[:, None]
+            leverage, influence = (
+                self._ridge.influence(codes[rows], one)[:, None] for one in (codes[rows], asked)
+            )
             residuals = (truth - self._scores(codes[rows])) / (1 - leverage)
-            scores = self._scores(asked) - np.vecdot(asked, codes[rows])[:, None] * residuals
+            scores = self._scores(asked) - influence * residuals
             columns, evidence = self._best(scores, _CANDIDATES)
             found.append(evidence)
             truths.append(np.take_along_axis(truth, columns, axis=1))

@@ -72,7 +72,7 @@ class PhraseScorer:
         asked = encoder.encode(phrases)
         own = unit_rows(encoder.encode([self.index.samples[row].text for row in rows])) @ asked.T
         surprise = own.toarray() - asked @ self.model.pair_terms.mean(axis=0)
-        leverage = self.model.leverage(codes)[:, None]
+        leverage = self.model.influence(codes, codes)[:, None]
         mean, deviation = self._moments(self._expected, phrases)
         left_out = (self._expected(phrases, rows) - leverage * surprise) / (1 - leverage)
         return (left_out - mean) / deviation

@@ -15,12 +15,13 @@ from dtgui.progress import Progress, Step
 from dtgui.project.content.sample_table import Samples
 from dtgui.project.runs.recipe import Recipe
 from dtgui.project.runs.run import TEXT, Block
-from dtgui.scoring.word_model import MOST_PAIRS, WordModel, spread
+from dtgui.scoring.word_model import CENTRES, MANY_CENTRES, MOST_PAIRS, WordModel, spread
 from dtgui.workflow.training.label_sources import LabelSource
 from dtgui.workflow.training.training_set import EncodedImages, TextSource, TrainingSet
 
 # Flatter than for texts, as what a label names, such as a colour, is a small part of a picture.
 _LABEL_SHARPNESS = 1.0
+_FEW_IMAGES = 25_000  # so few that their long codes stay in memory between searches
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ def fit_words(images: EncodedImages, text: TextSource, progress: Progress) -> Wo
     rows = spread(len(text.pairs), MOST_PAIRS)
     tick = partial(progress, Step("Learning the words"))
     features, terms = text.image_features[rows], text.text_features[rows]
-    return WordModel.fit(features, terms, images.encoder.histograms, tick)
+    centres = MANY_CENTRES if len(images.samples) <= _FEW_IMAGES else CENTRES
+    return WordModel.fit(features, terms, images.encoder.histograms, tick, centres)
 
 
 def _fit_labels(images: EncodedImages, source: LabelSource, seed: int, progress: Progress) -> Any:
