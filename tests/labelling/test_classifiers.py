@@ -126,6 +126,8 @@ def test_the_number_of_clusters_is_found():
         (["A red T-shirt, size 12", "T-shirt 12", "Tshirts for sale"], ["T-shirt"]),
         (["At sea\nSt. Ives, Łódź", "Łódź, St. Ives"], ["St. Ives", "Łódź"]),
         (["猫、海滩", "海滩，日落"], ["海滩"]),
+        (["一个男人骑自行车，天气很好", "男人把自行车停在街道旁"], ["男人", "自行车"]),
+        (["公園で犬がボールを追う", "海辺を走る犬とボール"], ["ボール", "犬"]),
     ],
 )
 def test_keywords_keep_their_spelling(texts, keywords):

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
+from dtgui.encoders.text.segmentation import with_words_listed
 from dtgui.encoders.text.words import LONGEST_WORD
 
 MOST_KEYWORDS = 5000
@@ -14,7 +15,7 @@ _MOST_CHARACTERS = 2000  # of one text
 _LONGEST_PHRASE = 4  # words
 _SENTENCE_END = re.compile(r"\n|(?<=\w\w\w)[.!?](?:\s|$)|\s[.!?](?:\s|$)|[。！？]")
 _SEPARATOR = re.compile(r"[,;|，、；،]")
-_WORD = re.compile(r"[^\s.,;:!?()\[\]{}<>\"“”„«»/|\\*#=]+")
+_WORD = re.compile(r"[^\s.,;:!?()\[\]{}<>\"“”„«»/|\\*#=，、；：（）「」《》]+")
 _EDGES = "-–—_'‘’"
 
 
@@ -25,7 +26,8 @@ def keyword_table(
 
     `tags` are further keywords of each text. One that only a single text has is left out.
     """
-    sentences = [_SENTENCE_END.split(text[:_MOST_CHARACTERS]) for text in texts]
+    texts = with_words_listed([text[:_MOST_CHARACTERS] for text in texts])
+    sentences = [_SENTENCE_END.split(text) for text in texts]
     lists = {one: _listed(one) for own in sentences for one in own}
     phrases = {phrase.casefold() for listed in lists.values() for phrase in listed}
     written: list[list[str]] = []

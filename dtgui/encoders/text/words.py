@@ -7,12 +7,12 @@ from itertools import pairwise
 
 LONGEST_WORD = 40  # Anything longer is a hash or an address.
 
-_HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_KANA = "\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
+HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+KANA = "\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
 # The letters of Thai, Lao, Tibetan, Burmese and Khmer, without their digits and punctuation.
 _SOUTH_EAST_ASIAN = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u0f40-\u0f6c\u1000-\u103f\u1780-\u17d3"
-_UNSPACED = _HAN + _KANA + _SOUTH_EAST_ASIAN
-_IDEOGRAPH = re.compile(f"[{_HAN}]")
+_UNSPACED = HAN + KANA + _SOUTH_EAST_ASIAN
+_IDEOGRAPH = re.compile(f"[{HAN}]")
 # Soft hyphens, joiners and variation selectors change how a word is drawn, not which it is.
 _INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
 _ASCII_WORD = re.compile("[a-z0-9]+")
