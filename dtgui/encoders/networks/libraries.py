@@ -18,7 +18,6 @@ def load_onnxruntime() -> ModuleType:
 def load_hub_client() -> ModuleType:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import huggingface_hub.constants
-    import huggingface_hub.errors
 
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # in case it was loaded before
     return huggingface_hub
