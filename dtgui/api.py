@@ -21,6 +21,7 @@ from dtgui.workflow.export.sidecars import SidecarOptions, write_sidecars
 from dtgui.workflow.importing.files.file_status import check_files, checked_search
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.answers import answer_queries, described_hits
+from dtgui.workflow.search.readiness import run_or_general_model
 from dtgui.workflow.search.search_query import SearchQuery
 
 
@@ -107,7 +108,8 @@ def predict(
         As for `train`.
     """
     check_files(project, progress)
-    indexes, chosen = IndexCache(project), choose_run(project, name=run)
+    indexes = IndexCache(project)
+    chosen = run_or_general_model(project) if run is None else choose_run(project, name=run)
     names = [categories] if isinstance(categories, str) else list(categories)
     found = fill_in(indexes, chosen, PredictionRequest(group, keywords, names, k, accept), progress)
     return list(prediction_rows(indexes.of(chosen), found))

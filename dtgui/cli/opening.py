@@ -16,6 +16,7 @@ from dtgui.sources.decoding import SourceError, decode
 from dtgui.wording import counted
 from dtgui.workflow.importing.files.file_status import check_files
 from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.search.readiness import run_or_general_model
 
 
 @contextmanager
@@ -44,6 +45,13 @@ def read_text(source: Path) -> str:
 
 def names_a_run(arguments: Namespace) -> bool:
     return (arguments.method, arguments.features, arguments.run) != (None, None, None)
+
+
+def chosen_or_general_run(project: Project, arguments: Namespace) -> Run:
+    """For commands that need no training."""
+    if names_a_run(arguments):
+        return chosen_run(project, arguments)
+    return run_or_general_model(project)
 
 
 def chosen_run(project: Project, arguments: Namespace) -> Run:

@@ -6,7 +6,14 @@ from functools import partial
 from typing import Any
 
 from dtgui.cli.console import plain, print_json, tell
-from dtgui.cli.opening import check_disk, chosen_run, names_a_run, opened, read_text
+from dtgui.cli.opening import (
+    check_disk,
+    chosen_or_general_run,
+    chosen_run,
+    names_a_run,
+    opened,
+    read_text,
+)
 from dtgui.errors import DtguiError
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
@@ -75,7 +82,7 @@ def _nearest(arguments: Namespace) -> Results:
 
         def answer() -> list[list[Hit]]:
             among = choose_images(project, arguments.where)
-            index = indexes.of(chosen_run(project, arguments), progress)
+            index = indexes.of(chosen_or_general_run(project, arguments), progress)
             return [
                 rank_images(index, query, arguments.k, arguments.held_out, progress, among).hits
             ]

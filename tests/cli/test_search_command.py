@@ -22,6 +22,18 @@ def test_the_first_search_of_a_project_announces_its_work(command, imported_fold
     assert ["yellow" in one["text"] for one in second.json()] == [True] * 16
 
 
+def test_a_project_that_was_only_searched_finds_the_nearest_and_predicts(
+    command, imported_folder, colour_tower
+):
+    names = ("predict", imported_folder, "--group", "colour", "--categories", "red,blue", "--json")
+    assert "--features siglip2 --method ed" in command(*names).error
+    red = command("search", imported_folder, "--text", "red", "--matches", "--json").json()
+    near = command("search", imported_folder, "--image", red[0]["image"], "-k", 3, "--json").json()
+    assert ["red" in one["text"] for one in near] == [True] * 3
+    labels = {row["image"]: row["label"] for row in command(*names).json()}
+    assert {labels[one["image"]] for one in red} == {"red"}
+
+
 def test_examples_repeat_and_conditions_apply(command, trained_folder):
     images = trained_folder.parent / "collection" / "images"
     like = ("--like", images / "balls_01.png", "--like", images / "balls_03.png")

@@ -39,7 +39,7 @@ def test_subfolders_become_categories_on_request(app, tmp_path):
     app.click_button("Subfolders are categories")
     app.click_button("Import")
     assert app.stored()["boxes1.png"].labels == ("boxes",)
-    assert "nothing to learn from" in app.notices
+    assert "No image has text" in app.notices
 
 
 def test_columns_that_read_two_ways_are_asked_about(app, tmp_path):

@@ -1,13 +1,14 @@
 """Which run answers a search, and making the general model ready where the project has none."""
 
 from dtgui.encoders.image.catalogue import has_text_tower, new_encoder
+from dtgui.errors import DtguiError
 from dtgui.progress import Progress
 from dtgui.project.content.sample_table import Samples
 from dtgui.project.project import Project
-from dtgui.project.runs.choice import likeliest_run
+from dtgui.project.runs.choice import choose_run, likeliest_run
 from dtgui.project.runs.encoders import StoredEncoder, list_encoders
 from dtgui.project.runs.recipe import Recipe
-from dtgui.project.runs.registry import runs_and_active
+from dtgui.project.runs.registry import list_runs, runs_and_active
 from dtgui.project.runs.run import Run
 from dtgui.workflow.index.run_files import load_text_encoder
 from dtgui.workflow.training.encoders import encoder_for
@@ -41,6 +42,18 @@ def run_for_search(project: Project, text: str) -> Run | None:
     begun = (project.cache / "features" / general.features_key).exists()
     return (
         general if general == active or (begun and lacks_words(project, learned, text)) else learned
+    )
+
+
+def run_or_general_model(project: Project) -> Run:
+    """The active run or, before any training, the general model if a search has made it ready."""
+    if list_runs(project):
+        return choose_run(project)
+    if general := _unlisted_general_run(project):
+        return general
+    raise DtguiError(
+        f"{project.name} has no metric yet. Train one first. If its images have no text, "
+        f"train with “--features {GENERAL_FEATURES} --method ed”."
     )
 
 
