@@ -11,7 +11,7 @@ import dtgui
 from dtgui.encoders.image.catalogue import new_encoder
 
 _PROGRAM = """
-import os, sys, warnings
+import csv, os, sys, warnings
 import numpy
 from PIL import Image
 
@@ -24,6 +24,9 @@ import dtgui.model.metric, dtgui.encoders.image.siglip2
 from dtgui.imaging.decode import load_image
 load_image(sys.argv[1], 8)
 assert state() == before and "onnxruntime" not in sys.modules
+longest_cell = csv.field_size_limit()
+import dtgui.sources.formats
+assert csv.field_size_limit() == longest_cell
 dtgui.encoders.networks.libraries.load_onnxruntime()
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 """

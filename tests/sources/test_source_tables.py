@@ -238,3 +238,9 @@ def test_a_held_out_text_without_an_image_is_no_landmark(folder):
     folder.write("t.csv", "text,split\nA grey heron,train\nA red boat,test\n")
     assert [record.text for record in folder.scan("t.csv").records] == ["A grey heron"]
     assert "held out" in folder.reasons("t.csv")["row 3"]
+
+
+def test_a_cell_may_be_longer_than_pythons_own_limit(folder):
+    text = "a bird,\n" * 20_000 + "a barn"
+    folder.write("t.csv", f'image,text\na.jpg,"{text}"\n')
+    assert folder.texts()["a.jpg"] == text

@@ -21,8 +21,6 @@ _MOST_CELLS = 50 * limits.TABLE_COLUMNS  # an unquoted text adds one at each com
 _LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 _EMPTY_ROWS = re.compile(r"(?:[,;|\t ]*+\r?\n){1,10000}+")
 
-csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES))  # it is process-wide
-
 
 def read_delimited(path: Path, reading: Reading) -> Iterator[Record]:
     data = read_bytes(path, limits.TABLE_BYTES)
@@ -32,6 +30,8 @@ def read_delimited(path: Path, reading: Reading) -> Iterator[Record]:
 
 
 def read_delimited_text(text: str, path: Path, reading: Reading) -> Iterator[Record]:
+    # It is process-wide, so it is raised only for a text that could hold so long a cell.
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), limits.TEXT_BYTES)))
     return read_table(_best_grid(text, path, reading), path, reading)
 
 
