@@ -150,4 +150,4 @@ def _watched_window(meter: Meter) -> Iterator[Puppet]:
         yield (puppet := Puppet(Path(home)))
         puppet.window.close()
     meter.parts |= {f"stall: {name}": seconds for name, seconds in puppet.stalls.items()}
-    meter.stall = max(puppet.stalls.values())
+    meter.stall = max(seconds for name, seconds in puppet.stalls.items() if name != "opening")

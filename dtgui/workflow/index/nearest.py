@@ -10,7 +10,7 @@ from dtgui.scoring.neighbours import neighbour_lists
 from dtgui.workflow.index.vector_index import Hit, VectorIndex
 
 EXACT_UP_TO = 100_000  # images
-_PROBES, _SPARE = 48, 120  # cells that a query searches, and candidates beyond those it needs
+_PROBES, _SPARE = 48, 340  # cells that a query searches, and candidates beyond those it needs
 _BULK_PROBES, _BULK_SPARE = 16, 30  # fewer, as images that are close pool their candidates
 _LEAST_SHARE = 0.05  # of the images. A filter that leaves fewer is searched exactly
 _POOLED = 512
