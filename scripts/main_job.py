@@ -26,11 +26,15 @@ SAMPLE = Path(__file__).resolve().parents[1] / "sample_project"
 PHOTOS = Path("Photos é 写真")  # a space, and letters that no one code page has
 KINDS = ("Birds", "Flags", "Vehicles")
 PATIENCE_SECONDS = 240
-# These turn platformdirs away from the user's own folders, on Linux and on Windows.
-USER_FOLDERS = (
-    *("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DOCUMENTS_DIR"),
-    *("WIN_PD_OVERRIDE_APPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA", "WIN_PD_OVERRIDE_PERSONAL"),
-)
+
+
+def stay_inside(folder):
+    """Turns platformdirs away from the user's own folders, on Linux and under Wine."""
+    for name in ("CONFIG_HOME", "STATE_HOME", "DOCUMENTS_DIR"):
+        os.environ[f"XDG_{name}"] = folder
+    drive = "" if sys.platform == "win32" else "Z:"  # a path without a drive would be ignored
+    for name in ("APPDATA", "LOCAL_APPDATA", "PERSONAL"):
+        os.environ[f"WIN_PD_OVERRIDE_{name}"] = drive + folder
 
 
 def write_table(most):
@@ -194,7 +198,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ.pop("PYTHONPATH", None)
-        os.environ.update(dict.fromkeys(USER_FOLDERS, folder))
+        stay_inside(folder)
         by_commands(arguments.commands, arguments.features)
         if arguments.window:
             in_the_window(arguments.window)
