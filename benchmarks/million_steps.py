@@ -11,7 +11,7 @@ from statistics import fmean, median
 import numpy as np
 import psutil
 from costs import Meter
-from made_up_collection import COLOUR_WORDS, THING_WORDS, more_pictures, vectors_beside
+from made_up_collection import COLOUR_WORDS, PLACE_WORDS, THING_WORDS, more_pictures, vectors_beside
 
 import dtgui
 from dtgui.progress import Step, silent
@@ -27,8 +27,10 @@ from dtgui.workflow.search.search_query import SearchQuery
 NEAREST = 10
 RECALL_QUERIES, TIMED_QUERIES, COMMAND_RUNS = 500, 20, 3
 PHRASES = [
-    *THING_WORDS[:100:20],
-    *(f"{colour} {thing}" for colour, thing in zip(COLOUR_WORDS[:5], THING_WORDS, strict=False)),
+    *THING_WORDS[:400:40],
+    *COLOUR_WORDS[:2],
+    *PLACE_WORDS[:60:20],
+    *map(" ".join, zip(COLOUR_WORDS[:10], THING_WORDS[::10], strict=False)),
 ]
 
 
@@ -101,8 +103,11 @@ def queries(meter: Meter, folder: Path, table: Path) -> None:
         def by_image(row: int) -> list[int]:
             return [hit.id for hit in rank_images(index, Query((index.ids[row],)), NEAREST).hits]
 
-        def by_words(phrase: str) -> object:
-            return Finder(index).find(SearchQuery(phrase)).hits(NEAREST)
+        def by_words(phrase: str) -> tuple[list[int], list[int]]:
+            """The best, and all the matches."""
+            found = Finder(index).find(SearchQuery(phrase), NEAREST)
+            ids = [hit.id for hit in found.hits(max(found.matches, NEAREST))]
+            return ids[:NEAREST], ids[: found.matches]
 
         timed = rows[:TIMED_QUERIES]
         vectors = index.vectors(timed)[:, None]
@@ -114,6 +119,12 @@ def queries(meter: Meter, folder: Path, table: Path) -> None:
             "words": _median_seconds(by_words, PHRASES),
             "recall": _recall([by_image(row) for row in rows], index.ids[truth]),
         }
+        best, matches = zip(*map(by_words, PHRASES), strict=True)
+        nearest.EXACT_UP_TO = len(index.ids)
+        true_best, true_matches = zip(*map(by_words, PHRASES), strict=True)
+        meter.parts["words recall"] = _recall(best, true_best)
+        meter.parts["matches recall"] = _recall(matches, true_matches)
+        meter.parts["words, exact"] = _median_seconds(by_words, PHRASES[::5])
         meter.parts["image lead"] = flat_seconds / meter.parts["image"]
         meter.parts["words lead"] = flat_seconds / meter.parts["words"]
 
@@ -147,7 +158,7 @@ def _exact_answers(index: VectorIndex) -> tuple[np.ndarray, object, np.ndarray]:
     return rows, flat, flat.search(index.vectors(rows), 1 + NEAREST)[1][:, 1:]
 
 
-def _recall(found: Sequence[Sequence[int]], truth: np.ndarray) -> float:
+def _recall(found: Sequence[Sequence[int]], truth: Sequence[Sequence[int]]) -> float:
     return fmean(np.isin(true, ours).mean() for ours, true in zip(found, truth, strict=True))
 
 

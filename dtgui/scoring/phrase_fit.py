@@ -59,6 +59,14 @@ class PhraseFit:
         chances = np.clip(self._expected(self._uses(phrase)), 0, None)
         return np.exp(np.log(chances + _LEAST_CHANCE).mean(axis=0))
 
+    def direction(self, phrase: Phrase) -> np.ndarray:
+        """One query vector, whose products put the best images in about the order of `by_words`."""
+        uses = self._uses(phrase)
+        vectors = self.model.query_vector(uses)
+        # The slope of each term's logarithm, at the chance that its own pairs get on average.
+        chances = np.vecdot(vectors, vectors) / uses.sum(axis=1) + uses.mean(axis=1)
+        return 1 / (chances + _LEAST_CHANCE) @ vectors
+
     def with_general(self, phrase: Phrase, cosines: np.ndarray, of_pairs: np.ndarray) -> np.ndarray:
         """From the general model's cosines for the collection, and for the training pairs."""
         scores = standardised(cosines)

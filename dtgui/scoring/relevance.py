@@ -37,15 +37,23 @@ def joined_scores(
     return scores
 
 
-def relevance(scores: np.ndarray, unseen: np.ndarray, any_match: bool, words: int) -> np.ndarray:
+def judges(seen: np.ndarray) -> np.ndarray:
+    """The images that set the bar: unseen ones if they can, as the others score too well."""
+    unseen = ~seen
+    return unseen if np.count_nonzero(unseen) >= _FAIR_SHARE * len(seen) else unseen | seen
+
+
+def relevance(
+    scores: np.ndarray, judging: np.ndarray, sample: np.ndarray, any_match: bool, words: int
+) -> np.ndarray:
     """The scores in the same order from 0 to 1, with `MATCH` where the matches end.
 
-    The `unseen` images set the bar if they can, as those that were trained on score too well.
+    `sample` has the scores of the whole collection, or of an even part of it.
     More `words` ask for something more particular, and leave less leeway.
     """
-    fair = scores[unseen] if unseen.sum() >= _FAIR_SHARE * len(scores) else scores
-    usual, best = np.median(scores), fair[smallest(-fair, _BEST)].mean()
-    reach = max(best - usual, scores.std(), 1e-12)
+    fair = scores[judging] if judging.any() else scores
+    usual, best = np.median(sample), fair[smallest(-fair, _BEST)].mean()
+    reach = max(best - usual, sample.std(), 1e-12)
     leeway = _LEEWAY / max(words, 1) ** 0.5
     end = best - leeway * (best - usual) if any_match else scores.max() + 0.1 * reach
     beyond = 5 * (scores - end) / reach

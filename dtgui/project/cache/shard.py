@@ -15,7 +15,7 @@ from dtgui.project.cache.key_table import Keys, key_numbers
 
 SUFFIX = ".vectors"
 _ALIGNMENT = 64
-_FEW_ROWS = 16  # are read one by one, which is quicker than mapping the file
+_FEW_ROWS = 128  # are read one by one, which is quicker than mapping the file
 
 
 class CacheLost(DtguiError):

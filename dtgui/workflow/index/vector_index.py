@@ -12,6 +12,7 @@ from dtgui.learners.linalg import chunks
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.approximate_index import ApproximateIndex
+from dtgui.project.cache.product_index import ProductIndex
 from dtgui.project.cache.vector_store import VectorStore, open_store
 from dtgui.project.content.sample_table import Samples
 from dtgui.project.content.samples import families_of
@@ -60,6 +61,7 @@ class VectorIndex:
         )
         self._kept: dict[str, VectorStore] = {}
         self._kept_slots: dict[VectorStore, tuple[int, np.ndarray]] = {}  # with its size then
+        self._product_indexes: dict[VectorStore, ProductIndex] = {}
 
     def edited(self, samples: Samples) -> "VectorIndex | None":
         """This index with other texts and sides, or None if more than those has changed."""
@@ -97,6 +99,9 @@ class VectorIndex:
             size, slots = store.size, store.slots(self.samples.hashes)
             self._kept_slots[store] = size, slots
         return slots
+
+    def product_index(self, store: VectorStore) -> ProductIndex:
+        return self._product_indexes.setdefault(store, ProductIndex(store))
 
     def lacking_in(self, store: VectorStore, samples: Samples) -> Samples:
         """Those of these images that a kept store lacks."""

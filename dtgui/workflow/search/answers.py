@@ -41,7 +41,7 @@ def answer_queries(
         if done % _READ_AT_ONCE == 0 and query.wanted:
             finder.words.read_ahead([one.wanted for one in queries[done : done + _READ_AT_ONCE]])
         try:
-            found = finder.find(query)
+            found = finder.find(query, count or 0)
         except UnknownWords as error:
             if len(queries) == 1:
                 raise

@@ -87,7 +87,7 @@ def _compare_words(
         finder = Finder(indexes.of(run, progress), None, held_out_only, progress)
         finder.reads_texts = False
         try:
-            answers.append(found := finder.find(SearchQuery(words)))
+            answers.append(found := finder.find(SearchQuery(words), count))
         except UnknownWords as error:
             answers.append(str(error))
             continue

@@ -10,7 +10,7 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
 from dtgui.scoring.neighbours import smallest
-from dtgui.scoring.relevance import MATCH, joined_scores, relevance
+from dtgui.scoring.relevance import MATCH, joined_scores, judges, relevance
 from dtgui.wording import quoted
 from dtgui.workflow.index.vector_index import Hit, VectorIndex
 from dtgui.workflow.search.by_image import Query, query_vector
@@ -25,7 +25,7 @@ class UnknownWords(DtguiError):
 
 @dataclass(frozen=True)
 class Found:
-    """The images that were searched, with a score for each."""
+    """The images that were searched, or the best of a large collection, with a score for each."""
 
     ids: np.ndarray
     scores: np.ndarray
@@ -62,17 +62,40 @@ class Finder:
         self._allowed = index.held_out.copy() if held_out_only else np.ones(len(index.ids), bool)
         if among is not None:
             self._allowed &= np.isin(index.ids, np.fromiter(among, int))
+        self.searched = int(np.count_nonzero(self._allowed))
 
     @cached_property
     def words(self) -> WordRanker:
         return WordRanker(self.index, self._progress)
 
-    def find(self, query: SearchQuery) -> Found:
+    def find(self, query: SearchQuery, count: int = 0) -> Found:
+        """The answer has all the matches, and at least `count` more images if there are any."""
         query.check()
-        index, allowed = self.index, self._allowed.copy()
-        if not allowed.any():
-            return Found(index.ids[:0], np.zeros(0), 0)
+        if not self.searched:
+            return Found(self.index.ids[:0], np.zeros(0), 0)
         literal = self._literal(query.wanted)
+        plain = query.wanted and not (query.excluded or query.like or query.unlike)
+        found = self._by_shortlist(query.wanted, literal, count) if plain else None
+        return found or self._by_all(query, literal)
+
+    def _by_shortlist(self, phrase: str, literal: list[int], count: int) -> Found | None:
+        for shortlist in self.words.shortlists(phrase, literal):
+            rows = shortlist.rows
+            both = self.words.scores_at(phrase, np.r_[rows, shortlist.sample])
+            scores, sample = np.split(both.astype(float), [len(rows)])
+            judging, allowed = judges(self.index.seen)[rows], self._allowed[rows]
+            any_match, words = self.words.shows(phrase), len(phrase.split())
+            values = relevance(scores, judging, sample, any_match, words)
+            _put_first(values, rows.searchsorted(literal).tolist())
+            if shortlist.suffices(matching := values >= MATCH, allowed, count):
+                ids, matches = self.index.ids[rows[allowed]], int(matching[allowed].sum())
+                return Found(
+                    ids, values[allowed], matches, self.words.unknown(phrase * (not literal))
+                )
+        return None
+
+    def _by_all(self, query: SearchQuery, literal: list[int]) -> Found:
+        index, allowed = self.index, self._allowed.copy()
         wanted = self.words.scores(query.wanted) if query.wanted else None
         excluded = [one for one in map(self.words.scores, query.excluded) if one is not None]
         like, unlike = (self._likeness(side, allowed) for side in (query.like, query.unlike))
@@ -85,11 +108,8 @@ class Finder:
         scores = joined_scores(len(allowed), wanted, excluded, like, unlike)
         any_match = like is not None or not query.wanted or self.words.shows(query.wanted)
         words = len(query.wanted.split()) * (1 if like is None else 2)
-        values = relevance(scores, ~index.seen, any_match, words)
-        # What is known to be right comes first, in its own order.
-        sure = [*liked, *(() if excluded else literal)]
-        top = max(values.max(), MATCH)
-        values[sure] = top + (1 - top) * values[sure] / 2
+        values = relevance(scores, judges(index.seen), scores, any_match, words)
+        _put_first(values, [*liked, *(() if excluded else literal)])
         matches = int((values[allowed] >= MATCH).sum())
         if self.words.by_landmarks and wanted is not None and query == SearchQuery(query.text):
             values = values if excluded else wanted  # the cosines that such a run always gave
@@ -109,6 +129,12 @@ class Finder:
             vectors.append(vector)
             allowed[own] = False
         return -self.index.squared_distances(np.mean(vectors, axis=0)) if vectors else None
+
+
+def _put_first(values: np.ndarray, sure: list[int]) -> None:
+    """What is known to be right comes first, in its own order."""
+    top = max(values.max(), MATCH)
+    values[sure] = top + (1 - top) * values[sure] / 2
 
 
 def _nothing_to_go_by(query: SearchQuery, unknown: list[str]) -> DtguiError:

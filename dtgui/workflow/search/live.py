@@ -44,11 +44,12 @@ def search_so_far(
     if not len(index.ids):
         return None
     among = None if scope is None else filtered_ids(indexes.project, scope, progress=progress)
-    found = Finder(index, among, progress=progress).find(query)
+    finder = Finder(index, among, progress=progress)
+    found = finder.find(query, beyond)
     return LiveAnswer(
         found.hits(found.matches + beyond),
         found.matches,
-        len(found.ids),
+        finder.searched,
         unread,
         found.unknown,
         has_text_tower(run.features),
