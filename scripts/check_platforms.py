@@ -22,6 +22,8 @@ SYSTEMS = [
     ("Linux, Arm, glibc 2.39", "aarch64-manylinux_2_39", 0),
     ("Linux, Arm, glibc 2.31", "aarch64-manylinux_2_31", 0),
 ]
+# The last Qt that has wheels for it, 6.8.0, crashes with NumPy 2.
+UNSUPPORTED = {"aarch64-manylinux_2_31"}
 MINORS = range(11, 16)
 
 
@@ -46,6 +48,8 @@ def main():
         newest = newest_minor("Darwin" if mac_version else "", target.split("-")[0], mac_version)
         outcomes = {minor: outcome(target, mac_version, minor) for minor in MINORS}
         print(f"| {title} |", " | ".join(outcomes.values()), "|", flush=True)
+        if target in UNSUPPORTED:
+            newest = 0
         wrong += [
             f"{title} with Python 3.{minor}"
             for minor, found in outcomes.items()

@@ -22,7 +22,7 @@ PYTHON = BIN / ("python.exe" if WINDOWS else "python")
 
 # scripts/check_platforms.py checks these against the wheels that exist.
 NEEDS = {
-    "Linux": "glibc 2.28 or later (2.31 on Arm) and Python 3.11 to 3.14",
+    "Linux": "glibc 2.28 or later (2.39 on Arm) and Python 3.11 to 3.14",
     "Darwin": "macOS 13 or later and Python 3.11 to 3.13 (3.14 too on Apple silicon and macOS 14)",
     "Windows": "Windows 10 or later and the 64-bit (x64) build of Python 3.11 to 3.14",
 }
