@@ -27,7 +27,7 @@ def show_keys(window: QMainWindow) -> None:
         entries = menu.actions() if isinstance(menu, QMenu) else []
         groups[title.iconText()] = [
             (
-                one.iconText().split(":")[0],
+                one.iconText().split(":")[0].rstrip("…"),
                 one.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
             )
             for one in entries

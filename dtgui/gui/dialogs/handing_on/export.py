@@ -58,7 +58,8 @@ class ExportDialog(JobDialog):
         options = row(self.scope, self.run_box, self.count, self.names, STRETCH)
         target = row((self.path, 1), self.format, button("Browse…", self._browse))
         links = [
-            button(one.iconText() + "…", partial(self._turn_to, one), "link") for one in others
+            button(one.iconText().rstrip("…") + "…", partial(self._turn_to, one), "link")
+            for one in others
         ]
         self.lay_out(
             card(grid), options, target, self.note, self.meter, beside_buttons=row(*links, STRETCH)
