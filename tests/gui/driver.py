@@ -1,5 +1,7 @@
 """Using the window as a person would: by clicks, keys, drops and menus."""
 
+import warnings
+
 import platformdirs
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
@@ -175,7 +177,13 @@ class Driver:
         asking = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, view.mapToGlobal(at))
         QApplication.sendEvent(view.viewport(), asking)
         menu = QApplication.activePopupWidget()
-        QTest.mouseClick(menu, LEFT, NO_KEY, menu.actionGeometry(_named(menu, name)).center())
+        self.choose(menu, _named(menu, name))
+
+    def choose(self, menu, entry):
+        """By key, since an older Qt ignores a click in a menu until the real pointer has moved."""
+        assert menu.isVisible() and entry.isEnabled()
+        menu.setActiveAction(entry)
+        QTest.keyClick(menu, Qt.Key.Key_Return)
         self.settle()
 
     def drop(self, carried, widget=None, at=None):
@@ -184,10 +192,11 @@ class Driver:
         if not isinstance(carried, QMimeData):
             paths, carried = carried, QMimeData()
             carried.setUrls([QUrl.fromLocalFile(path) for path in paths])
-        for kind in (QDragEnterEvent, QDropEvent):
-            QApplication.sendEvent(
-                widget, kind(QPointF(at), Qt.DropAction.CopyAction, carried, LEFT, NO_KEY)
-            )
+        how = (Qt.DropAction.CopyAction, carried, LEFT, NO_KEY)
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            entering = QDragEnterEvent(at, *how)  # an older Qt takes no QPointF here
+        QApplication.sendEvent(widget, entering)
+        QApplication.sendEvent(widget, QDropEvent(QPointF(at), *how))
         self.settle()
 
     def will_choose(self, path):

@@ -114,7 +114,7 @@ def narrow(app, by, typed):
     app.click(app.sidebar.narrow)
     menu = app.sidebar.conditions.menu
     entry = next(one for one in menu.actions() if by in one.text())
-    app.click(menu, menu.actionGeometry(entry).center())
+    app.choose(menu, entry)
     app.type(typed)
     app.press("Return")
 
