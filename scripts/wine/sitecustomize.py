@@ -2,6 +2,7 @@
 
 import _winapi
 import ntpath
+import time
 
 del _winapi.CopyFile2  # shutil then copies a file by reading and writing
 
@@ -20,3 +21,14 @@ def _final_name_or_not_found(path):
 
 
 ntpath._getfinalpathname = _final_name_or_not_found
+
+
+_exact_time = time.time
+
+
+def _time_in_ticks():
+    """Windows' clock ticks 64 times a second. Dask waits forever for Wine's to stand still."""
+    return int(_exact_time() * 64) / 64
+
+
+time.time = _time_in_ticks
