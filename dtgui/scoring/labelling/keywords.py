@@ -11,7 +11,9 @@ from dtgui.scoring.labelling.calibration import weigh_each
 from dtgui.scoring.labelling.examples import best_columns
 from dtgui.scoring.word_model import MANY_CENTRES, WordModel, spread
 
-RARITY = 0.3  # how much a rare keyword is favoured: it says more, and scores less
+# A rare keyword says more, so it is favoured once its score is plausible. Below that, common
+# ones are the safer guess.
+RARITY, PLAUSIBLE = 0.7, 0.2
 _TESTED, _CANDIDATES = 2000, 10  # images, and keywords of each, that fit the confidence
 _USUAL_WEIGHTS = np.array([2.0, 2.0, 0.2, 2.0])
 
@@ -50,7 +52,7 @@ class KeywordModel:
         return codes @ self._coefficients + self._shares
 
     def _best(self, scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        columns = best_columns(scores / self._shares**RARITY, count)
+        columns = best_columns((scores - PLAUSIBLE) / self._shares**RARITY, count)
         best = np.maximum(np.take_along_axis(scores, columns, axis=1), 0)
         rarity = -np.log(self._shares[columns])
         return columns, np.dstack([best, np.log(best + 0.02) / 2, rarity, -np.ones_like(best)])
