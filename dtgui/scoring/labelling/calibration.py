@@ -12,7 +12,8 @@ from scipy.special import expit, log_softmax, logit
 
 # How far the logarithms of the weights are expected to stray: all together, and each by itself.
 TOGETHER, APART = 0.2, 0.3
-TEMPERING = 0.87
+TEMPERING = 0.85
+FLATTER, LOWER = 0.6, 0.25  # what a doubt of 1 takes from that factor, and from the log-odds
 _MOST_DEVIATIONS = 12
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # from logits to a value and its slopes
@@ -45,13 +46,17 @@ def weigh_each(
     return _fit(evidence, loss, usual)
 
 
-def tempered(shares: np.ndarray) -> np.ndarray:
-    """Each row's best share, brought down: a softmax underrates how often a sure case is wrong."""
+def tempered(shares: np.ndarray, doubt: float) -> np.ndarray:
+    """Each row's best share, brought down: a softmax underrates how often a sure case is wrong.
+
+    It does so the more, the higher the collection's `doubt`: 1 less its mean best share.
+    """
     if shares.shape[1] < 2:
         return shares
+    power = TEMPERING - FLATTER * doubt
     best = np.clip(shares.max(axis=1, keepdims=True).astype(float), 1e-9, 1 - 1e-6)
-    lower = np.minimum(expit(TEMPERING * logit(best)), best)
-    others = np.minimum(shares * (1 - lower) / (1 - best), lower * (shares / best) ** TEMPERING)
+    lower = np.minimum(expit(power * logit(best) - LOWER * doubt), best)
+    others = np.minimum(shares * (1 - lower) / (1 - best), lower * (shares / best) ** power)
     return np.where(shares >= best, lower, others)
 
 

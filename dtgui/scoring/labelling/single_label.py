@@ -61,6 +61,8 @@ class SingleLabelModel:
         usual = np.array(SECOND_ROUND) * (1, sureness**CONSENSUS_POWER)
         self._second = weigh_one_of(second[tests], possible[tests], counts[tests], usual)
         self._consensus = self._consensus_of(scores, given)
+        shares = softmax(self._logits(self._crowd.points, scores), axis=1)
+        self._doubt = 1 - float(shares.max(axis=1).mean())
 
         # Last and apart, or examples with texts would spoil the weights for images without.
         third = np.dstack([second @ self._second, answers.clues.mentions])
@@ -74,12 +76,14 @@ class SingleLabelModel:
     def confidences(self, clues: Clues, rejected: np.ndarray) -> np.ndarray:
         """Images by categories. What a row lacks of 1 is the chance that none of them fits."""
         scores = self._likeness.evidence(clues) @ self._first
-        logits = self._second[0] * scores + self._second[1] * (clues.points @ self._consensus)
-        shares = softmax(np.where(rejected, -1e4, logits), axis=1)
-        confidences = tempered(shares) * self._familiarity.of(clues.points, scores)
+        shares = softmax(np.where(rejected, -1e4, self._logits(clues.points, scores)), axis=1)
+        confidences = tempered(shares, self._doubt) * self._familiarity.of(clues.points, scores)
         raised = confidences * np.exp(self._third[1] / self._third[0] * clues.mentions)
         confidences = raised / (1 + (raised - confidences).sum(axis=1, keepdims=True))
         return np.maximum(confidences, LEAST_CONFIDENCE) * ~rejected
+
+    def _logits(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return self._second[0] * scores + self._second[1] * (points @ self._consensus)
 
     def _skills(self, left_out: LeftOut, counts: np.ndarray, present: np.ndarray) -> np.ndarray:
         """Captions that name a category test the names, but only a person's labels fit weights."""
