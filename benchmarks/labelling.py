@@ -10,10 +10,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import harmonic_mean
 
 import numpy as np
 from quality import SHARED, read_rows
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 
 import dtgui
 from dtgui.progress import silent
@@ -23,7 +26,7 @@ from dtgui.project.content.labels.label_groups import choose_group, list_groups
 from dtgui.project.runs.choice import choose_run
 from dtgui.sources.writing import write_csv
 from dtgui.workflow.curation.predicting.group_model import GroupModel
-from dtgui.workflow.curation.predicting.keywords import predict_keywords
+from dtgui.workflow.curation.predicting.keywords import KEYWORDS_EACH, predict_keywords
 from dtgui.workflow.curation.predicting.labeller import Labeller
 from dtgui.workflow.curation.predicting.outlook import Outlook
 from dtgui.workflow.index.index_cache import IndexCache
@@ -173,22 +176,36 @@ def _answering(one: Collection, order: str, seed: int) -> tuple[list[float], flo
 
 
 def keywords(one: Collection) -> Iterator[list[str]]:
-    """Set | Run | Precision per word | Recall per word | F1 | Slider's error"""
-    for method in ("ED", "DT") if one.name == "corel5k" else ():
+    """Set | Method | Precision per word | Recall per word | F1 | Slider's error"""
+    if one.name != "corel5k":
+        return
+    words = sorted({word for text in np.array(one.texts)[~one.test] for word in text.split()})
+    has = np.array([np.isin(words, text.split()) for text in one.texts])
+    features = one.index.vectors(np.arange(len(has)))
+    towards = phrase_vectors(one.index.metric.extractor, words, silent)
+    points = normalize(features - features[~one.test].mean(axis=0))
+    ridge = KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(points[~one.test], has[~one.test])
+    for rival, scores in (
+        ("Zero-shot", features @ towards.T),
+        ("Kernel ridge", ridge.predict(points)),
+    ):
+        given = scores >= np.sort(scores)[:, [-KEYWORDS_EACH]]
+        yield [rival, *_per_word(given[one.test], has[one.test]), ""]
+    for method in ("ED", "DT"):
         found = predict_keywords(one.labellers[method].views(one.runs[method]))
-        known = {word for text in np.array(one.texts)[~one.test] for word in text.split()}
-        true = {(r, w) for r in np.flatnonzero(one.test).tolist() for w in one.texts[r].split()}
-        rows = np.searchsorted(one.index.ids, found.images).tolist()
-        given = [(row, each.label) for row, each in zip(rows, found, strict=True)]
-        words = sorted(known & {word for _, word in true})
-        hits, proposed, wanted = (
-            np.array([labels.count(word) for word in words])
-            for labels in ([w for _, w in pairs] for pairs in (true & set(given), given, true))
-        )
-        precision, recall = (hits / np.maximum(proposed, 1)).mean(), (hits / wanted).mean()
-        figures = precision, recall, 2 * precision * recall / (precision + recall)
-        error = honesty(found.confidences, np.array([pair in true for pair in given]))[2]
-        yield [method, *(f"{value:.3f}" for value in figures), error]
+        rows = np.searchsorted(one.index.ids, found.images)
+        named = np.array([each.label for each in found])[:, None] == np.array(words)
+        np.logical_or.at(given := np.zeros_like(has), rows, named)
+        error = honesty(found.confidences, (named & has[rows]).any(axis=1))[2]
+        yield [method, *_per_word(given[one.test], has[one.test]), error]
+
+
+def _per_word(given: np.ndarray, has: np.ndarray) -> list[str]:
+    """Over every training word that a test image has. One that is never proposed counts as 0."""
+    given, has = given[:, has.any(axis=0)], has[:, has.any(axis=0)]
+    hits = (given & has).sum(axis=0)
+    precision, recall = ((hits / np.maximum(one.sum(axis=0), 1)).mean() for one in (given, has))
+    return [f"{one:.3f}" for one in (precision, recall, harmonic_mean([precision, recall]))]
 
 
 TABLES = {"right": right, "open": open_set, "queue": queue, "keywords": keywords}

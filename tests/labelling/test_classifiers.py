@@ -45,7 +45,8 @@ def best(confidences, truth):
 def test_the_confidence_follows_how_hard_the_categories_are(noise):
     truth = one_of(6, 250)
     sure, right = best(*predicted(SingleLabelModel, clouds(truth, noise), truth, np.arange(300)))
-    assert sure.mean() == pytest.approx(right.mean(), abs=0.08)
+    # Clouds have none of the surprises of real pictures, for which the confidence allows.
+    assert right.mean() - 0.1 < sure.mean() < right.mean() + 0.02
     assert right[sure >= 0.95].sum() >= 0.93 * (sure >= 0.95).sum()
 
 
@@ -102,6 +103,14 @@ def test_keywords_are_as_often_right_as_their_confidence_says():
     right = np.take_along_axis(truth[500:], columns, axis=1)
     assert right[:, 0].mean() > 0.75 and (np.diff(confidences) <= 0).all()
     assert confidences.mean() == pytest.approx(right.mean(), abs=0.04)
+
+
+def test_a_rare_keyword_is_proposed_for_its_like_and_pads_no_other_list():
+    truth = np.repeat(np.eye(4, dtype=bool), 50, axis=0)
+    points, has = clouds(truth, 0.15), np.hstack([truth, np.eye(200, 40, dtype=bool)])
+    model = KeywordModel(points, points, sparse.csr_array(has), lambda: None)
+    assert set(model.propose(points[7:8], 2)[0][0]) == {0, 4 + 7}
+    assert (model.propose(points[50:], 3)[0] < 4).all()
 
 
 def test_a_doubt_that_many_images_share_is_asked_first():

@@ -20,11 +20,14 @@ _EDGES = "-–—_'‘’"
 
 
 def keyword_table(
-    texts: Sequence[str], tags: Sequence[Iterable[str]], stop_words: Collection[str]
+    texts: Sequence[str],
+    tags: Sequence[Iterable[str]],
+    stop_words: Collection[str],
+    fewest: int = 2,
 ) -> tuple[list[str], sparse.csr_array]:
     """Each keyword in its commonest spelling, and which texts have which.
 
-    `tags` are further keywords of each text. One that only a single text has is left out.
+    `tags` are further keywords of each text. One that under `fewest` texts have is left out.
     """
     texts = with_words_listed([text[:_MOST_CHARACTERS] for text in texts])
     sentences = [_SENTENCE_END.split(text) for text in texts]
@@ -45,7 +48,7 @@ def keyword_table(
         spellings.setdefault(key_of[word], Counter())[word] = count
     keys = [{key_of[word] for word in found} for found in written]
     uses = Counter(key for own in keys for key in sorted(own))
-    kept = sorted(key for key, count in uses.most_common(MOST_KEYWORDS) if count > 1)
+    kept = sorted(key for key, count in uses.most_common(MOST_KEYWORDS) if count >= fewest)
     column_of = {key: column for column, key in enumerate(kept)}
     rows = [sorted(column_of[key] for key in own if key in column_of) for own in keys]
     columns = np.array([column for row in rows for column in row], int)

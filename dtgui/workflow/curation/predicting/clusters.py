@@ -42,7 +42,7 @@ def find_clusters(views: ImageViews, count: int | None = None) -> list[Cluster]:
         cluster_of[part], costs[part] = distances.argmin(axis=1), distances.min(axis=1)
     described = views.first_of(views.has_text, _TEXTS)
     texts = [index.samples[row].text for row in described]
-    keywords, has = keywords_of(index.project, texts, [()] * len(texts))
+    keywords, has = keywords_of(index.project, texts, [()] * len(texts), fewest=2)
     typical_first, sizes = np.argsort(costs, kind="stable"), np.bincount(cluster_of)
     clusters: list[Cluster] = []
     for one in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:

@@ -42,11 +42,12 @@ def predict_keywords(
     tags: dict[int, list[str]] = {image: [] for image in index.ids[rows].tolist()}
     for image, category in zip(*labels.known, strict=True):
         tags.get(image, []).append(names[category])
-    words, has = keywords_of(project, [index.samples[row].text for row in rows], [*tags.values()])
+    texts = [index.samples[row].text for row in rows]
+    words, has = keywords_of(project, texts, [*tags.values()], fewest=1)
     if not words:
         raise DtguiError(
             "There are no keywords to learn from. Give some images a text, or labels in a group "
-            f"“{KEYWORD_GROUP}”. A word counts once two images have it."
+            f"“{KEYWORD_GROUP}”."
         )
     model = KeywordModel(views.points(rows), views.unseen_points(rows), has, views.tick)
     asked = views.first_of(wordless, most_images or len(wordless))
@@ -63,9 +64,9 @@ def predict_keywords(
 
 
 def keywords_of(
-    project: Project, texts: Sequence[str], tags: Sequence[Iterable[str]]
+    project: Project, texts: Sequence[str], tags: Sequence[Iterable[str]], fewest: int
 ) -> tuple[list[str], sparse.csr_array]:
     """`keyword_table`, in the project's language."""
     language = setting(project, "language")
     language = detect_language(texts) if language == AUTO else language
-    return keyword_table(texts, tags, set(stop_words(language)))
+    return keyword_table(texts, tags, set(stop_words(language)), fewest)
