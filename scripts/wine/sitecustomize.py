@@ -2,11 +2,12 @@
 
 import _winapi
 import ntpath
+import os
 import time
 
 del _winapi.CopyFile2  # shutil then copies a file by reading and writing
 
-_MORE_DATA, _PATH_NOT_FOUND = 234, 3
+_MORE_DATA, _PATH_NOT_FOUND, _PRIVILEGE_NOT_HELD = 234, 3, 1314
 _final_name = ntpath._getfinalpathname
 
 
@@ -32,3 +33,11 @@ def _time_in_ticks():
 
 
 time.time = _time_in_ticks
+
+
+def _refuse_link(src, dst, *_, **__):
+    """Wine reports success and makes nothing. Answer as Windows does to an ordinary user."""
+    raise OSError(None, "A required privilege is not held", src, _PRIVILEGE_NOT_HELD, dst)
+
+
+os.symlink = _refuse_link

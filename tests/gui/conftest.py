@@ -6,6 +6,8 @@ import threading
 import traceback
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # without a screen, Qt finds no fonts there, and draws wide boxes
+    os.environ.setdefault("QT_QPA_FONTDIR", rf"{os.environ['WINDIR']}\Fonts")
 
 import platformdirs
 import pytest
