@@ -11,10 +11,10 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit
 
 # How far the logarithms of the weights are expected to stray: all together, and each by itself.
-TOGETHER, APART = 0.2, 0.3
+TOGETHER, APART = 0.1, 0.2
 TEMPERING = 0.85
 FLATTER, LOWER = 0.6, 0.25  # what a doubt of 1 takes from that factor, and from the log-odds
-_MOST_DEVIATIONS = 12
+_MOST_DEVIATIONS = 20
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # from logits to a value and its slopes
 
