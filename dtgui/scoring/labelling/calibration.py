@@ -11,7 +11,8 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit
 
 # How far the logarithms of the weights are expected to stray: all together, and each by itself.
-TOGETHER, APART = 0.1, 0.2
+# The usual weights of a softmax follow the evidence's skill, so they need less room.
+SOFTMAX_STRAY, SIGMOID_STRAY = (0.1, 0.2), (0.2, 0.3)
 TEMPERING = 0.85
 FLATTER, LOWER = 0.6, 0.25  # what a doubt of 1 takes from that factor, and from the log-odds
 _MOST_DEVIATIONS = 20
@@ -31,7 +32,7 @@ def weigh_one_of(
         losses = np.take_along_axis(among_possible - logs, best, axis=1)[:, 0]
         return counts @ losses, counts[:, None] * (np.exp(logs) - np.exp(among_possible))
 
-    return _fit(evidence, loss, usual)
+    return _fit(evidence, loss, usual, *SOFTMAX_STRAY)
 
 
 def weigh_each(
@@ -43,7 +44,7 @@ def weigh_each(
         losses = np.logaddexp(0, logits) - truth * logits
         return (counts * losses).sum(), counts * (expit(logits) - truth)
 
-    return _fit(evidence, loss, usual)
+    return _fit(evidence, loss, usual, *SIGMOID_STRAY)
 
 
 def tempered(shares: np.ndarray, doubt: float) -> np.ndarray:
@@ -60,11 +61,13 @@ def tempered(shares: np.ndarray, doubt: float) -> np.ndarray:
     return np.where(shares >= best, lower, others)
 
 
-def _fit(evidence: np.ndarray, loss: Loss, usual: np.ndarray) -> np.ndarray:
+def _fit(
+    evidence: np.ndarray, loss: Loss, usual: np.ndarray, together: float, apart: float
+) -> np.ndarray:
     if not evidence.size:
         return usual.astype(np.float32)
     flat = evidence.reshape(-1, len(usual)).astype(np.float64)
-    spread = np.vstack([np.full(len(usual), TOGETHER), APART * np.eye(len(usual))])
+    spread = np.vstack([np.full(len(usual), together), apart * np.eye(len(usual))])
 
     def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
         weights = usual * np.exp(steps @ spread)
