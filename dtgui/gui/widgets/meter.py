@@ -30,12 +30,13 @@ class Meter(QWidget):
         super().__init__()
         self.stage, self.amount = Line(), label(role="muted")
         self.bar = progress_bar("Progress")
-        self._first, self._began = Step(""), 0.0
+        self._first, self._latest, self._began = Step(""), Step(""), 0.0
         self.setLayout(column(row((self.stage, 1), self.amount), self.bar, spacing=6))
 
     def show_step(self, step: Step) -> None:
-        if step.title != self._first.title or step.done < self._first.done:
+        if step.title != self._first.title or step.done < self._latest.done:
             self._first, self._began = step, time.monotonic()
+        self._latest = step
         self.stage.setText(f"{step.title}…")
         show_fraction(self.bar, step.done, step.total)
         self.amount.setText(self._amount(step) if step.total else "")
