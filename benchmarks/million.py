@@ -106,6 +106,14 @@ def worded(value: float, unit: str) -> str:
     return number + unit if unit in ("", "×") else f"{number} {unit}"
 
 
+def judged(target: str, figure: float) -> str:
+    """`figure` is in seconds, if the target is a time."""
+    sign, number, *unit = target.replace("×", "").split()
+    bound = float(number) / (1000 if unit == ["ms"] else 1)
+    met = figure <= bound if sign == "≤" else figure >= bound
+    return target if met else f"{target}: **missed**"
+
+
 def print_table(sizes: list[int], results: list[dict[str, dict]]) -> None:
     small, large = sizes[0], sizes[-1]
     growth = f"≤ {large * math.log(large) / (small * math.log(small)):.0f}× ({N_LOG_N})"
@@ -113,8 +121,10 @@ def print_table(sizes: list[int], results: list[dict[str, dict]]) -> None:
     lines.append(["---"] * len(lines[0]))
     for row in (row for row in ROWS if row.step in results[0]):
         values = [one[row.step][row.figure] for one in results]
-        ratio = f"{values[-1] / values[0]:.1f}×" if row.unit == "s" and row.target != BRIEF else ""
-        target = growth if row.target == N_LOG_N else row.target
+        grows = row.unit == "s" and row.target != BRIEF
+        figure = values[-1] / values[0] if grows else values[-1]
+        ratio = f"{figure:.1f}×" if grows else ""
+        target = row.target and judged(growth if row.target == N_LOG_N else row.target, figure)
         lines.append([row.title, *(worded(value, row.unit) for value in values), ratio, target])
     print(*(f"| {' | '.join(cells)} |" for cells in lines), "", sep="\n")
     for size, result in zip(sizes, results, strict=True):
