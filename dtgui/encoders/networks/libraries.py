@@ -20,4 +20,6 @@ def load_hub_client() -> ModuleType:
     import huggingface_hub.constants
 
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # in case it was loaded before
+    # Most users of Windows may make no links. The client then moves the file, which serves as well.
+    huggingface_hub.constants.HF_HUB_DISABLE_SYMLINKS_WARNING = True
     return huggingface_hub
