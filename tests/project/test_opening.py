@@ -27,7 +27,8 @@ def _zero_last_page(path):
     with path.open("r+b") as stream:
         stream.seek(-4096, os.SEEK_END)
         stream.write(bytes(4096))
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns + 1))  # some clocks tick slowly
+    # Some clocks tick slowly, and Windows keeps no single nanoseconds.
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns + 1000))
 
 
 @pytest.mark.parametrize("access", ["read", "write", "create"])
