@@ -51,10 +51,13 @@ def test_examples_re_rank_the_results_and_can_be_dropped(trained):
     trained.hover(view.grid, 0)
     trained.click(view.results.buttons.unlike)
     assert first[0] not in view.grid.ids
-    trained.click_item(view.grid, 3)
+    before = kinds(trained, view.grid.ids)
+    trained.click_item(view.grid, before.index("stripes"))
     (liked,) = trained.session.selection.ids
     trained.press("+")
-    assert view.grid.ids[0] == liked and len(set(kinds(trained, view.grid.ids[:3]))) == 1
+    after = kinds(trained, view.grid.ids)
+    assert view.grid.ids[0] == liked and after[1] == "stripes"
+    assert after[:8].count("stripes") > before[:8].count("stripes")
     for _ in "12":
         trained.click(view.chips.chips[0])
     assert view.grid.ids == first
