@@ -65,6 +65,7 @@ class Suggestions(Panel):
                 button_for(self.reject_rest, "link"),
             ),
             button_for(self.accept_rest, "primary"),
+            spacing=4,
             margins=(6, 0, 8, 2),
         )
         note = row(label(_NOTE, "small", wrap=True), margins=(6, 0, 6, 0))

@@ -51,7 +51,7 @@ class TrainPage(QWidget):
         self.train_button.setMinimumHeight(36)
         self.compare_button, self.curve_button = (
             button_for(self.compare_all),
-            button_for(self.draw_curve),
+            button_for(self.draw_curve, "link"),
         )
         buttons = column(
             self.readiness,

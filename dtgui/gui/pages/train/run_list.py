@@ -47,7 +47,7 @@ class RunList(QFrame):
             button_for(self.rename, "link", "Rename…"),
             button_for(self.delete, "link", "Delete…"),
         )
-        top = row(section("Runs"), STRETCH, *buttons, spacing=2, margins=(8, 0, 0, 0))
+        top = row(section("Runs"), STRETCH, *buttons, spacing=0, margins=(8, 0, 0, 0))
         self.setLayout(column(top, self.table, spacing=0, margins=(8, 8, 10, 8)))
         for signal in (session.changed, session.staleness_changed, session.jobs.started):
             signal.connect(self._follow)
