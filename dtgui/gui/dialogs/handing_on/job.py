@@ -1,6 +1,5 @@
 """What the dialogs that write files share."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -65,6 +64,6 @@ class JobDialog(Dialog):
 
 def typed_path(field: QLineEdit) -> Path:
     """A relative one starts from the user's documents."""
-    # pathlib raises for a typed "~draft".
-    typed = os.path.expanduser(field.text().strip().strip('"'))  # noqa: PTH111
-    return platformdirs.user_documents_path() / typed
+    typed = Path(field.text().strip().strip('"'))
+    at_home = typed.parts[:1] == ("~",)  # "~draft" is a file's name, not another user's home
+    return typed.expanduser() if at_home else platformdirs.user_documents_path() / typed
