@@ -50,7 +50,10 @@ def test_doubtful_labels_are_worked_off_by_keys_in_the_chosen_group(trained):
     project = trained.project
     wrong = ids(project, "stripes_01", "stripes_03")
     edit(trained, edits.remove_label, wrong, category(project, "stripes"))
-    edit(trained, edits.add_label, wrong, category(project, "balls"))
+    # Two neighbours with the same wrong label would vouch for each other.
+    mistakes = {"stripes_01.png": "balls", "stripes_03.png": "boxes"}
+    for image, name in zip(wrong, mistakes.values(), strict=True):
+        edit(trained, edits.add_label, [image], category(project, name))
     visit(trained, "Doubtful labels")
     grid = trained.review.labels.grid
     replaced, fine = map(trained.name_of, grid.ids[::2])
@@ -59,7 +62,7 @@ def test_doubtful_labels_are_worked_off_by_keys_in_the_chosen_group(trained):
     assert trained.button("Replace with “stripes”").isEnabled()
     trained.press(FIX, FINE)
     stored = trained.stored()
-    assert (stored[replaced].labels, stored[fine].labels) == (("stripes",), ("balls",))
+    assert (stored[replaced].labels, stored[fine].labels) == (("stripes",), (mistakes[fine],))
     assert not grid.isVisible()
     trained.press("Ctrl+Z", "Ctrl+Z")
     assert sorted(grid.ids[::2]) == wrong and grid.isVisible()
