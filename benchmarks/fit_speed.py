@@ -114,7 +114,7 @@ def scaling() -> None:
 
 
 def memory() -> None:
-    print(f"70,000 × {FEATURES:,} features (targets: 1.5 GB added, 0.3 s silence, 50 ms stall)")
+    print(f"70,000 × {FEATURES:,} features (targets: 1.5 GB added, 250 ms stall)")
     runs: list[tuple[str, dict[str, Any]]] = [(method, {}) for method in METHODS]
     for method, settings in [*runs, ("dt-cos", {"objective": "published", "eta": 1.0})]:
         cost = in_new_process(70_000, method, **settings)
