@@ -149,7 +149,7 @@ def test_training_images_do_not_look_better_than_unseen_ones(imported_project):
         for image in images.tolist():
             edits.set_text(project, image, name)
     dtgui.train(project)
-    assert np.mean([row["confidence"] for row in dtgui.predict(project, "luck")]) < 0.7
+    assert np.mean([row["confidence"] for row in dtgui.predict(project, "luck")]) < 0.65
 
 
 def test_keywords_go_to_images_without_words_as_labels_and_never_as_text(project):
