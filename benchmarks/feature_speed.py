@@ -16,12 +16,11 @@ from threadpoolctl import threadpool_limits
 
 from dtgui.bundled import SAMPLE
 from dtgui.encoders.image.catalogue import new_encoder
-from dtgui.encoders.image.handcrafted.classic import SIDE
-from dtgui.encoders.image.handcrafted.patches import SIFT_CELLS, STEP, dense_sift
+from dtgui.encoders.image.handcrafted import SIDE, SIFT_CELLS, STEP, dense_sift
 from dtgui.encoders.networks.published import MODELS
 from dtgui.encoders.networks.weights import find_weights
 from dtgui.imaging.decode import IMAGE_SUFFIXES, load_image
-from dtgui.workflow.index.feature_costs import gigaflops
+from dtgui.workflow.index.extraction import gigaflops
 
 ROUNDS = 5
 IMAGES = {"classic": 240, "sift": 80, "dinov2": 30, "siglip2": 8}  # about a second a round

@@ -32,12 +32,11 @@ import numpy as np
 
 from dtgui import Project, Recipe, export, import_sources, list_runs, predict, train, write_xmp
 from dtgui.progress import Progress, Step, silent
+from dtgui.project.content.categories import rename_category
 from dtgui.project.content.edits import remove_label
-from dtgui.project.content.labels.categories import rename_category
-from dtgui.project.runs.registry import active_run
-from dtgui.project.runs.storage import transform_path
+from dtgui.project.runs.registry import active_run, transform_path
 from dtgui.project.settings import remember
-from dtgui.workflow.importing.files.file_status import check_files
+from dtgui.workflow.importing.file_status import check_files
 from tests.fixtures import freeze
 from tests.made_up import write_collection
 from tests.project.looking import active_vectors, tables
@@ -48,7 +47,7 @@ _FORMAT_1_DATABASE = _FORMAT_1 / "project" / "project.sqlite"
 
 Action = Callable[..., object]  # takes `progress` by name
 _PRELOADED = [
-    "dtgui.encoders.image.handcrafted.classic",
+    "dtgui.encoders.image.handcrafted",
     "dtgui.learners.distance_transfer",
     "dtgui.api",
     "dtgui.workflow.training.train",

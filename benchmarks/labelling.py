@@ -21,8 +21,8 @@ from sklearn.preprocessing import normalize
 import dtgui
 from dtgui.progress import silent
 from dtgui.project.content import edits, predictions
-from dtgui.project.content.labels.categories import delete_group, list_categories
-from dtgui.project.content.labels.label_groups import choose_group, list_groups
+from dtgui.project.content.categories import delete_group, list_categories
+from dtgui.project.content.label_groups import choose_group, list_groups
 from dtgui.project.runs.choice import choose_run
 from dtgui.sources.writing import write_csv
 from dtgui.workflow.curation.predicting.group_model import GroupModel

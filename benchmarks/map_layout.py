@@ -14,7 +14,7 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 from dtgui.progress import silent
-from dtgui.projection.layout import _laid_out, _reduced
+from dtgui.projection import _laid_out, _reduced
 
 NEIGHBOURS = 10
 OUR_SCHEDULE = {

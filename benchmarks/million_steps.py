@@ -15,9 +15,9 @@ from made_up_collection import COLOUR_WORDS, PLACE_WORDS, THING_WORDS, more_pict
 
 import dtgui
 from dtgui.progress import Step, silent
-from dtgui.project.content.listing.counts import count_images
+from dtgui.project.content.images import count_images
 from dtgui.project.runs.registry import active_run
-from dtgui.workflow.index import nearest
+from dtgui.workflow.index import vector_index
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
 from dtgui.workflow.search.by_image import Query, rank_images
@@ -120,7 +120,7 @@ def queries(meter: Meter, folder: Path, table: Path) -> None:
             "recall": _recall([by_image(row) for row in rows], index.ids[truth]),
         }
         best, matches = zip(*map(by_words, PHRASES), strict=True)
-        nearest.EXACT_UP_TO = len(index.ids)
+        vector_index.EXACT_UP_TO = len(index.ids)
         true_best, true_matches = zip(*map(by_words, PHRASES), strict=True)
         meter.parts["words recall"] = _recall(best, true_best)
         meter.parts["matches recall"] = _recall(matches, true_matches)
@@ -131,14 +131,14 @@ def queries(meter: Meter, folder: Path, table: Path) -> None:
 
 def neighbours(meter: Meter, folder: Path, table: Path) -> None:
     """By the approximate index at any size, so that the growth is that of one method."""
-    nearest.EXACT_UP_TO = 0
+    vector_index.EXACT_UP_TO = 0
     with dtgui.Project(folder, "read") as project:
         index = _active_index(project)
         rows, _, truth = _exact_answers(index)
         found = dict.fromkeys(rows.tolist())
         with meter.timing():
             every = np.arange(len(index.ids))
-            for row, others, _ in nearest.all_neighbours(index, every, NEAREST, meter):
+            for row, others, _ in vector_index.all_neighbours(index, every, NEAREST, meter):
                 if row in found:
                     found[row] = others
     meter.parts["recall"] = _recall(list(found.values()), truth)

@@ -14,7 +14,7 @@ from made_up_collection import PLACE_WORDS, THING_WORDS, vectors_beside
 from puppet import Puppet
 from PySide6.QtCore import Qt, SignalInstance
 
-from dtgui.project.content.listing.filters import Filter, Order
+from dtgui.project.content.filters import Filter, Order
 from dtgui.project.project import Project
 
 EDITS, SEARCHES = 9, 3

@@ -15,10 +15,10 @@ from quality import SHARED, read_rows
 from sklearn.metrics import roc_auc_score
 
 import dtgui
-from dtgui.learners.left_out import caption_fits
+from dtgui.learners.preparation import caption_fits
 from dtgui.scoring.review import caption_scores
-from dtgui.workflow.curation.review import copies
-from dtgui.workflow.curation.review.captions import tower_vectors
+from dtgui.workflow.curation import copies
+from dtgui.workflow.curation.review import tower_vectors
 from dtgui.workflow.index.index_cache import IndexCache
 
 SWAPPED, SCORED, OF_EACH_KIND = 0.3, 150, 20

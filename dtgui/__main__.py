@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from dtgui.cli.parser import COMMANDS
+from dtgui.cli.main import COMMANDS
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

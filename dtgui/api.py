@@ -7,7 +7,7 @@ from typing import Any
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
-from dtgui.project.content.labels.label_groups import choose_group
+from dtgui.project.content.label_groups import choose_group
 from dtgui.project.project import Project
 from dtgui.project.runs import registry
 from dtgui.project.runs.choice import choose_run
@@ -18,7 +18,7 @@ from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports
 from dtgui.workflow.export.choosing import choose_images
 from dtgui.workflow.export.sidecars import SidecarOptions, write_sidecars
-from dtgui.workflow.importing.files.file_status import check_files, checked_search
+from dtgui.workflow.importing.file_status import check_files, checked_search
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.answers import answer_queries, described_hits
 from dtgui.workflow.search.readiness import run_or_general_model

@@ -59,6 +59,8 @@ def main(arguments):
             install("[test]")
             need_libraries(QT_LIBRARIES)
             os.chdir(ROOT)
+            # Or each of the tests' many child processes would compile dtgui again.
+            os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
             parallel = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
             become(PYTHON, "-m", "pytest", *(options or parallel))
         case ["check", *_]:

@@ -17,8 +17,8 @@ from PySide6.QtGui import QAction, QCursor
 from benchmarks.puppet import Puppet
 from dtgui.bundled import SAMPLE
 from dtgui.gui.theme import apply_theme
-from dtgui.gui.widgets.tabs import Tabs
-from dtgui.project.content.labels.label_groups import add_group
+from dtgui.gui.widgets.controls import Tabs
+from dtgui.project.content.label_groups import add_group
 
 ROOT = Path(__file__).parents[1]
 # What docs/find.md and docs/label.md tell the reader to type.

@@ -9,20 +9,18 @@ from textwrap import shorten
 
 from dtgui.cli.console import plain, print_json, showing_progress, tell
 from dtgui.errors import DtguiError
-from dtgui.project.content.listing.images import count_images
+from dtgui.project.content.images import count_images
 from dtgui.project.content.split import set_held_out_share
 from dtgui.project.project import Project, is_project
 from dtgui.project.settings import set_language, setting
 from dtgui.sources.record import Columns, Options, Record, Skipped
 from dtgui.wording import counted
 from dtgui.workflow.export.listing import project_records
-from dtgui.workflow.importing.adding import add_sample
-from dtgui.workflow.importing.batch import ColumnsUnclear, import_again, import_sources
-from dtgui.workflow.importing.changes import KINDS, MOST_EXAMPLES
-from dtgui.workflow.importing.files.relinking import relink
+from dtgui.workflow.importing.batch import ColumnsUnclear, add_sample, import_again, import_sources
+from dtgui.workflow.importing.file_status import relink
 from dtgui.workflow.importing.findings import NothingUsable
 from dtgui.workflow.importing.past_imports import past_imports, with_past_choices
-from dtgui.workflow.importing.report import ImportReport, side_warning
+from dtgui.workflow.importing.report import KINDS, MOST_EXAMPLES, ImportReport, side_warning
 
 _EXAMPLES = 5  # of each kind of change
 

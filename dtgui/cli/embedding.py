@@ -4,10 +4,9 @@ from argparse import Namespace
 
 from dtgui.cli.console import plain, showing_progress, tell
 from dtgui.errors import DtguiError
-from dtgui.model.metric import Metric
-from dtgui.model.metric_file import load_metric
+from dtgui.model.metric import Metric, load_metric
 from dtgui.progress import Progress
-from dtgui.project.content.probe import content_hash
+from dtgui.project.content.copies import content_hash
 from dtgui.wording import counted
 from dtgui.workflow.index.embedding_files import embed_files
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 from dtgui.cli.console import plain, showing_progress, tell
 from dtgui.cli.opening import chosen_run, opened, read_text
 from dtgui.errors import DtguiError
-from dtgui.project.content.labels.label_groups import choose_group
+from dtgui.project.content.label_groups import choose_group
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
 from dtgui.workflow.export.catalogue import EXPORTS, choose_export, export

@@ -6,17 +6,14 @@ from dataclasses import asdict
 from dtgui.cli.console import plain, print_json, showing_progress, tell
 from dtgui.cli.printing import print_evaluation, print_table
 from dtgui.errors import DtguiError
-from dtgui.learners.catalogue import METHODS
-from dtgui.learners.setting import Value
+from dtgui.learners.catalogue import METHODS, Value
 from dtgui.project.project import Project
-from dtgui.project.runs.recipe import Recipe
 from dtgui.project.runs.registry import list_runs
-from dtgui.project.runs.run import TEXT
+from dtgui.project.runs.run import TEXT, Recipe
 from dtgui.wording import duration
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.training.landmark_curve import landmark_curve
-from dtgui.workflow.training.train import compare_methods, train
+from dtgui.workflow.training.train import compare_methods, landmark_curve, train
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 

@@ -14,7 +14,7 @@ from dtgui.project.runs.choice import choose_run
 from dtgui.project.runs.run import Run
 from dtgui.sources.decoding import SourceError, decode
 from dtgui.wording import counted
-from dtgui.workflow.importing.files.file_status import check_files
+from dtgui.workflow.importing.file_status import check_files
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.readiness import run_or_general_model
 

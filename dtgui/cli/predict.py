@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from dtgui.cli.console import plain, print_json, tell
 from dtgui.cli.opening import chosen_or_general_run, opened
-from dtgui.project.content.labels.label_groups import choose_group
+from dtgui.project.content.label_groups import choose_group
 from dtgui.project.content.predictions import confirm_predictions, withdraw_predictions
 from dtgui.project.project import Project
 from dtgui.wording import counted

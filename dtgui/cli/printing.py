@@ -9,8 +9,14 @@ from rich.text import Text
 
 from dtgui.cli.console import plain, print_json, tell
 from dtgui.workflow.evaluation.scores import Evaluation
-from dtgui.workflow.evaluation.summary import caveats, summary
-from dtgui.workflow.evaluation.tables import Row, as_json, category_rows, summary_rows
+from dtgui.workflow.evaluation.tables import (
+    Row,
+    as_json,
+    category_rows,
+    caveats,
+    summary,
+    summary_rows,
+)
 
 
 def print_table(title: str, header: Sequence[str], sections: Sequence[list[list[str]]]) -> None:

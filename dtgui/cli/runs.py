@@ -6,7 +6,7 @@ from dtgui.cli.console import plain, print_json
 from dtgui.cli.opening import chosen_run, names_a_run, opened
 from dtgui.cli.printing import print_evaluation, print_table
 from dtgui.errors import DtguiError
-from dtgui.project.content.labels.label_groups import choose_group
+from dtgui.project.content.label_groups import choose_group
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import choose_run
 from dtgui.project.runs.registry import (

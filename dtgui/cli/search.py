@@ -19,7 +19,7 @@ from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
 from dtgui.project.runs.registry import list_runs
 from dtgui.workflow.export.choosing import choose_images
-from dtgui.workflow.importing.files.file_status import checked_search
+from dtgui.workflow.importing.file_status import checked_search
 from dtgui.workflow.index.vector_index import Hit
 from dtgui.workflow.search.answers import answer_queries, described_hits
 from dtgui.workflow.search.by_image import Query, rank_images

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from dtgui.crash_log import details_of, log_exception
 from dtgui.errors import DtguiWarning
-from dtgui.gui.dialogs.fault import FaultDialog
+from dtgui.gui.dialogs.base import FaultDialog
 
 
 class Faults(QObject):

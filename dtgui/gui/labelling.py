@@ -2,7 +2,7 @@
 
 from dtgui.gui.session import Session
 from dtgui.project.content import edits
-from dtgui.sources.labels import label_key
+from dtgui.sources.record import label_key
 
 
 def toggle(session: Session, category: int) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from dtgui.errors import DtguiError
-from dtgui.gui import choosers
+from dtgui.gui import desktop
 from dtgui.gui.faults import Faults
 from dtgui.gui.notices import Notices
 from dtgui.gui.preferences import (
@@ -26,12 +26,12 @@ from dtgui.project.project import is_project
 
 if TYPE_CHECKING:
     from dtgui.gui.session import Session
-    from dtgui.workflow.opening import Opened
+    from dtgui.workflow.overview import Opened
 
 SAMPLE_NAME = "Clip art sample"
 # Loaded by a worker, as importing them with the pages would hold up the window for a second.
 _LIBRARIES = (
-    "workflow.opening",
+    "workflow.overview",
     "workflow.evaluation.evaluate",
     "workflow.training.train",
     "workflow.curation.predicting.clusters",
@@ -84,20 +84,20 @@ class Projects(QObject):
         self._open(projects_folder() / SAMPLE_NAME, "sample")
 
     def choose_project(self) -> None:
-        if folder := choosers.choose_folder(self._window, "Open a project", projects_folder()):
+        if folder := desktop.choose_folder(self._window, "Open a project", projects_folder()):
             self.open_project(folder)
 
     def choose_new_project(self) -> None:
         proposed = unused_project_folder("My project")
-        if folder := choosers.choose_target(self._window, "Name the new project", proposed):
+        if folder := desktop.choose_target(self._window, "Name the new project", proposed):
             self._open(folder, "create")
 
     def choose_folder_to_import(self) -> None:
-        if folder := choosers.choose_folder(self._window, "Import a folder"):
+        if folder := desktop.choose_folder(self._window, "Import a folder"):
             self.take([folder])
 
     def choose_files_to_import(self) -> None:
-        self.take(choosers.choose_files(self._window, "Import files"))
+        self.take(desktop.choose_files(self._window, "Import files"))
 
     def cancel_opening(self) -> None:
         self.worker.cancel("open")
@@ -136,7 +136,7 @@ class Projects(QObject):
             self._close_unclaimed()
             progress(Step(f"Opening {folder.name}"))
             _load_libraries(progress)
-            from dtgui.workflow.opening import open_for_editing
+            from dtgui.workflow.overview import open_for_editing
 
             self._unclaimed.append(open_for_editing(folder, how, progress))
             return self._unclaimed[-1]

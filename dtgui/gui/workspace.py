@@ -1,36 +1,37 @@
 """An open project on screen: top bar, sidebar, pages and status line."""
 
 import sys
+from collections.abc import Iterable
 from functools import partial
 
-from PySide6.QtCore import QMimeData, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QDialog, QStackedWidget, QWidget
+from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QCursor, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QDialog, QFrame, QStackedWidget, QWidget
 
-from dtgui.gui.commands.categories import CategoryCommands
+from dtgui.gui.commands.categories import CategoryCommands, GroupCommands
 from dtgui.gui.commands.files import FileCommands
-from dtgui.gui.commands.groups import GroupCommands
 from dtgui.gui.commands.handing_on import HandOnCommands
-from dtgui.gui.commands.history import HistoryCommands
-from dtgui.gui.commands.images import ImageCommands
+from dtgui.gui.commands.images import HistoryCommands, ImageCommands
 from dtgui.gui.notices import Notices
-from dtgui.gui.pages.compare.outside import outside_image
-from dtgui.gui.pages.compare.page import ComparePage
+from dtgui.gui.pages.compare import ComparePage, outside_image
 from dtgui.gui.pages.evaluate.page import EvaluatePage
 from dtgui.gui.pages.fill.page import FillPage
 from dtgui.gui.pages.label.page import LabelPage
-from dtgui.gui.pages.map.page import MapPage
-from dtgui.gui.pages.review.page import ReviewPage
+from dtgui.gui.pages.map import MapPage
+from dtgui.gui.pages.review import ReviewPage
 from dtgui.gui.pages.train.page import TrainPage
 from dtgui.gui.session import Session
-from dtgui.gui.sidebar.sidebar import Sidebar
-from dtgui.gui.status_line import StatusLine
-from dtgui.gui.top_bar import TopBar
-from dtgui.gui.widgets.controls import Entry, action
-from dtgui.gui.widgets.layout import GAP, column, row
-from dtgui.project.content.listing.images import Filter
+from dtgui.gui.sidebar import Sidebar
+from dtgui.gui.widgets.controls import Entry, action, button, button_for, field, tab_bar
+from dtgui.gui.widgets.layout import GAP, STRETCH, between, column, frame, row
+from dtgui.gui.widgets.meter import progress_bar, show_fraction
+from dtgui.gui.widgets.text import Line, label, set_role, tooltip
+from dtgui.progress import Step
+from dtgui.project.content.images import Filter
+from dtgui.project.runs.run import Run
 from dtgui.project.settings import remember
 from dtgui.workflow.search.by_image import Query
+from dtgui.workflow.search.search_query import MOST_CHARACTERS
 
 _TITLES = {
     "label": "1  Label",
@@ -43,6 +44,8 @@ _TITLES = {
 }
 _REMEMBER_EVERY_MS = 20_000  # besides on closing, in case there is none
 BACKSPACE_DELETES = sys.platform == "darwin"  # a Mac's key is labelled “delete”
+
+_MESSAGE_MS = 8000
 
 
 class Workspace(QWidget):
@@ -194,3 +197,125 @@ class Workspace(QWidget):
         carried = QApplication.clipboard().mimeData()
         if carried is None or not self.compare.query_outside(outside_image(carried)):
             self.session.informed.emit("There is no image on the clipboard.")
+
+
+# The project's name, the pages, search and Export.
+
+
+class TopBar(QFrame):
+    words_entered = Signal(str)
+    words_cleared = Signal()
+
+    def __init__(self, session: Session, pages: Iterable[str], export: QAction) -> None:
+        super().__init__()
+        self.setProperty("role", "top")
+        name = Line(session.project.name, "title")
+        between(name, 40, 208)
+        name.setToolTip(tooltip(str(session.project.folder)))
+        self.tabs = tab_bar("Pages", pages, "pages")
+        self.search = field("Search by words", "Describe a picture, or drop one…")
+        self.search.setAcceptDrops(False)  # the window takes the drop
+        self.search.installEventFilter(self)
+        self.search.setClearButtonEnabled(True)
+        between(self.search, 150, 320)
+        self.search.setMaxLength(MOST_CHARACTERS)
+        self.search.setToolTip("Any sentence. A minus excludes a word: beach -people")
+        self.search.returnPressed.connect(self._search)
+        self.search.textEdited.connect(self._edited)
+        self.focus_search = action(
+            self, "&Search by words", self._focus, QKeySequence.StandardKey.Find
+        )
+        self.export = button_for(export, "primary")
+        parts = ((name, 8), self.tabs, STRETCH, (self.search, 8), self.export)
+        self.setLayout(row(*parts, margins=(16, 7, 12, 8)))
+
+    def show_words(self, words: str) -> None:
+        """The box holds the words whose results are in sight, and no others."""
+        if words != self.search.text().strip():
+            self.search.setText(words)
+
+    def is_under_pointer(self) -> bool:
+        return self.rect().contains(self.mapFromGlobal(QCursor.pos()))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The search field leaves a pasted image to the window, which queries with it."""
+        return (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.matches(QKeySequence.StandardKey.Paste)
+            and (carried := QApplication.clipboard().mimeData()) is not None
+            and (carried.hasUrls() or not carried.hasText())
+            and outside_image(carried) is not None
+        )
+
+    def _focus(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _search(self) -> None:
+        self.words_entered.emit(self.search.text().strip())
+
+    def _edited(self, text: str) -> None:
+        if not text:
+            self.words_cleared.emit()
+
+
+# Whether all is saved, what work is under way, and which metric is active.
+
+
+class StatusLine(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.setProperty("role", "bottom")
+        self.setFixedHeight(28)
+        self.saved, self.message = label(role="small"), Line()
+        self.active, self.stale = Line(role="small"), label("Out of date", "caution")
+        self.stale.setToolTip("Its training images, texts or labels have changed. Train again.")
+        self._stage, self._bar = Line(role="small"), progress_bar("Progress of the work under way")
+        self._bar.setFixedWidth(120)
+        self._job = frame(
+            row(self._stage, self._bar, button("Cancel", session.jobs.cancel, "link"))
+        )
+        parts = (self.saved, self.message, STRETCH, self._job, self.active, self.stale)
+        self.setLayout(row(*parts, spacing=14, margins=(16, 1, 14, 0)))
+        self._timer = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
+        self._timer.timeout.connect(self.message.clear)
+        jobs = session.jobs
+        for signal in (
+            session.changed,
+            session.staleness_changed,
+            session.saving_changed,
+            jobs.ended,
+        ):
+            signal.connect(self._follow)
+        jobs.started.connect(self._begin)
+        jobs.progressed.connect(self._show_step)
+        session.informed.connect(self._inform)
+        self._follow()
+
+    def _follow(self) -> None:
+        session, active = self._session, self._session.overview.active
+        saved = "All changes saved" if session.project.writable else "Read-only"
+        saved = "The last change was not saved" if session.last_edit_failed else saved
+        self.saved.setText("Saving…" if session.unsaved else saved)
+        set_role(self.saved, "problem" if session.last_edit_failed else "small")
+        self.active.setText(_described(active) if active else "No active metric")
+        self.stale.setVisible(active is not None and active.id in session.out_of_date)
+        self._job.setVisible(session.jobs.running)
+
+    def _begin(self) -> None:
+        self._show_step(Step(self._session.jobs.title))
+        self._follow()
+
+    def _show_step(self, step: Step) -> None:
+        self._stage.setText(f"{step.title}…")
+        show_fraction(self._bar, step.done, step.total)
+
+    def _inform(self, message: str) -> None:
+        self.message.show_text(message)
+        self._timer.start()
+
+
+def _described(run: Run) -> str:
+    return f"{run.name}: {run.description}" if run.named else run.description

@@ -1,5 +1,6 @@
 """What all methods share as scikit-learn transformers."""
 
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -8,13 +9,49 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import settings_of
-from dtgui.learners.linalg import chunks
-from dtgui.learners.training import CannotLearn, Training
+from dtgui.learners.linalg import chunks, sample
 from dtgui.learners.transform_graph import TransformGraph
-from dtgui.progress import Progress, silent
+from dtgui.progress import Progress, Step, silent
 
 FEWEST_PAIRS = 2
+
+PREPARING = "Preparing features"
+LEARNING = "Learning the metric"
+UNRELATED = "Nothing in the training images varies with their texts, so nothing can be learned."
+
+
+@dataclass
+class Training:
+    images: np.ndarray
+    all_texts: Any  # One for each image, then those that have no image.
+    rng: np.random.Generator
+    progress: Progress
+    notes: list[str] = field(default_factory=list)
+    step: Step = field(default_factory=lambda: Step(PREPARING))
+
+    @property
+    def texts(self) -> Any:
+        return self.all_texts[: len(self.images)]
+
+    def learning(self, done: int, total: int, objective: float | None = None) -> None:
+        self.step = Step(LEARNING, done, total, objective)
+        self.progress(self.step)
+
+    def tick(self) -> None:
+        """Say that work goes on, which lets the watcher cancel it."""
+        self.progress(Step(self.step.stage, self.step.done, self.step.total))
+
+    def capped_pairs(self, most: int, method: str) -> np.ndarray:
+        """The pairs that a quadratic method learns from. A sample is disclosed."""
+        pairs = len(self.images)
+        if pairs > most:
+            self.notes.append(
+                f"{method} compares every pair with every other, so it learned from "
+                f"a random {most:,} of the {pairs:,} pairs."
+            )
+        return sample(pairs, most, self.rng)
 
 
 class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -134,3 +171,10 @@ def _stacked(texts: Any, landmarks: Any) -> Any:
     if sparse.issparse(texts) or sparse.issparse(landmarks):
         return sparse.vstack([sparse.csr_array(texts), sparse.csr_array(landmarks)], format="csr")
     return np.vstack([texts, landmarks])
+
+
+# One run of `fit`: its inputs, its random numbers, its progress and its notes.
+
+
+class CannotLearn(DtguiError, ValueError):
+    """The data or a setting rules a metric out. scikit-learn expects a ValueError."""

@@ -4,10 +4,44 @@ import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
+from numbers import Integral, Real
 from typing import Any
 
 from dtgui.errors import DtguiError
-from dtgui.learners.setting import Setting, Value
+
+Value = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A parameter of a method that a recipe may set.
+
+    `name` is the parameter's; `title` and `tooltip` show in the window. The type of `default` is
+    the setting's type. A number needs a `minimum` and a `maximum`, and a string its `choices`.
+    """
+
+    name: str
+    title: str
+    tooltip: str
+    default: Value
+    minimum: float | None = None
+    maximum: float | None = None
+    choices: tuple[str, ...] = ()
+
+    def problem(self, value: Any) -> str:
+        """Why `value` will not do, or "" if it will."""
+        if self.choices:
+            fits = isinstance(value, str) and value in self.choices
+            wanted = f"one of {', '.join(self.choices)}"
+        elif isinstance(self.default, bool):
+            fits, wanted = value in (True, False), "true or false"
+        else:
+            whole = isinstance(self.default, int)
+            fits = isinstance(value, Integral if whole else Real)
+            fits = fits and self.minimum <= value <= self.maximum
+            kind = "a whole number" if whole else "a number"
+            wanted = f"{kind} from {self.minimum:,} to {self.maximum:,}"
+        return "" if fits else f"The setting {self.name} must be {wanted}, not {value!r}."
 
 
 @dataclass(frozen=True)
@@ -128,12 +162,12 @@ METHODS: dict[str, Method] = {
     "ed": Method(
         "ED",
         "Euclidean distance on the image features. It uses no text.",
-        "dtgui.learners.baselines.euclidean:Euclidean",
+        "dtgui.learners.baselines:Euclidean",
     ),
     "kml-dml": Method(
         "KML-DML",
         "A kernel metric that draws images with like texts together (a reconstruction).",
-        "dtgui.learners.baselines.kml_dml:KMLDML",
+        "dtgui.learners.baselines:KMLDML",
         (
             Setting(
                 "text_weight",
@@ -158,7 +192,7 @@ METHODS: dict[str, Method] = {
     "htl": Method(
         "HTL",
         "Factors shared by image features and words (a reconstruction).",
-        "dtgui.learners.baselines.htl:HTL",
+        "dtgui.learners.baselines:HTL",
         (
             Setting("n_components", "Factors", "How many shared factors are kept.", 50, 1, 128),
             Setting(
@@ -175,7 +209,7 @@ METHODS: dict[str, Method] = {
     "cca": Method(
         "CCA",
         "The directions in which images and their texts vary together.",
-        "dtgui.learners.baselines.cca:CanonicalCorrelation",
+        "dtgui.learners.baselines:CanonicalCorrelation",
         (
             Setting("ridge", "Ridge", "Higher trusts faint image detail less.", 1.0, 0.0001, 1e3),
             Setting("n_components", "Axes", "How many directions are kept.", 64, 1, 128),
@@ -185,7 +219,7 @@ METHODS: dict[str, Method] = {
     "kernel-ridge": Method(
         "Kernel ridge",
         "Predicts each image's text, and compares the predictions.",
-        "dtgui.learners.baselines.kernel_ridge:KernelRidge",
+        "dtgui.learners.baselines:KernelRidge",
         (
             Setting("ridge", "Ridge", "Higher trusts each single pair less.", 0.3, 0.0001, 1e3),
             _SHARPNESS,

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from dtgui.learners.base import MetricLearner, checked_texts
+from dtgui.learners.base import CannotLearn, MetricLearner, Training, checked_texts
 from dtgui.learners.linalg import chunks, sample
-from dtgui.learners.training import CannotLearn, Training
-from dtgui.learners.transfer import kernels
 from dtgui.learners.transfer.contrastive import fit_contrastive
-from dtgui.learners.transfer.model import TransferOptions
+from dtgui.learners.transfer.objective import (
+    MOST_LANDMARKS,
+    TransferOptions,
+    check_kernel,
+    kernel_root,
+)
 from dtgui.learners.transfer.published import fit_published
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.progress import Progress
@@ -119,13 +122,13 @@ class DistanceTransfer(MetricLearner):
     def _landmarks(self, training: Training) -> tuple[np.ndarray, np.ndarray | None]:
         """The landmarks' rows, and the root of the kernel between them if it is the user's own."""
         texts = training.all_texts.shape[0]
-        kernels.check_kernel(self.kernel, texts)
+        check_kernel(self.kernel, texts)
         if isinstance(self.kernel, str):
             return sample(texts, self.n_landmarks, training.rng), None
-        if min(texts, self.n_landmarks) > kernels.MOST_LANDMARKS:
+        if min(texts, self.n_landmarks) > MOST_LANDMARKS:
             training.notes.append(
                 "A kernel of your own is formed whole, so it has "
-                f"a random {kernels.MOST_LANDMARKS:,} of the {texts:,} texts as landmarks."
+                f"a random {MOST_LANDMARKS:,} of the {texts:,} texts as landmarks."
             )
-        rows = sample(texts, min(self.n_landmarks, kernels.MOST_LANDMARKS), training.rng)
-        return rows, kernels.kernel_root(self.kernel, rows, training)
+        rows = sample(texts, min(self.n_landmarks, MOST_LANDMARKS), training.rng)
+        return rows, kernel_root(self.kernel, rows, training)

@@ -14,6 +14,7 @@ from dtgui.errors import DtguiError
 
 SHORTEST = 1e-12  # `unit` divides by at least this, so a row of zeros stays zero.
 _CHUNK_ROWS = 512
+_TWO_INPUTS = {"matmul", "add", "multiply", "concat"}
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -42,7 +43,6 @@ OPS: dict[str, Callable[..., np.ndarray]] = {
     "multiply": np.multiply,  # the same
     "concat": lambda left, right: np.hstack([left, right]),  # another value
 }
-_TWO_INPUTS = {"matmul", "add", "multiply", "concat"}
 
 
 class TransformGraph:
@@ -158,3 +158,43 @@ def _checked_array(name: str, values: Any) -> np.ndarray:
     if not np.isfinite(array).all():
         raise _damaged(f"'{name}' holds a number that is not finite")
     return array
+
+
+# Writing an `TransformGraph` step by step.
+
+
+class GraphBuilder:
+    """Writes a transform as steps that lead from "features" to "vector". See docs/files.md."""
+
+    def __init__(self) -> None:
+        self._steps: list[dict[str, Any]] = []
+        self._arrays: dict[str, np.ndarray] = {}
+
+    def step(
+        self, op: str, value: str, other: str | np.ndarray | float | None = None, name: str = ""
+    ) -> str:
+        """Append a step and return its output's name. An `other` that is no name gets stored."""
+        name = name or f"{op}_{len(self._steps)}"
+        inputs = [value]
+        if isinstance(other, str):
+            inputs.append(other)
+        elif other is not None:
+            inputs.append(f"{name}_{'matrix' if op == 'matmul' else 'operand'}")
+            self._arrays[inputs[-1]] = np.asarray(other, np.float32)
+        self._steps.append({"op": op, "inputs": inputs, "output": name})
+        return name
+
+    def gaussian(self, value: str, centres: np.ndarray, sharpness: float) -> str:
+        """exp(sharpness · (cos − 1)) between a unit-length value and each centre."""
+        scaled = self.step("matmul", value, sharpness * centres.T)
+        return self.step("exp", self.step("add", scaled, -sharpness))
+
+    def finished(self) -> TransformGraph:
+        return TransformGraph(self._steps, self._arrays)
+
+
+def identity(width: int) -> TransformGraph:
+    """The features as they are."""
+    builder = GraphBuilder()
+    builder.step("multiply", "features", np.ones(width), name="vector")
+    return builder.finished()

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dtgui.learners.base import checked_texts
-from dtgui.learners.catalogue import method_named, new_estimator
+from dtgui.learners.base import CannotLearn, checked_texts
+from dtgui.learners.catalogue import Value, method_named, new_estimator
 from dtgui.learners.linalg import chunks, dense, sample, unit_rows
-from dtgui.learners.setting import Value
-from dtgui.learners.training import CannotLearn
 from dtgui.progress import Progress, Step, repeating, silent
 
 STAGE = "Tuning"

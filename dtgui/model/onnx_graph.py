@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import onnx
 
-from dtgui.encoders.networks.graph import GraphWriter
+from dtgui.encoders.networks.graphs import GraphWriter
 from dtgui.learners.transform_graph import SHORTEST, TransformGraph
 
 

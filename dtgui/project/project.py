@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cached_property, lru_cache
@@ -14,12 +15,16 @@ import filelock
 
 from dtgui.errors import DtguiError
 from dtgui.permissions import can_write
-from dtgui.project.database import Database, ReadOnlyProject, create_database, require_recent_sqlite
+from dtgui.project.database import (
+    Database,
+    ReadOnlyProject,
+    Soundness,
+    create_database,
+    require_recent_sqlite,
+)
 from dtgui.project.history import History
 from dtgui.project.migrating import backup_path, migrate
-from dtgui.project.readers import announced_as_reader
 from dtgui.project.schema import FORMAT_VERSION
-from dtgui.project.soundness import Soundness
 from dtgui.project.sql import storable
 
 DATABASE_NAME = "project.sqlite"
@@ -234,3 +239,32 @@ class Project:
         except OSError as error:
             raise ReadOnlyProject(f"{self.folder} cannot be written: {error.strerror}.") from error
         self._lock = lock
+
+
+# Telling the program that edits a project that others are reading it.
+
+
+@contextmanager
+def announced_as_reader(cache: Path) -> Iterator[None]:
+    """Holds a lock of its own, which the system drops if the program dies."""
+    path = cache / "readers" / uuid.uuid4().hex
+    with ExitStack() as stack:
+        with suppress(OSError):  # where no file can be made, none is being deleted
+            stack.callback(_remove, path)
+            stack.enter_context(filelock.FileLock(path, thread_local=False))
+        yield
+
+
+def being_read(cache: Path) -> bool:
+    for path in (cache / "readers").glob("*"):
+        try:
+            with filelock.FileLock(path, timeout=0):
+                _remove(path)
+        except OSError:  # which a timeout is too
+            return True
+    return False
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

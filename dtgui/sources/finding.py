@@ -1,20 +1,38 @@
 """Finding the file that a table or page means, however its name was typed."""
 
+import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from dtgui.imaging.decode import IMAGE_SUFFIXES
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
-from dtgui.sources.walking import list_folder, walk
+from dtgui.sources.decoding import SourceError
 
 _REMOTE = re.compile(r"(?i)(https?|ftps?|s3|gs|hf)://|//[\w-]+\.\w")
 REMOTE_REASON = "it is on the web, and nothing is downloaded"
 NO_IMAGE_REASON = "the image that it describes is not there"
 MISSING_REASON = "the file is missing"
+
+_SYSTEM_NAMES = re.compile(
+    r"(?is)(\.|~\$).*|(eh)?thumbs(_vista)?\.db|(desktop|picasa)\.ini|zbthumbnail\.info|icon\r"
+    r"|__macosx|@eadir|\$recycle\.bin|system volume information|node_modules|__pycache__"
+    r"|.*[:\uf03a]zone\.identifier|project\.(sqlite.*|lock)"
+)
+_PROJECT_FOLDERS = ("cache", "media", "metrics")
+
+_TEXT_FOLDER = re.compile(r"(?i)(.*[\W_])?(text|txt|caption|description|prompt|annotation)s?(\b|_)")
+_IMAGE_FOLDER = re.compile(r"(?i)(.*[\W_])?(image|img|photo|picture|pic|jpe?g)s?(\b|_)")
+_LABEL_FOLDERS = ("label", "labels")  # what they hold must not become training text
+_LEVELS = 4
+
+# By an image's name, and by its name with the subfolders that lead to it.
+_Index = dict[tuple[str, ...], list[Path]]
 
 
 def fold(name: str) -> str:
@@ -154,3 +172,118 @@ class FileFinder:
                 index[fold(name)].append(image)
                 index[fold(stem_of(name))].append(image)
         return index
+
+
+# Listing the user's files under a folder.
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a system or a program made this, such as `._a.jpg` or Excel's `~$a.xlsx`."""
+    return _SYSTEM_NAMES.fullmatch(name) is not None
+
+
+def walk(
+    root: Path, tick: Callable[[], None], failed: Callable[[Path, OSError], None] | None = None
+) -> Iterator[tuple[Path, list[str]]]:
+    """Yield each folder once, nearest first, with its sorted file names."""
+    seen: set[str] = set()
+    # Links come last, so that a folder is met under its own name first.
+    folders = [root]
+    links: list[Path] = []
+    while folders or links:
+        level, folders = folders or links, []
+        if level is links:
+            links = []
+        for folder in level:
+            tick()
+            real = os.path.realpath(folder)
+            if real in seen or (seen and root.is_relative_to(real)):
+                continue
+            seen.add(real)
+            try:
+                files, subfolders = list_folder(folder, tick)
+            except OSError as error:
+                if failed:
+                    failed(folder, error)
+                continue
+            if "project.sqlite" in files:
+                subfolders = [name for name in subfolders if name not in _PROJECT_FOLDERS]
+            yield folder, [name for name in files if not is_hidden(name)]
+            for child in (folder / name for name in subfolders if not is_hidden(name)):
+                (links if reachable(child).is_symlink() else folders).append(child)
+
+
+def list_folder(folder: Path, tick: Callable[[], None]) -> tuple[list[str], list[str]]:
+    """The names of the files and of the subfolders."""
+    files: list[str] = []
+    subfolders: list[str] = []
+    with os.scandir(reachable(folder)) as entries:
+        for entry in entries:
+            tick()
+            try:
+                (subfolders if entry.is_dir() else files).append(entry.name)
+            except OSError:
+                continue  # a link to itself
+    return sorted(files), sorted(subfolders)
+
+
+# Finding the image of a text that is kept apart: `texts/1.txt` for `images/birds/1.jpg`.
+
+
+class SiblingImages:
+    def __init__(self, files: Iterable[Path], tick: Callable[[], None]) -> None:
+        self._files, self._tick = files, tick
+        self._indexes: dict[tuple[Path, bool], _Index] = {}
+
+    def of(self, text: Path) -> list[Path]:
+        """One of the two folders must say by its name what it holds.
+
+        Otherwise the captions of a folder whose images are away would go to a neighbour's.
+        """
+        if text.parent in self._images:
+            return []
+        for level, folder in enumerate(islice(text.parents, _LEVELS)):
+            is_named = bool(_TEXT_FOLDER.match(folder.name))
+            if folder.name.lower() in _LABEL_FOLDERS or (level and not is_named):
+                continue
+            index = self._index(folder.parent, is_named)
+            path = tuple(map(fold, (*text.parent.relative_to(folder).parts, text.stem)))
+            images = index.get(("", *path)) or index.get(path[-1:], [])
+            if not images or images[0].is_relative_to(folder):
+                continue
+            if images[0].parent != images[-1].parent:
+                raise SourceError("images in several folders have its name; put it beside its own")
+            return images
+        return []
+
+    @cached_property
+    def _images(self) -> dict[Path, list[Path]]:
+        by_folder = defaultdict(list)
+        for file in self._files:
+            self._tick()
+            if is_image_name(file.name):
+                by_folder[file.parent].append(file)
+        return dict(by_folder)
+
+    @cached_property
+    def _folders_below(self) -> dict[Path, list[Path]]:
+        below = defaultdict(list)
+        for folder in self._images:
+            for above in (folder, *islice(folder.parents, _LEVELS)):
+                below[above].append(folder)
+        return dict(below)
+
+    def _index(self, base: Path, any_folder: bool) -> _Index:
+        if (base, any_folder) not in self._indexes:
+            index: _Index = defaultdict(list)
+            for folder in self._folders_below.get(base, ()):
+                branch, *inner = map(fold, folder.relative_to(base).parts or ("",))
+                if not (any_folder or _IMAGE_FOLDER.match(branch)):
+                    continue
+                for image in self._images[folder]:
+                    self._tick()
+                    for name in (fold(image.name), fold(stem_of(image.name))):
+                        index[(name,)].append(image)
+                        index[("", *inner, name)].append(image)
+            self._indexes[base, any_folder] = index
+        return self._indexes[base, any_folder]

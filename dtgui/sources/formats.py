@@ -1,22 +1,16 @@
 """Which reader takes which files."""
 
-from dtgui.sources.annotations.xml_files import read_xml
-from dtgui.sources.annotations.yolo import CLASS_FILE_REASON, CLASS_FILES
-from dtgui.sources.archives.tar import read_tar
-from dtgui.sources.archives.zip import read_zip
-from dtgui.sources.data_files.delimited import read_delimited
+from dtgui.sources.annotations import CLASS_FILE_REASON, CLASS_FILES, read_xml
+from dtgui.sources.archives import read_tar, read_zip
 from dtgui.sources.data_files.json_files import read_json, read_json_lines
-from dtgui.sources.data_files.parquet import read_parquet
-from dtgui.sources.data_files.workbook import read_workbook
+from dtgui.sources.data_files.table_files import read_delimited, read_parquet, read_workbook
 from dtgui.sources.finding import suffix_of
-from dtgui.sources.pages.html import read_html
 from dtgui.sources.pages.markdown import read_markdown
-from dtgui.sources.pages.mhtml import read_mhtml
-from dtgui.sources.pages.webarchive import read_webarchive
+from dtgui.sources.pages.saved import read_html, read_mhtml, read_webarchive
 from dtgui.sources.photos.sidecars import RAW_SUFFIXES, read_xmp_file
 from dtgui.sources.plain_text import read_class_file, read_plain_text
 from dtgui.sources.reading import Reader
-from dtgui.sources.social.downloaders import read_packed_json
+from dtgui.sources.social import read_packed_json
 
 READERS: dict[str, Reader] = {}
 SIDECAR_SUFFIXES: list[str] = []

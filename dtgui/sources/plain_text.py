@@ -6,15 +6,14 @@ from pathlib import Path
 
 from dtgui.long_paths import reachable
 from dtgui.sources import limits
-from dtgui.sources.annotations.yolo import read_yolo
-from dtgui.sources.data_files.delimited import read_delimited_text
+from dtgui.sources.annotations import read_yolo
+from dtgui.sources.data_files.table_files import read_delimited_text
 from dtgui.sources.decoding import SourceError, decode, file_size, read_bytes, tidy
 from dtgui.sources.finding import NO_IMAGE_REASON
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
-from dtgui.sources.social.downloaders import read_post_caption
-from dtgui.sources.tables.cells import distinct_labels
-from dtgui.sources.tables.image_names import names_image
+from dtgui.sources.social import read_post_caption
+from dtgui.sources.tables.cells import distinct_labels, names_image
 
 _ABOUT_THE_FOLDER = re.compile(
     r"(?i)(read.?me|licen[cs]es?|copying|credits|changelog|notice|authors|robots|requirements)"

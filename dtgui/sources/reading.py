@@ -7,9 +7,8 @@ from pathlib import Path
 
 from dtgui.progress import Progress, Step
 from dtgui.sources.decoding import SourceError, guess_encoding, is_unicode, sample_of
-from dtgui.sources.finding import FileFinder, suffix_of
+from dtgui.sources.finding import FileFinder, SiblingImages, suffix_of
 from dtgui.sources.record import EncodingGuess, Options, Record, Skipped, Table
-from dtgui.sources.sibling_images import SiblingImages
 
 _SECONDS_BETWEEN_STEPS = 0.1
 

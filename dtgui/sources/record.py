@@ -1,5 +1,6 @@
 """What every reader yields, and what it is given."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,8 @@ OriginKind = Literal["imported", "user", "suggested", "predicted"]
 DEFAULT_GROUP = "labels"
 
 EMPTY: Mapping[Any, Any] = {}  # shared, as a table may give a million records
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060"))
 
 
 class LabelOrigin(NamedTuple):
@@ -118,3 +121,16 @@ class Scan:
     skipped: list[Skipped] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     encodings: list[EncodingGuess] = field(default_factory=list)
+
+
+# Category names: how they are shown, and when two are the same.
+
+
+def clean_label(text: str) -> str:
+    """The form that is shown: composed accents, single spaces, none at the ends."""
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+
+
+def label_key(text: str) -> str:
+    """The identity of a category: labels with equal keys are one."""
+    return clean_label(unicodedata.normalize("NFKC", text).casefold())

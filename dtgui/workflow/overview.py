@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass
 from operator import attrgetter
+from pathlib import Path
+from typing import Any
 
-from dtgui.project.content.labels.categories import Category, list_categories
-from dtgui.project.content.labels.label_groups import LabelGroup, list_groups
-from dtgui.project.content.listing.counts import column_names, count_images
-from dtgui.project.project import Project
+from dtgui.progress import Progress
+from dtgui.project.content.categories import Category, list_categories
+from dtgui.project.content.images import column_names, count_images
+from dtgui.project.content.label_groups import LabelGroup, list_groups
+from dtgui.project.database import ReadOnlyProject
+from dtgui.project.project import Project, is_project
 from dtgui.project.runs.choice import likeliest_run
 from dtgui.project.runs.registry import runs_and_active
 from dtgui.project.runs.run import Run
 from dtgui.project.settings import setting
+from dtgui.workflow.importing.batch import add_sample
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,3 +79,39 @@ def read_overview(project: Project, group: int | None = None) -> Overview:
         bool(setting(project, "imports")),
         *revisions,
     )
+
+
+# Opening a project for a person to work in.
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    project: Project
+    overview: Overview
+    view: dict[str, Any]  # where the user was
+    why_read_only: str
+
+
+def open_for_editing(folder: Path, how: str, progress: Progress) -> Opened:
+    """`how` is "existing", "create" or "sample". A read-only project still opens."""
+    why_read_only = ""
+    try:
+        project = Project(folder, "write" if how == "existing" else "create")
+    except ReadOnlyProject as error:
+        if not is_project(folder):
+            raise
+        project, why_read_only = Project(folder, "read"), str(error)
+    try:
+        if how == "sample" and project.writable and _is_empty(project):
+            add_sample(project, progress)
+            project.history.clear()  # a newcomer's Undo should not empty the sample
+        view = setting(project, "view")
+        return Opened(project, read_overview(project, view.get("group")), view, why_read_only)
+    except BaseException:
+        project.close()
+        raise
+
+
+def _is_empty(project: Project) -> bool:
+    counts = count_images(project)
+    return not counts["all"] and not counts["removed"]

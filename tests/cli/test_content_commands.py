@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from dtgui import Project
-from dtgui.workflow.importing import adding
+from dtgui.workflow.importing import batch
 from tests.made_up import write_collection
 from tests.project.looking import draw
 
@@ -68,7 +68,7 @@ def test_a_caption_cannot_steer_the_terminal(command, tmp_path):
 
 
 def test_sample_fills_a_new_project_only(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(adding, "SAMPLE", write_collection(tmp_path / "bundled", 2).parent)
+    monkeypatch.setattr(batch, "SAMPLE", write_collection(tmp_path / "bundled", 2).parent)
     assert command("sample", tmp_path / "p").out.startswith("Added 8 images.")
     assert "is a project already" in command("sample", tmp_path / "p").error
 

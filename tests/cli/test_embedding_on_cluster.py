@@ -8,7 +8,7 @@ import pytest
 import dtgui
 from dtgui.errors import Cancelled
 from dtgui.model.metric import Metric
-from dtgui.project.content.probe import content_hash
+from dtgui.project.content.copies import content_hash
 
 distributed = pytest.importorskip("distributed")
 from dtgui.workflow.index import embedding_cluster  # noqa: E402

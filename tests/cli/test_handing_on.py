@@ -7,9 +7,9 @@ import pytest
 
 import dtgui
 from dtgui.project.content import edits
-from dtgui.project.content.labels.categories import add_category
-from dtgui.project.content.labels.label_groups import choose_group
-from dtgui.sources.data_files import workbook_writing
+from dtgui.project.content.categories import add_category
+from dtgui.project.content.label_groups import choose_group
+from dtgui.sources import writing
 from dtgui.workflow.export.catalogue import EXPORTS
 from tests.made_up import read_table, write_table
 from tests.project.looking import category, draw, ids
@@ -85,7 +85,7 @@ def test_without_a_table_images_are_named_from_their_common_folder(shop, command
 
 
 def test_a_full_sheet_goes_on_in_the_next(shop, command, tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook_writing, "SHEET_ROWS", 3)
+    monkeypatch.setattr(writing, "SHEET_ROWS", 3)
     command("export", shop, tmp_path / "out.xlsx", "--what", "labels")
     assert [row["sku"] for row in read_any(tmp_path / "out.xlsx")] == ["007", "1e5", "12"]
 

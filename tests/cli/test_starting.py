@@ -6,7 +6,7 @@ import pytest
 import dtgui
 from dtgui.__main__ import main
 from dtgui.cli import content
-from dtgui.cli.parser import COMMANDS
+from dtgui.cli.main import COMMANDS
 
 NUMERICAL = {"numpy", "scipy", "sklearn", "cv2", "PIL", "onnxruntime"}
 

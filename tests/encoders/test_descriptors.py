@@ -1,9 +1,16 @@
 import cv2
 import numpy as np
 
-from dtgui.encoders.image.handcrafted.codebook import CodebookLearner, principal_axes
-from dtgui.encoders.image.handcrafted.patches import SIFT_CELLS, STEP, colour_statistics, dense_sift
-from dtgui.encoders.image.handcrafted.visual_words import VisualWords, as_points
+from dtgui.encoders.image.handcrafted import (
+    SIFT_CELLS,
+    STEP,
+    CodebookLearner,
+    VisualWords,
+    as_points,
+    colour_statistics,
+    dense_sift,
+    principal_axes,
+)
 from dtgui.progress import silent
 
 

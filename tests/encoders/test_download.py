@@ -11,9 +11,13 @@ import huggingface_hub
 import pytest
 from huggingface_hub import constants
 
-from dtgui.encoders.networks.download import fetch_weights
 from dtgui.encoders.networks.published import MODELS, WEIGHTS, PublishedFile
-from dtgui.encoders.networks.weights import WeightsUnavailable, find_weights, hub_folder
+from dtgui.encoders.networks.weights import (
+    WeightsUnavailable,
+    fetch_weights,
+    find_weights,
+    hub_folder,
+)
 from dtgui.errors import Cancelled
 from dtgui.features.dinov2_weights import use_weights_folder
 

@@ -11,8 +11,8 @@ from PIL import Image
 
 import dtgui
 from dtgui.encoders.image.catalogue import FEATURES, feature_kind, has_text_tower, new_encoder
-from dtgui.encoders.image.supplied.matching import RowFinder
-from dtgui.encoders.networks.graph import GraphWriter
+from dtgui.encoders.image.supplied import RowFinder
+from dtgui.encoders.networks.graphs import GraphWriter
 from dtgui.encoders.networks.network import graph_folder
 from dtgui.imaging.decode import load_image
 from dtgui.workflow.index.index_cache import IndexCache

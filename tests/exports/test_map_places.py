@@ -5,7 +5,7 @@ from dtgui.errors import Cancelled
 from dtgui.project.content.edits import remove_images, restore_images
 from dtgui.project.runs.choice import choose_run
 from dtgui.workflow.curation.map import lay_out
-from dtgui.workflow.importing.adding import add_pair
+from dtgui.workflow.importing.batch import add_pair
 from dtgui.workflow.index.index_cache import IndexCache
 from tests.made_up import picture
 

@@ -7,20 +7,19 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 import dtgui
-from dtgui.project.content.edits import remove_images, set_text
-from dtgui.project.content.labels.categories import (
+from dtgui.project.content.categories import (
     delete_category,
     list_categories,
     rename_category,
 )
-from dtgui.project.content.listing.images import image_rows
+from dtgui.project.content.edits import remove_images, set_text
+from dtgui.project.content.images import image_rows
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import changes
-from dtgui.workflow.evaluation.summary import summary
-from dtgui.workflow.evaluation.tables import category_rows
+from dtgui.workflow.evaluation.tables import category_rows, summary
 from dtgui.workflow.export.catalogue import export
-from dtgui.workflow.export.report.charts import Axis
+from dtgui.workflow.export.report import Axis
 from dtgui.workflow.index.index_cache import IndexCache
 
 MARKUP = """<b id=x>"é 猫' &amp; {{ 7 * 7 }}</svg><i>"""

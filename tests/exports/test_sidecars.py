@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from dtgui import Project, import_sources, write_xmp
 from dtgui.project.content import edits
-from dtgui.project.content.labels.categories import rename_category
-from dtgui.sources.labels import clean_label
+from dtgui.project.content.categories import rename_category
 from dtgui.sources.photos.xmp import XmpPacket
 from dtgui.sources.photos.xmp_editing import new_packet, with_labels
+from dtgui.sources.record import clean_label
 from tests.exports.sidecar_shapes import SHAPES, items, with_keywords
 from tests.project.looking import category, draw, ids, rows
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QKeySe
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QRadioButton
 
-from dtgui.gui import choosers
+from dtgui.gui import desktop
 from dtgui.gui.window import MainWindow
 from dtgui.workflow.export.listing import project_records
 
@@ -202,7 +202,7 @@ class Driver:
     def will_choose(self, path):
         """Answer the system's next file dialog."""
         for name in ("choose_file", "choose_folder", "choose_target"):
-            self._monkeypatch.setattr(choosers, name, lambda *_: path)
+            self._monkeypatch.setattr(desktop, name, lambda *_: path)
 
     def name_of(self, image):
         self.session.rows.get(image)

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from dtgui.project.content.labels import categories
+from dtgui.project.content import categories
 from tests.made_up import picture
 
 

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from dtgui.learners.catalogue import METHODS
-from dtgui.project.content.labels import categories
+from dtgui.project.content import categories
 
 
 @pytest.fixture

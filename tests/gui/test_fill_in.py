@@ -3,9 +3,9 @@
 import pytest
 
 import dtgui
+from dtgui.project.content.categories import delete_group
 from dtgui.project.content.edits import write_text
-from dtgui.project.content.labels.categories import delete_group
-from dtgui.project.content.labels.label_groups import choose_group
+from dtgui.project.content.label_groups import choose_group
 from dtgui.workflow.curation.predicting import group_model
 from tests.made_up import CATEGORIES
 from tests.project.looking import rows

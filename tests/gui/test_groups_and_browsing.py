@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
 from dtgui import Project, import_sources
-from dtgui.gui.pages.label import listing
-from dtgui.project.content.listing.filters import Filter
+from dtgui.gui.pages.label import browser as listing
+from dtgui.project.content.filters import Filter
 from dtgui.sources.record import Columns, Options
 from tests.made_up import picture
 

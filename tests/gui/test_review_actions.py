@@ -3,7 +3,7 @@ import shutil
 from PIL import Image, ImageOps
 
 from dtgui.project.content import edits
-from dtgui.project.content.labels.label_groups import add_group
+from dtgui.project.content.label_groups import add_group
 from tests.project.looking import category, ids
 
 FIX, FINE = "Ctrl+Shift+Return", "Ctrl+Shift+Backspace"

@@ -3,7 +3,7 @@ import weakref
 
 import pytest
 
-from dtgui.gui.runtime import collector, thumbnails
+from dtgui.gui.runtime import collector, on_screen
 
 
 class Cycle:
@@ -24,14 +24,14 @@ def test_garbage_that_has_grown_old_is_collected(app, qtbot, monkeypatch):
 
 @pytest.mark.parametrize("failure", [MemoryError, PermissionError, ZeroDivisionError])
 def test_one_failed_decode_stops_no_other_thumbnail(app, imported_folder, monkeypatch, failure):
-    decode = thumbnails.thumbnail
+    decode = on_screen.thumbnail
 
     def failing(project, path, *rest):
         if path.endswith("balls_01.png"):
             raise failure
         return decode(project, path, *rest)
 
-    monkeypatch.setattr(thumbnails, "thumbnail", failing)
+    monkeypatch.setattr(on_screen, "thumbnail", failing)
     app.expects_fault = failure is ZeroDivisionError
     app.open(imported_folder)
     session, ids = app.session, app.label.browser.grid.ids

@@ -1,7 +1,7 @@
 from PySide6.QtCore import QRect, QSize
 from PySide6.QtWidgets import QAbstractButton, QScrollArea
 
-from dtgui.gui.widgets.tabs import Tabs
+from dtgui.gui.widgets.controls import Tabs
 from tests.gui.driver import PAGES
 
 SMALL = QSize(960, 540)  # a 1920×1080 laptop at 200%

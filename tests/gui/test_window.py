@@ -13,8 +13,7 @@ from dtgui.errors import DtguiError
 from dtgui.gui import theme
 from dtgui.gui.preferences import set_preference
 from dtgui.gui.window import MainWindow
-from dtgui.project.content import edits
-from dtgui.project.content.labels import categories
+from dtgui.project.content import categories, edits
 from dtgui.project.project import Project
 from tests.gui.driver import PAGES
 

@@ -2,8 +2,8 @@
 
 from dtgui import Project, export, import_sources
 from dtgui.project.content import edits
-from dtgui.project.content.labels.label_groups import list_groups
-from dtgui.project.content.listing.images import column_values
+from dtgui.project.content.images import column_values
+from dtgui.project.content.label_groups import list_groups
 from dtgui.sources.record import Columns, Options
 from dtgui.workflow.export.listing import project_records
 from dtgui.workflow.importing.batch import import_again

@@ -11,9 +11,9 @@ from dtgui import import_sources, train
 from dtgui.project.content import edits
 from dtgui.project.content.samples import list_samples
 from dtgui.project.content.split import move_to_side
+from dtgui.workflow.importing import matching
 from dtgui.workflow.importing.batch import import_again
-from dtgui.workflow.importing.files import matching
-from dtgui.workflow.importing.files.file_status import check_files
+from dtgui.workflow.importing.file_status import check_files
 from tests.made_up import picture
 from tests.project.looking import active_space, collection, draw, ids, import_rows, labels, rows
 from tests.project.looking import sides as sides_of

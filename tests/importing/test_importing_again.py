@@ -5,14 +5,13 @@ import zipfile
 import pytest
 
 from dtgui import Cancelled, DtguiError, DtguiWarning, import_sources
-from dtgui.project.content import edits
-from dtgui.project.content.labels import categories
-from dtgui.project.content.listing.images import count_images
-from dtgui.project.content.skipped import skipped_files
+from dtgui.project.content import categories, edits
+from dtgui.project.content.files import skipped_files
+from dtgui.project.content.images import count_images
 from dtgui.sources.record import Columns, Options
-from dtgui.workflow.importing import adding
+from dtgui.workflow.importing import batch
 from dtgui.workflow.importing.batch import import_again
-from dtgui.workflow.importing.files.file_status import FileCheck, check_files
+from dtgui.workflow.importing.file_status import FileCheck, check_files
 from dtgui.workflow.importing.findings import NothingUsable
 from tests.made_up import read_table, write_collection, write_table
 from tests.project.looking import (
@@ -175,21 +174,21 @@ def test_a_pair_added_by_hand_is_checked_and_never_doubled(imported_project, tmp
     project = imported_project
     (tmp_path / "empty.png").touch()
     with pytest.raises(DtguiError, match=r"Cannot use empty\.png"):
-        adding.add_pair(project, tmp_path / "empty.png", "words")
-    again = adding.add_pair(project, image_file(project, "balls_00"), "typed")
+        batch.add_pair(project, tmp_path / "empty.png", "words")
+    again = batch.add_pair(project, image_file(project, "balls_00"), "typed")
     assert (again, "typed") == (rows(project)["balls_00"].id, rows(project)["balls_00"].text)
 
 
 def test_the_sample_can_be_added_after_a_copy_was_stopped(empty_project, tmp_path, monkeypatch):
     write_collection(tmp_path / "bundled", per_category=1)
-    monkeypatch.setattr(adding, "SAMPLE", tmp_path / "bundled")
+    monkeypatch.setattr(batch, "SAMPLE", tmp_path / "bundled")
 
     def cancel(step):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        adding.add_sample(empty_project, cancel)
-    assert len(adding.add_sample(empty_project).added) == 4
+        batch.add_sample(empty_project, cancel)
+    assert len(batch.add_sample(empty_project).added) == 4
     assert all(row.path.startswith("sample/") for row in rows(empty_project).values())
 
 

@@ -13,15 +13,14 @@ from pathlib import Path
 import pytest
 
 from dtgui import Cancelled, Project
-from dtgui.project.content import edits, split
+from dtgui.project.content import categories, edits, split
+from dtgui.project.content.copies import content_hash
 from dtgui.project.content.files import files_where
-from dtgui.project.content.labels import categories
-from dtgui.project.content.labels.label_groups import list_groups
-from dtgui.project.content.listing.images import lone_texts
-from dtgui.project.content.probe import content_hash
+from dtgui.project.content.images import lone_texts
+from dtgui.project.content.label_groups import list_groups
 from dtgui.workflow.export.listing import image_records
 from dtgui.workflow.importing.batch import import_again
-from dtgui.workflow.importing.files.file_status import check_files
+from dtgui.workflow.importing.file_status import check_files
 from tests.importing.world import Edits, World
 from tests.project.looking import files, tables
 

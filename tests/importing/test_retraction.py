@@ -6,16 +6,13 @@ import zipfile
 import pytest
 
 from dtgui import Cancelled, DtguiError, DtguiWarning, Project, import_sources
-from dtgui.project.content import edits
-from dtgui.project.content.labels import categories
-from dtgui.project.content.labels.label_groups import list_groups, rename_group, set_multiple
-from dtgui.project.content.listing.images import column_values, lone_texts
+from dtgui.project.content import categories, edits
+from dtgui.project.content.images import column_values, lone_texts
+from dtgui.project.content.label_groups import list_groups, rename_group, set_multiple
 from dtgui.project.content.samples import landmark_texts
 from dtgui.sources.record import Columns, Options
-from dtgui.workflow.importing.adding import add_pair
-from dtgui.workflow.importing.batch import import_again
-from dtgui.workflow.importing.files.file_status import FileCheck, check_files
-from dtgui.workflow.importing.files.relinking import relink
+from dtgui.workflow.importing.batch import add_pair, import_again
+from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
 from tests.made_up import read_table, write_table
 from tests.project.looking import category, collection, draw, files, ids, image_file, labels, rows
 

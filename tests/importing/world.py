@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from dtgui import import_sources
-from dtgui.project.content.probe import content_hash
+from dtgui.project.content.copies import content_hash
 from dtgui.sources.record import Columns, Options
 from tests.made_up import CATEGORIES, picture, write_table
 

@@ -9,9 +9,9 @@ import pytest
 import dtgui
 from dtgui.__main__ import main
 from dtgui.project.content import edits, predictions
-from dtgui.project.content.labels.categories import add_category, list_categories
-from dtgui.project.content.labels.label_groups import add_group, choose_group
-from dtgui.project.content.listing.images import known_labels
+from dtgui.project.content.categories import add_category, list_categories
+from dtgui.project.content.images import known_labels
+from dtgui.project.content.label_groups import add_group, choose_group
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.curation.predicting import group_model
 from dtgui.workflow.curation.predicting.clusters import find_clusters

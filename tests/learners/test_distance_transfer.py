@@ -6,11 +6,12 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
+from dtgui.learners.base import CannotLearn, Training
 from dtgui.learners.distance_transfer import DistanceTransfer
-from dtgui.learners.left_out import caption_fits
-from dtgui.learners.training import CannotLearn, Training
-from dtgui.learners.transfer import contrastive, kernels, profiles, published
-from dtgui.learners.transfer.sifting import sifted
+from dtgui.learners.preparation import caption_fits
+from dtgui.learners.transfer import contrastive, profiles, published
+from dtgui.learners.transfer import objective as kernels
+from dtgui.learners.transfer.profiles import sifted
 from dtgui.progress import silent
 from tests.learners.subjects import SUBJECTS, WORDS_EACH, subject_pairs, unseen_precision
 

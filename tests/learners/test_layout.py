@@ -4,9 +4,7 @@ from scipy.spatial import KDTree
 from sklearn.manifold import trustworthiness
 
 from dtgui.errors import Cancelled
-from dtgui.projection.layout import arrange, extend
-from dtgui.projection.spacing import framed, gap_for
-from dtgui.projection.tsne import _repulsion, affinities
+from dtgui.projection import _repulsion, affinities, arrange, extend, framed, gap_for
 
 
 def clusters(count, kinds=6, width=40):

@@ -5,9 +5,9 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dtgui.errors import Cancelled, DtguiError
-from dtgui.learners.baselines import kernel_ridge, kml_dml
+from dtgui.learners import baselines
+from dtgui.learners.base import CannotLearn
 from dtgui.learners.catalogue import METHODS, new_estimator
-from dtgui.learners.training import CannotLearn
 from tests.learners.subjects import subject_pairs, unseen_precision
 
 IMAGES, TEXTS, _ = subject_pairs()
@@ -101,7 +101,7 @@ def test_progress_can_cancel(name, settings):
     assert not hasattr(estimator, "embedding_")
 
 
-@pytest.mark.parametrize(("name", "module"), [("kernel-ridge", kernel_ridge), ("kml-dml", kml_dml)])
+@pytest.mark.parametrize(("name", "module"), [("kernel-ridge", baselines), ("kml-dml", baselines)])
 def test_kernel_methods_disclose_their_sample(monkeypatch, name, module):
     assert new_estimator(name).fit(IMAGES, TEXTS).notes_ == []
     monkeypatch.setattr(module, "MOST_PAIRS", 50)
@@ -127,7 +127,7 @@ def test_the_ends_of_every_range_work_and_values_beyond_are_refused(name):
 
 
 def test_a_subclass_checks_the_settings_that_it_inherits():
-    class Mine(kernel_ridge.KernelRidge):
+    class Mine(baselines.KernelRidge):
         pass
 
     with pytest.raises(CannotLearn, match="ridge must be a number from"):

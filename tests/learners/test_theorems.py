@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.metrics.pairwise import cosine_similarity, linear_kernel, rbf_kernel
 
+from dtgui.learners.base import CannotLearn
 from dtgui.learners.distance_transfer import DistanceTransfer
-from dtgui.learners.training import CannotLearn
 from tests.learners.subjects import squared_distances, subject_pairs
 
 IMAGES, TEXTS, _ = subject_pairs(60)

@@ -6,8 +6,15 @@ from scipy.optimize import approx_fprime, minimize_scalar
 from scipy.special import expit
 
 from dtgui.learners.linalg import laplacian
-from dtgui.learners.transfer.losses import MOST_NOISE, Matches, Mismatches, RidgePenalty, Structure
-from dtgui.learners.transfer.proximal import ProximalGradient, shrunk
+from dtgui.learners.transfer.objective import (
+    MOST_NOISE,
+    Matches,
+    Mismatches,
+    ProximalGradient,
+    RidgePenalty,
+    Structure,
+    shrunk,
+)
 
 rng = np.random.default_rng(0)
 X, Y, S = rng.normal(size=(300, 5)), rng.normal(size=(300, 4)), rng.normal(size=(5, 4)) / 3

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dtgui.learners.training import CannotLearn
+from dtgui.learners.base import CannotLearn
 from dtgui.learners.tuning import text_agreement, tune, two_folds
 from tests.learners.subjects import subject_pairs
 

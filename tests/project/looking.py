@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 
 from dtgui import import_sources
-from dtgui.project.content.labels.categories import list_categories
-from dtgui.project.content.listing.images import Filter, filtered_ids, image_rows
+from dtgui.project.content.categories import list_categories
+from dtgui.project.content.images import Filter, filtered_ids, image_rows
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.index.index_cache import IndexCache
 from tests.made_up import CATEGORIES, picture, write_table

@@ -4,9 +4,8 @@ from contextlib import suppress
 
 from dtgui.errors import DtguiError
 from dtgui.project import settings
-from dtgui.project.content import edits, split
+from dtgui.project.content import categories, edits, split
 from dtgui.project.content.files import known_files
-from dtgui.project.content.labels import categories
 
 _WORDS = ("owl", "Owl ", "it's", 'a "b"; c', "猫", "=1+1", "two\nlines", "nul\0", "NULL", "")
 

@@ -1,9 +1,8 @@
 import pytest
 
 from dtgui import DtguiError
-from dtgui.project.content import edits
-from dtgui.project.content.labels import categories
-from dtgui.project.content.listing.images import Filter, count_images, filtered_ids, label_counts
+from dtgui.project.content import categories, edits
+from dtgui.project.content.images import Filter, count_images, filtered_ids, label_counts
 from tests.project.looking import category, ids, image_file, labels, rows
 
 

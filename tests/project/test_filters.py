@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 
 from dtgui.errors import Cancelled
-from dtgui.project.content.labels.categories import add_category, insert_category, list_categories
-from dtgui.project.content.labels.colours import oklab
-from dtgui.project.content.labels.label_groups import add_group
-from dtgui.project.content.listing import filters, images
-from dtgui.project.content.listing.counts import (
+from dtgui.project.content import filters, images
+from dtgui.project.content.categories import add_category, insert_category, list_categories, oklab
+from dtgui.project.content.filters import SHOWN, Filter, Order
+from dtgui.project.content.images import (
     column_names,
     count_folders,
     count_images,
     count_values,
+    filtered_ids,
+    image_rows,
 )
-from dtgui.project.content.listing.filters import SHOWN, Filter, Order
-from dtgui.project.content.listing.images import filtered_ids, image_rows
+from dtgui.project.content.label_groups import add_group
 from dtgui.project.project import Project
 
 

@@ -7,11 +7,11 @@ from contextlib import closing
 import pytest
 
 from dtgui import DtguiError, Project, evaluate, train
-from dtgui.project import soundness
+from dtgui.project import database as soundness
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content import edits
-from dtgui.project.content.listing.images import rejected_ids
-from dtgui.project.content.probe import content_hash
+from dtgui.project.content.copies import content_hash
+from dtgui.project.content.images import rejected_ids
 from dtgui.project.database import Database, ReadOnlyProject
 from dtgui.project.settings import remember
 from tests.project.looking import category, draw, files, ids, image_file, labels, rows

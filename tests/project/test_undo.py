@@ -7,8 +7,8 @@ from dtgui.project.content import edits
 from dtgui.project.history import NEVER_UNDONE
 from dtgui.project.runs.registry import active_run
 from dtgui.project.settings import remember, setting
-from dtgui.workflow.importing.adding import add_pair
-from dtgui.workflow.importing.files.file_status import check_files
+from dtgui.workflow.importing.batch import add_pair
+from dtgui.workflow.importing.file_status import check_files
 from tests.project.looking import (
     category,
     collection,

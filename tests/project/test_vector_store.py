@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from dtgui.project.cache import vector_store
-from dtgui.project.cache.shard import CacheLost
-from dtgui.project.cache.vector_store import VectorStore
+from dtgui.project.cache.vector_store import CacheLost, VectorStore
 
 ROWS = np.arange(15, dtype=np.float32).reshape(5, 3)
 

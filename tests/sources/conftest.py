@@ -4,9 +4,8 @@ import zlib
 import pytest
 from PIL import Image
 
-from dtgui.sources.dispatch import UNEXPECTED
 from dtgui.sources.record import Options
-from dtgui.sources.scan import scan
+from dtgui.sources.scan import UNEXPECTED, scan
 
 
 class Folder:

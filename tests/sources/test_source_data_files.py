@@ -10,10 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from dtgui.sources import limits
-from dtgui.sources.data_files import workbook
+from dtgui.sources import json_data, limits
+from dtgui.sources.data_files import table_files
 from dtgui.sources.decoding import SourceError
-from dtgui.sources.json_data import loading
 
 
 def _write_parquet(folder, rows, features):
@@ -69,7 +68,7 @@ def test_a_panic_while_rows_are_read_skips_the_workbook(folder, monkeypatch):
     book = openpyxl.Workbook()
     book.active.append(["image", "text"])
     book.save(folder.path / "t.xlsx")
-    monkeypatch.setattr(workbook, "cell_of", panic)
+    monkeypatch.setattr(table_files, "cell_of", panic)
     assert "damaged" in folder.reasons()["t.xlsx"]
 
 
@@ -85,28 +84,28 @@ VALUES = st.recursive(
 def test_long_json_is_parsed_as_short_json_is(value, indent):
     text = json.dumps([value, {"a": value}], indent=indent)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(loading, "_SHORT", 0)
+        patch.setattr(json_data, "_SHORT", 0)
         for whole in (text, f'{{"x": {text}, "y": {{}}}}'):
-            parsed = loading.parse_json(whole, lambda: None)
+            parsed = json_data.parse_json(whole, lambda: None)
             assert json.loads(json.dumps(parsed, default=list)) == json.loads(whole)
             with pytest.raises(SourceError, match="not valid JSON"):
-                loading.parse_json(whole[:-1], lambda: None)
+                json_data.parse_json(whole[:-1], lambda: None)
 
 
 @pytest.mark.parametrize("huge", [[0] * 30, "x" * 70, [0] * 500, "x" * 500])
 def test_one_huge_item_of_json_is_refused(monkeypatch, huge):
-    monkeypatch.setattr(loading, "_SHORT", 0)
+    monkeypatch.setattr(json_data, "_SHORT", 0)
     monkeypatch.setattr(limits, "JSON_ITEM_BYTES", 50)
     rows = [{"a": number} for number in range(40)]
-    assert list(loading.parse_json(json.dumps(rows), lambda: None)) == rows
+    assert list(json_data.parse_json(json.dumps(rows), lambda: None)) == rows
     with pytest.raises(SourceError, match="an item is larger"):
-        loading.parse_json(json.dumps([*rows, {"a": huge}, *rows]), lambda: None)
+        json_data.parse_json(json.dumps([*rows, {"a": huge}, *rows]), lambda: None)
 
 
 def test_long_json_takes_little_more_memory_than_its_text():
     text = json.dumps({"rows": [{"image": "a.jpg", "boxes": [[1.5], [2.5]]}] * 10_000})
     tracemalloc.start()
-    rows = loading.parse_json(text, lambda: None)["rows"]
+    rows = json_data.parse_json(text, lambda: None)["rows"]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (len(rows), rows[-1]["image"]) == (10_000, "a.jpg")

@@ -5,7 +5,7 @@ import zlib
 import pytest
 
 from dtgui.errors import DtguiError
-from dtgui.workflow.importing.encodings import encoding_notes
+from dtgui.workflow.importing.batch import encoding_notes
 
 LEGACY = [
     ("Żółta łódź", "cp1250"),

@@ -4,8 +4,7 @@ import json
 import openpyxl
 import pytest
 
-from dtgui.sources.labels import label_key
-from dtgui.sources.record import Columns
+from dtgui.sources.record import Columns, label_key
 
 PAIRS = {"a.jpg": "A red bird, singing; loudly", "b.jpg": "A boat on the lake"}
 CLEAN = 'image,text\npics/a.jpg,"A red bird, singing; loudly"\npics/b.jpg,A boat on the lake\n'

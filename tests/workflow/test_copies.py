@@ -8,11 +8,11 @@ from dtgui import import_sources
 from dtgui.imaging.fingerprint import fingerprint, near_copy_pairs
 from dtgui.progress import silent
 from dtgui.project.content import edits
-from dtgui.project.content.labels.categories import add_category
-from dtgui.project.content.labels.label_groups import add_group
-from dtgui.scoring import close_pairs
-from dtgui.workflow.curation.review import copies, copy_verdicts
-from dtgui.workflow.curation.review.merging import plan_removals, remove_copies
+from dtgui.project.content.categories import add_category
+from dtgui.project.content.label_groups import add_group
+from dtgui.scoring import neighbours
+from dtgui.workflow.curation import copies
+from dtgui.workflow.curation.copies import plan_removals, remove_copies
 from dtgui.workflow.index.index_cache import IndexCache
 from tests.made_up import picture
 from tests.project.looking import ids, rows
@@ -63,7 +63,7 @@ def test_mirrored_and_cropped_copies_are_found_once(listed, monkeypatch):
         ("s2", "cut", "cropped"),
         ("s3", "both", "mirrored and cropped"),
     ]
-    monkeypatch.setattr(copy_verdicts, "place", None)
+    monkeypatch.setattr(copies, "place", None)
     assert listed() == found
 
 
@@ -110,10 +110,10 @@ def test_removal_passes_on_what_only_the_copy_had(listed, empty_project, tmp_pat
 
 
 def test_close_pairs_are_found_without_comparing_all(monkeypatch):
-    monkeypatch.setattr(close_pairs, "LEAF", 100)
+    monkeypatch.setattr(neighbours, "LEAF", 100)
     rng = np.random.default_rng(0)
     points = rng.standard_normal((1000, 32), np.float32)
     points = np.vstack([points, points + 0.1 * rng.standard_normal(points.shape, np.float32)])
-    found = close_pairs.close_pairs(points.__getitem__, 2000, 2, silent)
+    found = neighbours.close_pairs(points.__getitem__, 2000, 2, silent)
     assert (found[:, 1] - found[:, 0] == 1000).sum() >= 990
     assert len(found) <= 4000

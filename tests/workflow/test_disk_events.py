@@ -10,8 +10,7 @@ import pytest
 from dtgui import DtguiError, Project, evaluate, export, import_sources, train
 from dtgui.project.content import edits
 from dtgui.project.runs.registry import active_run
-from dtgui.workflow.importing.files.file_status import FileCheck, check_files
-from dtgui.workflow.importing.files.relinking import relink
+from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.by_image import Query, rank_images
 from tests.made_up import write_collection

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import dtgui
-from dtgui.cli.parser import COMMANDS
+from dtgui.cli.main import COMMANDS
 from dtgui.learners.transform_graph import OPS
 from tests.project.looking import image_file, tables
 

@@ -8,13 +8,12 @@ from sklearn.metrics import average_precision_score
 
 import dtgui
 from dtgui.project.content import edits
-from dtgui.project.content.labels.categories import delete_category, list_categories
+from dtgui.project.content.categories import delete_category, list_categories
 from dtgui.project.content.split import move_to_side
 from dtgui.scoring.protocol import draws_for
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import Error
-from dtgui.workflow.evaluation.summary import caveats, summary
-from dtgui.workflow.evaluation.tables import category_rows
+from dtgui.workflow.evaluation.tables import category_rows, caveats, summary
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.run_files import load_run
 from tests.project.looking import category, ids, rows

@@ -7,13 +7,12 @@ import pytest
 
 from dtgui import DtguiWarning, Recipe, evaluate, import_sources, train
 from dtgui.project.content import edits
-from dtgui.project.content.labels.categories import delete_category
+from dtgui.project.content.categories import delete_category
 from dtgui.project.content.split import move_to_side
 from dtgui.project.runs.registry import active_run, list_runs
-from dtgui.workflow.importing.adding import add_pair
+from dtgui.workflow.importing.batch import add_pair
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.run_files import load_run, load_text_encoder
-from dtgui.workflow.index.training_record import TrainingRecord
+from dtgui.workflow.index.run_files import TrainingRecord, load_run, load_text_encoder
 from tests.project.looking import category, collection, draw, ids, image_file, import_rows, rows
 
 

@@ -12,15 +12,13 @@ from dtgui.project.cache import approximate_index
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content import samples as sampling
 from dtgui.project.content.edits import remove_images, set_text
-from dtgui.project.content.sample_table import Samples
-from dtgui.project.content.samples import list_samples
+from dtgui.project.content.samples import Samples, list_samples
 from dtgui.project.content.split import move_to_side
 from dtgui.project.runs.registry import active_run
 from dtgui.project.runs.run import Block, Run
-from dtgui.workflow.evaluation import evaluation_set
 from dtgui.workflow.evaluation.evaluate import evaluate
-from dtgui.workflow.importing.files import file_status
-from dtgui.workflow.index import nearest
+from dtgui.workflow.importing import file_status
+from dtgui.workflow.index import vector_index
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
 from dtgui.workflow.search import by_image
@@ -71,7 +69,7 @@ def indexed_once(tmp_path_factory):
 
 @pytest.fixture
 def large(indexed_once, tmp_path, monkeypatch):
-    monkeypatch.setattr(nearest, "EXACT_UP_TO", 100)
+    monkeypatch.setattr(vector_index, "EXACT_UP_TO", 100)
     store = VectorStore(shutil.copytree(indexed_once, tmp_path / "store"), WIDTH)
     return store, [f"key{row}" for row in range(COUNT)]
 
@@ -129,7 +127,7 @@ def test_a_damaged_index_is_built_again(large, damage):
 def test_every_image_gets_its_neighbours_in_the_order_asked(large):
     index, vectors = index_of(*large), points(COUNT)
     rows = np.random.default_rng(0).permutation(COUNT)[:600]
-    lists = list(nearest.all_neighbours(index, rows, 5, silent))
+    lists = list(vector_index.all_neighbours(index, rows, 5, silent))
     assert [row for row, _, _ in lists] == rows.tolist()
     exact = [np.linalg.norm(vectors - vectors[row], axis=1).argsort()[1:6] for row in rows]
     assert np.mean([one[1] == true for one, true in zip(lists, exact, strict=True)]) >= 0.97
@@ -139,8 +137,8 @@ def test_a_tiny_project_exports_the_same_neighbours_either_way(
     trained_project, tmp_path, monkeypatch
 ):
     tables = []
-    for most in (nearest.EXACT_UP_TO, 10):
-        monkeypatch.setattr(nearest, "EXACT_UP_TO", most)
+    for most in (vector_index.EXACT_UP_TO, 10):
+        monkeypatch.setattr(vector_index, "EXACT_UP_TO", most)
         dtgui.export(trained_project, tmp_path / "near.csv", "neighbours", k=3)
         with (tmp_path / "near.csv").open(encoding="utf-8-sig") as stream:
             tables.append([row[:3] for row in csv.reader(stream)])
@@ -173,7 +171,7 @@ def test_samples_follow_edits_and_undo_without_being_listed_again(trained_projec
 def test_training_and_scoring_say_when_they_take_a_sample(trained_project, monkeypatch):
     for module in (sampling, training):
         monkeypatch.setattr(module, "MOST_PAIRS", 20)
-    monkeypatch.setattr(evaluation_set, "MOST_SCORED", 24)
+    monkeypatch.setattr("dtgui.workflow.evaluation.evaluate.MOST_SCORED", 24)
     run, indexes = dtgui.train(trained_project), IndexCache(trained_project)
     index = indexes.of(run)
     pairs = index.samples[~index.held_out]

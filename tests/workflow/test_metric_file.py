@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from dtgui import DtguiError, Project, export, load_metric
-from dtgui.project.content.listing.images import image_rows
+from dtgui.project.content.images import image_rows
 from dtgui.workflow.search.by_image import Query, rank_images
 from tests.made_up import picture
 from tests.project.looking import active_space, ids, image_file

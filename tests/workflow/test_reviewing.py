@@ -1,7 +1,6 @@
 from dtgui import Recipe
 from dtgui.project.content import edits
-from dtgui.workflow.curation.review.captions import odd_captions
-from dtgui.workflow.curation.review.labels import labels_in_doubt
+from dtgui.workflow.curation.review import labels_in_doubt, odd_captions
 from dtgui.workflow.search.text_explainer import TextExplainer
 from dtgui.workflow.training.train import train
 from tests.made_up_tower import ColourTower

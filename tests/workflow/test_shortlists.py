@@ -10,7 +10,7 @@ from dtgui.project.cache.product_index import ProductIndex
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content.edits import remove_images, set_text
 from dtgui.project.runs.registry import active_run
-from dtgui.workflow.index import nearest
+from dtgui.workflow.index import vector_index
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search import shortlists
 from dtgui.workflow.search.finder import Finder
@@ -27,7 +27,7 @@ def both_ways(monkeypatch):
     def find(project, text, count=0, among=None):
         index = IndexCache(project).of(active_run(project))
         for most in (len(index.ids), 10):
-            monkeypatch.setattr(nearest, "EXACT_UP_TO", most)
+            monkeypatch.setattr(vector_index, "EXACT_UP_TO", most)
             yield Finder(index, among).find(SearchQuery(text), count)
 
     return find

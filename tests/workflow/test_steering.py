@@ -6,7 +6,7 @@ import pytest
 import dtgui
 from dtgui import DtguiError, DtguiWarning, Recipe, evaluate, train
 from dtgui.project.content import edits
-from dtgui.project.content.labels.label_groups import add_group
+from dtgui.project.content.label_groups import add_group
 from dtgui.workflow.index.run_files import load_run
 from dtgui.workflow.search.by_image import Query, rank_images
 from tests.project.looking import active_space, active_vectors, category, import_rows, rows

@@ -16,11 +16,10 @@ from dtgui import (
 from dtgui.learners.catalogue import METHODS
 from dtgui.project.content import edits
 from dtgui.project.runs.choice import choose_run
-from dtgui.project.runs.encoder_files import encoder_path
-from dtgui.project.runs.registry import active_run, delete_run, list_runs
-from dtgui.project.runs.storage import transform_path
+from dtgui.project.runs.encoders import encoder_path
+from dtgui.project.runs.registry import active_run, delete_run, list_runs, transform_path
 from dtgui.workflow.search.by_image import Query, rank_images
-from dtgui.workflow.training.landmark_curve import last_curve
+from dtgui.workflow.training.train import last_curve
 from tests.project.looking import (
     active_space,
     active_vectors,

@@ -9,11 +9,13 @@ import numpy as np
 from PIL import Image
 
 from dtgui.encoders.image.base import ImageEncoder, Outcome, attempt_each
-from dtgui.encoders.networks.download import fetch_weights
 from dtgui.encoders.networks.network import Network
 from dtgui.encoders.networks.published import MODELS
-from dtgui.encoders.networks.towers import ImageTower
+from dtgui.encoders.networks.towers import Dinov2Images, ImageTower, Siglip2Images, Siglip2Texts
+from dtgui.encoders.networks.weights import fetch_weights
+from dtgui.encoders.text.siglip2 import Siglip2TextTower
 from dtgui.imaging.decode import ImageError, ImageSource, load_image
+from dtgui.isolation import isolated
 from dtgui.parallel import core_count, in_batches
 from dtgui.progress import Progress, Step, repeating, silent
 
@@ -72,3 +74,28 @@ class PublishedEncoder(NetworkEncoder):
     def settings(self) -> dict[str, Any]:
         model = self.model
         return {**super().settings(), "model": model.repository, "revision": model.revision}
+
+
+# SigLIP 2's image tower, whose vectors can be compared with those of sentences.
+
+
+class Siglip2Encoder(PublishedEncoder):
+    name = "siglip2"
+    tower = Siglip2Images
+    resampling = Image.Resampling.BILINEAR
+
+    def prepare(self, progress: Progress = silent) -> None:
+        super().prepare(progress)
+        isolated(Siglip2Texts(self.model, self.network().folder).build, progress=progress)
+
+    def text_tower(self) -> Siglip2TextTower:
+        return Siglip2TextTower(self.model)
+
+
+# DINOv2's class token.
+
+
+class Dinov2Encoder(PublishedEncoder):
+    name = "dinov2"
+    tower = Dinov2Images
+    resampling = Image.Resampling.BICUBIC

@@ -82,18 +82,20 @@ class Dinov2Images(ImageTower):
     side = 154
 
     def _built(self, weights: Tensors, quantised: bool) -> "onnx.ModelProto":
-        from dtgui.encoders.networks.dinov2_graph import image_tower
+        from dtgui.encoders.networks.graphs import dinov2_image_tower
 
-        return image_tower(weights, self.side)  # never quantised: saved metrics expect floats
+        return dinov2_image_tower(
+            weights, self.side
+        )  # never quantised: saved metrics expect floats
 
 
 class Siglip2Images(ImageTower):
     side = 224
 
     def _built(self, weights: Tensors, quantised: bool) -> "onnx.ModelProto":
-        from dtgui.encoders.networks.siglip2_graph import image_tower
+        from dtgui.encoders.networks.graphs import siglip2_image_tower
 
-        return image_tower(weights, self.side, quantised)
+        return siglip2_image_tower(weights, self.side, quantised)
 
 
 class Siglip2Texts(Tower):
@@ -109,7 +111,7 @@ class Siglip2Texts(Tower):
         return table[self.token_ids(item)]
 
     def _built(self, weights: Tensors, quantised: bool) -> "onnx.ModelProto":
-        from dtgui.encoders.networks.siglip2_graph import text_tower
+        from dtgui.encoders.networks.graphs import text_tower
 
         return text_tower(weights, quantised)
 

@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
-from dtgui.encoders.text.segmentation import with_words_listed
-from dtgui.encoders.text.words import LONGEST_WORD
+from dtgui.encoders.text.words import LONGEST_WORD, with_words_listed
 
 MOST_KEYWORDS = 5000
 _MOST_CHARACTERS = 2000  # of one text

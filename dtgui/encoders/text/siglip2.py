@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from dtgui.encoders.networks.download import fetch_weights
 from dtgui.encoders.networks.published import PublishedModel
 from dtgui.encoders.networks.towers import Siglip2Texts
-from dtgui.encoders.networks.weights import Tensors
+from dtgui.encoders.networks.weights import Tensors, fetch_weights
 from dtgui.encoders.text.base import TextTower
 from dtgui.parallel import core_count
 from dtgui.progress import Progress, Step, repeating, silent

@@ -8,22 +8,25 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from dtgui.errors import DtguiError
-from dtgui.gui import choosers
+from dtgui.gui import desktop
 from dtgui.gui.dialogs.add_pair import AddPairDialog
-from dtgui.gui.dialogs.import_changes import ChangesDialog, Tried, save_if_only_adding
-from dtgui.gui.dialogs.import_preview import ImportDialog
-from dtgui.gui.dialogs.settings import SettingsDialog
-from dtgui.gui.dialogs.skipped import SkippedDialog
+from dtgui.gui.dialogs.importing import (
+    ChangesDialog,
+    ImportDialog,
+    SkippedDialog,
+    Tried,
+    save_if_only_adding,
+)
+from dtgui.gui.dialogs.prompts import SettingsDialog
 from dtgui.gui.notices import Notices
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow
 from dtgui.progress import Progress
-from dtgui.project.content.listing.images import count_images
+from dtgui.project.content.images import count_images
 from dtgui.wording import counted
 from dtgui.workflow.importing.batch import findings_again
-from dtgui.workflow.importing.files.file_status import FileCheck, check_files
-from dtgui.workflow.importing.files.relinking import relink
+from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
 from dtgui.workflow.importing.report import ImportReport, side_warning
 
 _Key = QKeySequence.StandardKey
@@ -102,7 +105,7 @@ class FileCommands(QObject):
             self._notices.post("warning", message, *remedies, topic="missing")
 
     def _choose_and_import(self) -> None:
-        if folder := choosers.choose_folder(self._parent, "Import a folder"):
+        if folder := desktop.choose_folder(self._parent, "Import a folder"):
             self.preview_import([folder])
 
     def _import_again(self) -> None:
@@ -133,7 +136,7 @@ class FileCommands(QObject):
         self.check_quietly()
 
     def _choose_and_relink(self) -> None:
-        if folder := choosers.choose_folder(self._parent, "The folder that holds the images now"):
+        if folder := desktop.choose_folder(self._parent, "The folder that holds the images now"):
             self._relink(folder)
 
     def _relink(self, folder: Path | None) -> None:

@@ -9,14 +9,12 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QWidget
 
 from dtgui.gui import desktop
-from dtgui.gui.dialogs.handing_on.copy_files import CopyDialog
-from dtgui.gui.dialogs.handing_on.export import ExportDialog
-from dtgui.gui.dialogs.handing_on.sidecars import SidecarDialog
+from dtgui.gui.dialogs.handing_on import CopyDialog, ExportDialog, SidecarDialog
 from dtgui.gui.notices import Notices
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow
-from dtgui.project.content.listing.images import image_rows
+from dtgui.project.content.images import image_rows
 from dtgui.wording import counted
 
 MOST_CARRIED = 10_000  # files on the clipboard or in a drag

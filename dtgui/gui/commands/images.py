@@ -15,10 +15,13 @@ from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.text import literal
 from dtgui.project.content.edits import remove_images, restore_images
 from dtgui.project.content.split import move_to_side
+from dtgui.project.project import Project
 from dtgui.wording import counted
 from dtgui.workflow.search.by_image import Query
 
 _MOST_IN_MENU = 60
+
+_Key = QKeySequence.StandardKey
 
 
 class ImageCommands(QObject):
@@ -138,3 +141,46 @@ class ImageCommands(QObject):
             if select := getattr(candidate, "selectAll", None):
                 select()
                 return
+
+
+# Undo and redo, named after the step that they would reverse.
+
+
+class HistoryCommands(QObject):
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.undo = action(self, "&Undo", self._undo, _Key.Undo)
+        self.redo = action(self, "&Redo", self._redo, _Key.Redo, "Ctrl+Shift+Z")
+        self.entries: list[Entry] = [self.undo, self.redo]
+        session.saving_changed.connect(self._follow)
+        session.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        history = self._session.project.history
+        steps = ((self.undo, "Undo", history.undo_name), (self.redo, "Redo", history.redo_name))
+        for command, verb, name in steps:
+            command.setText(f"&{verb}: {literal(name[:70])}" if name else f"&{verb}")
+            # An edit that is still on its way to the disk can be undone too.
+            possible = name or self._session.unsaved
+            allow(command, "" if possible else f"There is nothing to {verb.lower()}.")
+
+    def _undo(self) -> None:
+        self._session.edits_due.emit()
+        self._session.edit(_undo, done=self._session.informed.emit)
+
+    def _redo(self) -> None:
+        self._session.edit(_redo, done=self._session.informed.emit)
+
+
+def _undo(project: Project) -> str:
+    name = project.history.undo_name
+    project.history.undo()
+    return f"Undone: {name}" if name else "There is nothing to undo."
+
+
+def _redo(project: Project) -> str:
+    name = project.history.redo_name
+    project.history.redo()
+    return f"Redone: {name}" if name else "There is nothing to redo."

@@ -7,18 +7,18 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from dtgui.errors import DtguiError
-from dtgui.gui import choosers
+from dtgui.gui import desktop
 from dtgui.gui.dialogs.base import Dialog
-from dtgui.gui.runtime.thumbnails import to_qimage
+from dtgui.gui.runtime.on_screen import to_qimage
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import allow, button
-from dtgui.gui.widgets.images.picture import Picture
+from dtgui.gui.widgets.images.tile import Picture
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.text import Line
 from dtgui.imaging.decode import load_image
 from dtgui.sources.decoding import read_text
-from dtgui.workflow.importing.adding import add_pair
+from dtgui.workflow.importing.batch import add_pair
 
 _MOST_CHARACTERS = 100_000
 
@@ -63,7 +63,7 @@ class AddPairDialog(Dialog):
         self.complain(error)
 
     def _choose_image(self) -> None:
-        if not (path := choosers.choose_file(self, "Choose an image", choosers.IMAGES)):
+        if not (path := desktop.choose_file(self, "Choose an image", desktop.IMAGES)):
             return
 
         def shown(image: QImage) -> None:
@@ -78,7 +78,7 @@ class AddPairDialog(Dialog):
         self._session.reads.submit(task, (self, "image"))
 
     def _choose_text(self) -> None:
-        if path := choosers.choose_file(self, "Choose a text file", choosers.TEXTS):
+        if path := desktop.choose_file(self, "Choose a text file", desktop.TEXTS):
             task = Task(lambda _: _caption_in(path), self.text.setPlainText, self._unreadable(path))
             self._session.reads.submit(task, (self, "text"))
 

@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.images.grid import ImageGrid
-from dtgui.gui.widgets.images.picture import Picture
-from dtgui.gui.widgets.images.tile import category_names
+from dtgui.gui.widgets.images.tile import Picture, category_names
 from dtgui.gui.widgets.layout import column, row
 from dtgui.gui.widgets.text import Line, label
 

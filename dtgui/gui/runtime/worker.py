@@ -1,22 +1,28 @@
 """The QThread that runs Qt-free functions, and brings their results back to the GUI thread."""
 
+import multiprocessing
 import queue
+import signal
 import time
 import traceback
 from collections.abc import Callable, Hashable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QThread, Signal
 
 from dtgui import isolation
 from dtgui.errors import Cancelled, DtguiError, system_message
-from dtgui.gui.runtime.helper_process import HelperProcess
 from dtgui.progress import Progress, Step
 
 _SECONDS_BETWEEN_STEPS = 0.05
+
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 0.3  # a cancelled call that ends this soon keeps its loaded networks
 
 
 @dataclass(eq=False)
@@ -155,3 +161,141 @@ class Worker(QThread):
         finally:
             if task.ended:
                 task.ended()
+
+
+# The long work that the user starts and may cancel: one piece at a time.
+
+
+class Jobs(QObject):
+    started = Signal()
+    progressed = Signal(object)
+    ended = Signal()
+
+    def __init__(self, worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
+        self._worker = worker
+        self._task: Task | None = None
+        self.title = ""
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None
+
+    @property
+    def why_busy(self) -> str:
+        return f"{self.title} is under way. Wait for it, or cancel it." if self.running else ""
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object] | None = None,
+        failed: Callable[[DtguiError], object] | None = None,
+    ) -> None:
+        """Callers check `running` first, unless they mean to replace their own job."""
+        self.cancel()
+        task = Task(work, done, failed, self.progressed.emit, lambda: self._end(task))
+        self._task, self.title = task, title
+        self._worker.submit(task)
+        self.started.emit()
+
+    def cancel(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+
+    def _end(self, task: Task) -> None:
+        if task is self._task:
+            self._task = None
+            self.ended.emit()
+
+
+# The process in which a worker's downloads and deep networks run. See `dtgui.isolation`.
+
+
+class HelperProcess:
+    """Starts on first use, and again after a kill or a crash. For one thread only."""
+
+    def __init__(self, check: Callable[[], None]) -> None:
+        """`check` is called while waiting, and raises to stop the work."""
+        self._check = check
+        self._running: tuple[BaseProcess, Connection] | None = None
+
+    def call(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], progress: Progress
+    ) -> Any:
+        self._check()
+        process, pipe = self._started()
+        try:
+            pipe.send((function, arguments))
+            kind, value = self._answer(pipe, progress)
+        except (EOFError, OSError) as error:
+            process.join(1)
+            code = process.exitcode
+            self.close()
+            raise DtguiError(
+                f"The helper process that runs the model stopped unexpectedly (code {code}), "
+                "perhaps for lack of memory. What was finished is kept, so try again."
+            ) from error
+        except BaseException:
+            if not _ends_soon(pipe):
+                self.close()
+            raise
+        if kind == "error":
+            raise value
+        return value
+
+    def close(self) -> None:
+        if self._running:
+            (process, pipe), self._running = self._running, None
+            process.kill()
+            process.join()
+            process.close()
+            pipe.close()
+
+    def _answer(self, pipe: Connection, progress: Progress) -> tuple[str, Any]:
+        while True:
+            if pipe.poll(_POLL_SECONDS):
+                kind, value = pipe.recv()
+                if kind != "step":
+                    return kind, value
+                progress(value)
+            self._check()
+
+    def _started(self) -> tuple[BaseProcess, Connection]:
+        if self._running and not self._running[0].is_alive():
+            self.close()
+        if not self._running:
+            context = multiprocessing.get_context("spawn")  # forking beside Qt's threads is unsafe
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=[theirs], daemon=True)
+            process.start()
+            theirs.close()
+            self._running = process, ours
+        return self._running
+
+
+def _ends_soon(pipe: Connection) -> bool:
+    deadline = time.monotonic() + _GRACE_SECONDS
+    with suppress(EOFError, OSError):
+        while (left := deadline - time.monotonic()) > 0 and pipe.poll(left):
+            if pipe.recv()[0] != "step":
+                return True
+    return False
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is the window's to handle
+    with suppress(EOFError, OSError):  # the window has gone
+        while True:
+            pipe.send(_outcome(pipe, *pipe.recv()))
+
+
+def _outcome(
+    pipe: Connection, function: Callable[..., Any], arguments: tuple[Any, ...]
+) -> tuple[str, Any]:
+    try:
+        return "result", function(*arguments, lambda step: pipe.send(("step", step)))
+    except (DtguiError, OSError, MemoryError) as error:
+        return "error", error
+    except Exception:  # a fault, which may not pickle, and whose traceback would be lost
+        return "error", RuntimeError(f"In the helper process:\n{traceback.format_exc()}")

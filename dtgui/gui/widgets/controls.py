@@ -1,6 +1,6 @@
 """Buttons, actions and fields, each with a name that a screen reader can say."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -9,12 +9,14 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMenu,
     QPushButton,
+    QStackedWidget,
     QStyledItemDelegate,
     QTabBar,
     QWidget,
 )
 
 from dtgui.gui.theme import icon
+from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.text import tooltip
 
 Entry = QAction | QMenu | None  # None is a separator
@@ -144,3 +146,19 @@ class _WheelGuard(QObject):
             return False
         event.ignore()  # so that it goes on to what scrolls
         return True
+
+
+# A row of tabs over the views that they choose between.
+
+
+class Tabs(QWidget):
+    def __init__(self, name: str, views: Mapping[str, QWidget], *beside: QWidget) -> None:
+        super().__init__()
+        self.bar, self._stack = tab_bar(name, views), QStackedWidget()
+        for view in views.values():
+            self._stack.addWidget(view)
+        self.bar.currentChanged.connect(self._stack.setCurrentIndex)
+        self.setLayout(column(row(self.bar, STRETCH, *beside), (self._stack, 1)))
+
+    def show_view(self, view: QWidget) -> None:
+        self.bar.setCurrentIndex(self._stack.indexOf(view))

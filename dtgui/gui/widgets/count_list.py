@@ -35,7 +35,7 @@ from PySide6.QtWidgets import (
 from dtgui.gui.desktop import DRAGGED_IMAGES
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
-from dtgui.gui.widgets.images.grid_model import Index
+from dtgui.gui.widgets.images.grid import Index
 from dtgui.gui.widgets.text import tooltip
 
 

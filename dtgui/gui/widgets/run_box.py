@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QSize, Qt
 
-from dtgui.gui.widgets.controls import FRAME_AND_ARROW, Choice
+from dtgui.gui.widgets.controls import (
+    FRAME_AND_ARROW,
+    Choice,
+)
 from dtgui.gui.widgets.text import tooltip
-from dtgui.project.runs.naming import short_title
+from dtgui.project.runs.registry import short_title
 from dtgui.project.runs.run import Run
 
 _WIDEST = 320
@@ -48,7 +51,7 @@ class RunBox(Choice):
         chosen = self.currentData() if keep else wanted
         self._runs, self._proposed = list(runs), wanted
         self.clear()
-        for row, run in enumerate(runs):
+        for place, run in enumerate(runs):
             self.addItem(run_title(run, runs), run.id)
-            self.setItemData(row, tooltip(run.description), Qt.ItemDataRole.ToolTipRole)
+            self.setItemData(place, tooltip(run.description), Qt.ItemDataRole.ToolTipRole)
         self.setCurrentIndex(max(0, self.findData(chosen)))

@@ -1,9 +1,11 @@
-"""Choosing which images an action takes: the selection, the list on screen, or all."""
+"""Choosing which images an action takes: the selection, the list or all."""
 
 from collections.abc import Sequence
 
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.controls import Choice
+from dtgui.gui.widgets.controls import (
+    Choice,
+)
 from dtgui.wording import counted
 
 

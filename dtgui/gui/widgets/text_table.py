@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 from PySide6.QtWidgets import QTableView
 
-from dtgui.gui.widgets.images.grid_model import Index
+from dtgui.gui.widgets.images.grid import Index
 from dtgui.gui.widgets.painting import LEFT
 from dtgui.gui.widgets.text import one_line, tooltip
 

@@ -6,18 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from dtgui.learners.left_out import predicted_share
+from dtgui.learners.base import Training
 from dtgui.learners.linalg import chunks, laplacian, neighbour_graph, row_lengths, sample
-from dtgui.learners.preparation import ImageSpace, TextSpace
-from dtgui.learners.training import Training
-from dtgui.learners.transfer.confidence import confident_embedding
-from dtgui.learners.transfer.focusing import focused
-from dtgui.learners.transfer.losses import BLOCK, Matches, Mismatches, RidgePenalty, Structure
-from dtgui.learners.transfer.model import LatentTopics, Model, TransferOptions
-from dtgui.learners.transfer.profiles import Profiles, blended_profiles
-from dtgui.learners.transfer.proximal import ProximalGradient, Term
-from dtgui.learners.transfer.sifting import sifted
-from dtgui.learners.transform_graph import unit
+from dtgui.learners.preparation import ImageSpace, TextSpace, predicted_share
+from dtgui.learners.transfer.objective import (
+    BLOCK,
+    LatentTopics,
+    Matches,
+    Mismatches,
+    Model,
+    ProximalGradient,
+    RidgePenalty,
+    Structure,
+    Term,
+    TransferOptions,
+)
+from dtgui.learners.transfer.profiles import Profiles, blended_profiles, focused, sifted
+from dtgui.learners.transform_graph import GraphBuilder, TransformGraph, unit
 
 ODDS = 100.0  # A text taken at random is thought this many times likelier not to fit an image.
 BIAS = -log(ODDS)
@@ -26,6 +31,11 @@ REACH = 150
 DRAWN_TEXTS = 512
 STRUCTURE_PAIRS = 2000
 FINE, BROAD = 0.2, -0.2  # T is learned on fine distinctions, and the kernel stresses broad ones.
+
+SHIFT = -3.0  # Keeps the sharpened T from reaching 1 for every landmark of a subject.
+LOOK_ALIKE = 6.0  # What a landmark's log-odds gain when its own picture is the image.
+DOUBT = 1.1  # More gives appearance more say, which lowers both NN error and mAP.
+LEAST_DOUBT = 0.01  # Keeps look-alikes nearest within a subject.
 
 
 @dataclass(frozen=True)
@@ -98,3 +108,40 @@ def _terms(
 def _ridge(pairs: int, predicted: float) -> RidgePenalty:
     """Strong where the pairs are few or tell little, so that appearance then decides."""
     return RidgePenalty((0.05 + 10 / max(pairs * predicted, 2.5)) / pairs)
+
+
+# From T to a vector: what the fitting landmarks mean, and appearance where they disagree.
+
+
+def confident_embedding(
+    space: ImageSpace,
+    topics: LatentTopics,
+    bias: float,
+    pictures: np.ndarray,
+    root: np.ndarray,
+    options: TransferOptions,
+) -> TransformGraph:
+    """`pictures` and `root` have a row for each landmark.
+
+    Vectors have nearly one length, so that no image is near to all others by being short.
+    """
+    program = GraphBuilder()
+    step = program.step
+
+    def squared(value: str) -> str:
+        return step("multiply", value, value)
+
+    def weighted(value: str, columns: int, share: str) -> str:
+        return step("multiply", value, step("matmul", step("sqrt", share), np.ones((1, columns))))
+
+    appearance, width = space.write(program), root.shape[1]
+    scores = topics.write(program, appearance, bias + SHIFT, options.sharpness)
+    likeness = step("matmul", appearance, LOOK_ALIKE * options.picture_weight * pictures.T)
+    meaning = step("matmul", step("softmax", step("add", scores, likeness)), root)
+    agreement = step("sqrt", step("matmul", squared(meaning), np.ones((width, 1))))
+    # The square of a root is the value itself, or 0 if that is negative.
+    doubt = squared(step("sqrt", step("add", step("multiply", agreement, -DOUBT), DOUBT)))
+    sure = weighted(step("unit", meaning), width, agreement)
+    unsure = weighted(appearance, pictures.shape[1], step("add", doubt, LEAST_DOUBT))
+    step("concat", sure, unsure, name="vector")
+    return program.finished()

@@ -4,19 +4,24 @@ A caption names a few of the things that could be said of its picture. Its neigh
 rest, so texts about one subject come together even where they share no word.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
+from dtgui.learners.base import UNRELATED, CannotLearn, Training
 from dtgui.learners.linalg import chunks, leading_eigenpairs, sample
-from dtgui.learners.training import UNRELATED, CannotLearn, Training
+from dtgui.learners.preparation import AXES_SAMPLE, ImageSpace, canonical_axes
 from dtgui.learners.transform_graph import unit
 
 MOST_ANCHORS = 4096  # Neighbours are sought among this many pairs, so the cost stays linear.
 AXES = 128
 ROUNDS = 3
 _CROWD = 10
+
+# Focusing also magnifies faint directions, which in weak features hold only noise. So it is at
+# full strength only once the images predict this share of their texts' main variance.
+ENOUGH_PREDICTED = 0.25
 
 
 @dataclass(frozen=True)
@@ -96,3 +101,41 @@ def _links(points: np.ndarray, anchors: np.ndarray, run: Training) -> sparse.csr
     links += sparse.csr_array((back.data, (anchors[back.row], back.col)), links.shape)
     totals = np.maximum(links.sum(axis=1), 1e-12)
     return sparse.csr_array(sparse.diags_array(1 / totals) @ links, dtype=np.float32)
+
+
+# Playing down what the texts say that their pictures do not show.
+#
+# Most of a long article is about something else. Left as it is, that would decide which pairs are
+# neighbours.
+
+
+def sifted(texts: np.ndarray, images: np.ndarray, predicted: float, run: Training) -> np.ndarray:
+    """Unit rows on the texts' canonical axes, each weighted by a power of its correlation."""
+    rows = sample(len(images), AXES_SAMPLE, run.rng)
+    said, shown = (one[rows] - one[rows].mean(axis=0) for one in (texts, images))
+    found = canonical_axes(said, shown, 1.0, texts.shape[1], run.tick)
+    if not found.axes.size:
+        raise CannotLearn(UNRELATED)
+    power = 2 - min(1.0, predicted / ENOUGH_PREDICTED)  # noisier texts are sifted harder
+    turn = (found.axes * found.squared_correlations ** (power / 2)).astype(np.float32)
+    points = np.empty((len(texts), turn.shape[1]), np.float32)
+    for part in chunks(len(texts)):
+        run.tick()
+        points[part] = unit(texts[part] @ turn)
+    return points
+
+
+# Playing down the directions in which images of one subject differ.
+
+
+def focused(
+    space: ImageSpace, images: np.ndarray, scatter: np.ndarray, predicted: float, run: Training
+) -> ImageSpace:
+    """The space whitened in part by `scatter`. `images` are moved into it in place."""
+    spreads, directions = np.linalg.eigh(scatter)
+    spreads = np.maximum(spreads, 0) / max(float(spreads.mean()), 1e-12)
+    turn = directions / np.sqrt(1 + min(1.0, predicted / ENOUGH_PREDICTED) * spreads)
+    for part in chunks(len(images)):
+        run.tick()
+        images[part] = unit(images[part] @ turn)
+    return replace(space, projection=space.projection @ turn)

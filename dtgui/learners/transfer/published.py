@@ -6,14 +6,19 @@ from typing import Any, Self
 import numpy as np
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
-from dtgui.learners.graph_builder import GraphBuilder
+from dtgui.learners.base import UNRELATED, CannotLearn, Training
 from dtgui.learners.linalg import chunks, laplacian, principal_axes, row_lengths, sample
 from dtgui.learners.preparation import AXES_SAMPLE, IMAGE_AXES, TEXT_AXES
-from dtgui.learners.training import UNRELATED, CannotLearn, Training
-from dtgui.learners.transfer.losses import Matches, Structure
-from dtgui.learners.transfer.model import LatentTopics, Model, TransferOptions
-from dtgui.learners.transfer.proximal import ProximalGradient, Term
-from dtgui.learners.transform_graph import sigmoid, unit
+from dtgui.learners.transfer.objective import (
+    LatentTopics,
+    Matches,
+    Model,
+    ProximalGradient,
+    Structure,
+    Term,
+    TransferOptions,
+)
+from dtgui.learners.transform_graph import GraphBuilder, sigmoid, unit
 
 MOST_PAIRS = 2000
 ROUNDS, STEPS_A_ROUND = 6, 10

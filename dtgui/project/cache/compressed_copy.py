@@ -13,8 +13,7 @@ import numpy as np
 from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step
-from dtgui.project.cache.key_table import KeyTable
-from dtgui.project.cache.vector_store import VectorStore
+from dtgui.project.cache.vector_store import KeyTable, VectorStore
 
 _ROWS_AT_ONCE = 8192
 _DAMAGE = (OSError, ValueError, KeyError, EOFError, SyntaxError, TokenError, RuntimeError)

@@ -4,27 +4,38 @@ A store is a folder of shards that never change once written. So an interrupted 
 its work, several processes can share a store, and none of it has to fit in memory.
 """
 
+import io
+import mmap
 import os
 import threading
+import uuid
+import zlib
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
 
+from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
 from dtgui.parallel import ordered_map, single_threaded_libraries
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.cache.key_table import Keys, KeyTable, key_numbers
-from dtgui.project.cache.shard import SUFFIX, Shard, read_shard, verify_shard, write_shard
+from dtgui.project.database import file_stamp, read_seal, write_seal
 from dtgui.project.project import Project
-from dtgui.project.seal import file_stamp, read_seal, write_seal
 
 SHARD_ROWS = 1024
 HELD_BYTES = 220 * 10**6  # a searched store this small stays in memory: 100,000 learned vectors
 # A larger store is sealed once it is checked, so that the next command need not read it twice.
 ALWAYS_CHECKED_BYTES = 64 * 10**6
+
+SUFFIX = ".vectors"
+_ALIGNMENT = 64
+_FEW_ROWS = 128  # are read one by one, which is quicker than mapping the file
+
+Keys = Sequence[str] | np.ndarray
 
 
 def open_store(project: Project, place: str, dimensions: int) -> "VectorStore":
@@ -181,3 +192,115 @@ def _sound_shards(folder: Path, dimensions: int, writable: bool) -> list[Path]:
     if large and due and writable:
         write_seal(seal, "\n".join(stamps.values()))
     return list(stamps)
+
+
+# One file of a vector store: keys, squared norms, and then the rows.
+
+
+class CacheLost(DtguiError):
+    """The cache was deleted while it was being read. Starting again rebuilds it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    path: Path
+    first: int  # the slot of its first row
+    keys: np.ndarray  # as `key_numbers` gives them
+    squared_norms: np.ndarray
+    offset: int  # of the rows in the file
+    dimensions: int
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.squared_norms)
+
+    def rows(self) -> np.ndarray:
+        """Mapped only for as long as they are held."""
+        with self._opened() as stream:
+            mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        return np.frombuffer(mapped, "<f4", offset=self.offset).reshape(-1, self.dimensions)
+
+    def read(self, slots: np.ndarray, into: np.ndarray, places: np.ndarray) -> None:
+        """Copy the rows at these slots of the store to these places of an array."""
+        if len(slots) > _FEW_ROWS:
+            into[places] = self.rows()[slots - self.first]
+            return
+        with self._opened() as stream:
+            for slot, place in zip(slots.tolist(), places.tolist(), strict=True):
+                stream.seek(self.offset + 4 * self.dimensions * (slot - self.first))
+                stream.readinto(into[place])
+
+    def _opened(self) -> io.FileIO:
+        try:
+            return io.FileIO(self.path)
+        except FileNotFoundError as error:
+            raise CacheLost("The project's cache was deleted while in use. Try again.") from error
+
+
+def write_shard(folder: Path, first: int, keys: Keys, rows: np.ndarray) -> Path:
+    """Its name holds its place in the store, and its checksum."""
+    rows, head = np.ascontiguousarray(rows, "<f4"), io.BytesIO()
+    np.save(head, np.array(keys, "S"))
+    np.save(head, _squared_norms(rows))
+    head.write(bytes(-head.tell() % _ALIGNMENT))
+    checksum = zlib.crc32(rows.data, zlib.crc32(head.getvalue()))
+    path = folder / f"{first:09}-{uuid.uuid4().hex[:8]}-{checksum:08x}{SUFFIX}"
+    with replacing(path) as stream:
+        stream.write(head.getvalue())
+        stream.write(rows.data)
+    return path
+
+
+def verify_shard(path: Path, dimensions: int) -> None:
+    """Raises ValueError if it is damaged."""
+    parts = path.stem.split("-")
+    if len(parts) == 3:
+        sound = f"{zlib.crc32(path.read_bytes()):08x}" == parts[2]
+    else:  # format 1 had no checksum, and extracting again can take hours
+        shard = read_shard(path, 0, dimensions)
+        with np.errstate(all="ignore"):
+            sound = np.allclose(_squared_norms(shard.rows()), shard.squared_norms, 1e-5, 0)
+    if not sound:
+        raise ValueError("the shard is damaged")
+
+
+def read_shard(path: Path, first: int, dimensions: int) -> Shard:
+    with path.open("rb") as stream:
+        keys, norms = np.lib.format.read_array(stream), np.lib.format.read_array(stream)
+        offset = stream.tell() + -stream.tell() % _ALIGNMENT
+    if path.stat().st_size != offset + 4 * len(keys) * dimensions:
+        raise ValueError("the shard is incomplete")
+    return Shard(path, first, key_numbers(keys), norms, offset, dimensions)
+
+
+def _squared_norms(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+# Finding keys among a million others, in 16 bytes each where a dict takes 150.
+
+
+def key_numbers(keys: Keys) -> np.ndarray:
+    """A 64-bit hash of each key's first 32 letters, which is the whole of a content hash."""
+    numbers = np.zeros(len(keys), np.uint64)
+    for word in np.ascontiguousarray(keys, "S32").view("<u8").reshape(-1, 4).T:
+        numbers ^= word
+        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+            numbers *= np.uint64(factor)
+            numbers ^= numbers >> np.uint64(31)
+    return numbers
+
+
+class KeyTable:
+    def __init__(self, numbers: np.ndarray) -> None:
+        self._order = np.argsort(numbers, kind="stable")
+        self._sorted = numbers[self._order]
+
+    def positions(self, numbers: np.ndarray) -> np.ndarray:
+        """Where each was last listed, or −1."""
+        found = np.full(len(numbers), -1)
+        if len(self._order):
+            rising = np.argsort(numbers)  # searching in order is several times faster
+            at = np.searchsorted(self._sorted, numbers[rising], "right") - 1
+            found[rising] = np.where(self._sorted[at] == numbers[rising], self._order[at], -1)
+        return found

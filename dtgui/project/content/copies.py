@@ -4,17 +4,23 @@ These are facts about file contents and not about images, so they outlast an und
 file: a run that saw a picture has seen its copies, whatever became of its file.
 """
 
+import hashlib
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtgui.imaging.fingerprint import near_copy_pairs
+from dtgui.imaging.decode import ImageError, load_image
+from dtgui.imaging.fingerprint import fingerprint, near_copy_pairs
+from dtgui.long_paths import reachable
 from dtgui.progress import Progress
-from dtgui.project.content.probe import Probe
+from dtgui.project.cache.thumbnails import THUMBNAIL_SIDE, keep_thumbnail
 from dtgui.project.content.split import connected
 from dtgui.project.project import Project
 from dtgui.project.schema import LISTED
@@ -30,6 +36,8 @@ CROSS JOIN images AS a ON a.id = {FIRST_IMAGE.format("one")}
 CROSS JOIN images AS b ON b.id = {FIRST_IMAGE.format("other")}
 WHERE a.family = b.family
 """
+
+_FINGERPRINT_SIDE = 128
 
 
 class NewPictures(NamedTuple):
@@ -64,6 +72,14 @@ class _AllFingerprints(Sequence[bytes]):
             return self._new[position - len(self._ids)]
         query = "SELECT hash, fingerprint FROM fingerprints WHERE id = ?"
         return self._connection.execute(query, (int(self._ids[position]),)).fetchone()
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    hash: str
+    size: int
+    modified: int
+    fingerprint: bytes
 
 
 def find_copies(project: Project, probes: Iterable[Probe], progress: Progress) -> NewPictures:
@@ -130,3 +146,42 @@ def with_copies_of_former(connection: sqlite3.Connection, hashes: set[str]) -> s
         " JOIN fingerprints AS other ON other.id = second"
     )
     return hashes.union(*(link for link in links if not former.isdisjoint(link)))
+
+
+# Looking at an image file before the project takes it.
+
+
+def content_hash(path: Path) -> str:
+    with reachable(path).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+
+
+def stamp(path: Path | str) -> tuple[int, int] | None:
+    """Size and time of change, or None if the file is not there."""
+    try:
+        status = os.stat(reachable(path))  # noqa: PTH116  (making a Path costs more than this)
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def holds_content(path: Path, digest: str, last_stamp: tuple[int, int]) -> bool:
+    try:
+        return stamp(path) == last_stamp or content_hash(path) == digest
+    except (OSError, ValueError):
+        return False
+
+
+def probe(project: Project, path: Path) -> Probe | ImageError:
+    """Decode the whole image, since half a JPEG passes any lighter check."""
+    try:
+        picture = load_image(path, THUMBNAIL_SIDE)
+        status, digest = reachable(path).stat(), content_hash(path)
+    except ImageError as error:
+        return ImageError(str(error))  # without its traceback, which holds the pixels
+    except OSError as error:
+        return ImageError(f"the file cannot be read ({error.strerror})")
+    if project.writable:
+        keep_thumbnail(project, path, digest, picture)
+    picture.thumbnail((_FINGERPRINT_SIDE, _FINGERPRINT_SIDE))
+    return Probe(digest, status.st_size, status.st_mtime_ns, fingerprint(picture))

@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Sequence
+from typing import Literal
 
-from dtgui.project.content.labels.categories import category_for, group_of, name_of, valid_name
+from dtgui.project.content.categories import category_for, group_of, name_of, valid_name
 from dtgui.project.content.split import settle_sides
 from dtgui.project.project import Project
 from dtgui.project.schema import REMOVED
@@ -16,6 +17,11 @@ CROSS JOIN categories ON categories.id = category
 CROSS JOIN label_groups ON label_groups.id = label_group
 WHERE +origin IN ('user', 'suggested') AND NOT multiple
 """
+
+# A judgement is about an image and its subject: a caption's text, a label's category, or the
+# image that it seems a copy of. So it lapses when the caption or the label changes.
+Kind = Literal["caption", "label", "copy"]
+_NOUNS = {"caption": "caption", "label": "label", "copy": "pair"}
 
 
 def toggle_label(project: Project, ids: Sequence[int], category: int) -> None:
@@ -128,3 +134,21 @@ def note_chosen_groups(connection: sqlite3.Connection) -> None:
 
 def _images(ids: Sequence[int]) -> str:
     return counted(len(ids), "image")
+
+
+# What a person has looked at on the Review page and found to be fine.
+
+
+def mark_fine(project: Project, kind: Kind, subjects: Sequence[tuple[int, object]]) -> None:
+    with project.editing(f"Mark {counted(len(subjects), _NOUNS[kind])} as fine") as edit:
+        edit.executemany(
+            "INSERT OR IGNORE INTO reviewed VALUES (?, ?, ?)",
+            ((image, kind, str(subject)) for image, subject in subjects),
+        )
+
+
+def found_fine(project: Project, kind: Kind) -> set[tuple[int, str]]:
+    with project.reading() as connection:
+        return set(
+            connection.execute("SELECT image, subject FROM reviewed WHERE kind = ?", (kind,))
+        )

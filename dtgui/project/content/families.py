@@ -7,8 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dtgui.imaging.fingerprint import near_copy_pairs
-from dtgui.imaging.miniatures import are_copies, as_rows
+from dtgui.imaging.fingerprint import are_copies, as_rows, near_copy_pairs
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.copies import FIRST_IMAGE, identical_files
 from dtgui.project.content.split import connected

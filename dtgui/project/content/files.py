@@ -2,15 +2,16 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from dtgui.progress import Progress, in_batches
-from dtgui.project.content.probe import Probe, stamp
+from dtgui.project.content.copies import Probe, stamp
 from dtgui.project.content.split import draw
 from dtgui.project.project import Project
 from dtgui.project.schema import DROPPED, LISTED, REMOVED
-from dtgui.project.sql import IN_IDS, id_list
+from dtgui.project.sql import IN_IDS, id_list, storable
+from dtgui.sources.record import Skipped
 
 SAVING = "Saving"
 
@@ -103,3 +104,31 @@ def move_files(project: Project, connection: sqlite3.Connection, moves: Mapping[
             "UPDATE images SET path = ?, modified = ?, missing = 0 WHERE id = ?",
             (path, modified, image),
         )
+
+
+# The list of what imports left out, and why.
+
+
+def store_skipped(
+    project: Project, connection: sqlite3.Connection, skipped: list[Skipped], read: Container[str]
+) -> None:
+    """Replace the entries of the sources that were just `read`."""
+    fresh = {
+        (storable(project.stored_path(one.source)), storable(one.name)): storable(one.reason)
+        for one in skipped
+    }
+    stored = connection.execute("SELECT source, name FROM skipped").fetchall()
+    connection.executemany(
+        "DELETE FROM skipped WHERE source = ? AND name = ?",
+        (entry for entry in stored if entry not in fresh and entry[0] in read),
+    )
+    connection.executemany(
+        "INSERT INTO skipped VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET reason = excluded.reason",
+        ((*key, reason) for key, reason in fresh.items()),
+    )
+
+
+def skipped_files(project: Project) -> list[tuple[str, str, str]]:
+    """Name, reason and source of each thing that imports left out."""
+    with project.reading() as connection:
+        return connection.execute("SELECT name, reason, source FROM skipped").fetchall()

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from dtgui.project.content.categories import category_for, group_of, name_of, valid_name
 from dtgui.project.content.edits import give_label
-from dtgui.project.content.labels.categories import category_for, group_of, name_of, valid_name
-from dtgui.project.content.labels.label_groups import group_known_as, insert_group
+from dtgui.project.content.label_groups import group_known_as, insert_group
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list
 from dtgui.wording import counted

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
-from dtgui.model.metric_file import read_arrays
-from dtgui.project.imported.source_records import BY_HAND
-from dtgui.project.runs.encoder_files import write_image_encoder, write_text_encoder
-from dtgui.project.runs.naming import name_for, unused_name
+from dtgui.model.metric import read_arrays
+from dtgui.project.imported import BY_HAND
+from dtgui.project.runs.encoders import write_image_encoder, write_text_encoder
+from dtgui.project.runs.registry import name_for, unused_name
 from dtgui.project.runs.run import Run
-from dtgui.sources.labels import label_key
+from dtgui.sources.record import label_key
 
 _SAME_TABLES = ("settings", "images", "lone_texts", "labels")
 

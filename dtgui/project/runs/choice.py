@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project
-from dtgui.project.runs.naming import run_named
-from dtgui.project.runs.registry import runs_and_active
+from dtgui.project.runs.registry import run_named, runs_and_active
 from dtgui.project.runs.run import Run
 from dtgui.wording import quoted
 

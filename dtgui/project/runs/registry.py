@@ -1,16 +1,41 @@
 """The list of a project's runs: adding, renaming and deleting them, and which one is active."""
 
+import re
+import shutil
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
 
+from dtgui.atomic import PARTIAL_SUFFIX
+from dtgui.encoders.image.catalogue import feature_kind
 from dtgui.errors import DtguiError
-from dtgui.project.project import Project
-from dtgui.project.runs.naming import placed_among, run_named, valid_name
-from dtgui.project.runs.run import Run
-from dtgui.project.runs.storage import sweep
+from dtgui.project.project import Project, being_read
+from dtgui.project.runs.run import TEXT, Run
 from dtgui.project.settings import read_setting, remember, write_setting
+from dtgui.project.sql import storable
+from dtgui.sources.record import clean_label, label_key
 from dtgui.wording import quoted
+
+LONGEST_NAME = 80
+_MARKS = {"tune": "tuned", "everything": "everything", "refit_codebooks": "refit"}
+
+_PART = ".part"
+_OWN_FILE = re.compile(
+    rf"[0-9a-f]{{16}}(\.training|\.encoder)?\.npz|\..*{re.escape(PARTIAL_SUFFIX)}"
+)
+# Beside the encoders of runs, the latest of each kind stays: extracting again may take hours.
+_FORGET_IDLE_ENCODERS = """
+DELETE FROM encoders WHERE position NOT IN (SELECT max(position) FROM encoders GROUP BY features)
+AND id NOT IN (SELECT json_extract(details, '$.features_key') FROM runs)
+"""
+_IN_USE = """
+SELECT id FROM runs UNION SELECT id FROM encoders
+UNION SELECT json_extract(details, '$.text_encoder') FROM runs
+"""
 
 
 def runs_and_active(project: Project) -> tuple[list[Run], Run | None]:
@@ -119,3 +144,105 @@ def _write(connection: sqlite3.Connection, runs: Sequence[Run]) -> None:
 
 def _update(connection: sqlite3.Connection, run: Run) -> None:
     connection.execute("UPDATE runs SET name = ?2, details = ?3 WHERE id = ?1", run.as_row())
+
+
+# What a new run is called, and which earlier run it takes the place of.
+
+
+def valid_name(name: str) -> str:
+    name = clean_label(storable(name))
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise DtguiError(f"A run's name needs from 1 to {LONGEST_NAME} characters.")
+    return name
+
+
+def name_for(recipe: Mapping[str, Any]) -> str:
+    """The method and features, then whatever is not the default: `dt-cos-classic-tuned`."""
+    kind = feature_kind(recipe["features"])
+    features = (one.file.stem if one.file else one.name for one in kind.parts or [kind])
+    parts = [recipe["method"], "+".join(features)]
+    if recipe["learn_from"] != {TEXT: 1}:
+        weights = recipe["learn_from"].items()
+        parts.append("+".join(one if size == 1 else f"{one}={size:g}" for one, size in weights))
+    parts += [f"{name}={value}" for name, value in sorted(recipe["settings"].items())]
+    parts += [mark for name, mark in _MARKS.items() if recipe[name]]
+    if recipe["seed"]:
+        parts.append(f"seed{recipe['seed']}")
+    return "-".join(parts)
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    keys = set(map(label_key, taken))
+    names = (f"{name}-{number}" if number > 1 else name for number in count(1))
+    return next(one for one in names if label_key(one) not in keys)
+
+
+def short_title(run: Run, among: Sequence[Run]) -> str:
+    """Its method, where that tells it from the others and the user gave it no name."""
+    alike = sum(one.title == run.title for one in among)
+    return run.name if run.named or alike > 1 else run.title
+
+
+def run_named(runs: Sequence[Run], name: str) -> Run | None:
+    return next((run for run in runs if label_key(run.name) == label_key(name)), None)
+
+
+def placed_among(runs: Sequence[Run], new: Run) -> tuple[Run, Run | None]:
+    """The new run with its name, and the run that it replaces, if there is one."""
+    if new.named:
+        return new, run_named(runs, new.name)
+    if old := next((one for one in reversed(runs) if _replaces(new, one)), None):
+        return replace(new, name=old.name, compared=new.compared and old.compared), old
+    return replace(new, name=unused_name(name_for(new.recipe), [one.name for one in runs])), None
+
+
+def _replaces(new: Run, old: Run) -> bool:
+    """The same recipe replaces its run, but neither a comparison nor a refit loses a result."""
+    if old.named or old.recipe != new.recipe:
+        return False
+    if (old.digest, old.features_key) == (new.digest, new.features_key):
+        return True
+    if not new.learned or new.recipe["refit_codebooks"]:
+        return False
+    return old.compared or not new.compared
+
+
+# Where runs keep their files, and clearing away those that no run needs.
+
+
+def transform_path(project: Project, run_id: str) -> Path:
+    return project.runs_folder / f"{run_id}.npz"
+
+
+def training_path(project: Project, run_id: str) -> Path:
+    """Holds the users' texts, which is why it is no part of an exported metric."""
+    return project.runs_folder / f"{run_id}.training.npz"
+
+
+def sweep(project: Project) -> None:
+    """Delete the files and caches of runs that were replaced, or never finished.
+
+    While another program reads the project it may still be using them, so they wait until later.
+    """
+    if being_read(project.cache):
+        return
+    with project.editing(None) as edit:
+        edit.execute(_FORGET_IDLE_ENCODERS)
+        used = {one for (one,) in edit.execute(_IN_USE)}
+    for path in project.runs_folder.glob("*"):
+        if _OWN_FILE.fullmatch(path.name) and path.name.split(".")[0] not in used:
+            with suppress(OSError):
+                path.unlink()
+    notes = (project.cache / "features").glob(f"*/*{_PART}")
+    used |= {note.stem for note in notes if note.parent.name in used}
+    for kind in ("vectors", "features"):
+        for folder in (project.cache / kind).glob("*"):
+            if folder.name not in used:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def keep_parts(combined: Path, encoder_ids: Iterable[str]) -> None:
+    """Have the caches of combined features' parts kept for as long as their own is."""
+    combined.mkdir(parents=True, exist_ok=True)
+    for encoder_id in encoder_ids:
+        (combined / f"{encoder_id}{_PART}").touch()

@@ -1,14 +1,19 @@
 """A run: one training, with what it was asked for and what came of it."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from dtgui.encoders.image.catalogue import features_title
-from dtgui.learners.catalogue import METHODS
+from dtgui.encoders.image.catalogue import feature_kind, features_title
+from dtgui.errors import DtguiError
+from dtgui.learners.catalogue import METHODS, Value, method_named
 from dtgui.wording import counted
 
 TEXT = "text"  # the source that is the images' text; every other is a label group
+
+LARGEST_SEED = 2**31 - 1
+LARGEST_WEIGHT = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,3 +100,89 @@ class Run:
     def description(self) -> str:
         sizes = ((self.pairs * self.learned, "pair"), (self.topics, "topic"))
         return " · ".join([self.full_title, *(counted(*size) for size in sizes if size[0])])
+
+
+# What the user asks of a training run.
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """What to train.
+
+    Parameters
+    ----------
+    features : str, default="classic"
+        "siglip2", "dinov2", "classic", "sift" or a registered name; the path of your own ONNX
+        model, or of your own vectors (.npz, .npy, .parquet); or several joined by "+".
+    method : str, default="dt-cos"
+        "dt-cos", "dt-lin", "ed", "kml-dml", "htl", "cca", "kernel-ridge" or a registered one.
+    seed : int, default=0
+        The same seed gives the same metric.
+    everything : bool, default=False
+        Learn from held-out images too. The run then has no figures.
+    tune : bool, default=False
+        Choose the method's settings by cross-validation inside the training images.
+    refit_codebooks : bool, default=False
+        Fit the image encoder again, where it has anything to fit.
+    settings : dict, default={}
+        The method's settings by name. Tuning leaves these as they are.
+    learn_from : dict, default={"text": 1}
+        The sources to learn from, each with its weight: "text", and the names of label groups.
+    """
+
+    features: str = "classic"
+    method: str = "dt-cos"
+    seed: int = 0
+    everything: bool = False
+    tune: bool = False
+    refit_codebooks: bool = False
+    settings: Mapping[str, Value] = field(default_factory=dict)
+    learn_from: Mapping[str, float] = field(default_factory=lambda: {TEXT: 1.0})
+
+    def __post_init__(self) -> None:
+        method = method_named(self.method)
+        object.__setattr__(self, "features", feature_kind(self.features).name)
+        if not 0 <= self.seed <= LARGEST_SEED:
+            raise DtguiError(f"The seed must be a whole number from 0 to {LARGEST_SEED}.")
+        offered = {setting.name: setting for setting in method.settings}
+        for name, value in self.settings.items():
+            if name not in offered:
+                names = ", ".join(offered) or "none"
+                raise DtguiError(f"{method.title} has no setting “{name}”. It has: {names}.")
+            if problem := offered[name].problem(value):
+                raise DtguiError(problem)
+        weights = self.learn_from.values()
+        if not all(0 <= weight <= LARGEST_WEIGHT for weight in weights) or not any(weights):
+            raise DtguiError(f"Weights go from 0 to {LARGEST_WEIGHT:,}, and one must be above 0.")
+        if self.method == "ed" and self.groups:
+            raise DtguiError("ED learns nothing. Choose another method to learn from labels.")
+        # Plain values in one form, so that recipes can be stored and compared.
+        plain = {name: type(offered[name].default)(value) for name, value in self.settings.items()}
+        object.__setattr__(self, "settings", plain)
+        object.__setattr__(self, "learn_from", {k: float(v) for k, v in self.learn_from.items()})
+
+    @property
+    def groups(self) -> list[str]:
+        """The names of the label groups to learn from."""
+        return [source for source in self.learn_from if source != TEXT]
+
+    def for_every_method(self, settings: Mapping[str, Value]) -> list["Recipe"]:
+        """One for each method that learns. Each takes those of `settings` that it has."""
+        names = {key: {one.name for one in method.settings} for key, method in METHODS.items()}
+        if unknown := settings.keys() - set().union(*names.values()):
+            raise DtguiError(f"No method has a setting “{min(unknown)}”.")
+        return [
+            replace(
+                self,
+                method=method,
+                settings=self.settings_for(method)
+                | {k: v for k, v in settings.items() if k in own},
+            )
+            for method, own in names.items()
+            if method != "ed"
+        ]
+
+    def settings_for(self, method: str) -> dict[str, Value]:
+        """The settings apply to the chosen method, and to its twin with another kernel."""
+        same = method_named(method).estimator == method_named(self.method).estimator
+        return dict(self.settings) if same else {}

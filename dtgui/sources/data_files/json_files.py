@@ -6,28 +6,38 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.sources import limits
-from dtgui.sources.annotations.coco import read_coco, read_with_captions
-from dtgui.sources.annotations.label_studio import label_studio_grid
+from dtgui.sources.annotations import read_coco, read_with_captions
 from dtgui.sources.data_files.layouts import read_table
-from dtgui.sources.data_files.notes import holds_unread_words, notes_on
-from dtgui.sources.decoding import SourceError
+from dtgui.sources.decoding import SourceError, tidy
 from dtgui.sources.finding import is_image_name
-from dtgui.sources.json_data.loading import (
+from dtgui.sources.json_data import (
     LISTS,
+    flatten,
+    grid_of,
+    grid_of_objects,
     load_json,
     objects_in,
     parse_json,
     parse_json_lines,
     read_json_text,
 )
-from dtgui.sources.json_data.shapes import grid_of, grid_of_objects
+from dtgui.sources.label_studio import label_studio_grid
 from dtgui.sources.photos.exiftool import exiftool_row, is_exiftool_json, with_exiftool_roles
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
-from dtgui.sources.social.downloaders import read_gallery_dl, read_instaloader
-from dtgui.sources.social.flickr import read_flickr
-from dtgui.sources.social.instagram import read_instagram
-from dtgui.sources.social.takeout import read_takeout
+from dtgui.sources.social import (
+    read_flickr,
+    read_gallery_dl,
+    read_instagram,
+    read_instaloader,
+    read_takeout,
+)
+from dtgui.sources.tables.cells import distinct_labels, listed, parse_split, split_labels
+from dtgui.sources.tables.guessing import has_words, is_prose
+from dtgui.sources.tables.names import role_of
+from dtgui.sources.tables.texts import without_markup
+
+_CAMERA_NOTES = ("exif", "metadata.exif")
 
 
 def read_json(path: Path, reading: Reading) -> Iterable[Record]:
@@ -97,3 +107,33 @@ _EXPORTS: tuple[Callable[[Any, Path, Reading], Iterable[Record] | None], ...] = 
     read_gallery_dl,
     read_instagram,
 )
+
+
+# A JSON object that describes the image beside it, as WebDataset and img2dataset keep them.
+
+
+def notes_on(image: Path, notes: dict[str, Any], path: Path) -> Record:
+    texts: list[str] = []
+    labels: list[str] = []
+    split = None
+    for name, cell in flatten(notes).items():
+        role = None if name.lower().startswith(_CAMERA_NOTES) else role_of(name)
+        if role == "text":
+            texts += [
+                tidy(without_markup(text)) for text in listed(cell) or [cell] if has_words(text)
+            ]
+        elif role == "labels":
+            labels += split_labels(cell)
+        elif role == "split":
+            split = parse_split(cell)
+    return Record(image, path, "\n".join(dict.fromkeys(texts)), distinct_labels(labels), split)
+
+
+def holds_unread_words(notes: dict[str, Any]) -> bool:
+    """Whether a sentence stands under a key that does not say what it is."""
+    cells = flatten(notes).items()
+    return any(
+        has_words(cell) and is_prose(cell)
+        for name, cell in cells
+        if not name.lower().startswith(_CAMERA_NOTES)
+    )

@@ -4,16 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from dtgui.sources.annotations.label_studio import label_studio_layout
-from dtgui.sources.annotations.roboflow import box_layout, one_hot_layout, prompt_layout
+from dtgui.sources.annotations import box_layout, one_hot_layout, prompt_layout
+from dtgui.sources.label_studio import label_studio_layout
 from dtgui.sources.photos.exiftool import exiftool_layout
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Columns, Record
-from dtgui.sources.shops.products import pictures_in_columns, pictures_in_rows
-from dtgui.sources.shops.shopify import shopify_layout
-from dtgui.sources.shops.woocommerce import woocommerce_layout
+from dtgui.sources.shops import (
+    pictures_in_columns,
+    pictures_in_rows,
+    shopify_layout,
+    woocommerce_layout,
+)
 from dtgui.sources.tables.grid import Grid
-from dtgui.sources.tables.own_tables import is_own_table
+from dtgui.sources.tables.pairs import is_own_table
 from dtgui.sources.tables.table import read_grid
 
 # Each gives the table in a plainer form, or None if it is not its kind.

@@ -11,8 +11,7 @@ from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from dtgui.imaging.decode import ImageError, open_image
 from dtgui.sources.decoding import guess_encoding, is_unicode
-from dtgui.sources.photos.description import Description
-from dtgui.sources.photos.filler import is_typed_comment
+from dtgui.sources.photos.description import Description, is_typed_comment
 from dtgui.sources.photos.xmp import XmpPacket
 from dtgui.sources.reading import Reading
 

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from dtgui.sources.json_data.loading import holds_objects
-from dtgui.sources.json_data.shapes import flatten
-from dtgui.sources.photos.description import Description
-from dtgui.sources.photos.filler import is_typed_comment
+from dtgui.sources.json_data import flatten, holds_objects
+from dtgui.sources.photos.description import Description, is_typed_comment
 from dtgui.sources.record import Columns
 from dtgui.sources.tables.cells import listed
 from dtgui.sources.tables.grid import Grid

@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from defusedxml import ElementTree
 
 from dtgui.sources.decoding import damage_as
-from dtgui.sources.photos.description import Description
-from dtgui.sources.photos.filler import is_typed_comment
-from dtgui.sources.photos.own_keywords import RECORD, read_claims
+from dtgui.sources.photos.description import Description, is_typed_comment
+from dtgui.sources.record import label_key
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
 _PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
@@ -48,9 +48,19 @@ KEYWORD_PATHS = {
 _PANTRY = "{http://ns.adobe.com/xap/1.0/mm/}Pantry"  # describes the files that a collage is made of
 _PADDING = b"\0 \t\r\n"
 OWNER = f"{_PHOTOSHOP}SidecarForExtension"
+
+NAMESPACE = "urn:dtgui:xmp/1.0/"
+RECORD = f"{{{NAMESPACE}}}Added"
+
 _WANTED = frozenset(
     (*_CAPTIONS, _COMMENT, *_KEYWORDS, _JOINED_KEYWORDS, *KEYWORD_PATHS, OWNER, RECORD)
 )
+
+ANY_FIELD = "*"
+# What stands for a sign in a label where that sign would part the levels of a keyword.
+LOOKALIKES = {"|": "¦", "/": "∕"}
+
+_LEVEL_SIGNS = re.compile(r"[|¦/∕\\]")
 
 
 def unpadded(packet: bytes) -> bytes:
@@ -101,3 +111,43 @@ def _properties(root: Element) -> Iterator[tuple[str, str]]:
         elif element.tag != _PANTRY:
             yield from (pair for pair in element.items() if pair[0] in _WANTED and pair[1].strip())
             elements += reversed(element)
+
+
+# The record, inside an XMP packet, of the keywords that dtgui put there.
+#
+# Photo managers keep a property that they do not know, so the record travels with the keywords.
+
+
+class Claim(NamedTuple):
+    project: str  # its signature: a project withdraws only what it wrote itself
+    field: str  # ANY_FIELD also covers the copies that photo managers make in their own fields
+    keyword: str
+
+    def __str__(self) -> str:
+        return " ".join(self)
+
+
+class Claims:
+    def __init__(self, claims: Iterable[Claim]) -> None:
+        self.listed = list(dict.fromkeys(claims))
+        self._keys = {(one.field, keyword_key(one.keyword)) for one in self.listed}
+
+    def cover(self, tag: str, keyword: str) -> bool:
+        if not self._keys:
+            return False
+        key = keyword_key(keyword)
+        return (ANY_FIELD, key) in self._keys or (field_name(tag), key) in self._keys
+
+
+def read_claims(lines: Iterable[str]) -> Claims:
+    parts = (line.strip().split(" ", 2) for line in lines)
+    return Claims(Claim(*one) for one in parts if len(one) == 3)
+
+
+def field_name(tag: str) -> str:
+    return tag.rpartition("}")[2]
+
+
+def keyword_key(keyword: str) -> str:
+    """The same in every field, whichever sign parts its levels there."""
+    return _LEVEL_SIGNS.sub("|", label_key(keyword))

@@ -7,18 +7,23 @@ from typing import NamedTuple
 from lxml import etree
 
 from dtgui.sources.decoding import SourceError, damage_as
-from dtgui.sources.photos.own_keywords import (
+from dtgui.sources.photos.xmp import (
     ANY_FIELD,
+    HIERARCHY,
+    KEYWORD_PATHS,
     LOOKALIKES,
     NAMESPACE,
+    OWNER,
     RECORD,
+    SUBJECT,
+    TAGS_LIST,
     Claim,
     Claims,
     field_name,
     keyword_key,
     read_claims,
+    unpadded,
 )
-from dtgui.sources.photos.xmp import HIERARCHY, KEYWORD_PATHS, OWNER, SUBJECT, TAGS_LIST, unpadded
 
 Label = tuple[str, str]  # a group and a category
 

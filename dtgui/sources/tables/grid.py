@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError
 from dtgui.sources.record import Columns
-from dtgui.sources.tables.image_names import names_images
+from dtgui.sources.tables.cells import names_images
 from dtgui.sources.tables.names import column_key, plain_role, role_of
 
 SAMPLE_ROWS = 200  # guesses are made from this many

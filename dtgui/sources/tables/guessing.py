@@ -7,9 +7,8 @@ from pathlib import Path
 from dtgui.sources.decoding import SourceError
 from dtgui.sources.finding import is_remote
 from dtgui.sources.record import Columns
-from dtgui.sources.tables.cells import mostly, parse_split
+from dtgui.sources.tables.cells import image_names, mostly, names_image, names_images, parse_split
 from dtgui.sources.tables.grid import Grid
-from dtgui.sources.tables.image_names import image_names, names_image, names_images
 from dtgui.sources.tables.images import TableImages
 from dtgui.sources.tables.names import Role, column_key, is_id, plain_role, role_of
 from dtgui.sources.tables.texts import names_text_file

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -13,11 +14,12 @@ from dtgui.sources.finding import (
     fold,
     is_image_name,
     is_remote,
+    list_folder,
     stem_of,
 )
 from dtgui.sources.reading import Reading
-from dtgui.sources.tables.image_names import names_image, spellings
-from dtgui.sources.walking import list_folder
+from dtgui.sources.record import Record
+from dtgui.sources.tables.cells import names_image, spellings
 
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 _FOLDER_OF_TABLES = re.compile(
@@ -25,6 +27,8 @@ _FOLDER_OF_TABLES = re.compile(
     r"|jsonl?|xml|sheet|manifest)s?(?![a-z])|^(data|exports?)$"
 )
 _FOLDER_OF_IMAGES = re.compile(r"(?i)(jpeg)?(image|img|photo|picture|pic|upload)s?|media")
+
+_Claim = tuple[Path, Path]  # a table, and a folder in which it found images
 
 
 class TableImages:
@@ -154,3 +158,52 @@ def _fits(image: Path, folders: list[str], root: Path, written: str) -> bool:
     if inside:
         return folders[-len(inside) :] == inside
     return folders[-1:] == actual[-1:] or _ABSOLUTE.match(written) is not None
+
+
+# Settling, once all files are read, which of them speak of which image.
+
+
+def settle_claims(records: list[Record], reading: Reading) -> list[Record]:
+    """Drop the text files that a table has quoted, and the rows that found a namesake."""
+    mistaken = _mistaken_claims(records, reading)
+    kept = []
+    for record in records:
+        reading.pace.tick()
+        if mistaken and record.image and (record.source, record.image.parent) in mistaken:
+            reading.skip(record.image_cell, MISSING_REASON, record.source)
+        elif record.source not in reading.quoted:
+            kept.append(record)
+    return kept
+
+
+def _mistaken_claims(records: list[Record], reading: Reading) -> set[_Claim]:
+    """Where two tables with the same columns name a folder's images, they are the nearer one's.
+
+    The other found them by a search, because its own are away.
+    """
+    headers = {table.path: table.header for table in reading.tables}
+    kind = cache(lambda table: headers.get(reading.shown(table), table.suffix))
+    nearness = cache(_nearness)
+    rows = [record for record in records if record.image_cell and not record.exported]
+    if len({record.source for record in rows}) < 2:
+        return set()
+    by_image: dict[tuple[Path, object], list[Record]] = {}
+    for record in rows:
+        reading.pace.tick()
+        if record.image and (reading.archive or reading.unpack_folder not in record.image.parents):
+            by_image.setdefault((record.image, kind(record.source)), []).append(record)
+    balance: Counter[_Claim] = Counter()  # the images lost to a nearer table, less those kept
+    for (image, _), rivals in by_image.items():
+        reading.pace.tick()
+        nearest = max(nearness(record.source, image.parent) for record in rivals)
+        for record in rivals:
+            is_far = nearness(record.source, image.parent) < nearest
+            lost = is_far and reading.finder.at(record.source.parent, record.image_cell) != image
+            balance[record.source, image.parent] += 1 if lost else -1
+    return {claim for claim, lost in balance.items() if lost > 0}
+
+
+def _nearness(table: Path, folder: Path) -> tuple[int, int, bool]:
+    depth = shared_depth(table.parent, folder)
+    words = {*name_words(table), *map(fold, table.parent.parts[depth:])}
+    return depth, len(words.intersection(map(fold, folder.parts[depth:]))), oversees(table, folder)

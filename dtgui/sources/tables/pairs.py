@@ -1,13 +1,12 @@
 """dtgui's own table of pairs: a record as a row, and a row as a record again."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import cast
 
 from dtgui.sources.decoding import SourceError
-from dtgui.sources.labels import label_key
-from dtgui.sources.record import DEFAULT_GROUP, Columns, LabelOrigin, OriginKind, Record
+from dtgui.sources.record import DEFAULT_GROUP, Columns, LabelOrigin, OriginKind, Record, label_key
 from dtgui.sources.tables.cells import parse_split, split_labels
 
 PAIR_COLUMNS = ("image", "text", "labels", "split", "suggested", "page", "shares_page_text")
@@ -19,6 +18,17 @@ _COLUMN = "column: "  # before the name of a user's column that could be taken f
 _LABEL_ORIGIN = re.compile(
     r"(.*): (imported|user|suggested|predicted)(?: (\d(?:\.\d+)?(?:e-\d+)?))?"
 )
+
+LABEL_TABLE_MARK = "dtgui_split"  # no table of the user's has a column of this name
+
+# What each table of results is called, and a test of its set of column names. A spreadsheet may
+# have added or moved columns since. A new export adds its line here.
+RESULT_TABLES: dict[str, Callable[[set[str]], bool]] = {
+    "results": {LABEL_TABLE_MARK}.issubset,
+    "neighbours": {"image", "rank", "neighbour", "distance"}.issubset,
+    "errors": {"category", "held_out_images", "known_each_side"}.issubset,
+    "vectors": lambda names: names >= {"image", "v0", "v1"} or names == {"image", "v0"},
+}
 
 
 def holds_pairs(header: Sequence[str]) -> bool:
@@ -122,3 +132,24 @@ def _origins(
         known = dict.fromkeys(map(label_key, suggested), LabelOrigin("suggested"))
         otherwise = LabelOrigin("imported")
     return ((label, known.get(label_key(label), otherwise)) for label in labels)
+
+
+# Telling the tables that dtgui wrote from the user's own.
+
+
+def is_own_table(header: Sequence[str]) -> bool:
+    return holds_pairs(header) or any(fits(set(header)) for fits in RESULT_TABLES.values())
+
+
+def refuse_own_table(header: Sequence[str], in_folder: bool) -> None:
+    """Results are never a source. Pairs are, when the user names their file."""
+    if holds_pairs(header):
+        if in_folder:
+            raise SourceError(
+                "dtgui exported these pairs, so they were left out;"
+                " import the file by itself to apply your changes to it"
+            )
+        return
+    for kind, fits in RESULT_TABLES.items():
+        if fits(set(header)):
+            raise SourceError(f"dtgui exported these {kind}, so they were left out")

@@ -10,11 +10,10 @@ from pathlib import Path
 
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes, tidy
-from dtgui.sources.finding import MISSING_REASON, fold, is_remote
+from dtgui.sources.finding import MISSING_REASON, fold, is_remote, walk
 from dtgui.sources.reading import Reading
 from dtgui.sources.tables.cells import listed, mostly
 from dtgui.sources.tables.grid import Grid
-from dtgui.sources.walking import walk
 
 # What an editor writes. A lone `<b>` or `a < b` may well be what somebody typed.
 _MARKUP = re.compile(r"(?i)</(p|div|span|li|[uo]l|h\d|strong|em|td|a|font)>|<(br ?/?|p|li)>")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.listing.filters import Filter
-from dtgui.project.content.listing.images import filtered_ids, labelled_among
+from dtgui.project.content.filters import Filter
+from dtgui.project.content.images import filtered_ids, labelled_among
 from dtgui.project.project import Project
 
 _AT_ONCE = 2000

@@ -10,7 +10,7 @@ from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
 from dtgui.learners.linalg import chunks
 from dtgui.progress import Progress, silent
-from dtgui.projection.layout import arrange, extend
+from dtgui.projection import arrange, extend
 from dtgui.workflow.index.vector_index import VectorIndex
 
 _FILE = "map-1.npy"

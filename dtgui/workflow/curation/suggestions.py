@@ -6,9 +6,9 @@ import numpy as np
 
 from dtgui.learners.linalg import chunks
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.labels.categories import group_of
-from dtgui.project.content.labels.label_groups import list_groups
-from dtgui.project.content.listing.images import image_rows, rejected_ids
+from dtgui.project.content.categories import group_of
+from dtgui.project.content.images import image_rows, rejected_ids
+from dtgui.project.content.label_groups import list_groups
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import smallest

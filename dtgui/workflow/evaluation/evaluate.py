@@ -1,24 +1,34 @@
 """Scoring runs, on held-out images that none of them has seen."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError, warn
 from dtgui.learners.catalogue import METHODS
+from dtgui.learners.tuning import SCORED_IMAGES, text_agreement
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.labels.label_groups import LabelGroup, choose_group
-from dtgui.project.content.sample_table import Samples
+from dtgui.project.content.categories import list_categories
+from dtgui.project.content.images import known_labels
+from dtgui.project.content.label_groups import LabelGroup, choose_group
+from dtgui.project.content.samples import Samples
+from dtgui.project.project import Project
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import runs_and_active
 from dtgui.project.runs.run import Run
-from dtgui.workflow.evaluation.evaluation_set import EvaluationSet
-from dtgui.workflow.evaluation.scores import Evaluation, Score
+from dtgui.scoring import protocol
+from dtgui.workflow.evaluation.scores import Error, Evaluation, Mistake, Score, ScoredCategory
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.run_files import RunDamaged, load_text_encoder
 from dtgui.workflow.index.vector_index import VectorIndex
+
+MOST_SCORED = 50_000  # labelled images, whose vectors are held at once. More are sampled
+_FEWEST_TEXTS = 10
 
 
 def evaluate(
@@ -112,3 +122,100 @@ def _vectors(index: VectorIndex, samples: Samples) -> np.ndarray:
     if len(rows) != len(samples):
         raise DtguiError("The project's images changed while they were scored. Try again.")
     return index.vectors(rows)
+
+
+# The questions that every compared metric gets: the same unseen images, and the same draws.
+
+
+class EvaluationSet:
+    def __init__(
+        self,
+        project: Project,
+        unseen: Samples,
+        group: LabelGroup | None,
+        encoder: TextEncoder | None,
+        progress: Progress,
+    ) -> None:
+        group_id = group.id if group else None
+        given = known_labels(project, group_id)
+        # An unlabelled image may belong to any category, so it is nobody's negative.
+        labelled = np.isin(unseen.ids, [image for image, _, _ in given])
+        self.labelled = unseen[np.sort(unseen.first_by_content(labelled, MOST_SCORED))]
+        self.sampled_from = int(labelled.sum()) if labelled.sum() > MOST_SCORED else 0
+        ids = set(self.labelled.ids.tolist())
+        labels = [label for label in given if label[0] in ids]
+        self.labels = len(labels)
+        self.suggested_labels = sum(origin == "suggested" for _, _, origin in labels)
+        self._keys = np.array([int(one[:16], 16) for one in self.labelled.hashes], np.uint64)
+        row_of = {image: row for row, image in enumerate(self.labelled.ids.tolist())}
+        rows: dict[int, list[int]] = {}
+        for image, category, _ in labels:
+            rows.setdefault(category, []).append(row_of[image])
+        self._members = {category: np.array(found) for category, found in rows.items()}
+        self.categories: list[ScoredCategory] = []
+        self._draws: dict[int, list[protocol.Draw]] = {}
+        for one in list_categories(project, group_id):
+            progress(Step("Drawing examples"))
+            members = self._members.get(one.id, np.empty(0, int))
+            if draws := protocol.draws_for(members, self._keys, one.id):
+                self._draws[one.id] = draws
+            known = len(draws[0].known) // 2 if draws else 0
+            self.categories.append(ScoredCategory(one.id, one.name, len(members), known))
+        self.with_text = unseen[:0]
+        if encoder is not None:
+            pairs = unseen[unseen.first_by_content(unseen.has_text, SCORED_IMAGES)]
+            texts = encoder.encode(pairs.texts.tolist(), progress)
+            worded = np.flatnonzero(texts.getnnz(axis=1))
+            if len(worded) >= _FEWEST_TEXTS:
+                self.with_text, self._texts = pairs[worded], texts[worded]
+
+    def score(
+        self,
+        run: Run,
+        vectors_of: Callable[[Samples], np.ndarray],
+        tick: Callable[[], None],
+        out_of_date: bool = False,
+    ) -> Score:
+        vectors = vectors_of(self.labelled)
+        results = {}
+        for category, draws in self._draws.items():
+            tick()
+            results[category] = protocol.classify(vectors, draws)
+        by_draw = [result.errors for result in results.values()]
+        found = protocol.retrieve(vectors, list(self._members.values()), self._keys, tick)
+        # With nothing to tell apart, every ranking is perfect.
+        ranked = bool(results) and len(found.queries) > 0
+        queries = [self.labelled[row].id for row in found.queries] if ranked else []
+        return Score(
+            run=run,
+            out_of_date=out_of_date,
+            errors={category: _error(one.errors) for category, one in results.items()},
+            mistakes={key: self._mistakes(key, one.mistakes) for key, one in results.items()},
+            nn_error=_error(np.mean(by_draw, axis=0)) if by_draw else None,
+            average_precision=dict(zip(queries, found.average_precision.tolist(), strict=False)),
+            map=fmean(found.average_precision) if ranked else None,
+            precision_at_10=fmean(found.precision_at_10) if ranked else None,
+            text_agreement=(
+                text_agreement(vectors_of(self.with_text), self._texts) if self.with_text else None
+            ),
+        )
+
+    def nn_error(self, vectors: np.ndarray) -> float:
+        """Of vectors with a row for each of `labelled`."""
+        return fmean(protocol.classify(vectors, one).errors.mean() for one in self._draws.values())
+
+    def _mistakes(self, category: int, misled: Counter[tuple[int, int]]) -> list[Mistake]:
+        """Each image once, beside the neighbour that misled it most often."""
+        draws, culprit = Counter[int](), dict[int, int]()
+        for (row, neighbour), count in misled.most_common():
+            draws[row] += count
+            culprit.setdefault(row, neighbour)
+        members, labelled = set(self._members[category].tolist()), self.labelled
+        return [
+            Mistake(labelled[row].id, labelled[culprit[row]].id, row in members, count)
+            for row, count in draws.most_common(200)
+        ]
+
+
+def _error(by_draw: np.ndarray) -> Error:
+    return Error(float(by_draw.mean()), float(by_draw.std(ddof=1)))

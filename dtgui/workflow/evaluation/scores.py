@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from dtgui.project.content.labels.label_groups import LabelGroup
-from dtgui.project.runs.naming import short_title
+from dtgui.project.content.label_groups import LabelGroup
+from dtgui.project.runs.registry import short_title
 from dtgui.project.runs.run import Run
 from dtgui.scoring.protocol import paired_interval
 

@@ -57,7 +57,7 @@ EXPORTS = {
         "Labels",
         "Your own names and columns, and each group’s labels with confidence and origin.",
         _TABLES,
-        f"{__package__}.label_table:write_label_table",
+        f"{__package__}.tables:write_label_table",
         needs_metric=False,
         options=("images",),
     ),
@@ -73,7 +73,7 @@ EXPORTS = {
         "Neighbour lists",
         "The nearest images of each image, with distances.",
         _TABLES,
-        f"{__package__}.neighbours:write_neighbours",
+        f"{__package__}.tables:write_neighbours",
         options=("images", "k", "names"),
     ),
     "metric": Export(
@@ -106,7 +106,7 @@ EXPORTS = {
         "Report",
         "One web page with the figures, charts and example queries.",
         (".html",),
-        f"{__package__}.report.page:write_report",
+        f"{__package__}.report:write_report",
         options=("group",),
     ),
 }

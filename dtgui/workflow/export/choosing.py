@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dtgui.errors import DtguiError, warn
-from dtgui.project.content.labels.categories import list_categories
-from dtgui.project.content.labels.label_groups import list_groups
-from dtgui.project.content.listing.images import Filter, filtered_ids
+from dtgui.project.content.categories import list_categories
+from dtgui.project.content.images import Filter, filtered_ids
+from dtgui.project.content.label_groups import list_groups
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, storable
-from dtgui.sources.labels import label_key
+from dtgui.sources.record import label_key
 from dtgui.wording import counted, quoted
-from dtgui.workflow.export.user_columns import UserColumns
+from dtgui.workflow.export.listing import UserColumns
 
 
 def choose_images(

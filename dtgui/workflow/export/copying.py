@@ -15,9 +15,9 @@ from dtgui.atomic import replacing
 from dtgui.errors import DtguiError, cause_of
 from dtgui.long_paths import reachable
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.labels.categories import list_categories
-from dtgui.project.content.labels.label_groups import LabelGroup
-from dtgui.project.content.listing.images import Filter, ImageRow, filtered_ids, image_rows
+from dtgui.project.content.categories import list_categories
+from dtgui.project.content.images import Filter, ImageRow, filtered_ids, image_rows
+from dtgui.project.content.label_groups import LabelGroup
 from dtgui.project.project import Project
 from dtgui.sources.finding import fold
 

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.errors import DtguiError, warn
-from dtgui.model.metric import Metric
-from dtgui.model.metric_file import save_metric
+from dtgui.model.metric import Metric, save_metric
 from dtgui.progress import Progress
 from dtgui.project.runs.run import Run
 from dtgui.workflow.evaluation.evaluate import figures_of

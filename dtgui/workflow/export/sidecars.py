@@ -14,15 +14,14 @@ from dtgui.errors import DtguiError
 from dtgui.long_paths import reachable
 from dtgui.permissions import can_write
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.listing.images import Filter, filtered_ids
+from dtgui.project.content.images import Filter, filtered_ids
 from dtgui.project.project import Project
 from dtgui.project.settings import remember, setting
 from dtgui.sources import limits
 from dtgui.sources.decoding import read_bytes
-from dtgui.sources.finding import FolderListing, is_image_name
+from dtgui.sources.finding import FolderListing, is_image_name, list_folder
 from dtgui.sources.photos.sidecars import sidecars_of
 from dtgui.sources.photos.xmp_editing import Label, new_packet, with_labels
-from dtgui.sources.walking import list_folder
 from dtgui.workflow.export.listing import image_records
 
 Outcome = Literal["created", "updated", "unchanged", "skipped"]

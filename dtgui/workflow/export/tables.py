@@ -1,24 +1,78 @@
-"""Exporting vectors, errors and pairs."""
+"""The exports that are tables: labels, pairs, neighbours, vectors and errors."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step
-from dtgui.project.content.labels.label_groups import LabelGroup
+from dtgui.project.content.images import Filter, filtered_ids
+from dtgui.project.content.label_groups import LabelGroup, list_groups
 from dtgui.project.runs.run import Run
+from dtgui.sources.record import Record
+from dtgui.sources.tables.pairs import LABEL_TABLE_MARK
 from dtgui.sources.writing import write_csv, write_pairs, write_table
 from dtgui.workflow.evaluation.evaluate import evaluate
-from dtgui.workflow.evaluation.summary import caveats
-from dtgui.workflow.evaluation.tables import ERROR_COLUMNS, error_records
-from dtgui.workflow.export.listing import image_records, project_records
+from dtgui.workflow.evaluation.tables import ERROR_COLUMNS, caveats, error_records
+from dtgui.workflow.export.catalogue import NEIGHBOURS
+from dtgui.workflow.export.listing import (
+    UserColumns,
+    distinct_header,
+    image_records,
+    project_records,
+)
 from dtgui.workflow.index.embedding_files import write_vectors
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.index.vector_index import VectorIndex, all_neighbours
+
+_OF_A_GROUP = ("", "_confidence", "_origin")
 
 _ROWS_AT_ONCE = 128
+
+_COLUMNS = ("image", "rank", "neighbour", "distance")
+_LINES_AT_ONCE = 20_000
+
+_Line = tuple[int, int, int, float]  # an image's row, a rank, its neighbour's row, their distance
+
+
+def write_label_table(
+    indexes: IndexCache,
+    _: None,
+    path: Path,
+    progress: Progress,
+    images: Sequence[int] | None = None,
+) -> None:
+    project = indexes.project
+    ids = sorted(filtered_ids(project, Filter())) if images is None else images
+    users, groups = UserColumns(project), list_groups(project)
+    labelled = [group.name + part for group in groups for part in _OF_A_GROUP]
+    results = [*labelled, "text", LABEL_TABLE_MARK, "path"]
+    taken = {name.casefold() for name in ("image", *results)}
+    own = [f"{name}_in_source" if name.casefold() in taken else name for name in users.names]
+    rows = (
+        [
+            users.image_name(record),
+            *users.cells(record),
+            *(cell for group in groups for cell in _group_cells(record, group)),
+            *(record.text, record.split, str(record.image)),
+        ]
+        for record in image_records(project, ids, progress)
+    )
+    write_table(path, distinct_header(["image", *own, *results]), rows)
+
+
+def _group_cells(record: Record, group: LabelGroup) -> Iterator[object]:
+    """Lists in a multiple-choice group, with their items in the same order."""
+    names = record.labels_by_group().get(group.name, ())
+    origins = [record.origin_of(group.name, name) for name in names]
+    confidences = [None if one.confidence is None else round(one.confidence, 4) for one in origins]
+    for values in (list(names), confidences, [one.kind for one in origins]):
+        yield values if group.multiple or len(values) > 1 else next(iter(values), None)
+
+
+# Exporting vectors, errors and pairs.
 
 
 def write_project_vectors(
@@ -68,3 +122,47 @@ def _named_vectors(
         rows = chosen[start : start + _ROWS_AT_ONCE]
         for row, vector in zip(rows, index.vectors(rows), strict=True):
             yield str(index.project.locate(index.samples[row].path)), vector
+
+
+# Exporting each image's nearest images.
+
+
+def write_neighbours(
+    indexes: IndexCache,
+    run: Run,
+    path: Path,
+    progress: Progress,
+    images: Sequence[int] | None = None,
+    k: int = NEIGHBOURS,
+    names: bool = False,
+) -> None:
+    """The `k` nearest of all the project's images, for each of `images`."""
+    if k < 1:
+        raise DtguiError("The number of neighbours must be 1 or more.")
+    index = indexes.of(run, progress)
+    queries = np.arange(len(index.ids)) if images is None else index.rows_of(images)
+    lists = all_neighbours(index, queries, k, progress)
+    lines = (
+        (row, rank, int(other), round(float(distance), 6))
+        for row, nearest, distances in lists
+        for rank, (other, distance) in enumerate(zip(nearest, distances, strict=True), 1)
+    )
+    users = UserColumns(index.project) if names else None
+    own = ["in_source", *users.names] if users else []
+    header = [*_COLUMNS, *(f"{side}_{name}" for side in ("image", "neighbour") for name in own)]
+    write_table(path, distinct_header(header), _named(index, lines, users))
+
+
+def _named(
+    index: VectorIndex, lines: Iterator[_Line], users: UserColumns | None
+) -> Iterator[list[object]]:
+    while part := list(islice(lines, _LINES_AT_ONCE)):
+        rows = sorted({row for line in part for row in line[::2]})
+        paths = {row: index.project.place(index.samples.paths[row]) for row in rows}
+        own = {}
+        if users:
+            for one in image_records(index.project, index.ids[rows].tolist()):
+                own[str(one.image)] = [users.image_name(one), *users.cells(one)]
+        for row, rank, other, distance in part:
+            image, neighbour = paths[row], paths[other]
+            yield [image, rank, neighbour, distance, *own.get(image, ()), *own.get(neighbour, ())]

@@ -1,16 +1,31 @@
 """Importing: read the sources, look at the new files, and save all of it as one step."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from PIL import Image, ImageOps
+
+from dtgui.bundled import SAMPLE
 from dtgui.errors import DtguiError, warn
-from dtgui.progress import Progress, silent
+from dtgui.imaging.decode import ImageError, load_image
+from dtgui.progress import Progress, Step, silent
+from dtgui.project.content.copies import find_copies, store_pictures
+from dtgui.project.content.edits import write_text
+from dtgui.project.content.families import derive_families
+from dtgui.project.content.files import add_files, mark_missing, update_files
+from dtgui.project.content.split import settle_sides
+from dtgui.project.imported import BY_HAND, SourceRecord, derive, put_record
 from dtgui.project.project import Project
-from dtgui.sources.record import Options, Scan, Table
+from dtgui.project.sql import storable
+from dtgui.sources.record import EncodingGuess, Options, Record, Scan, Table, label_key
 from dtgui.sources.scan import scan
-from dtgui.workflow.importing.encodings import encoding_notes
-from dtgui.workflow.importing.files.media import discard_unpacked, unpack_folder
+from dtgui.wording import counted
+from dtgui.workflow.importing.file_status import probe_files
 from dtgui.workflow.importing.findings import Findings, Scanned
+from dtgui.workflow.importing.matching import match_files
+from dtgui.workflow.importing.media import discard_unpacked, unpack_folder
 from dtgui.workflow.importing.past_imports import (
     changes_columns,
     past_imports,
@@ -19,6 +34,11 @@ from dtgui.workflow.importing.past_imports import (
 )
 from dtgui.workflow.importing.report import ImportReport
 from dtgui.workflow.importing.saving import Approve, save_import
+
+_EXAMPLES = 40
+_EXAMPLE_SIZE = (152, 120)
+
+_NAMED_FILES = 3
 
 
 class ColumnsUnclear(DtguiError):
@@ -121,3 +141,141 @@ def findings_again(project: Project, progress: Progress) -> Findings:
 def _require_clear(found: Scan) -> None:
     if unclear := next((table for table in found.tables if table.blocks), None):
         raise ColumnsUnclear(unclear)
+
+
+# What an import would bring, in numbers and examples.
+
+
+@dataclass(frozen=True)
+class Preview:
+    scan: Scan
+    options: Options
+    summary: str
+    examples: list[tuple[Record, Image.Image]]
+    skipped: list[tuple[str, str]]  # name and reason
+
+
+def preview_import(
+    project: Project, paths: Sequence[Path], options: Options | None, progress: Progress
+) -> Preview:
+    options = with_past_choices(project, paths, options)
+    found = read_sources(project, paths, options, progress)
+    by_image: dict[Path, Record] = {}
+    for record in found.records:
+        if record.image and (record.image not in by_image or not by_image[record.image].text):
+            by_image[record.image] = record
+    pairs = [record for record in by_image.values() if record.text]
+    alone = [record for record in by_image.values() if not record.text]
+    spread = [*pairs[:: max(1, len(pairs) // _EXAMPLES)][:_EXAMPLES], *alone[:_EXAMPLES]]
+    examples = []
+    for done, record in enumerate(spread[:_EXAMPLES]):
+        progress(Step("Making the preview", done, min(len(spread), _EXAMPLES)))
+        examples.append((record, _example_picture(record)))
+    skipped = [(one.name, one.reason) for one in found.skipped]
+    return Preview(found, options, _summary(found, len(pairs), len(alone)), examples, skipped)
+
+
+def _example_picture(record: Record) -> Image.Image:
+    try:
+        picture = load_image(record.image or b"", max(_EXAMPLE_SIZE))
+    except ImageError:  # the import itself will list it with its reason
+        picture = Image.new("RGB", _EXAMPLE_SIZE, "lightgrey")
+    return ImageOps.pad(picture, _EXAMPLE_SIZE, color="white") if min(picture.size) > 2 else picture
+
+
+def _summary(found: Scan, pairs: int, alone: int) -> str:
+    texts = sum(record.image is None for record in found.records)
+    names = {
+        (group, name)
+        for record in found.records
+        for group, labels in record.labels_by_group().items()
+        for name in labels
+    }
+    categories = len({(group, label_key(name)) for group, name in names})
+    parts = (
+        (pairs, counted(pairs, "image/text pair")),
+        (alone, f"{counted(alone, 'image')} without text"),
+        (texts, f"{counted(texts, 'text')} without an image"),
+        (categories, counted(categories, "category", "categories")),
+        (len(found.skipped), f"{len(found.skipped):,} skipped"),
+    )
+    if any(table.question for table in found.tables):
+        return "A table can be read in more than one way."
+    return " · ".join(words for number, words in parts if number) or "No image or text was found."
+
+
+# Adding one pair by hand, and starting a project from the sample.
+
+
+def add_pair(project: Project, image: Path, text: str, progress: Progress = silent) -> int:
+    """Returns the image's id. An image that is already in the project gets the new text."""
+    path = project.stored_path(image.absolute())
+    if path != storable(path):
+        raise DtguiError(f"Cannot use {storable(image.name)}: its path is not valid Unicode.")
+    probes, failures = probe_files(project, {path: image}, progress)
+    if failures:
+        raise DtguiError(f"Cannot use {image.name}: {failures[path]}.")
+    pictures = find_copies(project, probes.values(), progress)
+    with project.editing(f"Add {image.name}") as edit:
+        matches = match_files(project, probes, lambda _: False)
+        store_pictures(edit, pictures)
+        update_files(edit, matches.files, probes, by_import=False)
+        mark_missing(edit, matches.displaced)
+        known = matches.files.get(path)
+        added = known.id if known else add_files(edit, probes, progress)[path]
+        put_record(edit, SourceRecord(added, BY_HAND))
+        edit.execute("UPDATE images SET removed = 0 WHERE id = ?", (added,))
+        derive(edit, [added])
+        if text.strip():
+            write_text(edit, added, text)
+        derive_families(edit, progress)
+        settle_sides(edit)
+    return added
+
+
+def add_sample(project: Project, progress: Progress = silent) -> ImportReport:
+    """Copy the sample into the project, which then outlives this installation of dtgui."""
+    project.require_writable()
+    copy = project.folder / "sample"
+    if not copy.exists():
+        _copy_sample(project, copy, progress)
+    elif not (copy / "CREDITS").exists():
+        raise DtguiError(f"{copy} is in the way of the sample. Choose another folder.")
+    return import_sources(project, [copy / "pairs.csv"], progress=progress)
+
+
+def _copy_sample(project: Project, copy: Path, progress: Progress) -> None:
+    def copy_file(source: str, target: str) -> None:
+        progress(Step("Copying the sample"))
+        shutil.copyfile(source, target)
+
+    # By way of the cache, so that a run that is stopped leaves no half of a sample.
+    partial = project.cache / "sample"
+    try:
+        shutil.copytree(SAMPLE, partial, copy_function=copy_file, dirs_exist_ok=True)
+        partial.rename(copy)
+    except OSError as error:
+        raise DtguiError(f"Cannot copy the sample to {copy}. Is the disk full?") from error
+
+
+# Telling the user which encodings an import took.
+
+
+def encoding_notes(guesses: Iterable[EncodingGuess], chosen: str | None) -> list[str]:
+    """A line for each encoding that was guessed, or for files that the chosen one does not fit."""
+    by_encoding: dict[str, list[EncodingGuess]] = {}
+    for guess in guesses:
+        if guess.encoding and (not chosen or "\ufffd" in guess.sample):
+            by_encoding.setdefault(guess.encoding, []).append(guess)
+    verdict = "which does not fit" if chosen else "which is a guess"
+    return [
+        f"Read {_files(alike)} as {encoding}, {verdict}: “{alike[0].sample}”."
+        " If that is wrong, repeat the import with --encoding NAME."
+        for encoding, alike in by_encoding.items()
+    ]
+
+
+def _files(guesses: list[EncodingGuess]) -> str:
+    names = ", ".join(guess.path.name for guess in guesses[:_NAMED_FILES])
+    others = len(guesses) - _NAMED_FILES
+    return f"{names} and {others:,} more" if others > 0 else names

@@ -6,16 +6,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from dtgui.progress import Progress, in_batches
+from dtgui.project.content.categories import category_known_as, insert_category
 from dtgui.project.content.edits import give_label, take_label, write_text
-from dtgui.project.content.labels.categories import category_known_as, insert_category
-from dtgui.project.content.labels.label_groups import group_known_as
+from dtgui.project.content.label_groups import group_known_as
 from dtgui.project.content.split import choose_side, settle_sides
-from dtgui.project.imported.deriving import derive
-from dtgui.project.imported.source_labels import group_called
-from dtgui.project.imported.source_records import EDITED_CELLS, SourceRecord, put_record
+from dtgui.project.imported import EDITED_CELLS, SourceRecord, derive, group_called, put_record
 from dtgui.project.sql import IN_IDS, id_list, storable
-from dtgui.sources.labels import clean_label
-from dtgui.sources.record import LabelOrigin, Record
+from dtgui.sources.record import LabelOrigin, Record, clean_label
 
 _STATES = f"""
 SELECT id, text,

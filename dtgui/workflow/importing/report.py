@@ -1,11 +1,76 @@
 """What an import did, in numbers and in words."""
 
-from collections.abc import Mapping
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from posixpath import basename, commonprefix
+from typing import NamedTuple
 
+from dtgui.progress import Progress, in_batches
+from dtgui.project.schema import DROPPED, REMOVED
+from dtgui.project.sql import IN_IDS, id_list
 from dtgui.sources.record import Skipped
 from dtgui.wording import counted, quoted
-from dtgui.workflow.importing.changes import Changes
+
+MOST_EXAMPLES = 500  # of each kind
+_CONTEXT = 12  # characters before a change of text
+
+# Each kind of change, the gravest first: its title, what is counted, and what is done to those.
+KINDS = {
+    "dropped": ("Taken out", "image", "take {} out of the project"),
+    "lone text": ("Taken out", "text", "take out {} without an image"),
+    "labels": ("Labels", "image", "change the labels of {}"),
+    "text": ("Text", "image", "change the text of {}"),
+    "picture": ("Picture", "image", "replace the picture of {}"),
+    "side": ("Side", "image", "move {} to the other side"),
+    "cells": ("Columns", "image", "change other columns of {}"),
+    "path": ("Moved", "image", "follow {} to a new name or place"),
+}
+_STATES = f"""
+SELECT id, path, hash, text, removed,
+    (SELECT json_group_array(json_array(label_groups.name, categories.name)) FROM labels
+        JOIN categories ON categories.id = category
+        JOIN label_groups ON label_groups.id = label_group WHERE image = images.id),
+    (SELECT json_group_object(name, value) FROM column_values WHERE image = images.id)
+FROM images WHERE id {IN_IDS}
+"""
+_SIDES = ("training", "held out")
+
+
+class Change(NamedTuple):
+    kind: str  # a key of KINDS
+    name: str  # of the image, or of a text's file
+    before: str
+    after: str
+
+
+class Changes:
+    """How many there are of each kind, and the first few hundred of them."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[str]()
+        self._examples: dict[str, list[Change]] = {kind: [] for kind in KINDS}
+
+    def __bool__(self) -> bool:
+        return bool(self.counts)
+
+    def add(self, change: Change) -> None:
+        self.counts[change.kind] += 1
+        if self.counts[change.kind] <= MOST_EXAMPLES:
+            self._examples[change.kind].append(change)
+
+    def examples(self, most: int = MOST_EXAMPLES) -> list[Change]:
+        return [change for alike in self._examples.values() for change in alike[:most]]
+
+    def phrases(self) -> list[str]:
+        """Such as “change the text of 3 images”."""
+        return [
+            phrase.format(counted(self.counts[kind], noun))
+            for kind, (_, noun, phrase) in KINDS.items()
+            if self.counts[kind]
+        ]
 
 
 @dataclass(slots=True)
@@ -69,3 +134,96 @@ def side_warning(counts: Mapping[str, int]) -> str:
     if counts["all"] and not counts["held_out"]:
         return "No image is held out, so there will be no figures."
     return ""
+
+
+# What an import does to what the project already holds.
+
+
+class _State(NamedTuple):
+    path: str
+    hash: str
+    text: str
+    removed: int
+    labels: str  # JSON, as is the next
+    cells: str
+
+
+class Watch:
+    """Remembers images as they were, to tell afterwards what became of them."""
+
+    def __init__(self, connection: sqlite3.Connection, progress: Progress) -> None:
+        self._connection, self._progress = connection, progress
+        self._before: dict[int, _State] = {}
+        self._sides = dict(connection.execute("SELECT id, held_out FROM images WHERE removed = 0"))
+        (self._last,) = connection.execute("SELECT coalesce(max(id), 0) FROM images").fetchone()
+
+    def remember(self, ids: Collection[int]) -> None:
+        """Call this before they are changed."""
+        due = [image for image in ids if image <= self._last and image not in self._before]
+        self._before.update(self._states(due))
+
+    def tell(self, changes: Changes) -> tuple[set[int], set[int]]:
+        """Add the differences to `changes`. Returns the images that changed, and that came back."""
+        changed, back = set(), set()
+        for image, now in self._states(sorted(self._before)):
+            was = self._before[image]
+            if was.removed & REMOVED:
+                continue
+            if was.removed & DROPPED:
+                back |= set() if now.removed else {image}
+                continue
+            for change in _differences(was, now):
+                changes.add(change)
+                changed.add(image)
+        rows = self._connection.execute("SELECT id, path, held_out FROM images WHERE removed = 0")
+        for image, path, side in rows:
+            if self._sides.get(image, side) != side:
+                changes.add(Change("side", basename(path), _SIDES[not side], _SIDES[side]))
+                changed.add(image)
+        return changed, back
+
+    def _states(self, ids: list[int]) -> Iterator[tuple[int, _State]]:
+        for batch in in_batches(ids, "Listing the changes", self._progress):
+            for row in self._connection.execute(_STATES, (id_list(batch),)).fetchall():
+                yield row[0], _State._make(row[1:])
+
+
+def _differences(was: _State, now: _State) -> Iterator[Change]:
+    name = basename(was.path)
+    if now.removed:
+        yield Change("dropped", name, was.text, "")
+        return
+    if was.labels != now.labels:
+        had, has = ({tuple(one) for one in json.loads(state.labels)} for state in (was, now))
+        if groups := {group for group, _ in had ^ has}:
+            yield Change("labels", name, _labels(had, groups), _labels(has, groups))
+    if was.text != now.text:
+        yield Change("text", name, *_from_first_difference(was.text, now.text))
+    if was.hash != now.hash:
+        yield Change("picture", name, "", "the file has changed")
+    if was.cells != now.cells:
+        old, new = (json.loads(state.cells).items() for state in (was, now))
+        yield Change("cells", name, _cells(old - new), _cells(new - old))
+    if was.path != now.path and was.hash == now.hash:
+        yield Change("path", name, *_where_they_differ(was.path, now.path))
+
+
+def _labels(labels: set[tuple[str, str]], groups: set[str]) -> str:
+    named = {one: sorted(name for group, name in labels if group == one) for one in sorted(groups)}
+    return _cells([(group, ", ".join(names)) for group, names in named.items() if names])
+
+
+def _cells(cells: Collection[tuple[str, str]]) -> str:
+    return "; ".join(f"{name}: {value}" for name, value in sorted(cells))
+
+
+def _from_first_difference(old: str, new: str) -> tuple[str, str]:
+    """A list shows only the start of a long text, which must then be where it changes."""
+    start = old.rfind(" ", 0, max(0, len(commonprefix([old, new])) - _CONTEXT))
+    return (f"…{old[start:]}", f"…{new[start:]}") if start > 0 else (old, new)
+
+
+def _where_they_differ(old: str, new: str) -> tuple[str, str]:
+    while "/" in old and "/" in new and old.partition("/")[0] == new.partition("/")[0]:
+        old, new = old.partition("/")[2], new.partition("/")[2]
+    return old, new

@@ -1,49 +1,57 @@
 """Saving an import as one step, after showing what it would do."""
 
+import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from posixpath import basename
 
 from dtgui.errors import warn
-from dtgui.progress import Progress
-from dtgui.project.content.copies import store_pictures
+from dtgui.progress import Progress, in_batches
+from dtgui.project.content.copies import stamp, store_pictures
 from dtgui.project.content.edits import note_chosen_groups
 from dtgui.project.content.families import derive_families
-from dtgui.project.content.files import add_files, mark_missing, update_files
-from dtgui.project.content.skipped import store_skipped
+from dtgui.project.content.files import (
+    SAVING,
+    add_files,
+    files_where,
+    mark_missing,
+    store_skipped,
+    update_files,
+)
 from dtgui.project.content.split import count_overruled, settle_sides
-from dtgui.project.imported.deriving import derive
-from dtgui.project.imported.source_labels import (
+from dtgui.project.imported import (
+    FOLDERS,
+    Label,
+    SourceRecord,
+    bind_labels,
+    derive,
     fit_group_kinds,
     imported_categories,
     prune_categories,
-)
-from dtgui.project.imported.source_records import (
+    records_from,
     replace_lone_texts,
     replace_records,
     retract_folder_labels,
     sources_of_folder_labelled,
 )
 from dtgui.project.project import Project
-from dtgui.project.sql import storable
-from dtgui.sources.record import Record
+from dtgui.project.sql import IN_IDS, storable
+from dtgui.sources.record import DEFAULT_GROUP, Record, Skipped
 from dtgui.wording import counted, quoted
-from dtgui.workflow.importing.changes import Change, Watch
-from dtgui.workflow.importing.coverage import superseded
 from dtgui.workflow.importing.edited_export import apply_edits, apply_sides
-from dtgui.workflow.importing.files.media import discard_unpacked, move_in, moving_in
-from dtgui.workflow.importing.findings import Findings
+from dtgui.workflow.importing.findings import ORPHANED, Findings
+from dtgui.workflow.importing.media import discard_unpacked, move_in, moving_in
 from dtgui.workflow.importing.past_imports import (
     forget_gone_imports,
     note_import,
     read_with_folder_labels,
     speaks_for_folder_labels,
+    superseded,
 )
-from dtgui.workflow.importing.report import ImportReport
-from dtgui.workflow.importing.statements import Statements, still_named
+from dtgui.workflow.importing.report import Change, ImportReport, Watch
 
 # Sees the outcome before it is saved, and says whether to save it.
 Approve = Callable[[ImportReport], bool]
@@ -220,3 +228,92 @@ class _Saving:
             if paths := [path for path in paths if self._stored(path) not in exports]:
                 note_import(project, connection, paths, options, scan.tables)
         forget_gone_imports(project, connection)
+
+
+# Turning what the readers found into the source records that a project stores.
+
+
+class Statements:
+    """The records of one import, by image. Making this makes the categories that they need."""
+
+    def __init__(
+        self, project: Project, connection: sqlite3.Connection, said: Mapping[int, list[Record]]
+    ) -> None:
+        self._said = said
+        self._stored = lru_cache(1024)(lambda source: storable(project.stored_path(source)))
+        records = [one for own in said.values() for one in own]
+        # New groups are made in the order of their columns, also where the first cells are blank.
+        groups = list(dict.fromkeys(group for one in records for group in one.labels_by_group()))
+        labels = dict.fromkeys(label for one in records for label in _labels(one))
+        in_order = sorted(labels, key=lambda label: groups.index(label[0]))
+        self._labels, self.deleted_earlier = bind_labels(connection, in_order)
+
+    def source_records(self, progress: Progress) -> Iterator[SourceRecord]:
+        for batch in in_batches(self._said.items(), SAVING, progress):
+            for image, records in batch:
+                yield from (self._stored_form(image, record) for record in records)
+                if by_folder := [one.folder_label for one in records if one.folder_label]:
+                    labels = self._as_json([(DEFAULT_GROUP, by_folder[-1])])
+                    yield SourceRecord(image, FOLDERS, labels=labels)
+
+    def _stored_form(self, image: int, record: Record) -> SourceRecord:
+        cells = json.dumps(dict(record.columns), ensure_ascii=False) if record.columns else "{}"
+        if "\\u0000" in cells:
+            cleaned = {storable(name): storable(cell) for name, cell in record.columns.items()}
+            cells = json.dumps(cleaned, ensure_ascii=False)
+        by_folder = (DEFAULT_GROUP, record.folder_label)
+        return SourceRecord(
+            image,
+            self._stored(record.source),
+            storable(record.text).strip(),
+            self._as_json(label for label in _labels(record) if label != by_folder),
+            storable(cells),
+            storable(record.image_cell),
+            storable(record.page),
+            record.shares_page_text,
+            record.split == "test" if record.split else None,
+        )
+
+    def _as_json(self, labels: Iterable[Label]) -> str:
+        return str(sorted({self._labels[label] for label in labels if label in self._labels}))
+
+
+def still_named(
+    project: Project, skipped: Iterable[Skipped], unspoken: Collection[int]
+) -> list[SourceRecord]:
+    """The records of relinked images: their source still names them, at a place that they left."""
+    names = {
+        (
+            storable(project.stored_path(one.source)),
+            "" if one.reason == ORPHANED else _file_name(one.name),
+        )
+        for one in skipped
+    }
+    if not names or not unspoken:
+        return []
+    with project.reading() as connection:
+        records = records_from(connection, {source for source, _ in names})
+    on_disk = {
+        file.id: file.path
+        for file in files_where(project, f"NOT missing AND id {IN_IDS}", unspoken)
+        if stamp(project.locate(file.path)) == (file.size, file.modified)
+    }
+    return [
+        one
+        for one in records
+        if one.image in on_disk
+        and names
+        & {(one.source, ""), (one.source, _file_name(one.image_cell or on_disk[one.image]))}
+    ]
+
+
+def _labels(record: Record) -> Iterator[Label]:
+    """Those that an export lists as a person's or as predicted are edits, not a source's."""
+    for group, names in record.labels_by_group().items():
+        for name in names:
+            if not record.exported or record.origin_of(group, name).kind == "imported":
+                yield group, name
+
+
+def _file_name(cell: str) -> str:
+    return basename(cell.strip().replace("\\", "/"))

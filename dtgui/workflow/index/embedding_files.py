@@ -14,7 +14,7 @@ from dtgui.errors import DtguiError
 from dtgui.imaging.decode import IMAGE_SUFFIXES, ImageError
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, Step, silent
-from dtgui.sources.walking import walk
+from dtgui.sources.finding import walk
 
 Outcomes = Generator[np.ndarray | ImageError, None, None]  # one for each file, in order
 

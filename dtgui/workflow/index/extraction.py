@@ -1,28 +1,40 @@
 """Filling the cache with image features, and with what metrics make of them."""
 
+import hashlib
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from dtgui.encoders.image.base import ImageEncoder
 from dtgui.encoders.image.combined import CombinedEncoder
-from dtgui.encoders.image.supplied.encoder import SuppliedVectors
+from dtgui.encoders.image.supplied import NO_ROW, SuppliedVectors
+from dtgui.encoders.networks.published import MODELS
+from dtgui.encoders.networks.weights import find_weights
 from dtgui.errors import DtguiError, warn
-from dtgui.imaging.decode import ImageError
-from dtgui.parallel import single_threaded_libraries
+from dtgui.imaging.decode import ImageError, load_image
+from dtgui.parallel import core_count, single_threaded_libraries
 from dtgui.progress import Progress, Step
 from dtgui.project.cache.vector_store import SHARD_ROWS, VectorStore, open_store
-from dtgui.project.content.sample_table import Sample, Samples
+from dtgui.project.content.samples import Sample, Samples, list_samples
 from dtgui.project.project import Project
-from dtgui.project.runs.storage import keep_parts
+from dtgui.project.runs.encoders import list_encoders
+from dtgui.project.runs.registry import keep_parts
 from dtgui.wording import counted
-from dtgui.workflow.index.supplied_vectors import copy_supplied
 
 EXTRACTING = "Extracting features"
 # What is saved can be searched, so the first images are saved soon.
 _FIRST_SAVE_SECONDS, _MOST_UNSAVED_SECONDS = 2, 15
+
+_STAGE = "Reading the supplied vectors"
+
+# An image's work, in billions of float operations that take as long. See feature_speed.py.
+_WORK = {"siglip2": 22.0, "dinov2": 6.5, "classic": 0.6}
+_CLASSIC_DIMENSIONS = 2996
+_TIMED_IMAGES = 3
 
 
 def feature_store(project: Project, extractor: ImageEncoder) -> VectorStore:
@@ -131,3 +143,103 @@ def _save(store: VectorStore, unsaved: dict[str, np.ndarray]) -> None:
     unsaved.clear()
     if keys:
         store.add(keys, np.stack(rows))
+
+
+# Copying the vectors that the user supplied into the cache.
+
+
+def copy_supplied(
+    project: Project,
+    encoder: SuppliedVectors,
+    store: VectorStore,
+    due: Samples,
+    progress: Progress,
+) -> None:
+    """Fills the store for the whole project, as only all its paths show which name is whose."""
+    absent = store.folder / "absent"  # the images that were sought in vain, so as to seek once
+    if absent.is_file() and set(map(_mark, due)) <= set(absent.read_text("ascii").split()):
+        return
+    progress(Step(_STAGE))
+    try:
+        encoder.prepare(progress)
+    except DtguiError as error:
+        if not store.size:
+            raise
+        warn(f"Left out {counted(len(due), 'image')} with no vector. {error}")
+        return
+    samples = list_samples(project)
+    rows = encoder.rows_of(list(map(project.place, samples.paths)), whole_collection=True)
+    wanted = np.flatnonzero((rows != NO_ROW) & (store.slots(samples.hashes) < 0))
+    wanted = wanted[np.argsort(rows[wanted])]  # so that the file is read front to back
+    for start in range(0, len(wanted), SHARD_ROWS):
+        progress(Step(_STAGE, start, len(wanted)))
+        part = wanted[start : start + SHARD_ROWS]
+        vectors = encoder.take(rows[part])
+        if (sound := np.isfinite(vectors).all(axis=1)).any():
+            store.add(samples.hashes[part[sound]], vectors[sound])
+    if not store.size:
+        raise DtguiError(
+            f"{encoder.file} has a vector for none of the project's images. It must name each by "
+            f"its path, or by the end of it, as for {project.locate(due[0].path)}."
+        )
+    if lacking := samples[store.slots(samples.hashes) < 0]:
+        absent.write_text("\n".join(map(_mark, lacking)), "ascii")
+        warn(
+            f"Left out {counted(len(lacking), 'image')} with no vector in {encoder.file.name}, "
+            f"such as {project.locate(lacking[0].path)}."
+        )
+
+
+def _mark(sample: Sample) -> str:
+    return hashlib.sha256(ascii((sample.path, sample.hash)).encode()).hexdigest()[:16]
+
+
+# What each kind of features would cost for a project, on this machine.
+
+
+@dataclass(frozen=True, slots=True)
+class FeatureCost:
+    download: int  # bytes still to fetch
+    images: int  # still to extract, roughly
+    seconds: float
+
+
+def feature_costs(project: Project) -> dict[str, FeatureCost]:
+    with project.reading() as connection:
+        usable = "FROM images WHERE NOT removed AND NOT missing"
+        (count,) = connection.execute(f"SELECT count(DISTINCT hash) {usable}").fetchone()
+        paths = connection.execute(f"SELECT path {usable} LIMIT {_TIMED_IMAGES}").fetchall()
+    started = time.thread_time()
+    for (path,) in paths:
+        with suppress(ImageError):
+            load_image(project.locate(path), 600)
+    decoding = (time.thread_time() - started) / _TIMED_IMAGES
+    costs = {}
+    for name, work in _WORK.items():
+        model, due = MODELS.get(name), max(0, count - _cached(project, name))
+        download = model.size if model and not find_weights(model) else 0
+        seconds = due * (decoding + work / gigaflops()) / core_count()
+        costs[name] = FeatureCost(download, due, seconds)
+    return costs
+
+
+@cache
+def gigaflops() -> float:
+    """Of one core. Matrix products are nearly all of a network's work."""
+    matrix, times = np.ones((384, 384), np.float32), []
+    with single_threaded_libraries:
+        for _ in range(8):
+            started = time.perf_counter()
+            matrix @ matrix
+            times.append(time.perf_counter() - started)
+    return 2 * len(matrix) ** 3 / min(times) / 1e9
+
+
+def _cached(project: Project, name: str) -> int:
+    """By the size of the files, as opening a large store takes seconds."""
+    ids = [stored.id for stored in list_encoders(project) if stored.features == name]
+    width = MODELS[name].width if name in MODELS else _CLASSIC_DIMENSIONS
+    files = (project.cache / "features" / ids[-1]).glob("*") if ids else ()
+    with suppress(OSError):
+        return sum(file.stat().st_size for file in files) // (4 * width)
+    return 0

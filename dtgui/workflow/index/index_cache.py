@@ -9,8 +9,8 @@ from dtgui.learners.blocks import UNWEIGHTED
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import VectorStore
-from dtgui.project.content.sample_table import Samples
 from dtgui.project.content.samples import (
+    Samples,
     labels_digest,
     list_samples,
     refreshed_samples,

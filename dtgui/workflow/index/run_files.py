@@ -1,22 +1,26 @@
 """Saving a run's transform, and putting it together with its encoder again."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError
 from dtgui.learners.blocks import block_scales, weighted
-from dtgui.learners.graph_builder import identity
-from dtgui.learners.transform_graph import TransformGraph
-from dtgui.model.metric import Metric
-from dtgui.model.metric_file import read_arrays, write_arrays
+from dtgui.learners.transform_graph import TransformGraph, identity
+from dtgui.model.metric import Metric, read_arrays, write_arrays
+from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project
-from dtgui.project.runs.encoder_files import read_image_encoder, read_text_encoder
+from dtgui.project.runs.encoders import encoder_path, read_image_encoder, read_text_encoder
+from dtgui.project.runs.registry import training_path, transform_path
 from dtgui.project.runs.run import Run
-from dtgui.project.runs.storage import transform_path
+from dtgui.scoring.word_model import WordModel
+
+_LANDMARK_CHARACTERS = 200  # enough to show; their weights are kept whole
 
 
 class RunDamaged(DtguiError):
@@ -63,3 +67,62 @@ def naming_on_failure(run: Run) -> Iterator[None]:
     except (DtguiError, KeyError) as error:
         reason = error if isinstance(error, DtguiError) else "Its files are damaged."
         raise RunDamaged(f"{run.full_title} must be trained again. {reason}") from error
+
+
+# What a project keeps of a run besides its transform: what it saw, and how it reads words.
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    arrays: dict[str, np.ndarray]
+
+    @classmethod
+    def of_images(cls, samples: Sequence[Sample]) -> "TrainingRecord":
+        hashes = np.array([sample.hash for sample in samples], "S32")
+        return cls({"hashes": hashes, "ids": np.array([sample.id for sample in samples], int)})
+
+    @classmethod
+    def load(cls, project: Project, run: Run) -> "TrainingRecord":
+        """ED has seen only the images that its encoder was fitted on."""
+        fitted = encoder_path(project.encoder_folder, run.features_key)
+        with naming_on_failure(run):
+            return cls(read_arrays(training_path(project, run.id) if run.learned else fitted))
+
+    def with_landmarks(
+        self, encoder: TextEncoder, estimator: Any, texts: Sequence[str]
+    ) -> "TrainingRecord":
+        """Only Distance Transfer has any. `texts` are the pairs', then those without an image."""
+        if not hasattr(estimator, "landmark_rows_"):
+            return self
+        landmarks = [texts[row] for row in estimator.landmark_rows_]
+        weights = encoder.encode(landmarks)
+        shown = [" ".join(text.split())[:_LANDMARK_CHARACTERS] for text in landmarks]
+        arrays = {
+            "landmark_texts": np.array(shown, np.str_),
+            "landmark_weights": weights.data,
+            "landmark_columns": weights.indices,
+            "landmark_starts": weights.indptr,
+            "landmark_topics": np.asarray(estimator.topic_landmarks_, np.float32),
+            "objective_curve": np.array(estimator.objective_curve_),
+        }
+        return TrainingRecord(self.arrays | arrays)
+
+    def with_words(self, model: WordModel) -> "TrainingRecord":
+        return TrainingRecord(self.arrays | model.arrays())
+
+    def save(self, project: Project, run: Run) -> None:
+        write_arrays(training_path(project, run.id), self.arrays)
+
+    @property
+    def hashes(self) -> set[str]:
+        return {digest.decode() for digest in self.arrays["hashes"].tolist()}
+
+    @property
+    def ids(self) -> set[int]:
+        return set(self.arrays["ids"].tolist())
+
+    @property
+    def images(self) -> list[tuple[int, str]]:
+        """The id and content hash of each image that was learned from."""
+        hashes = self.arrays["hashes"].astype(str).tolist()
+        return list(zip(self.arrays["ids"].tolist(), hashes, strict=True))

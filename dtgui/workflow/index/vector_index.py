@@ -1,6 +1,6 @@
 """The project's images as points under one run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
@@ -10,19 +10,27 @@ import numpy as np
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.learners.linalg import chunks
 from dtgui.model.metric import Metric
-from dtgui.progress import Progress, Step, silent
+from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.cache.approximate_index import ApproximateIndex
 from dtgui.project.cache.product_index import ProductIndex
 from dtgui.project.cache.vector_store import VectorStore, open_store
-from dtgui.project.content.sample_table import Samples
-from dtgui.project.content.samples import families_of
+from dtgui.project.content.samples import Samples, families_of
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
-from dtgui.scoring.neighbours import smallest
-from dtgui.workflow.index.run_files import load_text_encoder, scales_of
-from dtgui.workflow.index.training_record import TrainingRecord
+from dtgui.scoring.neighbours import neighbour_lists, smallest
+from dtgui.workflow.index.run_files import TrainingRecord, load_text_encoder, scales_of
 
 _SPARE = 16  # candidates beyond those asked for, as rounding can swap close ones
+
+EXACT_UP_TO = 100_000  # images
+_PROBES, _SPARE_CANDIDATES = (
+    48,
+    340,
+)  # cells that a query searches, and candidates beyond those it needs
+_BULK_PROBES, _BULK_SPARE = 16, 30  # fewer, as images that are close pool their candidates
+_LEAST_SHARE = 0.05  # of the images. A filter that leaves fewer is searched exactly
+_POOLED = 512
+_HELD_NEIGHBOURS = 20_000_000
 
 
 class Hit(NamedTuple):
@@ -165,3 +173,61 @@ class VectorIndex:
 
     def _weighted(self, vectors: np.ndarray) -> np.ndarray:
         return vectors if self._scales is None else vectors * self._scales
+
+
+# The images nearest to a point, and to every image: exactly, or by way of an approximate index.
+
+
+def is_large(index: VectorIndex) -> bool:
+    """Whether it is searched by way of the approximate index."""
+    return len(index.ids) > EXACT_UP_TO
+
+
+def nearest_images(
+    index: VectorIndex, query: np.ndarray, count: int, allowed: np.ndarray, progress: Progress
+) -> list[Hit]:
+    """The nearest of the images whose rows are `allowed`. Their distances are always exact."""
+    share = np.count_nonzero(allowed) / max(len(allowed), 1)
+    if is_large(index) and share >= _LEAST_SHARE and count < _LEAST_SHARE * len(allowed):
+        needed, probes = 2 * count + _SPARE_CANDIDATES, round(_PROBES / share)
+        rows = index.candidates(query[None], round(needed / share), probes, progress)
+        rows = rows[allowed[rows]]
+        if len(rows) >= needed // 2:  # otherwise what the filter allows lies far from the query
+            return index.nearest_of(query, rows, count)
+    distances = index.squared_distances(query)
+    distances[~allowed] = np.inf
+    return index.nearest(query, distances, count)
+
+
+def all_neighbours(
+    index: VectorIndex, queries: np.ndarray, count: int, progress: Progress
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each query row with its nearest other rows and their distances."""
+    if not is_large(index):
+        vectors = index.vectors(np.arange(len(index.ids)), progress)
+        yield from neighbour_lists(vectors, queries, count, progress)
+        return
+    count = min(count, len(index.ids) - 1)
+    for part in chunks(len(queries), max(_HELD_NEIGHBOURS // count, 1)):
+        rows = queries[part]
+        found, apart = np.full((len(rows), count), -1), np.zeros((len(rows), count), np.float32)
+        order = np.argsort(index.cells(rows, progress), kind="stable")
+        for pool in chunks(len(rows), _POOLED):
+            progress(step := Step("Finding neighbours", part.start + pool.start, len(queries)))
+            lists = _pooled(index, rows[order[pool]], count, repeating(progress, step))
+            for at, (nearest, distances) in zip(order[pool], lists, strict=True):
+                found[at, : len(nearest)], apart[at, : len(nearest)] = nearest, distances
+        for row, nearest, distances in zip(rows.tolist(), found, apart, strict=True):
+            yield row, nearest[nearest >= 0], distances[nearest >= 0]
+
+
+def _pooled(
+    index: VectorIndex, rows: np.ndarray, count: int, progress: Progress
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each of the images is measured against the candidates of them all."""
+    probes = max(_BULK_PROBES, count // 10)
+    pool = np.union1d(
+        rows, index.candidates(index.vectors(rows), count + _BULK_SPARE, probes, progress)
+    )
+    lists = neighbour_lists(index.vectors(pool), np.searchsorted(pool, rows), count, progress)
+    return ((pool[nearest], distances) for _, nearest, distances in lists)

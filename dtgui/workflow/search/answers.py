@@ -5,7 +5,7 @@ from typing import Any
 
 from dtgui.errors import DtguiError, warn
 from dtgui.progress import Progress, Step
-from dtgui.project.content.listing.images import image_rows
+from dtgui.project.content.images import image_rows
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
 from dtgui.wording import quoted

@@ -10,9 +10,8 @@ import numpy as np
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
-from dtgui.project.content.probe import content_hash
-from dtgui.workflow.index.nearest import is_large, nearest_images
-from dtgui.workflow.index.vector_index import Hit, VectorIndex
+from dtgui.project.content.copies import content_hash
+from dtgui.workflow.index.vector_index import Hit, VectorIndex, is_large, nearest_images
 
 _MOST_RANKED = 500  # in a large collection, where a whole ranking would read every vector
 

@@ -9,8 +9,7 @@ import numpy as np
 from dtgui.progress import Progress
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.scoring.phrase_fit import Phrase, PhraseFit
-from dtgui.workflow.index.nearest import is_large
-from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.index.vector_index import VectorIndex, is_large
 from dtgui.workflow.search.phrase_vectors import phrase_vectors
 from dtgui.workflow.search.phrases import PhraseScorer
 from dtgui.workflow.search.shortlists import Shortlist, shortlists

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dtgui.progress import Progress
-from dtgui.project.content.probe import content_hash
+from dtgui.project.content.copies import content_hash
 from dtgui.project.runs.run import Run
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import Hit, VectorIndex

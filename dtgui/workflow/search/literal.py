@@ -1,7 +1,7 @@
 """Finding a phrase that is too rare to learn, such as a part number, in the images' own texts."""
 
 from dtgui.encoders.text.words import split_words
-from dtgui.project.content.sample_table import Samples
+from dtgui.project.content.samples import Samples
 
 RARE = 5  # texts. What more of them say is better judged by the pictures
 

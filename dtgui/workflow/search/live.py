@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from dtgui.encoders.image.catalogue import has_text_tower
 from dtgui.progress import Progress
-from dtgui.project.content.listing.filters import Filter
-from dtgui.project.content.listing.images import filtered_ids
-from dtgui.project.content.sample_table import Samples
+from dtgui.project.content.filters import Filter
+from dtgui.project.content.images import filtered_ids
+from dtgui.project.content.samples import Samples
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
 from dtgui.workflow.index.extraction import extract_missing, feature_store

@@ -7,7 +7,7 @@ import numpy as np
 from dtgui.learners.linalg import chunks, unit_rows
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import VectorStore, open_store
-from dtgui.project.content.sample_table import Samples
+from dtgui.project.content.samples import Samples
 from dtgui.scoring.word_model import WordModel, spread
 from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.vector_index import VectorIndex

@@ -3,15 +3,14 @@
 from dtgui.encoders.image.catalogue import has_text_tower, new_encoder
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress
-from dtgui.project.content.sample_table import Samples
+from dtgui.project.content.samples import Samples
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import choose_run, likeliest_run
 from dtgui.project.runs.encoders import StoredEncoder, list_encoders
-from dtgui.project.runs.recipe import Recipe
 from dtgui.project.runs.registry import list_runs, runs_and_active
-from dtgui.project.runs.run import Run
+from dtgui.project.runs.run import Recipe, Run
 from dtgui.workflow.index.run_files import load_text_encoder
-from dtgui.workflow.training.encoders import encoder_for
+from dtgui.workflow.training.training_set import encoder_for
 
 GENERAL_FEATURES = "siglip2"
 

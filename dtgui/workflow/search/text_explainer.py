@@ -11,7 +11,7 @@ from dtgui.errors import DtguiError
 from dtgui.learners.linalg import chunks
 from dtgui.progress import Progress, Step
 from dtgui.project.cache.vector_store import VectorStore, open_store
-from dtgui.project.content.sample_table import Sample, Samples
+from dtgui.project.content.samples import Sample, Samples
 from dtgui.scoring.neighbours import smallest
 from dtgui.workflow.index.extraction import derive_missing, extract_missing, feature_store
 from dtgui.workflow.index.vector_index import VectorIndex

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dtgui.progress import Progress
-from dtgui.project.content.listing.images import known_labels
+from dtgui.project.content.images import known_labels
 from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import neighbour_lists
 from dtgui.scoring.word_model import spread

@@ -7,17 +7,14 @@ from functools import partial
 from typing import Any
 
 from dtgui.learners.blocks import joined
-from dtgui.learners.catalogue import METHODS, new_estimator
-from dtgui.learners.setting import Value
+from dtgui.learners.catalogue import METHODS, Value, new_estimator
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.learners.tuning import tune
 from dtgui.progress import Progress, Step
-from dtgui.project.content.sample_table import Samples
-from dtgui.project.runs.recipe import Recipe
-from dtgui.project.runs.run import TEXT, Block
+from dtgui.project.content.samples import Samples
+from dtgui.project.runs.run import TEXT, Block, Recipe
 from dtgui.scoring.word_model import CENTRES, MANY_CENTRES, MOST_PAIRS, WordModel, spread
-from dtgui.workflow.training.label_sources import LabelSource
-from dtgui.workflow.training.training_set import EncodedImages, TextSource, TrainingSet
+from dtgui.workflow.training.training_set import EncodedImages, LabelSource, TextSource, TrainingSet
 
 # Flatter than for texts, as what a label names, such as a colour, is a small part of a picture.
 _LABEL_SHARPNESS = 1.0

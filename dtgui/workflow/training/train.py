@@ -2,31 +2,29 @@
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
 from dtgui.errors import DtguiError, warn
-from dtgui.learners.catalogue import METHODS
-from dtgui.learners.setting import Value
-from dtgui.learners.training import CannotLearn
+from dtgui.learners.base import CannotLearn
+from dtgui.learners.catalogue import METHODS, Value
 from dtgui.progress import Progress, Step, repeating, silent
+from dtgui.project.content.label_groups import choose_group
 from dtgui.project.content.samples import MOST_PAIRS
 from dtgui.project.project import Project
-from dtgui.project.runs.encoder_files import write_text_encoder
-from dtgui.project.runs.naming import run_named, valid_name
-from dtgui.project.runs.recipe import Recipe
-from dtgui.project.runs.registry import list_runs, register
-from dtgui.project.runs.run import Run
+from dtgui.project.runs.encoders import write_text_encoder
+from dtgui.project.runs.registry import list_runs, register, run_named, valid_name
+from dtgui.project.runs.run import TEXT, Recipe, Run
+from dtgui.project.settings import remember, setting
 from dtgui.wording import counted
-from dtgui.workflow.evaluation.evaluate import figures_of
+from dtgui.workflow.evaluation.evaluate import EvaluationSet, figures_of
 from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.run_files import save_transform
-from dtgui.workflow.index.training_record import TrainingRecord
+from dtgui.workflow.index.run_files import TrainingRecord, save_transform
 from dtgui.workflow.index.vector_index import vector_store
-from dtgui.workflow.training.encoders import CODEBOOK_IMAGES
-from dtgui.workflow.training.fitting import fit_recipe, fit_words
+from dtgui.workflow.training.fitting import fit_recipe, fit_text, fit_words
 from dtgui.workflow.training.training_set import (
+    CODEBOOK_IMAGES,
     EncodedImages,
     TrainingSet,
     encode_images,
@@ -34,6 +32,9 @@ from dtgui.workflow.training.training_set import (
 )
 
 _FEW_PAIRS = 50
+
+_METHODS = ("dt-cos", "dt-lin")
+_COUNTS = (5, 10, 25, 50, 100, 250, 500, 1000, 2000)
 
 
 def train(
@@ -199,3 +200,51 @@ def _caveats(pairs: int, codebook_images: int) -> list[str]:
             "learn them from. Refit them for better features."
         )
     return notes
+
+
+# The paper's Figure 3: NN error against the number of landmarks.
+
+
+@dataclass(frozen=True, slots=True)
+class LandmarkCurve:
+    features: str
+    landmarks: list[int]
+    errors: dict[str, list[float]]  # by the method's title, ED's level line included
+    scored_images: int
+    digest: str  # of the pairs, to tell when it is out of date
+
+
+def landmark_curve(
+    project: Project, recipe: Recipe | None = None, progress: Progress = silent
+) -> LandmarkCurve:
+    """Train with ever more landmarks, and score each fit. The project's runs stay as they are.
+
+    `project`, `recipe` and `progress` are as for `train`. The curve is kept until the next one.
+    """
+    recipe = replace(recipe or Recipe(), everything=False, learn_from={TEXT: 1})
+    training_set = prepare_training_set(project, recipe, progress)
+    images, text = training_set.images, training_set.text
+    assert text is not None
+    unseen = images.readable(images.samples[images.samples.held_out])
+    questions = EvaluationSet(project, unseen, choose_group(project), None, progress)
+    if not any(category.known for category in questions.categories):
+        raise DtguiError("The curve shows NN error, which needs labelled held-out images.")
+    most = min(len(text.texts), _COUNTS[-1])
+    counts = [count for count in _COUNTS if count < 0.8 * most] + [most]
+    features = images.rows(questions.labelled, progress)
+    errors = {"ED": [questions.nn_error(features)] * len(counts)}
+    fits = [(method, count) for method in _METHODS for count in counts]
+    for done, (method, count) in enumerate(fits):
+        report = repeating(progress, Step("Varying the landmarks", done, len(fits)))
+        settings = recipe.settings_for(method) | {"n_landmarks": count}
+        vectors = fit_text(images, text, method, settings, recipe.seed, report).transform(features)
+        errors.setdefault(METHODS[method].title, []).append(questions.nn_error(vectors))
+    scored = len(questions.labelled)
+    curve = LandmarkCurve(recipe.features, counts, errors, scored, training_set.digest)
+    remember(project, "landmark_curve", asdict(curve))
+    return curve
+
+
+def last_curve(project: Project) -> LandmarkCurve | None:
+    stored = setting(project, "landmark_curve")
+    return stored and LandmarkCurve(**stored)

@@ -1,27 +1,39 @@
 """The Evaluate page: figures on held-out images, and the images behind them."""
 
-from PySide6.QtGui import QAction
+from collections.abc import Sequence
 
-from dtgui.gui.pages.evaluate.changes import ChangesPanel
-from dtgui.gui.pages.evaluate.chart import ErrorChart
-from dtgui.gui.pages.evaluate.curve import CurveView
-from dtgui.gui.pages.evaluate.headline import Headline
-from dtgui.gui.pages.evaluate.mistakes import Mistakes
-from dtgui.gui.pages.evaluate.table import ScoreTable
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QWidget
+
+from dtgui.gui.pages.evaluate.figures import CurveView, ErrorChart, ScoreTable
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.layout import GAP, card, column, frame, row, scrolled
+from dtgui.gui.widgets.controls import Tabs, button, choice
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption
+from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, frame, row, scrolled
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox
-from dtgui.gui.widgets.tabs import Tabs
-from dtgui.gui.widgets.text import label
+from dtgui.gui.widgets.text import label, section, tooltip
+from dtgui.project.content.images import Filter, ImageRow
 from dtgui.project.runs.choice import baseline_of, likeliest_run
 from dtgui.project.runs.run import Run
+from dtgui.scoring.protocol import DRAWS
+from dtgui.wording import counted
 from dtgui.workflow.evaluation.evaluate import evaluate
-from dtgui.workflow.evaluation.scores import Evaluation
-from dtgui.workflow.evaluation.summary import PROTOCOL, caveats
-from dtgui.workflow.evaluation.tables import summary_rows
+from dtgui.workflow.evaluation.scores import Evaluation, Mistake, Score
+from dtgui.workflow.evaluation.scores import changes as changes_of
+from dtgui.workflow.evaluation.tables import PROTOCOL, Row, caveats, summary, summary_rows
 
 _STAR = "* marks the best of a row."
+
+_FIGURES = ("Mean NN error", "mAP", "Precision at 10", "Text agreement")
+
+_NOTE = (
+    "Each mistake is beside the known example that misled it. If a label is wrong, fix it here: "
+    "the figures follow."
+)
+
+_SHOWN = 24
 
 
 class EvaluatePage(Panel):
@@ -119,3 +131,156 @@ class EvaluatePage(Panel):
         self.mistakes.choose(category)
         self.tabs.show_view(self.mistakes)
         self.mistakes.grid.setFocus()
+
+
+# The summary, the main figures, and what the reader should know about them.
+
+
+class Headline(QFrame):
+    def __init__(self, session: Session, *choosers: QWidget) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.summary, self.basis = label(role="title", wrap=True), label(role="small", wrap=True)
+        self.caveats = label(role="caution", wrap=True)
+        self.remedy = button(
+            "Label held-out images", lambda: session.filter_requested.emit(Filter("held_out"))
+        )
+        self._figures = {title: _Figure(title) for title in _FIGURES}
+        words = column(
+            row(*choosers, STRETCH),
+            self.summary,
+            self.basis,
+            row(self.remedy, STRETCH),
+            STRETCH,
+            spacing=4,
+        )
+        top = row((words, 1), *self._figures.values(), spacing=22)
+        self.setLayout(column(top, self.caveats, margins=(16, 12, 18, 12)))
+
+    def show_score(self, evaluation: Evaluation, pair: Sequence[Score]) -> None:
+        """`pair` is a rival and the chosen run, or that run alone."""
+        score = pair[-1]
+        alone = "ED is the baseline. Train a method to see what the text adds."
+        alone = "Choose another run to set it against." if score.run.learned else alone
+        self.summary.setText(summary(evaluation, score, pair[0]) if len(pair) > 1 else alone)
+        rival = evaluation.titles(pair)[0]
+        scored = evaluation.labelled if score.nn_error else evaluation.with_text
+        by_group = f" by “{evaluation.group.name}”" if evaluation.group and score.nn_error else ""
+        basis = f"{score.run.full_title}, scored{by_group} on {counted(scored, 'held-out image')}."
+        self.basis.setText(f"{basis} Gain: {score.gain}" if len(pair) > 1 and score.gain else basis)
+        rows = {one.title: one for one in summary_rows(evaluation, pair)}
+        for title, figure in self._figures.items():
+            figure.show_row(rows.get(title), rival if len(rival) < 9 else "against")
+        notes = caveats(evaluation)
+        more = [f"{len(notes) - 3} more; point here to read them."] if len(notes) > 3 else []
+        self.caveats.setText("\n".join(notes[:3] + more))
+        self.caveats.setToolTip(tooltip("\n".join(notes[3:])))
+        self.caveats.setVisible(bool(notes))
+        self.remedy.setVisible(score.nn_error is None and evaluation.held_out > 0)
+
+
+class _Figure(QWidget):
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._value, self._baseline = label(role="figure"), label(role="small")
+        heading = section(title)
+        heading.setText(heading.text().replace("MAP", "mAP").removeprefix("MEAN "))
+        self.setLayout(
+            column(heading, self._value, self._baseline, STRETCH, spacing=0, margins=(0, 3, 0, 0))
+        )
+
+    def show_row(self, shown: Row | None, rival: str) -> None:
+        self.setVisible(shown is not None)
+        if shown is not None:
+            values = [cell.split(" ")[0] for cell in shown.cells]
+            self._value.setText(values[-1])
+            self._baseline.setText(f"{rival} {values[0]}" if len(values) > 1 else "")
+            self.setToolTip(tooltip(shown.hint))
+
+
+# A category's mistakes, each beside the known example that misled it.
+
+
+class Mistakes(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._score: Score | None = None
+        self.mistakes: list[Mistake] = []
+        self.category = choice("Category")
+        self.category.setMinimumWidth(180)
+        self.category.activated.connect(self._show)
+        self.note = label(role="muted", wrap=True)
+        self.grid = ImageGrid(session, "Mistakes and what misled them", lines=2, paired=True)
+        self.grid.caption = self._caption
+        self.setLayout(
+            column(
+                row(self.category, (self.note, 1), spacing=12, margins=(4, 0, 0, 0)), (self.grid, 1)
+            )
+        )
+
+    def show_score(self, evaluation: Evaluation, score: Score) -> None:
+        self._score, chosen = score, self.category.currentData()
+        self.category.clear()
+        for one in evaluation.categories:
+            if one.known:
+                self.category.addItem(one.name, one.id)
+        self.category.setVisible(self.category.count() > 0)
+        place = self.grid.currentIndex().row()
+        self.choose(chosen)
+        if place >= 0 and self.grid.currentIndex().row() < 0:  # the user is mending labels here
+            self.grid.show_place(place)
+
+    def choose(self, category: int | None) -> None:
+        self.category.setCurrentIndex(max(0, self.category.findData(category)))
+        self._show()
+
+    def _show(self) -> None:
+        category = self.category.currentData()
+        self.mistakes = self._score.mistakes.get(category, []) if self._score else []
+        self.grid.show_images(
+            [image for one in self.mistakes for image in (one.image, one.neighbour)]
+        )
+        none = "No category can be scored yet." if category is None else "No mistakes here."
+        self.note.setText(_NOTE if self.mistakes else none)
+
+    def _caption(self, position: int, image: ImageRow) -> Caption:
+        mistake = self.mistakes[position // 2]
+        if position % 2:
+            return Caption(lines=("misled it",))
+        what = "Missed" if mistake.missed else "Let in"
+        return Caption(right=False, lines=(f"{what} {mistake.draws}× in {DRAWS}",))
+
+
+# The queries that gained and lost most against another run.
+
+
+class ChangesPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.gained = ImageGrid(session, "Queries that gained most", lines=2)
+        self.lost = ImageGrid(session, "Queries that lost most", lines=2)
+        self._titles = (label(role="strong"), label(role="strong"))
+        self._note = label(role="small", wrap=True)
+        halves = [
+            (column(row(title, margins=(4, 0, 0, 0)), grid, spacing=4), 1)
+            for title, grid in zip(self._titles, (self.gained, self.lost), strict=True)
+        ]
+        self.setLayout(column((row(*halves, spacing=GAP), 1), self._note))
+
+    def show_score(self, evaluation: Evaluation, pair: Sequence[Score]) -> None:
+        changes = changes_of(pair)
+        gains = [change for change in changes if change[2] > change[1]]
+        losses = [change for change in reversed(changes) if change[2] < change[1]]
+        self._titles[0].setText(f"Gained most ({len(gains):,} of {len(changes):,} queries gained)")
+        self._titles[1].setText(f"Lost most ({len(losses):,} lost)")
+        self._note.setText(
+            f"Each query’s average precision under {' and under '.join(evaluation.titles(pair))}. "
+            "Double-click one, or press Enter, to compare its neighbours."
+        )
+        _fill(self.gained, gains[:_SHOWN])
+        _fill(self.lost, losses[:_SHOWN])
+
+
+def _fill(grid: ImageGrid, changes: list[tuple[int, float, float]]) -> None:
+    grid.caption = lambda at, _: Caption(lines=("{1:.2f} → {2:.2f}".format(*changes[at]),))
+    grid.show_images([image for image, _, _ in changes])

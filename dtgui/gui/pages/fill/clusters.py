@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QSpinBox
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QListWidget, QSpinBox
 
-from dtgui.gui.pages.fill.cluster_map import ClusterMap, Place, cluster_scene
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
+from dtgui.gui.theme import colour, small_font
+from dtgui.gui.widgets import painting
+from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, field
 from dtgui.gui.widgets.count_list import Counted, CountList
 from dtgui.gui.widgets.images.grid import ImageGrid
-from dtgui.gui.widgets.layout import GAP, column, frame, row
-from dtgui.gui.widgets.map.scene import Scene
+from dtgui.gui.widgets.layout import GAP, Part, column, frame, row
+from dtgui.gui.widgets.map import MapCanvas, Scene
 from dtgui.gui.widgets.panel import Panel
-from dtgui.gui.widgets.text import Line, label
+from dtgui.gui.widgets.text import Line, label, section
 from dtgui.progress import Progress
-from dtgui.project.content.labels.colours import distinct_colour
+from dtgui.project.content.categories import distinct_colour
 from dtgui.project.content.predictions import NamedImages, adopt_clusters
 from dtgui.wording import counted
-from dtgui.workflow.curation.map import lay_out
+from dtgui.workflow.curation.map import Layout, lay_out
 from dtgui.workflow.curation.predicting.clusters import (
     CLUSTER_GROUP,
     EXAMPLES,
@@ -29,6 +32,17 @@ from dtgui.workflow.curation.predicting.clusters import (
     find_clusters,
 )
 from dtgui.workflow.curation.predicting.labeller import Labeller
+from dtgui.workflow.search.text_explainer import TextExplainer
+from dtgui.workflow.search.topics import Topic, find_topics
+
+_HEIGHT, _WIDEST = 20, 130
+
+Place = tuple[float, float]
+
+_NOTE = (
+    "The latent topics of Distance Transfer: the axes along which it links images to words. "
+    "For categories, see Clusters."
+)
 
 
 class Clusters(Panel):
@@ -178,3 +192,118 @@ class Clusters(Panel):
             )
 
         session.edit(adopt_clusters, CLUSTER_GROUP, named, done=done)
+
+
+# The map, coloured by cluster, with each cluster's name on it.
+
+
+def cluster_scene(
+    layout: Layout, clusters: Sequence[Cluster], colours: Sequence[str]
+) -> tuple[Scene, list[Place]]:
+    """For a worker. A name's place is amid its cluster's images."""
+    colour_of = np.zeros(len(layout.ids), int)
+    places = []
+    for number, cluster in enumerate(clusters, 1):
+        members = np.isin(layout.ids, cluster.images)
+        colour_of[members], points = number, layout.points[members]
+        x, y = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()].tolist()
+        places.append((x, y))
+    return Scene(layout, ["", *colours], colour_of, colour_of > 0), places
+
+
+class ClusterMap(MapCanvas):
+    cluster_chosen = Signal(int)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.names: list[str] = []
+        self.places: list[Place] = []
+        self.chosen = 0
+        self.tags: dict[int, QRectF] = {}  # where the names were last drawn
+        self.set_moving(True)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        clicked = [one for one, area in self.tags.items() if area.contains(event.position())]
+        if clicked and not self._dragged and event.button() == Qt.MouseButton.LeftButton:
+            self.cluster_chosen.emit(clicked[0])
+        else:
+            super().mouseReleaseEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        self.tags = {}
+        with QPainter(self) as painter:
+            painter.setRenderHints(painting.SMOOTH)
+            painter.setFont(small_font())
+            if self.scene is None or not self.places:
+                waiting = "Laying out the map…"
+                painting.write(
+                    painter, QRectF(self.rect()), waiting, colour("muted"), painting.CENTRE
+                )
+                return
+            # The chosen one first, then the largest; a name that would cover another is left out.
+            for one in dict.fromkeys([self.chosen, *range(len(self.places))]):
+                width = min(painter.fontMetrics().horizontalAdvance(self.names[one]) + 16, _WIDEST)
+                area = QRectF(0, 0, width, _HEIGHT)
+                area.moveCenter(QPointF(*self.viewpoint.to_screen(*self.places[one])))
+                if not any(area.intersects(other) for other in self.tags.values()):
+                    self.tags[one] = area
+                    self._paint_tag(painter, area, one, QColor(self.scene.colours[one + 1]))
+
+    def _paint_tag(self, painter: QPainter, area: QRectF, one: int, edge: QColor) -> None:
+        chosen = one == self.chosen
+        painting.fill(painter, area, colour("text" if chosen else "card"), _HEIGHT / 2)
+        painting.outline(painter, area, edge, 1.5, _HEIGHT / 2)
+        ink = colour("card" if chosen else "text")
+        painting.write(painter, area.adjusted(6, 0, -6, 0), self.names[one], ink, painting.CENTRE)
+
+
+# The latent topics, each as its words and images.
+
+
+class Topics(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.topics: list[Topic] = []
+        self.list = QListWidget()
+        self.list.setAccessibleName("Topics, the strongest first")
+        self.list.setFixedWidth(196)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(self._show_topic)
+        self.poles: list[tuple[Chips, ImageGrid]] = []
+        parts: list[Part] = []
+        for title in ("The topic", "Its opposite"):
+            words, grid = Chips(single_line=True), ImageGrid(session, f"{title}: images")
+            words.chosen.connect(session.words_requested.emit)
+            grid.set_shape(4, 2)
+            self.poles.append((words, grid))
+            parts += [column(section(title), words, spacing=4, margins=(4, 4, 0, 0)), (grid, 1)]
+        topics = row(self.list, (column(*parts, spacing=4), 1), spacing=GAP)
+        self.lay_out(
+            column(row(label(_NOTE, "small", wrap=True), margins=(6, 0, 0, 0)), (topics, 1))
+        )
+
+    def inputs(self) -> object:
+        return (self.session.overview.transfer, self.session.overview.membership)
+
+    def reload(self) -> None:
+        indexes = self.session.indexes
+        if metric := self.session.overview.transfer:
+            self.ask(lambda p: find_topics(TextExplainer(indexes.of(metric, p)), 24, p), self._show)
+        else:
+            self.ask_for_training("DT-Cos or DT-Lin finds the topics that link images to words.")
+
+    def _show(self, topics: list[Topic]) -> None:
+        self.topics, chosen = topics, max(0, self.list.currentRow())
+        self.list.clear()
+        for number, topic in enumerate(topics, 1):
+            self.list.addItem(f"{number}.  {', '.join(topic.poles[0].words[:3])}")
+        self.list.setCurrentRow(min(chosen, len(topics) - 1))
+        if not topics:
+            self.explain("No topics", "The metric found nothing that sets the images apart.")
+
+    def _show_topic(self, position: int) -> None:
+        if position >= 0:
+            for (words, grid), pole in zip(self.poles, self.topics[position].poles, strict=True):
+                words.show_words(pole.words)
+                grid.show_images(pole.images)

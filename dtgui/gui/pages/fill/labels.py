@@ -1,19 +1,196 @@
-"""Filling in the chosen label group."""
+"""Filling in a label group or keywords, and accepting what is proposed."""
 
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QSlider, QWidget
 
 from dtgui.errors import DtguiError
 from dtgui.gui.dialogs.prompts import ask_name
-from dtgui.gui.pages.fill.accepting import Accepting
-from dtgui.gui.pages.fill.naming import Naming, add_typed_categories
-from dtgui.gui.pages.fill.outlook import NEEDS_METRIC, outlook_inputs, outlook_work
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.controls import allow, button
-from dtgui.workflow.curation.predicting.group_model import NothingKnown
+from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, field, tab_bar
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption, percent
+from dtgui.gui.widgets.layout import STRETCH, Part, column, frame, row
+from dtgui.gui.widgets.panel import Panel
+from dtgui.gui.widgets.text import Line, label
+from dtgui.progress import Progress
+from dtgui.project.content.filters import Filter, Order
+from dtgui.project.content.images import ImageRow
+from dtgui.project.content.label_groups import DEFAULT_GROUP
+from dtgui.project.content.predictions import (
+    add_categories,
+    confirm_predictions,
+    count_predicted,
+    withdraw_predictions,
+)
+from dtgui.wording import counted
+from dtgui.workflow.curation.predicting.group_model import POOL, NothingKnown
+from dtgui.workflow.curation.predicting.keywords import keyword_group, predict_keywords
 from dtgui.workflow.curation.predicting.labeller import Labeller
 from dtgui.workflow.curation.predicting.outlook import Outlook
+from dtgui.workflow.curation.predicting.predictions import Predictions
+from dtgui.workflow.curation.predicting.requests import PredictionRequest, fill_in
+
+_LISTS = ("To accept", "The rest", "None of these")
+_HINTS = (
+    "The least sure come first.",
+    "The surest come first. Move the slider left to take them.",
+    "These seem to belong to no category.",
+)
+
+_DONE = {confirm_predictions: "Confirmed", withdraw_predictions: "Withdrew"}
+
+NEEDS_METRIC = (
+    "Then dtgui labels the rest of the images from a few examples, or from the categories’ names "
+    "alone. ED will do if the images have no text."
+)
+
+
+class Accepting(Panel):
+    """Subclasses lay out `accepting_layout` and call `show_predictions`."""
+
+    keywords = False
+
+    def __init__(self, session: Session, what: str, confidence: int) -> None:
+        super().__init__(session)
+        self.predictions: Predictions | None = None
+        self._shown: Predictions | None = None
+        self._strangers: Sequence[int] = ()
+        self._had_some = True
+        self.heading, self.least = Line(role="title"), label(role="muted")
+        self.least.setMinimumWidth(self.fontMetrics().horizontalAdvance("At least 99% sure "))
+        self.notes = label(role="caution", wrap=True)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setRange(1, 99)
+        self.slider.setPageStep(5)
+        self.slider.setAccessibleName(f"Least confidence of the {what} to accept, in percent")
+        self.slider.setValue(confidence)
+        self.slider.valueChanged.connect(self._follow_slider)
+        self.lists, self._hint = tab_bar("Which images to show", _LISTS), Line(role="small")
+        self.lists.currentChanged.connect(self._follow_slider)
+        self.grid = ImageGrid(session, f"Predicted {what}", lines=3 if self.keywords else 1)
+        self.grid.caption = self._caption
+        self.accept = action(self, f"Accept the predicted {what}", self._accept)
+        self.entries: list[Entry] = [self.accept]
+        self.predicted = PredictedBar(session)
+        for signal in (session.jobs.started, session.jobs.ended):
+            signal.connect(self._allow)
+        self._allow()
+
+    def accepting_layout(self, *onward: Part) -> QBoxLayout:
+        accept = button_for(self.accept, "primary", "Accept")
+        return column(
+            row((self.heading, 1), accept, margins=(6, 2, 0, 0)),
+            row(self.least, (self.slider, 1), margins=(6, 0, 2, 4)),
+            row(self.notes, margins=(6, 0, 0, 0)),
+            row(self.lists, (self._hint, 1)),
+            (self.grid, 1),
+            row(self.predicted, STRETCH, *onward, margins=(6, 0, 0, 0)),
+            spacing=6,
+        )
+
+    def show_predictions(
+        self, predictions: Predictions, notes: Sequence[str] = (), strangers: Sequence[int] = ()
+    ) -> None:
+        self.predictions, self._strangers = predictions, strangers
+        self.notes.setText(" ".join(notes))
+        self.notes.setVisible(bool(notes))
+        self.lists.setTabVisible(2, bool(strangers))
+        self._follow_slider()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._allow()
+        super().showEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._allow()
+        super().hideEvent(event)
+
+    def catch_up(self) -> None:
+        if self.isVisible() and self.inputs() != self._loaded_for:
+            self.predictions = None  # they may be of another group
+            self._allow()
+        super().catch_up()
+
+    @property
+    def _confidence(self) -> float:
+        return self.slider.value() / 100
+
+    def _follow_slider(self) -> None:
+        self.least.setText(f"At least {self._confidence:.0%} sure")
+        if (every := self.predictions) is None:
+            return
+        chosen, rest = every.at_least(self._confidence), every.short_of(self._confidence)
+        if not len(every):
+            self.heading.show_text(self.nothing_left())
+        elif len(chosen):
+            self.heading.show_text(f"Accepts {chosen.in_words}")
+        else:
+            self.heading.show_text(
+                f"{counted(every.image_count, 'image')} left, none of them that sure"
+            )
+        if (bool(len(chosen)) or not len(every)) != self._had_some:  # never open on an empty list
+            self._had_some = not self._had_some
+            self.lists.setCurrentIndex(int(not self._had_some))
+        lists = (chosen.surest_first()[::-1], rest.surest_first(), list(self._strangers))
+        for position, (title, ids) in enumerate(zip(_LISTS, lists, strict=True)):
+            self.lists.setTabText(position, f"{title}  {round(len(ids) * every.weight):,}")
+        position = self.lists.currentIndex()
+        sample = "A sample. " if every.weight > 1 else ""
+        self._hint.show_text(sample + _HINTS[position] if lists[position] else "")
+        self._shown = (chosen, rest, None)[position]
+        self.grid.show_images(lists[position], _LISTS[position].lower())
+        self._allow()
+
+    def nothing_left(self) -> str:
+        raise NotImplementedError
+
+    def _caption(self, position: int, image: ImageRow) -> Caption:
+        if self._shown is None or not (own := self._shown.of_image(image.id)):
+            return Caption()
+        others = ", ".join(one.label for one in own[1:])
+        sure = percent(own[0].confidence)
+        if self.keywords:
+            return Caption(sure, title=own[0].label, text=others)
+        return Caption(sure, title=", ".join(one.label for one in own))
+
+    def _allow(self) -> None:
+        if not self.isVisible() or self.predictions is None:
+            why_not = "Open these predictions first, on the Fill in page."
+        elif not len(self.predictions.at_least(self._confidence)):
+            why_not = "No prediction is that sure."
+        else:
+            why_not = self.session.jobs.why_busy if self.predictions.weight > 1 else ""
+        allow(self.accept, self.session.why_no_edits or why_not)
+
+    def _accept(self) -> None:
+        session, run, every = self.session, self.session.overview.leading, self.predictions
+        if every is None or run is None:
+            return
+        chosen, self.predictions = every.at_least(self._confidence), None
+        self._allow()
+
+        def tell(labels: int) -> None:
+            session.informed.emit(
+                f"Added {counted(labels, 'predicted label')} to “{chosen.group}”. "
+                "Nothing is learned from them, or scored by them, until you confirm them."
+            )
+
+        if chosen.weight == 1:
+            session.edit(chosen.store, done=tell, failed=self.failed)
+        else:
+            group = None if self.keywords else chosen.group
+            request = PredictionRequest(group, self.keywords, (), None, self._confidence)
+            self.predictions = every  # the job may be cancelled
+            session.jobs.start(
+                "Filling in",
+                lambda progress: len(fill_in(session.indexes, run, request, progress)),
+                tell,
+            )
 
 
 class Labels(Accepting):
@@ -59,3 +236,187 @@ class Labels(Accepting):
     def _ask_for_names(self) -> None:
         add = partial(add_typed_categories, self.session)
         ask_name(self, "Add categories", "Their names, with commas between them:", add)
+
+
+# The first step for a group without categories: typing their names.
+
+
+def add_typed_categories(session: Session, typed: str) -> None:
+    group = session.overview.group
+    if names := [name for name in re.split(r"[,;\n\t，、]", typed) if name.strip()]:
+        owner = group.name if group else DEFAULT_GROUP
+        session.edit(add_categories, owner, names, done=session.choose_group)
+
+
+class Naming(QWidget):
+    clusters_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        title = label("What kinds of picture do you have?", "title", wrap=True)
+        detail = label(
+            "Name your categories, with commas between them.",
+            "muted",
+            wrap=True,
+        )
+        for text in (title, detail):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.names = field("Categories, with commas between them", "beach, forest, city at night")
+        self.names.returnPressed.connect(self._add)
+        self._go = button("Predict", self._add, "primary")
+        self.names.textChanged.connect(self._allow)
+        unsure = button("Not sure? Start from clusters", self.clusters_requested.emit, "link")
+        form = row((self.names, 1), self._go)
+        middle = frame(
+            column(STRETCH, title, detail, 6, form, row(STRETCH, unsure, STRETCH), STRETCH)
+        )
+        middle.setMaximumWidth(520)
+        self.setFocusProxy(self.names)
+        self.setLayout(row(STRETCH, (middle, 20), STRETCH, margins=16))
+        self._allow()
+
+    def _allow(self) -> None:
+        empty = "" if self.names.text().strip() else "Type some names first."
+        allow(self._go, self._session.why_no_edits or empty)
+
+    def _add(self) -> None:
+        add_typed_categories(self._session, self.names.text())
+        self.names.clear()
+
+
+# Keywords for the images that have no words.
+
+
+class Keywords(Accepting):
+    keywords = True
+
+    def __init__(self, session: Session, labeller: Labeller) -> None:
+        super().__init__(session, "keywords", confidence=50)
+        self._labeller = labeller
+        self.lay_out(self.accepting_layout())
+
+    def inputs(self) -> object:
+        overview = self.session.overview
+        return overview.leading, overview.images_revision, overview.labels_revision
+
+    def reload(self) -> None:
+        project, run = self.session.project, self.session.overview.leading
+        if run is None:
+            self.ask_for_training("Then dtgui gives your own words to the images that have none.")
+            return
+
+        def work(progress: Progress) -> tuple[Predictions, int, int]:
+            found = predict_keywords(self._labeller.views(run, progress), most_images=POOL)
+            group = keyword_group(project)
+            return (found, group.id, count_predicted(project, group.id)) if group else (found, 0, 0)
+
+        self.ask(work, lambda answer: self._show(*answer))
+
+    def nothing_left(self) -> str:
+        return "Every image has a text or keywords"
+
+    def _show(self, found: Predictions, group: int, predicted: int) -> None:
+        self.predicted.show_count(group, predicted)
+        self.show_predictions(found)
+        if not (len(found) or predicted):
+            self.explain(self.nothing_left(), "dtgui proposes your words for images without any.")
+
+
+# Confirming and withdrawing predicted labels: a whole group's, or the selected images'.
+
+
+def settle(
+    session: Session, change: Callable, group: int | None, ids: Sequence[int] | None = None
+) -> None:
+    def tell(count: int) -> None:
+        session.informed.emit(f"{_DONE[change]} {counted(count, 'predicted label')}.")
+
+    session.edit(change, group, ids, done=tell)
+
+
+class PredictedCommands(QObject):
+    """Menu entries, which act on the chosen group."""
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        confirm, withdraw = (partial(self._settle, change) for change in _DONE)
+        self._of_selection = [
+            action(self, "Con&firm the selected predictions", partial(confirm, True), "F4"),
+            action(self, "&Withdraw the selected predictions", partial(withdraw, True), "Shift+F4"),
+        ]
+        self._of_group = [
+            action(self, "Confirm all &predictions", partial(confirm, False)),
+            action(self, "With&draw all predictions", partial(withdraw, False)),
+        ]
+        self.entries: list[Entry] = [*self._of_selection, *self._of_group]
+        session.changed.connect(self._follow)
+        session.selection.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        session = self._session
+        none = "" if session.overview.counts["predicted"] else "This group has no predicted label."
+        unselected = "" if session.selection.ids else "Select an image first."
+        for command in self._of_group:
+            allow(command, session.why_no_edits or none)
+        for command in self._of_selection:
+            allow(command, session.why_no_edits or none or unselected)
+
+    def _settle(self, change: Callable, selected: bool) -> None:
+        session = self._session
+        ids = session.selection.ids if selected else None
+        settle(session, change, session.overview.group_id, ids)
+
+
+class PredictedBar(QFrame):
+    """Shows while a group has predicted labels."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._group = session, 0
+        self.count = Line(role="muted")
+        changes = [
+            button(
+                "Confirm all", lambda: settle(session, confirm_predictions, self._group), "link"
+            ),
+            button("Withdraw", lambda: settle(session, withdraw_predictions, self._group), "link"),
+        ]
+        for one in changes:
+            allow(one, session.why_no_edits)
+        self.setLayout(row(self.count, button("Show", self._show, "link"), *changes, spacing=2))
+        self.hide()
+
+    def show_count(self, group: int, count: int) -> None:
+        self._group = group
+        self.count.show_text(counted(count, "predicted label"))
+        self.setVisible(count > 0)
+
+    def _show(self) -> None:
+        self._session.choose_group(self._group)
+        least_sure_first = Filter("predicted", group=self._group, order=Order("confidence"))
+        self._session.filter_requested.emit(least_sure_first)
+
+
+# What the Labels and the Questions views both ask of the worker.
+
+
+def outlook_inputs(session: Session) -> object:
+    overview = session.overview
+    return (
+        overview.leading,
+        overview.group,
+        [(one.id, one.name) for one in overview.categories.values()],
+        overview.images_revision,
+        overview.labels_revision,
+        session.project.history.revisions["rejections"],
+    )
+
+
+def outlook_work(session: Session, labeller: Labeller) -> Callable[[Progress], Outlook] | None:
+    """None without a run, or without a category in the chosen group."""
+    run, group = session.overview.leading, session.overview.group
+    if run is None or group is None or not session.overview.categories:
+        return None
+    return lambda progress: Outlook.of(labeller.model(run, group, progress=progress))

@@ -4,16 +4,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from dtgui.gui.pages.fill.clusters import Clusters
-from dtgui.gui.pages.fill.keywords import Keywords
-from dtgui.gui.pages.fill.labels import Labels
-from dtgui.gui.pages.fill.predicted import PredictedCommands
+from dtgui.gui.pages.fill.clusters import Clusters, Topics
+from dtgui.gui.pages.fill.labels import Keywords, Labels, PredictedCommands
 from dtgui.gui.pages.fill.questions import Questions
-from dtgui.gui.pages.fill.topics import Topics
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.controls import Entry, action
+from dtgui.gui.widgets.controls import Entry, Tabs, action
 from dtgui.gui.widgets.layout import card, row
-from dtgui.gui.widgets.tabs import Tabs
 from dtgui.workflow.curation.predicting.labeller import Labeller
 
 

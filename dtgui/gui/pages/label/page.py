@@ -9,13 +9,13 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from dtgui.gui.pages.label.browser import Browser
-from dtgui.gui.pages.label.search_view import SearchView
+from dtgui.gui.pages.label.search import SearchView
 from dtgui.gui.pages.label.suggestions import Suggestions
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import beside, card
-from dtgui.project.content.listing.filters import SHOWN, Filter, Order
+from dtgui.project.content.filters import SHOWN, Filter, Order
 from dtgui.workflow.search.search_query import SearchQuery
 
 _Key = QKeySequence.StandardKey

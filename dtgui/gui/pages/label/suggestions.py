@@ -14,7 +14,7 @@ from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.project.content.edits import accept_suggestions, reject_suggestions, remove_label
-from dtgui.project.content.listing.images import ImageRow
+from dtgui.project.content.images import ImageRow
 from dtgui.workflow.curation.predicting.labeller import Labeller
 from dtgui.workflow.curation.suggestions import decisions, suggest
 from dtgui.workflow.index.vector_index import Hit

@@ -1,25 +1,35 @@
 """The selected image beside its text and its categories."""
 
-from PySide6.QtCore import QStringListModel, Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCompleter, QFrame, QStackedLayout
+from PySide6.QtCore import QStringListModel, Qt, QTimer
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QCompleter,
+    QFrame,
+    QGridLayout,
+    QPlainTextEdit,
+    QScrollArea,
+    QStackedLayout,
+)
 
 from dtgui.gui.labelling import add_by_name, toggle
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.chips import PREDICTED, Chips
 from dtgui.gui.widgets.controls import allow, field
-from dtgui.gui.widgets.images.facts import Facts
-from dtgui.gui.widgets.images.picture import Picture
-from dtgui.gui.widgets.images.text_editor import TextEditor
-from dtgui.gui.widgets.images.tile import category_names, percent
-from dtgui.gui.widgets.layout import STRETCH, between, column, frame, row, scrolled
-from dtgui.gui.widgets.placeholder import Placeholder
+from dtgui.gui.widgets.images.tile import Picture, category_names, percent
+from dtgui.gui.widgets.layout import STRETCH, between, column, empty_out, frame, row, scrolled
+from dtgui.gui.widgets.panel import Placeholder
 from dtgui.gui.widgets.text import Line, label, tooltip
-from dtgui.project.content.listing.images import ImageRow, label_counts
+from dtgui.project.content.edits import set_text
+from dtgui.project.content.images import ImageRow, label_counts
 from dtgui.wording import counted
 
 _MOST_CHIPS = 80
+
+_ROWS_IN_SIGHT = 6
+_NAME_WIDTH = 96
+
+_PAUSE_MS = 900
 
 
 class Inspector(QFrame):
@@ -155,3 +165,95 @@ def _state(known: int, predicted: int, selected: int) -> tuple[str, str]:
     if predicted:
         return PREDICTED, f"Predicted for {counted(predicted, 'image')}. A click confirms it"
     return "", "Off"
+
+
+# Names beside values: an image's labels in the other groups, and its table's other columns.
+
+
+class Facts(QScrollArea):
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.facts: list[tuple[str, str]] = []
+        self._grid = QGridLayout()
+        self._grid.setVerticalSpacing(2)
+        self._grid.setHorizontalSpacing(10)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setColumnStretch(1, 1)
+        self.setAccessibleName("Other labels and columns")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(frame(self._grid, "scrolled"))
+        self.hide()
+
+    def show_facts(self, facts: list[tuple[str, str]]) -> None:
+        if facts == self.facts:
+            return
+        self.facts = facts
+        empty_out(self._grid)
+        for number, fact in enumerate(facts):
+            lines = Line(role="muted"), Line()
+            lines[0].setMaximumWidth(_NAME_WIDTH)
+            for place, (line, text) in enumerate(zip(lines, fact, strict=True)):
+                line.show_text(text)
+                self._grid.addWidget(line, number, place)
+        row_height = self.fontMetrics().height() + 2
+        self.setMinimumHeight(min(len(facts), 2) * row_height)
+        self.setMaximumHeight(min(len(facts), _ROWS_IN_SIGHT) * row_height)
+        self.setVisible(bool(facts))
+
+
+# An image's text, saved as it is typed.
+
+
+class TextEditor(QPlainTextEdit):
+    def __init__(self, session: Session) -> None:
+        super().__init__(placeholderText="No text. Describe the image to learn from it.")
+        self._session = session
+        self._image: int | None = None
+        self._stored = ""  # the text as the project last gave it
+        self.setAccessibleName("Text of the image")
+        self.setTabChangesFocus(True)
+        self.setAcceptDrops(False)
+        self.setMinimumHeight(48)
+        self.setMaximumHeight(92)
+        self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._timer.timeout.connect(self.save)
+        self.textChanged.connect(self._typed)
+        session.edits_due.connect(self.save)
+
+    def show_row(self, row: ImageRow | None) -> None:
+        image, text = (row.id, row.text) if row else (None, "")
+        if image != self._image:
+            self.save()
+        elif text == self._stored:
+            return
+        elif self.document().isModified() or (self.hasFocus() and self._session.saving):
+            return  # what comes back is older than what is being typed
+        replace = image != self._image or text != self.toPlainText().strip()
+        self._image, self._stored = image, text
+        self.setReadOnly(row is None or not self._session.project.writable)
+        if replace:
+            self.setPlainText(text)
+            self.document().setModified(False)
+            self._timer.stop()
+            self._session.hold_unsaved(self, False)
+
+    def save(self) -> None:
+        self._timer.stop()
+        if self.document().isModified() and self._image is not None:
+            self.document().setModified(False)
+            self._session.edit(set_text, self._image, self.toPlainText())
+        self._session.hold_unsaved(self, False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and (view := self._session.selection.view):
+            view.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.save()
+        super().focusOutEvent(event)
+
+    def _typed(self) -> None:
+        self._timer.start()
+        self._session.hold_unsaved(self, True)

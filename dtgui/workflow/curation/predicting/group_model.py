@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from dtgui.errors import DtguiError
-from dtgui.project.content.labels.label_groups import LabelGroup
+from dtgui.project.content.label_groups import LabelGroup
 from dtgui.project.content.predictions import group_labels
 from dtgui.scoring.labelling.clues import Answers
 from dtgui.scoring.labelling.examples import best_columns

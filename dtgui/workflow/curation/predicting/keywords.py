@@ -9,8 +9,8 @@ from scipy import sparse
 from dtgui.encoders.text.keywords import keyword_table
 from dtgui.encoders.text.languages import AUTO, detect_language, stop_words
 from dtgui.errors import DtguiError
-from dtgui.project.content.labels.categories import list_categories
-from dtgui.project.content.labels.label_groups import LabelGroup, group_known_as, list_groups
+from dtgui.project.content.categories import list_categories
+from dtgui.project.content.label_groups import LabelGroup, group_known_as, list_groups
 from dtgui.project.content.predictions import KEYWORD_GROUP, group_labels
 from dtgui.project.project import Project
 from dtgui.project.settings import setting

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
-from dtgui.project.content.labels.categories import list_categories, valid_name
-from dtgui.project.content.labels.label_groups import LabelGroup
+from dtgui.project.content.categories import list_categories, valid_name
+from dtgui.project.content.label_groups import LabelGroup
 from dtgui.project.runs.run import Run
-from dtgui.sources.labels import label_key
+from dtgui.sources.record import label_key
 from dtgui.workflow.curation.predicting.clue_reader import ClueReader
 from dtgui.workflow.curation.predicting.group_model import GroupModel
 from dtgui.workflow.curation.predicting.views import ImageViews

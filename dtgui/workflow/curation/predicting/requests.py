@@ -7,8 +7,8 @@ import numpy as np
 
 from dtgui.errors import DtguiError, warn
 from dtgui.progress import Progress
-from dtgui.project.content.labels.categories import valid_name
-from dtgui.project.content.labels.label_groups import (
+from dtgui.project.content.categories import valid_name
+from dtgui.project.content.label_groups import (
     DEFAULT_GROUP,
     LabelGroup,
     choose_group,

@@ -1,1 +1,0 @@
-"""Each command's flags, by subject. Nothing here loads a numerical library."""

@@ -1,1 +1,0 @@
-"""Image encoders that need no download: `classic` and `sift`."""

@@ -1,1 +1,0 @@
-"""An ONNX image model that the user brings."""

@@ -1,1 +1,0 @@
-"""Image vectors that the user computed elsewhere."""

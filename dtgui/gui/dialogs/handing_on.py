@@ -1,0 +1,369 @@
+"""The dialogs that write files: exports, sidecars and copies."""
+
+# pathlib raises for a name that is too long.
+# ruff: noqa: PTH110, PTH112
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import platformdirs
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QCheckBox,
+    QGridLayout,
+    QLineEdit,
+    QRadioButton,
+    QSpinBox,
+    QWidget,
+)
+
+from dtgui.errors import DtguiError
+from dtgui.gui import desktop
+from dtgui.gui.dialogs.base import Dialog
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.controls import allow, button, choice, field
+from dtgui.gui.widgets.layout import STRETCH, card, row
+from dtgui.gui.widgets.meter import Meter
+from dtgui.gui.widgets.run_box import RunBox
+from dtgui.gui.widgets.scope_box import ScopeBox
+from dtgui.gui.widgets.text import label
+from dtgui.gui.widgets.text_table import TextTable
+from dtgui.progress import Progress
+from dtgui.wording import counted
+from dtgui.workflow.export.catalogue import EXPORTS, NEIGHBOURS, export
+from dtgui.workflow.export.copying import copy_images
+from dtgui.workflow.export.sidecars import SidecarChange, SidecarOptions, write_sidecars
+from dtgui.workflow.export.tally import copy_summary, sidecar_summary
+
+_MOST_ROWS = 2000  # of each kind
+_OUTCOMES = {"created": "New", "updated": "Updated", "skipped": "Skipped"}
+
+
+class JobDialog(Dialog):
+    """It stays open while its job runs, and closing it cancels the job."""
+
+    def __init__(self, session: Session, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent, title, verb)
+        self.session, self.working = session, False
+        self.scope, self.meter = ScopeBox(session), Meter()
+        self.meter.hide()
+        session.edits_due.emit()
+        session.jobs.progressed.connect(self.meter.show_step)
+
+    def start(
+        self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
+    ) -> None:
+        session = self.session
+
+        def after_edits(progress: Progress) -> Any:
+            session.wait_for_edits(progress)
+            return work(progress)
+
+        def finished(result: Any) -> None:
+            self._set_working(False)
+            done(result)
+
+        self._set_working(True)
+        session.jobs.start(title, after_edits, finished, self.failed)
+
+    def failed(self, error: DtguiError) -> None:
+        self._set_working(False)
+        self.complain(error)
+
+    def reject(self) -> None:
+        if self.working:
+            self.session.jobs.cancel()
+        super().reject()
+
+    def _set_working(self, working: bool) -> None:
+        self.working = working
+        self.complain("")
+        self.meter.setVisible(working)
+        if working:
+            self.hold_back("The work is under way.")
+        else:
+            allow(self.confirm, "")
+
+
+class ExportDialog(JobDialog):
+    exported = Signal(object)  # the path
+
+    def __init__(
+        self, session: Session, parent: QWidget, others: Sequence[QAction], about_runs: bool
+    ) -> None:
+        """`others` are the other ways to hand results on, to which it links.
+
+        `about_runs` says that any images in sight only serve to judge a run.
+        """
+        super().__init__(session, parent, "Export", "Export")
+        overview = session.overview
+        self._replacing: Path | None = None
+        self.kinds = {name: QRadioButton(kind.title) for name, kind in EXPORTS.items()}
+        group, grid = QButtonGroup(self), QGridLayout()
+        grid.setSpacing(10)
+        for position, (name, kind) in enumerate(EXPORTS.items()):
+            group.addButton(self.kinds[name])
+            grid.addWidget(self.kinds[name], position, 0)
+            grid.addWidget(label(kind.summary, "muted"), position, 1)
+            untrained = kind.needs_metric and not overview.runs
+            allow(self.kinds[name], "Train a metric first." if untrained else "")
+        self.run_box = RunBox("Metric to export")
+        self.run_box.offer(overview.runs, overview.leading)
+        self.count = QSpinBox(minimum=1, maximum=1000, value=NEIGHBOURS, suffix=" each")
+        self.count.setAccessibleName("Number of neighbours")
+        self.names = QCheckBox("With my own columns")
+        self.names.setToolTip("Adds the names and columns that your tables gave each image.")
+        self._controls = {"images": self.scope, "k": self.count, "names": self.names}
+        self.format, self.path = choice("File type"), field("File to write")
+        self.note = label(role="small", wrap=True)
+        options = row(self.scope, self.run_box, self.count, self.names, STRETCH)
+        target = row((self.path, 1), self.format, button("Browse…", self._browse))
+        links = [
+            button(one.iconText().rstrip("…") + "…", partial(self._turn_to, one), "link")
+            for one in others
+        ]
+        self.lay_out(
+            card(grid), options, target, self.note, self.meter, beside_buttons=row(*links, STRETCH)
+        )
+        group.buttonToggled.connect(self._kind_changed)
+        self.format.activated.connect(self._format_changed)
+        self.run_box.activated.connect(self._describe)
+        self.path.textChanged.connect(self._path_changed)
+        labelling = self.scope.images is not None or overview.counts["predicted"]
+        first = self.kinds[
+            "metric" if overview.runs and (about_runs or not labelling) else "labels"
+        ]
+        first.setChecked(True)
+        first.setFocus()
+
+    @property
+    def kind(self) -> str:
+        return next(name for name, radio in self.kinds.items() if radio.isChecked())
+
+    def proceed(self) -> None:
+        path = self._target()
+        if not path.suffix:
+            path = path.with_name(path.name + self.format.currentText())
+        if os.path.exists(path) and path != self._replacing:
+            self._replacing = path
+            self.confirm.setText("Replace")
+            self.complain(f"{path.name} exists already. Replace it, or choose another name.")
+            return
+        chosen: dict[str, Any] = {
+            "images": self.scope.images,
+            "group": self.session.overview.group,
+            "k": self.count.value(),
+            "names": self.names.isChecked(),
+        }
+        options = {name: chosen[name] for name in EXPORTS[self.kind].options}
+        work = partial(
+            export, self.session.indexes, self.kind, path, self.run_box.chosen, **options
+        )
+        self.start("Exporting", work, lambda _: self._done(path))
+
+    def failed(self, error: DtguiError) -> None:
+        super().failed(error)
+        self.path.setFocus()
+
+    def _turn_to(self, other: QAction) -> None:
+        self.reject()
+        other.trigger()
+
+    def _target(self) -> Path:
+        path = typed_path(self.path)
+        return path / self._proposed_name() if os.path.isdir(path) else path
+
+    def _proposed_name(self) -> str:
+        return f"{self.session.project.name} {self.kind}{self.format.currentText()}"
+
+    def _done(self, path: Path) -> None:
+        self.exported.emit(path)
+        self.accept()
+
+    def _kind_changed(self, _: QRadioButton, checked: bool) -> None:
+        if checked:
+            kind = EXPORTS[self.kind]
+            self.format.clear()
+            self.format.addItems(kind.suffixes)
+            self.format.setVisible(len(kind.suffixes) > 1)
+            folder = self._target().parent
+            folder = folder if os.path.isdir(folder) else Path.home()
+            self.path.setText(str(folder / self._proposed_name()))
+            self.run_box.setVisible(kind.needs_metric)
+            for name, control in self._controls.items():
+                control.setVisible(name in kind.options)
+            self._describe()
+
+    def _describe(self) -> None:
+        kind, group = EXPORTS[self.kind], self.session.overview.group
+        metric, note = self.run_box.chosen if kind.needs_metric else None, ""
+        if metric and metric.id in self.session.out_of_date:
+            note = "Out of date: its training images or texts have changed."
+        elif "group" in kind.options and group:
+            note = f"Scored by the group “{group.name}”, as the sidebar has it."
+        elif metric and metric.learned and not metric.everything and not kind.options:
+            note = "For a final metric, “Train on everything” also uses the held-out pairs."
+        self.note.setText(note)
+        self.note.setVisible(bool(note))
+
+    def _format_changed(self) -> None:
+        self.path.setText(str(self._target().with_suffix(self.format.currentText())))
+
+    def _path_changed(self) -> None:
+        self.format.setCurrentText(Path(self.path.text().strip()).suffix.lower())
+        self._replacing = None
+        self.confirm.setText("Export")
+        self.complain("")
+
+    def _browse(self) -> None:
+        if path := desktop.choose_target(self, "Export to", self._target()):
+            self.path.setText(str(path))
+
+
+# Previewing what writing the labels into sidecars would change, and doing it.
+
+
+class _Changes(NamedTuple):
+    outcomes: Counter[str]
+    rows: list[tuple[str, ...]]
+
+
+class SidecarDialog(JobDialog):
+    written = Signal(str)  # a summary
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(session, parent, "Write sidecars", "Write")
+        about = (
+            "A sidecar is a small XMP file beside a photo, from which darktable, digiKam, Immich "
+            "and other photo managers read its keywords. The photos themselves are never changed."
+        )
+        names = (("Named a.jpg.xmp", False), ("Named a.xmp, as Lightroom does", True))
+        self.naming = choice("Name of a new sidecar", names)
+        self.confirmed_only = QCheckBox("Confirmed labels only")
+        self.confirmed_only.setToolTip("Leaves out predictions that nobody has confirmed.")
+        self.summary = label(role="strong", wrap=True)
+        header = ("Sidecar", "Change", "Keywords")
+        self.table = TextTable("Changes to sidecars", header, (210, 90))
+        options = row(self.scope, self.naming, self.confirmed_only, STRETCH)
+        table = (card(self.table, margins=6), 1)
+        self.lay_out(label(about, "muted", wrap=True), options, self.summary, table, self.meter)
+        self.resize(800, 500)
+        for changed in (self.scope.activated, self.naming.activated, self.confirmed_only.toggled):
+            changed.connect(self._preview)
+        self._preview()
+
+    def proceed(self) -> None:
+        self._allow_options("The sidecars are being written.")
+        self.summary.setText("Writing…")
+        self._run("Writing sidecars", self._written, dry_run=False)
+
+    def _preview(self) -> None:
+        self.summary.setText("Looking at the sidecars…")
+        self._run("Reading sidecars", self._show_preview, dry_run=True)
+
+    def _run(self, title: str, done: Callable[[_Changes], object], dry_run: bool) -> None:
+        project, images = self.session.project, self.scope.images
+        options = SidecarOptions(
+            self.naming.currentData(), self.confirmed_only.isChecked(), dry_run
+        )
+        self.start(title, lambda p: _gathered(write_sidecars(project, images, options, p)), done)
+
+    def _show_preview(self, changes: _Changes) -> None:
+        self.summary.setText(sidecar_summary(changes.outcomes, dry_run=True))
+        self.table.show_rows(changes.rows)
+        due = changes.outcomes["created"] + changes.outcomes["updated"]
+        self.confirm.setText(f"Write {counted(due, 'sidecar')}" if due else "Write")
+        allow(self.confirm, "" if due else "There is nothing to write.")
+
+    def _written(self, changes: _Changes) -> None:
+        summary = sidecar_summary(changes.outcomes)
+        self.written.emit(summary)
+        if not changes.outcomes["skipped"]:
+            self.accept()
+            return
+        self.summary.setText(summary)
+        self.table.show_rows([one for one in changes.rows if one[1] == _OUTCOMES["skipped"]])
+        self.dismiss.setText("Close")
+        self.hold_back("The others are written.")
+        self._allow_options("")
+
+    def _allow_options(self, why_not: str) -> None:
+        for control in (self.scope, self.naming, self.confirmed_only):
+            control.setEnabled(not why_not)
+
+
+def _gathered(changes: Iterable[SidecarChange]) -> _Changes:
+    """What needs a look comes first: problems, and then keywords that go."""
+    outcomes = Counter[str]()
+    rows: tuple[list[tuple[str, ...]], ...] = ([], [], [])
+    for one in changes:
+        outcomes[one.outcome] += 1
+        kind = rows[0 if one.note else 1 if one.withdrawn else 2]
+        if one.outcome in _OUTCOMES and len(kind) < _MOST_ROWS:
+            edits = [*(f"− {old}" for old in one.withdrawn), *(f"+ {new}" for new in one.added)]
+            words = f"{one.note} {', '.join(edits).replace('|', ': ')}".strip()
+            kind.append((one.sidecar.name, _OUTCOMES[one.outcome], words))
+    return _Changes(outcomes, [line for kind in rows for line in kind])
+
+
+# Copying image files to a folder.
+
+
+class CopyDialog(JobDialog):
+    copied = Signal(str, object)  # a summary, and the folder
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(session, parent, "Copy to a folder", "Copy")
+        self._groups = [None, *session.overview.groups]
+        titles = (
+            f"A folder for each category of “{group.name}”" if group else "All in one folder"
+            for group in self._groups
+        )
+        self.subfolders = choice("Subfolders", ((title, None) for title in titles))
+        self.path = field("Folder to copy to")
+        self.path.setText(
+            str(platformdirs.user_documents_path() / f"{session.project.name} images")
+        )
+        note = "Nothing is overwritten. A file whose name is taken there gets a longer one."
+        self.lay_out(
+            row(self.scope, self.subfolders, STRETCH),
+            row((self.path, 1), button("Browse…", self._browse)),
+            label(note, "small", wrap=True),
+            self.meter,
+        )
+        self.setMinimumWidth(620)
+        self.path.setFocus()
+
+    def proceed(self) -> None:
+        project, images, folder = self.session.project, self.scope.images, typed_path(self.path)
+        group = self._groups[self.subfolders.currentIndex()]
+
+        def copy(progress: Progress) -> Counter[str]:
+            copies = copy_images(project, images, folder, group, progress)
+            return Counter(one.outcome for one in copies)
+
+        def done(outcomes: Counter[str]) -> None:
+            self.copied.emit(copy_summary(outcomes), folder)
+            self.accept()
+
+        self.start("Copying", copy, done)
+
+    def _browse(self) -> None:
+        if folder := desktop.choose_folder(self, "Copy to", typed_path(self.path).parent):
+            self.path.setText(str(folder))
+
+
+# What the dialogs that write files share.
+
+
+def typed_path(field: QLineEdit) -> Path:
+    """A relative one starts from the user's documents."""
+    typed = Path(field.text().strip().strip('"'))
+    at_home = typed.parts[:1] == ("~",)  # "~draft" is a file's name, not another user's home
+    return typed.expanduser() if at_home else platformdirs.user_documents_path() / typed

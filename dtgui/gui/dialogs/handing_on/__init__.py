@@ -1,1 +1,0 @@
-"""The dialogs that take results out of a project."""

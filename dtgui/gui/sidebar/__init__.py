@@ -1,1 +1,0 @@
-"""The column beside every page: filters, the label group and its categories."""

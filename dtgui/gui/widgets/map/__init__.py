@@ -1,1 +1,0 @@
-"""The map of a collection, which more than one page shows."""

@@ -1,1 +1,0 @@
-"""The methods that Distance Transfer is compared with."""

@@ -1,0 +1,285 @@
+"""Categories: making, renaming, merging and deleting them."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import product
+
+import numpy as np
+
+from dtgui.errors import DtguiError
+from dtgui.project.content.label_groups import LabelGroup, first_group
+from dtgui.project.project import Project
+from dtgui.project.sql import storable
+from dtgui.sources.record import clean_label, label_key
+
+SHORTCUTS = "1234567890QWERTYUIOPASDFGHJKLZXCVBM"  # N goes to the next unlabelled image
+
+_COLOURS_AVOIDED = 100  # the latest of a group; no eye tells more apart
+
+# Taken first, where they are free and unlike the category's neighbours.
+_FAVOURITES = (
+    *("#e5484d", "#2f7de1", "#2fa84f", "#e8930c", "#9b51e0"),
+    *("#14b8c4", "#f06ab5", "#9a6233", "#a3b81e", "#0f7f73"),
+)
+# Distances in Oklab, a colour space in which equal distances look alike. Black to white is 1.
+_FROM_ANY, _FROM_NEIGHBOURS = 0.08, 0.15
+_LIGHTNESS = (0.52, 0.78)  # shows on a light ground and on a dark one
+_CHROMA = (0.1, 0.2)  # neither glaring nor grey, which means unlabelled
+_TO_CONES = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.63]])
+_TO_OKLAB = np.array(
+    [[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    id: int
+    name: str
+    colour: str
+    shortcut: str
+    count: int
+    group: int
+
+
+def list_categories(project: Project, group: int | None = None) -> list[Category]:
+    """Those of one label group, or of all."""
+    with project.reading() as connection:
+        of_removed = dict(
+            connection.execute(
+                "SELECT category, count(*) FROM labels"
+                " WHERE image IN (SELECT id FROM images WHERE removed > 0) GROUP BY +category"
+            )
+        )
+        rows = connection.execute(
+            "SELECT id, name, colour, shortcut, label_group,"
+            " (SELECT count(*) FROM labels WHERE category = categories.id) FROM categories"
+            " WHERE label_group = coalesce(?, label_group) ORDER BY casefold(name)",
+            (group,),
+        ).fetchall()
+    return [
+        Category(one, name, colour, key, count - of_removed.get(one, 0), owner)
+        for one, name, colour, key, owner, count in rows
+    ]
+
+
+def category_name(connection: sqlite3.Connection, category: int) -> str:
+    row = connection.execute("SELECT name FROM categories WHERE id = ?", (category,)).fetchone()
+    if row is None:
+        raise DtguiError("That category no longer exists.")
+    return row[0]
+
+
+def group_of(connection: sqlite3.Connection, category: int) -> int:
+    category_name(connection, category)  # which says so if it is gone
+    query = "SELECT label_group FROM categories WHERE id = ?"
+    return connection.execute(query, (category,)).fetchone()[0]
+
+
+def name_of(project: Project, category: int) -> str:
+    with project.reading() as connection:
+        return category_name(connection, category)
+
+
+def category_known_as(connection: sqlite3.Connection, name: str, group: int) -> int | None:
+    """The category that has this name, or had it before a rename or merge."""
+    row = connection.execute(
+        "SELECT category FROM category_names WHERE label_group = ? AND key = ?",
+        (group, label_key(name)),
+    ).fetchone()
+    return row and row[0]
+
+
+def category_named(connection: sqlite3.Connection, name: str, group: int) -> int | None:
+    """The category that has this name now."""
+    category = category_known_as(connection, name, group)
+    if category and label_key(category_name(connection, category)) == label_key(name):
+        return category
+    return None
+
+
+def insert_category(connection: sqlite3.Connection, name: str, group: int) -> int:
+    keys = connection.execute(
+        "SELECT shortcut FROM categories WHERE label_group = ? AND shortcut != ''", (group,)
+    )
+    taken = {key for (key,) in keys}
+    shortcut = next((key for key in SHORTCUTS if key not in taken), "")
+    (category,) = connection.execute(
+        "INSERT INTO categories (name, colour, shortcut, label_group) VALUES (?, ?, ?, ?)"
+        " RETURNING id",
+        (name, _new_colour(connection, name, group), shortcut, group),
+    ).fetchone()
+    _claim_name(connection, name, category)
+    return category
+
+
+def valid_name(name: str) -> str:
+    name = clean_label(storable(name))
+    if not name:
+        raise DtguiError("A category needs a name.")
+    return name
+
+
+def category_for(connection: sqlite3.Connection, name: str, group: int | None) -> int:
+    """The category with this name, in this group or the first. It is made if it is new."""
+    group = group or first_group(connection)
+    return category_named(connection, name, group) or insert_category(connection, name, group)
+
+
+def add_category(project: Project, name: str, group: int | None = None) -> int:
+    name = valid_name(name)
+    with project.editing(f"Add category “{name}”") as edit:
+        category = category_for(edit, name, group)
+        edit.execute("UPDATE categories SET imported = 0 WHERE id = ?", (category,))
+        return category
+
+
+def rename_category(project: Project, category: int, name: str) -> None:
+    name = valid_name(name)
+    with project.editing(f"Rename “{name_of(project, category)}” to “{name}”") as edit:
+        if category_named(edit, name, group_of(edit, category)) not in (None, category):
+            raise DtguiError(f"There is already a category “{name}”. Merge the two instead.")
+        edit.execute("UPDATE categories SET name = ?, imported = 0 WHERE id = ?", (name, category))
+        _claim_name(edit, name, category)
+
+
+def recolour_category(project: Project, category: int, colour: str) -> None:
+    with project.editing(f"Recolour “{name_of(project, category)}”") as edit:
+        edit.execute(
+            "UPDATE categories SET colour = ?, imported = 0 WHERE id = ?", (colour, category)
+        )
+
+
+def set_shortcut(project: Project, category: int, shortcut: str) -> None:
+    """Give a category a key. The key's former owner gets this category's in exchange."""
+    with project.editing(f"Change the key of “{name_of(project, category)}”") as edit:
+        edit.execute(
+            "UPDATE categories SET shortcut = (SELECT shortcut FROM categories WHERE id = ?)"
+            " WHERE shortcut = ? AND shortcut != '' AND label_group = ?",
+            (category, shortcut, group_of(edit, category)),
+        )
+        edit.execute(
+            "UPDATE categories SET shortcut = ?, imported = 0 WHERE id = ?", (shortcut, category)
+        )
+
+
+def merge_categories(project: Project, source: int, target: int) -> None:
+    if source == target:
+        return
+    name = f"Merge “{name_of(project, source)}” into “{name_of(project, target)}”"
+    with project.editing(name) as edit:
+        if group_of(edit, source) != group_of(edit, target):
+            raise DtguiError("Only categories of one group can be merged.")
+        edit.execute(
+            "INSERT INTO labels SELECT image, ?, origin, confidence FROM labels WHERE category = ?"
+            " ON CONFLICT DO UPDATE SET origin = excluded.origin, confidence = NULL"
+            " WHERE origin IN ('predicted', 'imported') AND excluded.origin != 'predicted'",
+            (target, source),
+        )
+        # What was taken off stays off, unless the image has the other of the two.
+        edit.execute(
+            "INSERT OR IGNORE INTO removed_labels"
+            " SELECT image, ? FROM removed_labels WHERE category = ?",
+            (target, source),
+        )
+        edit.execute(
+            "DELETE FROM removed_labels WHERE category = :target AND image IN"
+            " (SELECT image FROM labels WHERE category = :target AND origin != 'predicted')",
+            {"target": target},
+        )
+        for table in ("category_names", "source_labels"):
+            edit.execute(f"UPDATE {table} SET category = ? WHERE category = ?", (target, source))
+        edit.execute("UPDATE categories SET imported = 0 WHERE id = ?", (target,))
+        _delete(edit, source)
+
+
+def delete_category(project: Project, category: int) -> None:
+    with project.editing(f"Delete category “{name_of(project, category)}”") as edit:
+        _delete(edit, category)
+
+
+def delete_group(project: Project, group: LabelGroup) -> None:
+    """Delete a label group with its categories and their labels."""
+    with project.editing(f"Delete group “{group.name}”") as edit:
+        own = edit.execute("SELECT id FROM categories WHERE label_group = ?", (group.id,))
+        for (category,) in own.fetchall():
+            _delete(edit, category)
+        for table in ("label_group_names", "source_labels", "chosen_groups"):
+            edit.execute(f"DELETE FROM {table} WHERE label_group = ?", (group.id,))
+        edit.execute(
+            "UPDATE source_groups SET label_group = NULL WHERE label_group = ?", (group.id,)
+        )
+        edit.execute("DELETE FROM label_groups WHERE id = ?", (group.id,))
+
+
+def _delete(connection: sqlite3.Connection, category: int) -> None:
+    connection.execute("UPDATE source_labels SET category = NULL WHERE category = ?", (category,))
+    for table in ("labels", "removed_labels", "rejections", "category_names"):
+        connection.execute(f"DELETE FROM {table} WHERE category = ?", (category,))
+    connection.execute("DELETE FROM categories WHERE id = ?", (category,))
+
+
+def _claim_name(connection: sqlite3.Connection, name: str, category: int) -> None:
+    connection.execute(
+        "INSERT INTO category_names VALUES (?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET category = excluded.category",
+        (group_of(connection, category), label_key(name), category),
+    )
+
+
+def _new_colour(connection: sqlite3.Connection, name: str, group: int) -> str:
+    latest = connection.execute(
+        "SELECT colour FROM categories WHERE label_group = ? ORDER BY id DESC LIMIT ?",
+        (group, _COLOURS_AVOIDED),
+    )
+    used, neighbours = [colour for (colour,) in latest], []
+    for side in ("key < ? ORDER BY key DESC", "key > ? ORDER BY key"):
+        neighbours += connection.execute(
+            "SELECT colour FROM category_names AS names JOIN categories ON category = id"
+            f" WHERE names.label_group = ? AND {side} LIMIT 2",
+            (group, label_key(name)),
+        ).fetchall()
+    return distinct_colour(used, [colour for (colour,) in neighbours])
+
+
+# Choosing a colour that tells a new category from the others of its group.
+
+
+def distinct_colour(used: Sequence[str], neighbours: Sequence[str]) -> str:
+    """Far from all colours in use, and above all from those of the names listed beside it."""
+    from_any, from_neighbours = _nearest(used), _nearest(neighbours)
+    allowed = from_neighbours >= min(_FROM_NEIGHBOURS, from_neighbours.max())
+    favourites = np.flatnonzero((allowed & (from_any >= _FROM_ANY))[: len(_FAVOURITES)])
+    best = favourites[0] if len(favourites) else np.where(allowed, from_any, -1).argmax()
+    return _candidates()[0][best]
+
+
+def oklab(colours: Sequence[str]) -> np.ndarray:
+    """A row for each colour such as "#e5484d" (Ottosson, 2020)."""
+    channels = np.array([list(bytes.fromhex(one[1:7])) for one in colours]) / 255
+    linear = np.where(channels > 0.04045, ((channels + 0.055) / 1.055) ** 2.4, channels / 12.92)
+    return np.cbrt(linear @ _TO_CONES.T) @ _TO_OKLAB.T
+
+
+def _nearest(colours: Sequence[str]) -> np.ndarray:
+    """How far each candidate is from the nearest of these."""
+    return np.min([np.ones(len(_candidates()[0])), *map(_distances, colours)], axis=0)
+
+
+@lru_cache(maxsize=2048)
+def _distances(colour: str) -> np.ndarray:
+    return np.linalg.norm(_candidates()[1] - oklab([colour]), axis=1)
+
+
+@cache
+def _candidates() -> tuple[list[str], np.ndarray]:
+    lattice = ["#" + bytes(channels).hex() for channels in product(range(15, 256, 24), repeat=3)]
+    suitable = [
+        colour
+        for colour, (lightness, a, b) in zip(lattice, oklab(lattice), strict=True)
+        if _LIGHTNESS[0] <= lightness <= _LIGHTNESS[1]
+        and _CHROMA[0] <= np.hypot(a, b) <= _CHROMA[1]
+    ]
+    colours = [*_FAVOURITES, *suitable]
+    return colours, oklab(colours)

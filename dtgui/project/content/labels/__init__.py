@@ -1,1 +1,0 @@
-"""Categories, and the groups that they belong to."""

@@ -1,1 +1,0 @@
-"""Reading images for a list: filters, orders and counts."""

@@ -1,1 +1,0 @@
-"""Laying vectors out in two dimensions."""

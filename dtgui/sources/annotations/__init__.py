@@ -1,1 +1,0 @@
-"""Exports of the tools in which people annotate images."""

@@ -1,1 +1,0 @@
-"""Archives: one reader a format, and the careful unpacking that they share."""

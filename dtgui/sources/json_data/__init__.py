@@ -1,1 +1,0 @@
-"""JSON: parsing it, and finding the table in it."""

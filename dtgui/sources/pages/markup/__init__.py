@@ -1,1 +1,0 @@
-"""Turning a page's bytes into an outline of its passages and pictures."""

@@ -1,1 +1,0 @@
-"""Which pictures of a page count, and where their images are."""

@@ -1,1 +1,0 @@
-"""Exports of photo services and social networks, and of their downloaders."""

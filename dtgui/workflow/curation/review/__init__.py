@@ -1,1 +1,0 @@
-"""Lists of things that deserve a second look, and their fixes."""

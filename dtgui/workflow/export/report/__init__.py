@@ -1,1 +1,0 @@
-"""The report: one web page of figures, charts and example queries."""

@@ -1,1 +1,0 @@
-"""The image files behind a project: which is which, and where each has gone."""
