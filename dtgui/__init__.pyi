@@ -10,6 +10,7 @@ from .api import use_run as use_run
 from .api import write_xmp as write_xmp
 from .encoders.image.base import ImageEncoder as ImageEncoder
 from .encoders.image.catalogue import register_encoder as register_encoder
+from .encoders.networks.weights import use_weights_folder as use_weights_folder
 from .encoders.text.tfidf import TextEncoder as TextEncoder
 from .errors import Cancelled as Cancelled
 from .errors import DtguiError as DtguiError

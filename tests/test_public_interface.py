@@ -1,7 +1,10 @@
 """What programs written against a release rely on."""
 
 import inspect
+import os
 import re
+import runpy
+import sys
 
 import pytest
 
@@ -45,11 +48,11 @@ def test_released_names_take_their_arguments_and_need_no_new_one(name):
     assert all(one.default is not one.empty for one in list(parameters.values())[len(released) :])
 
 
-def test_the_documented_deeper_path_stays():
-    from dtgui.features.dinov2_weights import use_weights_folder
-
-    with pytest.raises(dtgui.DtguiError, match=r"model\.safetensors"):
-        use_weights_folder("no such folder")
+def test_on_a_mac_the_two_openmp_libraries_start_no_threads(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(sys, "platform", "darwin")
+    runpy.run_path(dtgui.__file__)
+    assert os.environ == {"KMP_DUPLICATE_LIB_OK": "True", "OMP_NUM_THREADS": "1"}
 
 
 def test_every_public_parameter_is_documented():

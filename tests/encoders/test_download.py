@@ -11,6 +11,7 @@ import huggingface_hub
 import pytest
 from huggingface_hub import constants
 
+from dtgui import DtguiError, use_weights_folder
 from dtgui.encoders.networks.published import MODELS, WEIGHTS, PublishedFile
 from dtgui.encoders.networks.weights import (
     WeightsUnavailable,
@@ -19,7 +20,6 @@ from dtgui.encoders.networks.weights import (
     hub_folder,
 )
 from dtgui.errors import Cancelled
-from dtgui.features.dinov2_weights import use_weights_folder
 
 CONTENT = b"made-up weights".ljust(2_000_000)
 FILE = PublishedFile(WEIGHTS, len(CONTENT), hashlib.sha256(CONTENT).hexdigest())
@@ -153,7 +153,7 @@ def test_cancel_does_not_wait_for_a_stalled_connection_and_leaves_no_part(monkey
 
 def test_a_chosen_folder_is_remembered_and_a_wrong_one_changes_nothing(folder, tmp_path):
     use_weights_folder(folder)
-    with pytest.raises(WeightsUnavailable, match="must hold"):
+    with pytest.raises(DtguiError, match="must hold"):
         use_weights_folder(tmp_path)
     (tmp_path / WEIGHTS).write_bytes(CONTENT.upper())
     with pytest.raises(WeightsUnavailable, match="is not the"):

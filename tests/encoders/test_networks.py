@@ -12,10 +12,11 @@ from PIL import Image
 from safetensors.numpy import load_file
 from scipy.special import erf, softmax
 
+import dtgui
 from dtgui.encoders.image.catalogue import new_encoder, restore_encoder
 from dtgui.encoders.networks import network
 from dtgui.encoders.networks.network import graph_folder, open_session
-from dtgui.encoders.networks.published import WEIGHTS
+from dtgui.encoders.networks.published import MODELS, WEIGHTS
 from dtgui.encoders.networks.towers import Siglip2Texts
 from dtgui.errors import DtguiError
 from tests.tiny_models import DEPTH, DINOV2_GRID, WIDTH
@@ -226,3 +227,26 @@ def test_a_gpu_gets_the_float_graph_and_directml_one_call_at_a_time(monkeypatch,
     monkeypatch.setattr(network, "open_session", session)
     new_encoder("siglip2").network().run([np.zeros(1)] * 6, cores=2)
     assert max(counts) == most
+
+
+def test_cuda_is_preloaded_and_its_failures_stay_off_stdout(monkeypatch, capsys):
+    onnxruntime, preloaded = network.load_onnxruntime(), []
+    real = onnxruntime.InferenceSession
+
+    def session(graph, options, providers):
+        if "CUDAExecutionProvider" in providers:
+            print("EP Error", "after preloading" * len(preloaded))
+        return real(graph, options, providers[-1:])
+
+    monkeypatch.setattr(network, "gpu_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: preloaded.append(True))
+    monkeypatch.setattr(onnxruntime, "InferenceSession", session)
+    assert new_encoder("dinov2").extract(np.zeros((8, 8, 3), np.uint8)).any()
+    assert capsys.readouterr() == ("", "EP Error after preloading\n")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_folder_of_weights_serves_the_model_that_it_holds(name, tiny_networks, monkeypatch):
+    monkeypatch.delenv(MODELS[name].folder_variable)
+    dtgui.use_weights_folder(tiny_networks[name])
+    assert new_encoder(name).network().folder == tiny_networks[name]

@@ -1,10 +1,11 @@
 """Running a network with onnxruntime, on a GPU if a provider for one is installed."""
 
+import sys
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,14 +19,9 @@ from dtgui.isolation import isolated
 from dtgui.parallel import core_count
 from dtgui.progress import Progress, silent
 
-_DIRECT_ML, _CPU = "DmlExecutionProvider", "CPUExecutionProvider"
-_GPU_PROVIDERS = (
-    "CUDAExecutionProvider",
-    "MIGraphXExecutionProvider",
-    "ROCMExecutionProvider",
-    _DIRECT_ML,
-)
-_loading = threading.Lock()
+_CUDA, _DIRECT_ML, _CPU = "CUDAExecutionProvider", "DmlExecutionProvider", "CPUExecutionProvider"
+_GPU_PROVIDERS = (_CUDA, "MIGraphXExecutionProvider", "ROCMExecutionProvider", _DIRECT_ML)
+_loading, _redirecting = threading.Lock(), threading.Lock()
 
 
 class Network(ABC):
@@ -70,6 +66,8 @@ def gpu_providers() -> list[str]:
 
 def open_session(graph: bytes | Path, gpus: Sequence[str] = ()) -> Any:
     onnxruntime = load_onnxruntime()
+    if _CUDA in gpus:
+        onnxruntime.preload_dlls()  # pip puts CUDA and cuDNN where the system does not look
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # an item on each core beats all cores on one item
     options.enable_mem_pattern = _DIRECT_ML not in gpus  # which does not support it
@@ -77,21 +75,29 @@ def open_session(graph: bytes | Path, gpus: Sequence[str] = ()) -> Any:
     return onnxruntime.InferenceSession(graph, options, [*gpus, _CPU])
 
 
+@contextmanager
+def _stdout_kept_clean() -> Iterator[None]:
+    """onnxruntime prints a GPU's failures to stdout, where a command's results go."""
+    with _redirecting, redirect_stdout(sys.stderr):
+        yield
+
+
 def _run(
     network: Network, items: Sequence[Any], cores: int, progress: Progress
 ) -> list[np.ndarray]:
     try:
-        with _loading:
-            session, turn = _loaded(network)
-        name = session.get_inputs()[0].name
+        with _stdout_kept_clean() if gpu_providers() else nullcontext():
+            with _loading:
+                session, turn = _loaded(network)
+            name = session.get_inputs()[0].name
 
-        def vector(item: Any) -> np.ndarray:
-            feed = {name: network.fed(item)[None]}
-            with turn:
-                return network.vector(session, feed)
+            def vector(item: Any) -> np.ndarray:
+                feed = {name: network.fed(item)[None]}
+                with turn:
+                    return network.vector(session, feed)
 
-        with ThreadPoolExecutor(cores, "dtgui-network") as pool:
-            return list(pool.map(vector, items))
+            with ThreadPoolExecutor(cores, "dtgui-network") as pool:
+                return list(pool.map(vector, items))
     except Exception as error:
         if not _is_onnxruntime_error(error):
             raise

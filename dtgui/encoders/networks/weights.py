@@ -18,7 +18,7 @@ import platformdirs
 
 from dtgui.atomic import replacing
 from dtgui.encoders.networks.libraries import load_hub_client
-from dtgui.encoders.networks.published import WEIGHTS, PublishedFile, PublishedModel
+from dtgui.encoders.networks.published import MODELS, WEIGHTS, PublishedFile, PublishedModel
 from dtgui.errors import Cancelled, DtguiError
 from dtgui.isolation import isolated
 from dtgui.progress import Progress, Step, silent
@@ -52,6 +52,22 @@ def hub_folder(model: PublishedModel) -> Path:
     """By the cache's documented layout: the client's own look-up takes half a second to load."""
     cache = Path(load_hub_client().constants.HF_HUB_CACHE)
     return cache / f"models--{model.repository.replace('/', '--')}"
+
+
+def use_weights_folder(folder: str | os.PathLike, model: str | None = None) -> None:
+    """Take a model's weights from `folder`, now and in later runs, and download nothing.
+
+    `model` is "siglip2" or "dinov2". By default, it is the one whose weights the folder holds.
+    """
+    if model is not None and model not in MODELS:
+        raise DtguiError(f"There is no model “{model}”. Choose {' or '.join(MODELS)}.")
+    weights = Path(folder).expanduser() / WEIGHTS
+    sizes = {file.size: one for one in MODELS.values() for file in one.files}
+    held = sizes.get(weights.stat().st_size) if weights.is_file() else None
+    if (chosen := MODELS[model] if model else held) is None:
+        sources = " or ".join(one.repository for one in MODELS.values())
+        raise DtguiError(f"{folder} must hold the whole {WEIGHTS} of {sources}.")
+    choose_weights_folder(chosen, folder)
 
 
 def choose_weights_folder(model: PublishedModel, folder: str | os.PathLike) -> None:

@@ -1,1 +1,0 @@
-"""Keeps the documented path `dtgui.features.dinov2_weights`. See `dtgui.encoders`."""
