@@ -35,35 +35,35 @@ FEATURES = {
             "classic",
             "Classic",
             "Basic. Sees only texture and colour.",
-            f"{_HERE}.handcrafted.classic:ClassicEncoder",
+            f"{_HERE}.handcrafted:ClassicEncoder",
         ),
         FeatureKind(
             "dinov2",
             "DINOv2",
             "Good. Recognises objects and scenes.",
-            f"{_HERE}.dinov2:Dinov2Encoder",
+            f"{_HERE}.network:Dinov2Encoder",
         ),
         FeatureKind(
             "sift",
             "SIFT words",
             "The paper's own features, for repeating its experiments. Weak on small images.",
-            f"{_HERE}.handcrafted.sift:SiftEncoder",
+            f"{_HERE}.handcrafted:SiftEncoder",
         ),
         FeatureKind(
             "siglip2",
             "SigLIP 2",
             "Best. Also understands sentences, in any language.",
-            f"{_HERE}.siglip2:Siglip2Encoder",
+            f"{_HERE}.network:Siglip2Encoder",
             has_text_tower=True,
         ),
     )
 }
 # Features that come from a file of the user's. Once stored, they go by these names.
 _MODEL = FeatureKind(
-    "onnx", "Own model", "Your own ONNX model.", f"{_HERE}.own_model.encoder:OwnModelEncoder"
+    "onnx", "Own model", "Your own ONNX model.", f"{_HERE}.own_model:OwnModelEncoder"
 )
 _VECTORS = FeatureKind(
-    "vectors", "Own vectors", "Your own vectors.", f"{_HERE}.supplied.encoder:SuppliedVectors"
+    "vectors", "Own vectors", "Your own vectors.", f"{_HERE}.supplied:SuppliedVectors"
 )
 FILE_KINDS = {".onnx": _MODEL, ".npz": _VECTORS, ".npy": _VECTORS, ".parquet": _VECTORS}
 
