@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -14,7 +15,8 @@ from made_up_collection import PLACE_WORDS, THING_WORDS, vectors_beside
 from puppet import Puppet
 from PySide6.QtCore import Qt, SignalInstance
 
-from dtgui.project.content.filters import Filter, Order
+from dtgui.project.content.conditions import Label
+from dtgui.project.content.scope import Order, Scope
 from dtgui.project.project import Project
 
 EDITS, SEARCHES = 9, 3
@@ -48,24 +50,28 @@ class Visit:
             self.puppet.scroll_through(self.browser.grid, 100)
 
     def filter(self) -> None:
+        category = next(iter(self.session.overview.categories.values()))
         filters = {
-            "category": Filter(category=next(iter(self.session.overview.categories))),
-            "unlabelled": Filter("unlabelled"),
-            "name": Filter(order=Order("name")),
-            "word": Filter(words=PLACE_WORDS[0]),
-            "rare word": Filter(words=THING_WORDS[-1]),
+            "category": Scope().narrowed(Label(category.group, (category.id,))),
+            "unlabelled": Scope("unlabelled"),
+            "word": Scope(words=PLACE_WORDS[0]),
+            "rare word": Scope(words=THING_WORDS[-1]),
         }
-        for name, chosen in 3 * [*filters.items(), ("all", Filter())]:
+        for name, chosen in 3 * [*filters.items(), ("all", Scope())]:
             self.time(
                 f"filter: {name}",
-                lambda chosen=chosen: self.session.set_filter(chosen),
+                lambda chosen=chosen: self.session.set_scope(chosen),
                 self.browser.listed.listed,
             )
+
+        for order in 3 * [Order("name"), self.session.order]:
+            sort = partial(self.session.set_order, order)
+            self.time(f"order: {order.by}", sort, self.browser.listed.listed)
 
     def edit(self) -> None:
         """Training images, whose new captions put the run out of date. All is undone afterwards."""
         session, inspector = self.session, self.workspace.label.inspector
-        session.set_filter(replace(session.filter, show="training"))
+        session.set_scope(replace(session.scope, show="training"))
         self.puppet.settle()
         for position in range(EDITS):
             self.browser.grid.go_to(position)
@@ -76,14 +82,14 @@ class Visit:
         for _ in range(2 * EDITS):
             self.workspace.history.undo.trigger()
             self.puppet.settle()
-        session.set_filter(Filter())
+        session.set_scope(Scope())
         self.puppet.settle()
 
     def search(self) -> None:
         workspace, answered = self.workspace, self.workspace.label.words.results.answered
         for word in THING_WORDS[:SEARCHES]:
             self.time("words", lambda word=word: self.session.words_requested.emit(word), answered)
-        self.session.filter_requested.emit(Filter())
+        self.session.scope_requested.emit(Scope())
         workspace.show_page("compare")
         for _ in range(SEARCHES):
             self.puppet.settle()

@@ -7,7 +7,9 @@ from typing import Any
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
+from dtgui.project.content.choosing import Where, choose_scope, chosen_ids
 from dtgui.project.content.label_groups import choose_group
+from dtgui.project.content.scope import Scope
 from dtgui.project.project import Project
 from dtgui.project.runs import registry
 from dtgui.project.runs.choice import choose_run
@@ -16,7 +18,6 @@ from dtgui.workflow.curation.predicting.requests import PredictionRequest, fill_
 from dtgui.workflow.evaluation import evaluate as evaluation
 from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports
-from dtgui.workflow.export.choosing import choose_images
 from dtgui.workflow.export.sidecars import SidecarOptions, write_sidecars
 from dtgui.workflow.importing.file_status import check_files, checked_search
 from dtgui.workflow.index.index_cache import IndexCache
@@ -121,7 +122,7 @@ def search(
     *,
     like: Iterable[str | os.PathLike] = (),
     unlike: Iterable[str | os.PathLike] = (),
-    where: Mapping[str, str] | None = None,
+    where: Where = None,
     k: int | None = 10,
     held_out: bool = False,
     run: str | None = None,
@@ -155,7 +156,7 @@ def search(
         raise DtguiError("k must be 1 or more, or None for all matches.")
     query = SearchQuery(text, _paths(like), _paths(unlike))
     named = None if run is None else choose_run(project, name=run)
-    among = choose_images(project, list((where or {}).items()))
+    among = chosen_ids(project, choose_scope(project, where)) if where else None
     indexes = IndexCache(project)
     (hits,) = checked_search(
         project,
@@ -173,7 +174,7 @@ def export(
     progress: Progress = silent,
     run: str | None = None,
     *,
-    where: Mapping[str, str] | None = None,
+    where: Where = None,
     category: str | None = None,
     images: Iterable[str | os.PathLike] | None = None,
     group: str | None = None,
@@ -213,7 +214,7 @@ def export(
     check_files(project, progress)
     metric = choose_run(project, method, name=run) if exports.EXPORTS[what].needs_metric else None
     options = {
-        "images": choose_images(project, list((where or {}).items()), category, images),
+        "images": _chosen(project, choose_scope(project, where, category, images)),
         "group": None if group is None else choose_group(project, group),
         "k": k,
         "names": names or None,
@@ -227,7 +228,7 @@ def write_xmp(
     dry_run: bool = False,
     lightroom: bool = False,
     confirmed_only: bool = False,
-    where: Mapping[str, str] | None = None,
+    where: Where = None,
     category: str | None = None,
     images: Iterable[str | os.PathLike] | None = None,
     progress: Progress = silent,
@@ -248,9 +249,13 @@ def write_xmp(
     progress : callable, optional
         As for `train`.
     """
-    chosen = choose_images(project, list((where or {}).items()), category, images)
+    chosen = _chosen(project, choose_scope(project, where, category, images))
     options = SidecarOptions(lightroom, confirmed_only, dry_run)
     return [one.as_json() for one in write_sidecars(project, chosen, options, progress)]
+
+
+def _chosen(project: Project, scope: Scope) -> list[int] | None:
+    return None if scope.is_everything else chosen_ids(project, scope)
 
 
 def _paths(files: Iterable[str | os.PathLike]) -> tuple[Path, ...]:

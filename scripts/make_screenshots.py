@@ -86,7 +86,7 @@ def _filling_in(puppet: Puppet) -> Iterator[str]:
     yield "fill"
     page.labels.accept.trigger()
     yield from _each_tab(page.tabs)
-    puppet.workspace.sidebar.filter_chosen.emit(session.filter)
+    puppet.workspace.sidebar.scope_chosen.emit(session.scope)
     yield "predicted"
 
 

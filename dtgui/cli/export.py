@@ -9,11 +9,11 @@ from typing import TypeVar
 from dtgui.cli.console import plain, showing_progress, tell
 from dtgui.cli.opening import chosen_run, opened, read_text
 from dtgui.errors import DtguiError
+from dtgui.project.content.choosing import choose_scope, chosen_ids, listed_names
 from dtgui.project.content.label_groups import choose_group
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
 from dtgui.workflow.export.catalogue import EXPORTS, choose_export, export
-from dtgui.workflow.export.choosing import choose_images, listed_names
 from dtgui.workflow.export.copying import FileCopy, copy_images
 from dtgui.workflow.export.sidecars import SidecarChange, SidecarOptions, write_sidecars
 from dtgui.workflow.export.tally import copy_summary, sidecar_summary
@@ -73,7 +73,8 @@ def _writable_if_free(arguments: Namespace) -> Project:
 
 def _chosen_images(project: Project, arguments: Namespace) -> list[int] | None:
     names = None if arguments.images is None else listed_names(read_text(arguments.images))
-    return choose_images(project, arguments.where, arguments.category, names)
+    scope = choose_scope(project, arguments.where, arguments.category, names)
+    return None if scope.is_everything else chosen_ids(project, scope)
 
 
 def _reported(done: Iterable[Done], outcomes: Counter[str], as_json: bool) -> Iterator[Done]:

@@ -319,13 +319,13 @@ def add_where(add_argument: Callable[..., object]) -> None:
         type=_condition,
         action="append",
         default=[],
-        metavar="COLUMN=VALUE",
-        help="those with this value in a table's column or a label group; may repeat",
+        metavar="CONDITION",
+        help="on a column, a label group, folder or import, with =, !=, <, <=, > or >=, "
+        "as in colour=red or 'taken>=2013-08'; may repeat",
     )
 
 
-def _condition(text: str) -> tuple[str, str]:
-    column, equals, value = text.partition("=")
-    if not (equals and column.strip()):
+def _condition(text: str) -> str:
+    if not set(text.strip()[1:]) & set("=<>"):
         raise argparse.ArgumentTypeError(f"“{text}” must be COLUMN=VALUE, such as colour=red")
-    return column.strip(), value.strip()
+    return text

@@ -15,10 +15,10 @@ from dtgui.cli.opening import (
     read_text,
 )
 from dtgui.errors import DtguiError
+from dtgui.project.content.choosing import choose_scope, chosen_ids
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
 from dtgui.project.runs.registry import list_runs
-from dtgui.workflow.export.choosing import choose_images
 from dtgui.workflow.importing.file_status import checked_search
 from dtgui.workflow.index.vector_index import Hit
 from dtgui.workflow.search.answers import answer_queries, described_hits
@@ -81,7 +81,8 @@ def _nearest(arguments: Namespace) -> Results:
         project, query = indexes.project, Query(outside=arguments.image)
 
         def answer() -> list[list[Hit]]:
-            among = choose_images(project, arguments.where)
+            scope = choose_scope(project, arguments.where)
+            among = None if scope.is_everything else chosen_ids(project, scope)
             index = indexes.of(chosen_or_general_run(project, arguments), progress)
             return [
                 rank_images(index, query, arguments.k, arguments.held_out, progress, among).hits
@@ -108,7 +109,8 @@ def _answers_as_reader(arguments: Namespace, queries: Sequence[SearchQuery]) -> 
         count = None if arguments.matches else arguments.k
 
         def answer() -> list[list[Hit]]:
-            among = choose_images(project, arguments.where)
+            scope = choose_scope(project, arguments.where)
+            among = None if scope.is_everything else chosen_ids(project, scope)
             return answer_queries(indexes, queries, run, among, arguments.held_out, count, progress)
 
         answers = checked_search(project, answer, partial(check_disk, project, progress))

@@ -14,7 +14,8 @@ from dtgui.errors import DtguiError
 from dtgui.gui.runtime.on_screen import Rows, Thumbnails
 from dtgui.gui.runtime.worker import Jobs, Task, Worker
 from dtgui.progress import Progress, Step
-from dtgui.project.content.filters import Filter
+from dtgui.project.content.conditions import Label
+from dtgui.project.content.scope import Order, Scope
 from dtgui.project.project import Project
 from dtgui.wording import counted
 from dtgui.workflow.index.index_cache import IndexCache
@@ -25,7 +26,8 @@ class Session(QObject):
     """The GUI thread touches neither the database nor an image: it asks a worker."""
 
     changed = Signal()  # `overview` is new
-    filter_changed = Signal()
+    scope_changed = Signal()
+    order_changed = Signal()
     staleness_changed = Signal()
     saving_changed = Signal()
     edits_due = Signal()  # editors hand in what they still hold
@@ -38,7 +40,7 @@ class Session(QObject):
     words_requested = Signal(str)
     examples_given = Signal(object, bool)  # images to find more like, or fewer
     suggestions_requested = Signal(int)
-    filter_requested = Signal(object)
+    scope_requested = Signal(object)
     runs_requested = Signal(object, object)  # two to set side by side
     import_requested = Signal()
     image_added = Signal(int)
@@ -50,7 +52,7 @@ class Session(QObject):
         self.view: dict[str, Any] = {}  # where the user was, as last stored
         self.out_of_date: set[str] = set()  # ids of metrics
         self.last_edit_failed = False
-        self._filter, self._group = Filter(), overview.group_id
+        self._scope, self._order, self._group = Scope(), Order("side"), overview.group_id
         self._holding: set[QObject] = set()
         # Apart, so that a label is saved and a thumbnail shown while training runs.
         names = ("edits", "counts", "reads", "queries", "upkeep", "jobs", "thumbnails")
@@ -68,9 +70,22 @@ class Session(QObject):
         self._check_staleness()
 
     @property
-    def filter(self) -> Filter:
-        """What the sidebar and the filter bar let through, in the chosen label group."""
-        return replace(self._filter, group=self.overview.group_id)
+    def scope(self) -> Scope:
+        """The images that the sidebar lets through. Every page keeps to them."""
+        by_group = self._scope.show in ("unlabelled", "predicted")
+        return replace(self._scope, group=self.overview.group_id if by_group else None)
+
+    @property
+    def category(self) -> int | None:
+        """The category of the chosen group that the scope asks for."""
+        labels = self._scope.labels_in(self.overview.group_id)
+        return next((category for one in labels for category in one.categories), None)
+
+    @property
+    def order(self) -> Order:
+        """In which the Label page lists the scope."""
+        by_group = self._order.by == "confidence"
+        return replace(self._order, group=self.overview.group_id if by_group else None)
 
     @property
     def saving(self) -> bool:
@@ -92,11 +107,14 @@ class Session(QObject):
     def why_no_jobs(self) -> str:
         return self.why_no_edits or self.jobs.why_busy
 
-    def set_filter(self, chosen: Filter) -> None:
-        """A category that is gone, or is of another group, is dropped from the filter."""
-        known = chosen.category in self.overview.categories
-        self._filter = chosen if known else replace(chosen, category=None)
-        self.filter_changed.emit()
+    def set_scope(self, scope: Scope) -> None:
+        """A category that is gone is dropped from it."""
+        self._scope = self._existing(scope)
+        self.scope_changed.emit()
+
+    def set_order(self, order: Order) -> None:
+        self._order = order
+        self.order_changed.emit()
 
     def choose_group(self, group: int) -> None:
         """`overview` follows, and `changed` tells when."""
@@ -183,9 +201,14 @@ class Session(QObject):
         before, self.overview = self.overview, overview
         if before.training_inputs != overview.training_inputs:
             self._check_staleness()
-        if self._filter.category not in (None, *overview.categories):
-            self.set_filter(self._filter)
+        if self._existing(self._scope) != self._scope:
+            self.set_scope(self._scope)
         self.changed.emit()
+
+    def _existing(self, scope: Scope) -> Scope:
+        known = self.overview.all_categories
+        labels = (one for one in scope.conditions if isinstance(one, Label) and one.categories)
+        return scope.without(*(one for one in labels if one.categories[0] not in known))
 
     def _check_staleness(self) -> None:
         metrics = self.overview.runs
@@ -201,7 +224,7 @@ class Session(QObject):
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class Target:
     """The images that an action takes."""
 
     ids: Sequence[int]
@@ -221,29 +244,29 @@ class Selection(QObject):
         self.suggested_for: int | None = None  # the category, if the view lists suggestions
         self.files: list[Path] = []  # those of `ids`, a moment after they were chosen
         self._by_user = False  # a new list selects its first image by itself
-        self._lists: dict[QWidget, Scope] = {}
+        self._lists: dict[QWidget, Target] = {}
 
     @property
-    def selected(self) -> Scope | None:
-        return Scope(self.ids, counted(len(self.ids), "selected image")) if self.ids else None
+    def selected(self) -> Target | None:
+        return Target(self.ids, counted(len(self.ids), "selected image")) if self.ids else None
 
     @property
-    def listed(self) -> Scope | None:
+    def listed(self) -> Target | None:
         """The list on screen: a filter's images, search results or a review list."""
         if self.view in self._lists:
             return self._lists[self.view]
         return next(iter(self._lists.values()), None)
 
     @property
-    def scopes(self) -> list[Scope]:
+    def targets(self) -> list[Target]:
         """What an action could take, the likeliest first, for a dialog that offers the choice."""
         both = (self.selected, self.listed) if self._by_user else (self.listed, self.selected)
-        return [scope for scope in both if scope]
+        return [target for target in both if target]
 
     @property
-    def scope(self) -> Scope | None:
+    def target(self) -> Target | None:
         """What the user selected, or else the list on screen. None if no image shows."""
-        return next(iter(self.scopes), None)
+        return next(iter(self.targets), None)
 
     def choose(
         self,
@@ -260,7 +283,7 @@ class Selection(QObject):
     def offer(self, view: QWidget, ids: Sequence[int], title: str) -> None:
         """A view in sight says what it lists."""
         if ids:
-            self._lists[view] = Scope(ids, f"{counted(len(ids), 'image')} ({title})")
+            self._lists[view] = Target(ids, f"{counted(len(ids), 'image')} ({title})")
         else:
             self._lists.pop(view, None)
         self.listed_changed.emit()

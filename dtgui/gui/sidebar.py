@@ -17,9 +17,11 @@ from dtgui.gui.widgets.controls import action, button, button_for, choice, icon_
 from dtgui.gui.widgets.count_list import Counted, CountList
 from dtgui.gui.widgets.layout import STRETCH, between, column, row
 from dtgui.gui.widgets.text import literal, one_line, section
-from dtgui.project.content.filters import Filter
+from dtgui.project.content.conditions import Cell, Condition, Folder, Import, Label
 from dtgui.project.content.images import count_folders, count_values
+from dtgui.project.content.scope import Scope
 from dtgui.project.project import Project
+from dtgui.wording import counted
 from dtgui.workflow.overview import Overview
 
 _ALWAYS_LISTED = ("all", "unlabelled", "held_out", "training")
@@ -27,6 +29,7 @@ _ALWAYS_LISTED = ("all", "unlabelled", "held_out", "training")
 _KEPT_WITH_A_CATEGORY = ("held_out", "training", "predicted", "last_import")
 
 _MOST_OFFERED = 500
+_SIGNS = {"=": ": ", "!=": ": not ", "<": " < ", "<=": " ≤ ", ">": " > ", ">=": " ≥ "}
 
 FILTER_TITLES = {
     "all": "All images",
@@ -43,7 +46,7 @@ FILTER_TITLES = {
 
 
 class Sidebar(QFrame):
-    filter_chosen = Signal(object)
+    scope_chosen = Signal(object)
 
     def __init__(
         self,
@@ -60,7 +63,7 @@ class Sidebar(QFrame):
         self.filters, self.categories = CountList("Show"), CountList("Categories")
         self.filters.chosen.connect(self._choose_filter)
         self.conditions = Conditions(session)
-        self.conditions.filter_chosen.connect(self.filter_chosen)
+        self.conditions.scope_chosen.connect(self.scope_chosen)
         self.narrow = button(
             "+ Filter", lambda: _drop_down(self.conditions.menu, self.narrow), "link"
         )
@@ -89,7 +92,7 @@ class Sidebar(QFrame):
         )
         self.setLayout(column(*parts, spacing=2, margins=(6, 10, 7, 8)))
         session.changed.connect(self._follow)
-        session.filter_changed.connect(self._follow)
+        session.scope_changed.connect(self._follow)
         self._follow()
 
     def show_in_force(self, in_force: bool) -> None:
@@ -98,7 +101,7 @@ class Sidebar(QFrame):
         self._follow()
 
     def _follow(self) -> None:
-        overview, shown, marked = self._session.overview, self._session.filter, self._in_force
+        overview, shown, marked = self._session.overview, self._session.scope, self._in_force
         counts = overview.counts
         telling = {name for name, count in counts.items() if count}
         if counts["last_import"] == counts["all"]:
@@ -108,7 +111,8 @@ class Sidebar(QFrame):
             for name, title in FILTER_TITLES.items()
             if name in (*telling, *_ALWAYS_LISTED, shown.show)
         ]
-        whole_category = shown.show == "all" and shown.category is not None
+        category = self._session.category
+        whole_category = shown.show == "all" and category is not None
         self.filters.show_entries(filters, shown.show if marked and not whole_category else None)
         self.filters.setMaximumHeight(len(filters) * self.filters.sizeHintForRow(0) + 2)
         self.conditions.follow(marked)
@@ -116,8 +120,8 @@ class Sidebar(QFrame):
             Counted(one.id, one.name, one.count, one.colour, one.shortcut)
             for one in overview.categories.values()
         ]
-        self.categories.show_entries(categories, shown.category if marked else None)
-        self._commands.aim_at(shown.category if marked else None)
+        self.categories.show_entries(categories, category if marked else None)
+        self._commands.aim_at(category if marked else None)
         self._list_groups()
 
     def _list_groups(self) -> None:
@@ -136,14 +140,21 @@ class Sidebar(QFrame):
         if name == "skipped":
             self._show_skipped()
         else:
-            self.filter_chosen.emit(replace(self._session.filter, show=name, category=None))
+            self.scope_chosen.emit(replace(self._outside_the_group(), show=name))
 
     def _choose_category(self, category: int) -> None:
-        chosen = self._session.filter
-        kept = self._in_force and chosen.show in _KEPT_WITH_A_CATEGORY
-        self.filter_chosen.emit(
-            replace(chosen, show=chosen.show if kept else "all", category=category)
+        """It replaces the one of its own group, and combines with those of others."""
+        scope, group = (
+            self._outside_the_group(),
+            self._session.overview.all_categories[category].group,
         )
+        if not (self._in_force and scope.show in _KEPT_WITH_A_CATEGORY):
+            scope = replace(scope, show="all")
+        self.scope_chosen.emit(scope.narrowed(Label(group, (category,))))
+
+    def _outside_the_group(self) -> Scope:
+        scope = self._session.scope
+        return scope.without(*scope.labels_in(self._session.overview.group_id))
 
 
 def _drop_down(menu: QMenu, under: QWidget) -> None:
@@ -156,30 +167,31 @@ def _drop_down(menu: QMenu, under: QWidget) -> None:
 class Conditions(QWidget):
     """A chip for each condition, which a click takes off."""
 
-    filter_chosen = Signal(object)
+    scope_chosen = Signal(object)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.chips = Chips()
-        self.chips.chosen.connect(self._take_off)
+        self.chips.chosen.connect(self.scope_chosen)
         self.setLayout(column(self.chips, margins=(6, 4, 0, 0)))
         self.menu = QMenu("Fi&lter by", self)
         self.menu.aboutToShow.connect(self._fill_menu)
         self._fill_menu()
 
     def follow(self, in_force: bool) -> None:
-        conditions, hint = conditions_of(self._session.filter), "Click to take this filter off"
-        self.chips.show_chips([(key, title, "", "×", hint) for key, title in conditions.items()])
+        conditions = conditions_of(self._session.scope, self._session.overview)
+        hint = "Click to take this filter off"
+        self.chips.show_chips([(rest, title, "", "×", hint) for title, rest in conditions])
         self.setVisible(in_force and bool(conditions))
 
     def _fill_menu(self) -> None:
         self.menu.clear()
-        by_folder = partial(self._pick, "folder", _folders, partial(self._narrow, "folder", ""))
+        by_folder = partial(self._pick, "folder", _folders, self._keep_to_folder)
         self.menu.addAction(action(self.menu, "&Folder…", by_folder))
         self.menu.addSeparator()
         for name in self._session.overview.columns:
-            narrow = partial(self._narrow, "where", name)
+            narrow = partial(self._keep_to_cell, name)
             by_column = partial(self._pick, f"“{name}”", partial(_values, name), narrow)
             self.menu.addAction(action(self.menu, f"{literal(name)}…", by_column))
 
@@ -191,21 +203,15 @@ class Conditions(QWidget):
     ) -> None:
         ValuePicker(self._session, self, f"Filter by {what}", find, picked).open()
 
-    def _take_off(self, condition: tuple[str, str]) -> None:
-        field, name = condition
-        self._narrow(field, name, "")
+    def _keep_to_folder(self, path: str) -> None:
+        scope = self._session.scope
+        others = scope.without(*(one for one in scope.conditions if isinstance(one, Folder)))
+        self.scope_chosen.emit(others.narrowed(Folder((path,))))
 
-    def _narrow(self, field: str, name: str, value: str) -> None:
-        """An empty value takes the condition off."""
-        chosen = self._session.filter
-        if field == "where":
-            cells = dict(chosen.where) | {name: value}
-            chosen = replace(chosen, where=tuple(cell for cell in cells.items() if cell[1]))
-        else:
-            chosen = (
-                replace(chosen, folder=value) if field == "folder" else replace(chosen, words=value)
-            )
-        self.filter_chosen.emit(chosen)
+    def _keep_to_cell(self, name: str, value: str) -> None:
+        scope = self._session.scope
+        cells = (one for one in scope.conditions if isinstance(one, Cell) and one.column == name)
+        self.scope_chosen.emit(scope.without(*cells).narrowed(Cell(name, "=", value)))
 
 
 def _folders(project: Project, part: str) -> list[Counted]:
@@ -223,28 +229,49 @@ def _values(name: str, project: Project, part: str) -> list[Counted]:
     return [Counted(value, one_line(value), count) for value, count in found]
 
 
-# A filter in words.
+# A scope in words.
 
 
-def heading_of(chosen: Filter, overview: Overview) -> str:
+def heading_of(scope: Scope, overview: Overview) -> str:
     """What is marked in the sidebar's two lists."""
-    title = FILTER_TITLES[chosen.show]
-    if (category := overview.categories.get(chosen.category or 0)) is None:
-        return title
-    return category.name if chosen.show == "all" else f"{category.name}, {title.lower()}"
+    names = [_names(one, overview) for one in scope.labels_in(overview.group_id)]
+    if not names:
+        return FILTER_TITLES[scope.show]
+    return ", ".join(names + [FILTER_TITLES[scope.show].lower()] * (scope.show != "all"))
 
 
-def conditions_of(chosen: Filter) -> dict[tuple[str, str], str]:
-    """The filter's further conditions, each by its field and its column."""
-    conditions = {("where", column): f"{column}: {value}" for column, value in chosen.where}
-    if chosen.folder:
-        conditions["folder", ""] = f"Folder: {PurePosixPath(chosen.folder).name}"
-    if chosen.words.strip():
-        conditions["words", ""] = f"Text: {chosen.words.strip()}"
+def conditions_of(scope: Scope, overview: Overview) -> list[tuple[str, Scope]]:
+    """What the heading leaves out: each condition's title, and the scope without it."""
+    others = scope.without(*scope.labels_in(overview.group_id)).conditions
+    conditions = [(title_of(one, overview), scope.without(one)) for one in others]
+    if scope.images is not None:
+        conditions.append((counted(len(scope.images), "chosen image"), replace(scope, images=None)))
+    if scope.words.strip():
+        conditions.append((f"Text: {scope.words.strip()}", replace(scope, words="")))
     return conditions
 
 
-def describe(chosen: Filter, overview: Overview) -> str:
-    conditions, heading = list(conditions_of(chosen).values()), heading_of(chosen, overview)
-    plain = chosen.show == "all" and chosen.category is None
-    return ", ".join(conditions if plain and conditions else [heading, *conditions])
+def describe(scope: Scope, overview: Overview) -> str:
+    conditions = [title for title, _ in conditions_of(scope, overview)]
+    plain = scope.show == "all" and not scope.labels_in(overview.group_id)
+    return ", ".join(
+        conditions if plain and conditions else [heading_of(scope, overview), *conditions]
+    )
+
+
+def title_of(condition: Condition, overview: Overview) -> str:
+    match condition:
+        case Label(group, _, negated):
+            name = next((one.name for one in overview.groups if one.id == group), "")
+            return f"{name}: {'not ' * negated}{_names(condition, overview)}"
+        case Folder(paths, negated):
+            return f"Folder: {'not ' * negated}{PurePosixPath(paths[0]).name}"
+        case Import(operator, number):
+            return f"Import{_SIGNS[operator]}{number or 'last'}"
+        case Cell(name, operator, value):
+            return f"{name}{_SIGNS[operator]}{value or 'none'}"
+
+
+def _names(label: Label, overview: Overview) -> str:
+    known = overview.all_categories
+    return " or ".join(known[one].name for one in label.categories if one in known) or "labelled"

@@ -27,7 +27,7 @@ from dtgui.gui.widgets.layout import GAP, STRETCH, between, column, frame, row
 from dtgui.gui.widgets.meter import progress_bar, show_fraction
 from dtgui.gui.widgets.text import Line, label, set_role, tooltip
 from dtgui.progress import Step
-from dtgui.project.content.images import Filter
+from dtgui.project.content.scope import Scope
 from dtgui.project.runs.run import Run
 from dtgui.project.settings import remember
 from dtgui.workflow.search.by_image import Query
@@ -78,7 +78,7 @@ class Workspace(QWidget):
         self.top_bar.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.top_bar.tabs.currentChanged.connect(notices.withdraw_news)
         self.top_bar.tabs.tabBarClicked.connect(self._tab_clicked)
-        self.sidebar.filter_chosen.connect(self._filter)
+        self.sidebar.scope_chosen.connect(self._filter)
         self.label.view_changed.connect(self._mark_filter)
         self._pages.currentChanged.connect(self._mark_filter)
         for moved in (self.label.view_changed, self.compare.asked, self._pages.currentChanged):
@@ -176,13 +176,13 @@ class Workspace(QWidget):
         if index >= 0:
             self.show_page(list(_TITLES)[index])
 
-    def _filter(self, chosen: Filter) -> None:
+    def _filter(self, chosen: Scope) -> None:
         self.label.browse(chosen)
         if self.page != "map":
             self.top_bar.tabs.setCurrentIndex(0)
 
     def _mark_filter(self) -> None:
-        self.sidebar.show_in_force(getattr(self._pages.currentWidget(), "obeys_filter", False))
+        self.sidebar.show_in_force(getattr(self._pages.currentWidget(), "obeys_scope", False))
 
     def _search(self, words: str) -> None:
         if words and self.page == "compare" and self.session.overview.runs:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from dtgui import Project, import_sources
 from dtgui.gui.pages.label import browser as listing
-from dtgui.project.content.filters import Filter
+from dtgui.project.content.scope import Scope
 from dtgui.sources.record import Columns, Options
 from tests.made_up import picture
 
@@ -60,6 +60,10 @@ def test_keys_counts_and_the_inspector_follow_the_chosen_group(shop):
     shop.click_sidebar("balls")
     shop.pick(shop.sidebar.group, "colour")
     assert shop.counts()["Unlabelled"] == 4 and "balls" not in shop.counts()
+    shop.click_sidebar("red")
+    assert shop.session.selection.listed.words == "2 images (red, type: balls)"
+    shop.click(shop.sidebar.conditions.chips.chips[0])
+    shop.click_sidebar("All images")
     assert len(listed(shop)) == 12 and inspector.facts.facts[0] == ("type", "balls")
     blue = next(one for one in shop.sidebar.categories.entries if one.title == "blue")
     shop.press(blue.key, "N", blue.key)
@@ -132,7 +136,7 @@ def test_sorting_filters_and_captions_combine_and_are_remembered(shop):
     assert browser.grid.gridSize().height() > height
     shop.reopen()
     assert listed(shop) == [0, 3, 6] and shop.label.browser.captions.isChecked()
-    assert shop.session.selection.scope.words == "3 images (gender: Women, Folder: old)"
+    assert shop.session.selection.target.words == "3 images (gender: Women, Folder: old)"
     shop.click(shop.sidebar.conditions.chips.chips[0])
     shop.label.browser.words.setFocus()
     shop.type("men")
@@ -151,11 +155,11 @@ def test_the_last_import_is_a_filter_once_there_are_two(shop, tmp_path):
 def test_an_action_takes_what_the_user_selected_or_else_the_list(shop):
     selection, grid = shop.session.selection, shop.label.browser.grid
     shop.click_sidebar("boxes")
-    assert (selection.scope.ids, selection.scope.words) == (grid.ids, "6 images (boxes)")
+    assert (selection.target.ids, selection.target.words) == (grid.ids, "6 images (boxes)")
     shop.click_item(grid, 0)
-    assert [one.words for one in selection.scopes] == ["1 selected image", "6 images (boxes)"]
+    assert [one.words for one in selection.targets] == ["1 selected image", "6 images (boxes)"]
     shop.go("train")
-    assert selection.scope is None
+    assert selection.target is None
 
 
 def test_a_long_list_shows_its_start_first_and_an_edit_lists_nothing(shop, monkeypatch):
@@ -191,10 +195,10 @@ def test_the_sidebar_marks_its_filter_only_where_it_is_in_force(trained):
     assert marks.marked is None and not trained.entry("Category", "Delete").isEnabled()
     trained.go("map")
     assert marks.marked == boxes and trained.map.canvas.scene.lit.sum() == 16
-    trained.session.set_filter(Filter("training"))
+    trained.session.set_scope(Scope("training"))
     trained.settle()
     assert trained.sidebar.filters.marked == "training"
-    assert trained.session.selection.scope.words == "32 images (Training)"
+    assert trained.session.selection.target.words == "32 images (Training)"
     trained.menu("Category", "New group")
     trained.type("other")
     trained.press("Return")

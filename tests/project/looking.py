@@ -7,7 +7,8 @@ import pytest
 
 from dtgui import import_sources
 from dtgui.project.content.categories import list_categories
-from dtgui.project.content.images import Filter, filtered_ids, image_rows
+from dtgui.project.content.images import image_rows
+from dtgui.project.content.scope import Scope, scope_ids
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.index.index_cache import IndexCache
 from tests.made_up import CATEGORIES, picture, write_table
@@ -15,7 +16,7 @@ from tests.made_up import CATEGORIES, picture, write_table
 
 def rows(project, show="all"):
     """The images by the stem of their file's name."""
-    found = image_rows(project, sorted(filtered_ids(project, Filter(show))))
+    found = image_rows(project, sorted(scope_ids(project, Scope(show))))
     return {row.name.rpartition(".")[0]: row for row in found}
 
 

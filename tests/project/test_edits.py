@@ -2,7 +2,9 @@ import pytest
 
 from dtgui import DtguiError
 from dtgui.project.content import categories, edits
-from dtgui.project.content.images import Filter, count_images, filtered_ids, label_counts
+from dtgui.project.content.choosing import choose_scope
+from dtgui.project.content.images import count_images, label_counts
+from dtgui.project.content.scope import Order, Scope, scope_ids
 from tests.project.looking import category, ids, image_file, labels, rows
 
 
@@ -59,16 +61,17 @@ def test_a_removed_image_keeps_its_file_and_comes_back_with_its_labels(imported_
 
 def test_filters_combine_and_offer_held_out_images_first(imported_project):
     project = imported_project
-    found = filtered_ids(project, Filter(category=category(project, "balls"), words="RED round"))
+    balls = choose_scope(project, category="balls").conditions
+    found = scope_ids(project, Scope(conditions=balls, words="RED round"), Order("side"))
     assert found == ids(project, "balls_01", "balls_09", "balls_00", "balls_08")
     edits.remove_label(project, found[:1], category(project, "balls"))
-    assert filtered_ids(project, Filter("unlabelled")) == found[:1]
+    assert scope_ids(project, Scope("unlabelled")) == found[:1]
     assert count_images(project)["unlabelled"] == 1
 
 
 @pytest.mark.parametrize("words", ["%", "_ _'", "\ud800"])
 def test_filter_words_are_taken_literally(imported_project, words):
-    assert filtered_ids(imported_project, Filter(words=words)) == []
+    assert scope_ids(imported_project, Scope(words=words)) == []
 
 
 def test_text_that_sqlite_would_cut_or_refuse_is_kept(imported_project):

@@ -21,7 +21,7 @@ _HINT = (
 
 
 class MapPage(QWidget):
-    obeys_filter = True
+    obeys_scope = True
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class MapPage(QWidget):
 class _Chart(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        session.filter_changed.connect(self.catch_up)
+        session.scope_changed.connect(self.catch_up)
         self._laid_out: tuple[object, Layout] | None = None
         self._shown_metric: object = None
         self.run_box, self.canvas = RunBox("Metric of the map", "title"), MapCanvas(session)
@@ -60,7 +60,7 @@ class _Chart(Panel):
         self.lay_out(column(top, (self.canvas, 1), label(_HINT, "small", wrap=True)))
 
     def reload(self) -> None:
-        session, overview, chosen = self.session, self.session.overview, self.session.filter
+        session, overview, chosen = self.session, self.session.overview, self.session.scope
         self.run_box.offer(overview.runs, overview.leading)
         if (metric := self.run_box.chosen) is None:
             self.ask_for_training("Then see the collection laid out, and label it by the cluster.")

@@ -29,8 +29,8 @@ from dtgui.gui.theme import colour
 from dtgui.gui.widgets import painting
 from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import Category
-from dtgui.project.content.filters import Filter, Order
-from dtgui.project.content.images import filtered_ids, known_labels, predicted_labels
+from dtgui.project.content.images import known_labels, predicted_labels
+from dtgui.project.content.scope import Scope, scope_mask
 from dtgui.project.project import Project
 from dtgui.projection import gap_for
 from dtgui.workflow.curation.map import Layout
@@ -350,17 +350,19 @@ class MapCanvas(MapSurface):
 
 
 def build_scene(
-    project: Project, layout: Layout, categories: Mapping[int, Category], chosen: Filter
+    project: Project, layout: Layout, categories: Mapping[int, Category], chosen: Scope
 ) -> Scene:
-    """An image with several labels takes the colour of the filter's, or else of a known one."""
+    """An image with several labels takes the colour of the scope's, or else of a known one."""
     number = {category: position for position, category in enumerate(categories, 1)}
-    labels = [(*one, True) for one in predicted_labels(project, chosen.group)]
-    labels += [(image, one, False) for image, one, _ in known_labels(project, chosen.group)]
-    labels += [label for label in labels if label[1] == chosen.category]
+    group = next((one.group for one in categories.values()), 0)
+    asked = {category for one in chosen.labels_in(group) for category in one.categories}
+    labels = [(*one, True) for one in predicted_labels(project, group)]
+    labels += [(image, one, False) for image, one, _ in known_labels(project, group)]
+    labels += [label for label in labels if label[1] in asked]
     last = {image: (number.get(category, 0), predicted) for image, category, predicted in labels}
     found = np.array([last.get(image, (0, False)) for image in layout.ids.tolist()], int)
     colour_of, predicted = found.reshape(-1, 2).T
-    lit = np.isin(layout.ids, filtered_ids(project, replace(chosen, order=Order())))
+    lit = scope_mask(project, chosen, layout.ids)
     colours = ["", *(one.colour for one in categories.values())]
     return Scene(layout, colours, colour_of, lit, predicted.astype(bool))
 

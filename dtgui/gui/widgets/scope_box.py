@@ -15,9 +15,9 @@ class ScopeBox(Choice):
         total = session.overview.counts["all"]
         self._options: list[Sequence[int] | None] = []
         everything = f"All {counted(total, 'image')}"
-        for scope in session.selection.scopes:
-            is_all = len(scope.ids) == total == len(set(scope.ids))
-            self._offer(everything if is_all else scope.words, None if is_all else scope.ids)
+        for target in session.selection.targets:
+            is_all = len(target.ids) == total == len(set(target.ids))
+            self._offer(everything if is_all else target.words, None if is_all else target.ids)
         self._offer(everything, None)
 
     @property

@@ -1,29 +1,16 @@
-"""Reading images from the project: lists of them, and their rows."""
+"""Reading images from the project: their rows, labels and counts."""
 
-import json
-import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import PurePosixPath
 
-from dtgui.errors import Cancelled
-from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.filters import (
-    IN_GROUP,
-    LAST_IMPORT,
-    PREDICTED,
-    SHOWN,
-    Filter,
-    filter_queries,
-)
+from dtgui.project.content.conditions import LAST_IMPORT
+from dtgui.project.content.scope import IN_GROUP, PREDICTED, SHOWN
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list, storable
 
 _ROWS_AT_ONCE = 2000
-_STEPS_BETWEEN_REPORTS = 500_000  # of SQLite's virtual machine
 
 _REMOVED = "SELECT id FROM images WHERE removed > 0"
 _PRESENT = f"image NOT IN ({_REMOVED})"
@@ -39,7 +26,7 @@ _QUERIES = {
         name: f"SELECT count(*) FROM images WHERE {SHOWN[name]}"
         for name in ("held_out", "training", "no_text", "missing", "removed")
     },
-    "last_import": f"SELECT count(*) FROM images WHERE {LAST_IMPORT} AND removed = 0",
+    "last_import": f"SELECT count(*) FROM images WHERE added_in = {LAST_IMPORT} AND removed = 0",
     "unusable": _UNUSABLE.format(SHOWN["all"]),
     "unusable_training": _UNUSABLE.format(SHOWN["training"]),
     "skipped": "SELECT count(*) FROM skipped",
@@ -71,35 +58,6 @@ class ImageRow:
     @property
     def name(self) -> str:
         return PurePosixPath(self.path).name
-
-
-def filtered_ids(
-    project: Project, chosen: Filter, most: int | None = None, progress: Progress = silent
-) -> list[int]:
-    """The images that pass the filter, in its order: all of them, or the first `most`."""
-    ids: list[int] = []
-    with project.reading() as connection, _cancellable(connection, progress):
-        queries, values = filter_queries(connection, chosen)
-        for query in queries:
-            limit = -1 if most is None else most - len(ids)
-            # As one row: each row costs a turn at the GIL, which is slow beside other work.
-            whole = f"SELECT json_group_array(id) FROM ({query} LIMIT {limit})"
-            ids += json.loads(connection.execute(whole, values).fetchone()[0])
-    return ids
-
-
-@contextmanager
-def _cancellable(connection: sqlite3.Connection, progress: Progress) -> Iterator[None]:
-    report = partial(progress, Step("Listing the images"))
-    connection.set_progress_handler(report, _STEPS_BETWEEN_REPORTS)
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
-            raise Cancelled from None
-        raise
-    finally:
-        connection.set_progress_handler(None, 0)
 
 
 def image_rows(project: Project, ids: Sequence[int]) -> Iterator[ImageRow]:
@@ -276,8 +234,11 @@ def count_values(project: Project, column: str, part: str, most: int) -> list[tu
         return connection.execute(query, values).fetchall()
 
 
-def count_folders(project: Project) -> dict[str, int]:
-    """Each folder as it is stored, with the images in it and below it, in the order of a tree."""
+def count_folders(project: Project, every: bool = False) -> dict[str, int]:
+    """Each folder as it is stored, with the images in it and below it, in the order of a tree.
+
+    Without `every`, those are left out that only lead to the one that holds all images.
+    """
     query = (
         "SELECT rtrim(path, replace(path, '/', '')), count(*) FROM images"
         " WHERE +removed = 0 GROUP BY 1"
@@ -291,5 +252,5 @@ def count_folders(project: Project) -> dict[str, int]:
             if name not in ("", ".."):  # a stored path may first lead out of the project
                 totals["/".join(parts[:depth]) + "/"] += count
     everything = sum(direct.values())
-    telling = [one for one, total in totals.items() if total < everything or one in direct]
+    telling = [one for one, total in totals.items() if every or total < everything or one in direct]
     return {one: totals[one] for one in sorted(telling, key=lambda one: one.casefold().split("/"))}

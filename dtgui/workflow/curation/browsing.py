@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.filters import Filter
-from dtgui.project.content.images import filtered_ids, labelled_among
+from dtgui.project.content.images import labelled_among
+from dtgui.project.content.scope import Order, Scope, scope_ids
 from dtgui.project.project import Project
 
 _AT_ONCE = 2000
 
 
 def list_again(
-    project: Project, chosen: Filter, before: Sequence[int], progress: Progress = silent
+    project: Project, scope: Scope, order: Order, before: Sequence[int], progress: Progress = silent
 ) -> list[int]:
     """Images listed `before` keep their places, so that none vanishes in the middle of an edit.
 
     Only removal takes one off the list; new matches make a new list.
     """
-    ids = filtered_ids(project, chosen, progress=progress)
-    if before and ids != before and chosen.show not in ("removed", "missing"):
-        present = set(filtered_ids(project, Filter(), progress=progress))
+    ids = scope_ids(project, scope, order, progress=progress)
+    if before and ids != before and scope.show not in ("removed", "missing"):
+        present = set(scope_ids(project, progress=progress))
         kept = [image for image in before if image in present]
         if set(kept).issuperset(ids):
             return kept
@@ -27,10 +27,10 @@ def list_again(
 
 
 def list_the_rest(
-    project: Project, chosen: Filter, first: Sequence[int], progress: Progress = silent
+    project: Project, scope: Scope, order: Order, first: Sequence[int], progress: Progress = silent
 ) -> list[int]:
     """The whole list, which starts with the images that are on screen already."""
-    ids, shown = filtered_ids(project, chosen, progress=progress), set(first)
+    ids, shown = scope_ids(project, scope, order, progress=progress), set(first)
     return [*first, *(image for image in ids if image not in shown)]
 
 

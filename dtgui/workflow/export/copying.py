@@ -16,8 +16,9 @@ from dtgui.errors import DtguiError, cause_of
 from dtgui.long_paths import reachable
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories
-from dtgui.project.content.images import Filter, ImageRow, filtered_ids, image_rows
+from dtgui.project.content.images import ImageRow, image_rows
 from dtgui.project.content.label_groups import LabelGroup
+from dtgui.project.content.scope import scope_ids
 from dtgui.project.project import Project
 from dtgui.sources.finding import fold
 
@@ -50,7 +51,7 @@ def copy_images(
 
     With a group, each goes into the subfolder of every category that it has there.
     """
-    ids = sorted(filtered_ids(project, Filter())) if images is None else images
+    ids = scope_ids(project) if images is None else images
     if any(folder.resolve().is_relative_to(own) for own in project.own_folders):
         raise DtguiError(f"{folder} is the project's own. Copy to another folder.")
     subfolders = _subfolders(project, group) if group else {}

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories
-from dtgui.project.content.images import Filter, filtered_ids, lone_texts, page_sharers
+from dtgui.project.content.images import lone_texts, page_sharers
 from dtgui.project.content.label_groups import list_groups
+from dtgui.project.content.scope import scope_ids
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list
 from dtgui.sources.record import DEFAULT_GROUP, LabelOrigin, Record
@@ -30,7 +31,7 @@ _NEGATIVE = re.compile(r"-(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 def project_records(project: Project, progress: Progress = silent) -> Iterator[Record]:
     """The images in the order of their import, and then the texts that have none."""
-    yield from image_records(project, sorted(filtered_ids(project, Filter())), progress)
+    yield from image_records(project, scope_ids(project), progress)
     for text, source in lone_texts(project):
         yield Record(None, project.locate(source), text)
 

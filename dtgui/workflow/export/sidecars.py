@@ -14,7 +14,7 @@ from dtgui.errors import DtguiError
 from dtgui.long_paths import reachable
 from dtgui.permissions import can_write
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.images import Filter, filtered_ids
+from dtgui.project.content.scope import scope_ids
 from dtgui.project.project import Project
 from dtgui.project.settings import remember, setting
 from dtgui.sources import limits
@@ -58,7 +58,7 @@ def write_sidecars(
 
     An image that has neither a label nor a sidecar is not listed.
     """
-    ids = sorted(filtered_ids(project, Filter()) if images is None else images)
+    ids = sorted(scope_ids(project) if images is None else images)
     signature = _signature(project, keep=not options.dry_run)
     stage = "Reading sidecars" if options.dry_run else "Writing sidecars"
 

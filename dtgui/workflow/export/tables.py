@@ -8,8 +8,8 @@ import numpy as np
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step
-from dtgui.project.content.images import Filter, filtered_ids
 from dtgui.project.content.label_groups import LabelGroup, list_groups
+from dtgui.project.content.scope import scope_ids
 from dtgui.project.runs.run import Run
 from dtgui.sources.record import Record
 from dtgui.sources.tables.pairs import LABEL_TABLE_MARK
@@ -45,7 +45,7 @@ def write_label_table(
     images: Sequence[int] | None = None,
 ) -> None:
     project = indexes.project
-    ids = sorted(filtered_ids(project, Filter())) if images is None else images
+    ids = scope_ids(project) if images is None else images
     users, groups = UserColumns(project), list_groups(project)
     labelled = [group.name + part for group in groups for part in _OF_A_GROUP]
     results = [*labelled, "text", LABEL_TABLE_MARK, "path"]

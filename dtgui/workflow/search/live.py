@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from dtgui.encoders.image.catalogue import has_text_tower
 from dtgui.progress import Progress
-from dtgui.project.content.filters import Filter
-from dtgui.project.content.images import filtered_ids
 from dtgui.project.content.samples import Samples
+from dtgui.project.content.scope import Scope, scope_ids
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
 from dtgui.workflow.index.extraction import extract_missing, feature_store
@@ -32,7 +31,7 @@ class LiveAnswer:
 def search_so_far(
     indexes: IndexCache,
     query: SearchQuery,
-    scope: Filter | None,
+    scope: Scope | None,
     beyond: int,
     patience: int,
     progress: Progress,
@@ -43,7 +42,7 @@ def search_so_far(
     index, unread = _index_so_far(indexes, run, patience, progress)
     if not len(index.ids):
         return None
-    among = None if scope is None else filtered_ids(indexes.project, scope, progress=progress)
+    among = None if scope is None else scope_ids(indexes.project, scope, progress=progress)
     finder = Finder(index, among, progress=progress)
     found = finder.find(query, beyond)
     return LiveAnswer(

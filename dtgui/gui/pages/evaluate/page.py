@@ -14,7 +14,8 @@ from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, frame, row, scr
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.text import label, section, tooltip
-from dtgui.project.content.images import Filter, ImageRow
+from dtgui.project.content.images import ImageRow
+from dtgui.project.content.scope import Scope
 from dtgui.project.runs.choice import baseline_of, likeliest_run
 from dtgui.project.runs.run import Run
 from dtgui.scoring.protocol import DRAWS
@@ -143,7 +144,7 @@ class Headline(QFrame):
         self.summary, self.basis = label(role="title", wrap=True), label(role="small", wrap=True)
         self.caveats = label(role="caution", wrap=True)
         self.remedy = button(
-            "Label held-out images", lambda: session.filter_requested.emit(Filter("held_out"))
+            "Label held-out images", lambda: session.scope_requested.emit(Scope("held_out"))
         )
         self._figures = {title: _Figure(title) for title in _FIGURES}
         words = column(

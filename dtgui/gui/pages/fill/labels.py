@@ -18,7 +18,6 @@ from dtgui.gui.widgets.layout import STRETCH, Part, column, frame, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.progress import Progress
-from dtgui.project.content.filters import Filter, Order
 from dtgui.project.content.images import ImageRow
 from dtgui.project.content.label_groups import DEFAULT_GROUP
 from dtgui.project.content.predictions import (
@@ -27,6 +26,7 @@ from dtgui.project.content.predictions import (
     count_predicted,
     withdraw_predictions,
 )
+from dtgui.project.content.scope import Order, Scope
 from dtgui.wording import counted
 from dtgui.workflow.curation.predicting.group_model import POOL, NothingKnown
 from dtgui.workflow.curation.predicting.keywords import keyword_group, predict_keywords
@@ -395,8 +395,8 @@ class PredictedBar(QFrame):
 
     def _show(self) -> None:
         self._session.choose_group(self._group)
-        least_sure_first = Filter("predicted", group=self._group, order=Order("confidence"))
-        self._session.filter_requested.emit(least_sure_first)
+        self._session.set_order(Order("confidence"))
+        self._session.scope_requested.emit(Scope("predicted"))
 
 
 # What the Labels and the Questions views both ask of the worker.

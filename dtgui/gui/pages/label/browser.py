@@ -19,8 +19,9 @@ from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.meter import progress_bar, show_fraction
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label, one_line
-from dtgui.project.content.filters import Filter, Order
-from dtgui.project.content.images import ImageRow, filtered_ids
+from dtgui.project.content.conditions import Label
+from dtgui.project.content.images import ImageRow
+from dtgui.project.content.scope import Order, Scope, scope_ids
 from dtgui.workflow.curation.browsing import list_again, list_the_rest, next_unlabelled
 
 _CAPTION_LINES = 2
@@ -29,7 +30,7 @@ _LISTED_AT_ONCE = 50_000  # a larger project shows the start of a list before it
 _FIRST_SCREENS = 500
 
 _ORDERS = {
-    Order(): "Held out first",
+    Order("side"): "Held out first",
     Order("name"): "By name",
     Order("date"): "By file date",
     Order("confidence"): "By confidence",
@@ -45,10 +46,10 @@ class Browser(QWidget):
         self.words.setClearButtonEnabled(True)
         self.words.setMaximumWidth(320)
         self.words.textEdited.connect(
-            lambda words: session.set_filter(replace(session.filter, words=words))
+            lambda words: session.set_scope(replace(session.scope, words=words))
         )
         self.suggest = button(
-            "Suggest more", lambda: session.suggestions_requested.emit(session.filter.category)
+            "Suggest more", lambda: session.suggestions_requested.emit(session.category)
         )
         self.add_pair = button_for(add_pair)
         self.sorting = Sorting(session)
@@ -68,7 +69,7 @@ class Browser(QWidget):
         tools = row((self.words, 9), STRETCH, self.captions, 4, self.sorting, margins=margins)
         bottom = row(self._bar, self.done, STRETCH, hint, 6, self.size_slider, margins=margins)
         self.setLayout(column(top, tools, (self.listed, 1), bottom, spacing=6))
-        for signal in (self.listed.listed, session.changed, session.filter_changed):
+        for signal in (self.listed.listed, session.changed, session.scope_changed):
             signal.connect(self._follow)
         self._follow()
 
@@ -76,17 +77,17 @@ class Browser(QWidget):
     def place(self) -> int | None:
         return self.listed.wanted or self.grid.current
 
-    def show_filter(self, chosen: Filter, image: int | None = None) -> None:
+    def show_scope(self, chosen: Scope, image: int | None = None) -> None:
         self.listed.wanted = image
-        self._session.set_filter(chosen)
+        self._session.set_scope(chosen)
 
     def _follow(self) -> None:
-        overview, shown = self._session.overview, self._session.filter
+        overview, shown = self._session.overview, self._session.scope
         if self.words.text() != shown.words:
             self.words.setText(shown.words)
         self.heading.show_text(heading_of(shown, overview))
         self.count.setText(f"{len(self.grid.ids):,}" + ("" if self.grid.whole else "…"))
-        self.suggest.setVisible(shown.category is not None)
+        self.suggest.setVisible(self._session.category is not None)
         allow(self.suggest, self._session.why_no_edits)
         total, predicted = overview.counts["all"], overview.counts["predicted"]
         done = total - overview.counts["unlabelled"]
@@ -95,7 +96,7 @@ class Browser(QWidget):
         show_fraction(self._bar, done, max(total, 1))
 
     def _caption(self, position: int, image: ImageRow) -> Caption:
-        order = self._session.filter.order
+        order = self._session.order
         figure = "" if image.held_out else "train"
         if order.by == "column":
             figure = one_line(image.columns.get(order.column, ""))
@@ -126,33 +127,34 @@ class Listing(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.wanted: int | None = None  # the image to go to
-        self._shown: Filter | None = None
+        self._shown: tuple[Scope, Order] | None = None
         self._fresh = True  # images that no longer match may go
         self._requests, self._sizes = 0, (0, 0)
         self.grid = ImageGrid(session, "Images")
         self.lay_out(column(self.grid))
-        session.filter_changed.connect(self._start_afresh)
+        session.scope_changed.connect(self._start_afresh)
+        session.order_changed.connect(self._start_afresh)
         session.jobs.ended.connect(self._ask_again)
 
     def catch_up(self) -> None:
-        overview, chosen = self.session.overview, self.session.filter
-        category = overview.categories.get(chosen.category or 0)
-        before, self._sizes = (
-            self._sizes,
-            (overview.counts[chosen.show], category.count if category else 0),
-        )
+        overview, chosen = self.session.overview, self.session.scope
+        labels = [one for one in chosen.conditions if isinstance(one, Label)]
+        known = overview.all_categories
+        labelled = sum(known[c].count for one in labels for c in one.categories if c in known)
+        before, self._sizes = self._sizes, (overview.counts[chosen.show], labelled)
         self._requests += any(now > then for now, then in zip(self._sizes, before, strict=True))
         super().catch_up()
 
     def inputs(self) -> object:
-        return self._requests, self.session.filter, self.session.overview.membership
+        session = self.session
+        return self._requests, session.scope, session.order, session.overview.membership
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self._start_afresh()
 
     def reload(self) -> None:
-        project, chosen = self.session.project, self.session.filter
+        project, chosen = self.session.project, (self.session.scope, self.session.order)
         self.session.queries.cancel(self)
         if chosen == self._shown and self.grid.whole:
             self._list_quietly(list_again, chosen, () if self._fresh else self.grid.ids)
@@ -164,7 +166,7 @@ class Listing(Panel):
             if len(ids) == most:
                 self._list_quietly(list_the_rest, chosen, ids)
 
-        self.ask(partial(filtered_ids, project, chosen, most), show_start)
+        self.ask(partial(scope_ids, project, *chosen, most), show_start)
 
     def go_to_unlabelled(self) -> None:
         """At once if one is in sight, so that the next key meets the right image."""
@@ -197,37 +199,37 @@ class Listing(Panel):
         self.catch_up()
 
     def _list_quietly(
-        self, work: Callable[..., list[int]], chosen: Filter, shown: Sequence[int]
+        self, work: Callable[..., list[int]], chosen: tuple[Scope, Order], shown: Sequence[int]
     ) -> None:
         """What is on screen stays there meanwhile, and can be worked on."""
         self._abandon()
-        listing = partial(work, self.session.project, chosen, shown)
+        listing = partial(work, self.session.project, *chosen, shown)
         self.session.queries.submit(Task(listing, partial(self._show, chosen), self.failed), self)
 
-    def _show(self, chosen: Filter, ids: list[int], whole: bool = True) -> None:
+    def _show(self, chosen: tuple[Scope, Order], ids: list[int], whole: bool = True) -> None:
         grid, before = self.grid, self._shown
-        resorted = before is not None and before.order != chosen.order
+        resorted = before is not None and before[1] != chosen[1]
         image = self.wanted or (None if resorted else grid.current)
         position = grid.currentIndex().row() if chosen == before and not self._fresh else 0
         stays = grid.ids and ids[: len(grid.ids)] == grid.ids and self.wanted is None
         self._shown, self._fresh = chosen, False
         self.show_content()
-        grid.show_images(ids, describe(chosen, self.session.overview), whole)
+        grid.show_images(ids, describe(chosen[0], self.session.overview), whole)
         if not stays:
             grid.go_to(ids.index(image) if image in ids else position)
         if whole or self.wanted in ids:
             self.wanted = None
         if not ids:
-            self._explain_emptiness(chosen)
+            self._explain_emptiness(chosen[0])
         self.listed.emit()
 
-    def _explain_emptiness(self, chosen: Filter) -> None:
+    def _explain_emptiness(self, chosen: Scope) -> None:
         if not self.session.overview.counts["all"]:
             self.ask_for_images()
             return
-        everything = Filter(group=chosen.group, order=chosen.order)
+        everything = Scope(group=chosen.group)
         done = chosen == replace(everything, show="unlabelled")
-        remedy = ("Show all images", partial(self.session.set_filter, everything))
+        remedy = ("Show all images", partial(self.session.set_scope, everything))
         self.explain("Every image is labelled" if done else "No image matches", "", remedy)
 
 
@@ -247,12 +249,12 @@ class Sorting(QWidget):
         self.entries: list[Entry] = [action(self, "S&ort by…", self._open), self.reverse]
         self.setLayout(row(self.box, self._arrow, spacing=2))
         session.changed.connect(self._follow)
-        session.filter_changed.connect(self._follow)
+        session.order_changed.connect(self._follow)
         self._follow()
 
     def _follow(self) -> None:
-        order = self._session.filter.order
-        rising = replace(order, descending=False)
+        order = self._session.order
+        rising = replace(order, descending=False, group=None)
         columns = [*self._session.overview.columns, *([order.column] if order.column else [])]
         orders = _ORDERS | {Order("column", name): f"By “{name}”" for name in columns}
         if orders != self._orders:
@@ -261,15 +263,16 @@ class Sorting(QWidget):
             self.box.addItems(list(orders.values()))
         self.box.setCurrentIndex(list(orders).index(rising) if rising in orders else 0)
         self._arrow.setIcon(icon("down" if order.descending else "up"))
-        allow(self.reverse, "" if order.by else "Choose what to sort by first.")
+        allow(self.reverse, "" if order.by != "side" else "Choose what to sort by first.")
 
     def _sort(self, order: Order) -> None:
-        self._session.filter_requested.emit(replace(self._session.filter, order=order))
+        self._session.set_order(order)
+        self._session.scope_requested.emit(self._session.scope)
 
     def _reverse(self) -> None:
-        order = self._session.filter.order
+        order = self._session.order
         self._sort(replace(order, descending=not order.descending))
 
     def _open(self) -> None:
-        self._session.filter_requested.emit(self._session.filter)
+        self._session.scope_requested.emit(self._session.scope)
         self.box.showPopup()

@@ -1,6 +1,6 @@
 """The Label page: a grid of images beside the selected one."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import beside, card
-from dtgui.project.content.filters import SHOWN, Filter, Order
+from dtgui.project.content.scope import Order, Scope, scope_as_json, scope_from_json
 from dtgui.workflow.search.search_query import SearchQuery
 
 _Key = QKeySequence.StandardKey
@@ -53,21 +53,21 @@ class LabelPage(QWidget):
         session.examples_given.connect(self._take_examples)
         session.suggestions_requested.connect(self._suggest)
         session.image_added.connect(self._reveal)
-        session.filter_requested.connect(self._show_filter)
+        session.scope_requested.connect(self._show_scope)
 
     @property
-    def obeys_filter(self) -> bool:
+    def obeys_scope(self) -> bool:
         return self._views.currentWidget() in (self.browser, self.words)
 
     @property
     def words_shown(self) -> str:
         return self.words.query.text if self._views.currentWidget() is self.words else ""
 
-    def browse(self, chosen: Filter) -> None:
+    def browse(self, chosen: Scope) -> None:
         """Search results that are in sight stay, and are narrowed."""
         if not self.words.isVisible():
             self._views.setCurrentWidget(self.browser)
-        self.browser.show_filter(chosen)
+        self.browser.show_scope(chosen)
 
     def drop_words(self) -> None:
         """The search box was emptied. The keys stay with it."""
@@ -79,27 +79,20 @@ class LabelPage(QWidget):
         view.grid.setFocus()
 
     def state(self) -> dict[str, Any]:
-        shown = self._session.filter
         return {
-            "filter": [shown.show, shown.category, shown.words],
-            "where": [list(cell) for cell in shown.where],
-            "folder": shown.folder,
-            "order": asdict(shown.order),
+            "scope": scope_as_json(self._session.scope),
+            "sorting": asdict(self._session.order),
             "captions": self.browser.captions.isChecked(),
             "image": self.browser.place,
             "size": self.browser.size_slider.value(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        shown = replace(
-            Filter(*state.get("filter", ())),
-            where=tuple(map(tuple, state.get("where", ()))),
-            folder=state.get("folder", ""),
-            order=Order(**state.get("order", {})),
-        )
+        if "sorting" in state:
+            self._session.set_order(Order(**state["sorting"]))
         self.browser.captions.setChecked(state.get("captions", False))
         self.browser.size_slider.setValue(state.get("size", self.browser.size_slider.value()))
-        self.browser.show_filter(shown if shown.show in SHOWN else Filter(), state.get("image"))
+        self.browser.show_scope(scope_from_json(state.get("scope", {})), state.get("image"))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self._views.isAncestorOf(self.focusWidget()):
@@ -133,12 +126,12 @@ class LabelPage(QWidget):
         self.suggestions.start(category)
         self._open(self.suggestions)
 
-    def _show_filter(self, chosen: Filter) -> None:
-        self.browser.show_filter(chosen)
+    def _show_scope(self, chosen: Scope) -> None:
+        self.browser.show_scope(chosen)
         self._back()
 
     def _reveal(self, image: int) -> None:
-        self.browser.show_filter(Filter(order=self._session.filter.order), image)
+        self.browser.show_scope(Scope(), image)
         self._back()
 
     def _next_unlabelled(self) -> None:

@@ -19,8 +19,8 @@ from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel, Remedy
 from dtgui.gui.widgets.text import Line, label, set_role
-from dtgui.project.content.filters import Filter, Order
 from dtgui.project.content.images import ImageRow
+from dtgui.project.content.scope import Scope
 from dtgui.wording import counted, file_size, quoted
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.finder import UnknownWords
@@ -111,9 +111,8 @@ class SearchView(QWidget):
         """Each is a condition of the search, and a click drops it."""
         query, session, chips = self.query, self._session, []
         if (scope := self.results.scope) is not None:
-            everything = Filter(order=session.filter.order)
             title = f"Among: {describe(scope, session.overview)}"
-            chips.append((lambda: session.set_filter(everything), title, "Search all images"))
+            chips.append((lambda: session.set_scope(Scope()), title, "Search all images"))
         if query.like:
             title = f"Like {counted(len(query.like), 'image')}"
             chips.append((lambda: self.search(query.without(query.like)), title, "Forget them"))
@@ -161,16 +160,15 @@ class SearchResults(Panel):
         self.grid.caption = self._caption
         self.buttons = ExampleButtons(session, self.grid)
         self.lay_out(column(self.grid))
-        session.filter_changed.connect(self._start_over)
+        session.scope_changed.connect(self._start_over)
         session.jobs.started.connect(self._job_changed)
         session.jobs.ended.connect(self._job_changed)
         session.jobs.progressed.connect(self._job_progressed)
 
     @property
-    def scope(self) -> Filter | None:
+    def scope(self) -> Scope | None:
         """The sidebar's filter, unless it lets every image through."""
-        chosen = replace(self.session.filter, order=Order())
-        return None if chosen == Filter(group=chosen.group) else chosen
+        return None if self.session.scope.is_everything else self.session.scope
 
     def search(self, query: SearchQuery) -> None:
         """The same query again takes in the images that have been read since."""
@@ -264,8 +262,8 @@ class SearchResults(Panel):
         self.placeholder.offer_also(self._look_in_texts() if self.query.text else None)
 
     def _look_in_texts(self) -> Remedy:
-        in_texts = Filter(words=self.query.wanted)
-        return "Look in the texts instead", lambda: self.session.filter_requested.emit(in_texts)
+        in_texts = Scope(words=self.query.wanted)
+        return "Look in the texts instead", lambda: self.session.scope_requested.emit(in_texts)
 
     def _use_general_model(self) -> Remedy:
         model = MODELS[GENERAL_FEATURES]

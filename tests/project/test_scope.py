@@ -1,22 +1,24 @@
+import json
 import random
 from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
 
-from dtgui.errors import Cancelled
-from dtgui.project.content import filters, images
+from dtgui.errors import Cancelled, DtguiError
+from dtgui.project.content import scope as scopes
 from dtgui.project.content.categories import add_category, insert_category, list_categories, oklab
-from dtgui.project.content.filters import SHOWN, Filter, Order
+from dtgui.project.content.choosing import choose_scope
+from dtgui.project.content.conditions import Cell, Folder, Label
 from dtgui.project.content.images import (
     column_names,
     count_folders,
     count_images,
     count_values,
-    filtered_ids,
     image_rows,
 )
 from dtgui.project.content.label_groups import add_group
+from dtgui.project.content.scope import SHOWN, Order, Scope, scope_ids, scope_mask
 from dtgui.project.project import Project
 
 
@@ -60,13 +62,13 @@ def put(project, table, **columns):
 )
 def test_typed_words_match_at_the_starts_of_words(project, typed, text, path, found):
     put(project, "images", path=[path], text=[text])
-    assert bool(filtered_ids(project, Filter(words=typed))) == found
+    assert bool(scope_ids(project, Scope(words=typed))) == found
 
 
 def test_names_sort_without_their_folders_and_with_numbers_as_numbers(project):
     rising = ["z/Apple.png", "b/img2.jpg", "a/IMG10.jpg", "img100.jpeg", "a/zebra.jpg"]
     put(project, "images", path=sorted(rising))
-    found = image_rows(project, filtered_ids(project, Filter(order=Order("name"))))
+    found = image_rows(project, scope_ids(project, order=Order("name")))
     assert [row.path for row in found] == rising
 
 
@@ -76,8 +78,8 @@ def test_a_column_sorts_numbers_as_numbers_and_empty_cells_last(project):
     ids = list(range(len(rising) + 1, 1, -1))
     put(project, "images", path=[f"{number}.jpg" for number in range(len(rising) + 1)])
     put(project, "column_values", image=ids, name=["price"] * len(ids), value=rising)
-    assert filtered_ids(project, Filter(order=Order("column", "price"))) == [*ids, 1]
-    assert filtered_ids(project, Filter(order=Order("column", "price", True))) == [*ids[::-1], 1]
+    assert scope_ids(project, order=Order("column", "price")) == [*ids, 1]
+    assert scope_ids(project, order=Order("column", "price", True)) == [*ids[::-1], 1]
 
 
 @pytest.fixture
@@ -128,25 +130,109 @@ def passes(one, show, own):
 
 @pytest.mark.parametrize("few", [1, 1000])
 def test_every_filter_gives_its_images_in_every_order(project, mixed, monkeypatch, few):
-    monkeypatch.setattr(filters, "_FEW", few)
+    monkeypatch.setattr(scopes, "_FEW", few)
     orders = [Order(by, "size") for by in ("", "name", "date", "confidence", "column")]
     for show, (group, own) in product(SHOWN, ((1, {1, 2}), (2, {3}), (None, {1, 2, 3}))):
         wanted = [image for image, one in mixed.items() if passes(one, show, own)]
         assert count_images(project, group)[show] == len(wanted), (show, group)
         narrowed = [one for one in wanted if "/a/" in mixed[one]["path"] and one % 3 != 1]
         for order in orders:
-            whole = filtered_ids(project, chosen := Filter(show, group=group, order=order))
+            whole = scope_ids(project, chosen := Scope(show, group=group), order)
             assert sorted(whole) == wanted
-            assert filtered_ids(project, chosen, 20) == whole[:20]
-            chosen = Filter(show, None, "", group, (("size", "m"),), "../all/a/", order)
-            assert sorted(filtered_ids(project, chosen)) == narrowed
+            assert scope_ids(project, chosen, order, 20) == whole[:20]
+            chosen = chosen.narrowed(Cell("size", "=", "m"), Folder(("../all/a/",)))
+            assert sorted(scope_ids(project, chosen, order)) == narrowed
+
+
+CELLS = {
+    "taken": ["2012-12-31T23:59:59", "2013-01-01T00:00:00", "2013-08-14T10:30:00", "2014", None],
+    "place": [
+        "Lisbon, Lisboa, Portugal",
+        "Évora, Portugal",
+        "New Lisbon, US",
+        "Łódź, Poland",
+        None,
+    ],
+    "price": ["9", "$10.00", "100", "on request", None],
+    "code": ["7", "007", "ÉTÉ", "été", "a=b"],
+    "sold": ["2024-01-05", "2024-11-01 10:00", "2025-02-01", "never", None],
+    "a<b": ["x", None, None, None, None],
+}
+
+
+@pytest.fixture
+def catalogue(project):
+    """Five images: 1 and 2 are red, 2 and 3 are for women, and sizes run 8, 10, 12."""
+    paths = [
+        "../a/2013/1.jpg",
+        "../a/2013/June/2.jpg",
+        "../a/2014/June/3.jpg",
+        "../a/4.jpg",
+        "5.jpg",
+    ]
+    put(project, "images", path=paths, added_in=[1, 1, 2, 3, 3])
+    for name, cells in CELLS.items():
+        held = {image: cell for image, cell in enumerate(cells, 1) if cell}
+        put(project, "column_values", image=held, name=[name] * len(held), value=held.values())
+    groups = {
+        "colour": {"red": [1, 2], "blue": [3]},
+        "gender": {"women": [2, 3]},
+        "size": {"8": [1], "10": [2], "12": [3]},
+    }
+    for name, categories in groups.items():
+        group = add_group(project, name, False)
+        for category, ids in categories.items():
+            made = [add_category(project, category, group)] * len(ids)
+            put(project, "labels", image=ids, category=made, origin=["user"] * len(ids))
+    return project
+
+
+def test_typed_conditions_choose_their_images(catalogue, monkeypatch):
+    wanted = {
+        "taken=2013": "23", "taken>=2013-08": "34", "taken<=2013": "123", "taken<2013": "1",
+        "taken>2013": "4", "taken!=2013": "145", "Taken = 2013/8": "3", "taken=": "5",
+        "taken=2013:08:14 10:30": "3", "taken!=": "1234",
+        "place=lisbon": "1", "place=Portugal": "12", "place=EVORA": "2", "place=lodz": "4",
+        "place=Lisbon, Portugal": "1", "place!=Portugal": "345",
+        "price>9": "23", "price<=10": "12", "price=10": "2", "price==9": "1", "price>=a": "4",
+        "code=7": "1", "code=007": "2", "code=Été": "34", "code=a=b": "5", "a<b=x": "1",
+        "sold=2024": "12", "sold<=2024-11": "12", "sold>2024-11-01": "3",
+        "colour=red&gender=Women": "2", "colour!=red": "345", "colour=": "45", "colour!=": "123",
+        "size>=10": "23", "size>99": "", "colour=red&price>9&taken=2013": "2",
+        "folder=2013": "12", "folder=june": "23", "folder=2014/June/": "3", "folder!=a": "5",
+        "import=last": "45", "import<=2": "123", "import!=1": "345",
+    }  # fmt: skip
+    for few, (typed, ids) in product((0, 1000), wanted.items()):
+        monkeypatch.setattr(scopes, "_FEW", few)
+        scope = choose_scope(catalogue, typed.split("&"))
+        assert scope_ids(catalogue, scope) == list(map(int, ids)), typed
+        assert scopes.scope_from_json(json.loads(json.dumps(scopes.scope_as_json(scope)))) == scope
+
+
+def test_a_list_keeps_its_order_under_conditions(catalogue):
+    scope = choose_scope(catalogue, {"gender": "women"}, images=["3.jpg", "1.jpg", "2.jpg"])
+    assert scope_ids(catalogue, scope) == [3, 2]
+    assert scope_mask(catalogue, scope, np.array([1, 2, 5])).tolist() == [False, True, False]
+
+
+def test_a_faulty_condition_names_its_fault(catalogue):
+    faults = {
+        "taken=June": "no date", "taken=2013-13": "no date", "price>": "lacks a value",
+        "weight>3": "no column or label group “weight”", "colour=pink": "no category “pink”",
+        "folder=x": "no image in a folder", "import=first": "by its number", "red": "a condition",
+    }  # fmt: skip
+    for typed, message in faults.items():
+        with pytest.raises(DtguiError, match=message):
+            choose_scope(catalogue, typed)
 
 
 def test_the_least_sure_predictions_of_the_group_come_first(project, mixed):
-    listed = filtered_ids(project, Filter(group=1, order=Order("confidence")))
+    listed = scope_ids(project, order=Order("confidence", group=1))
     least = [min(mixed[image]["labels"].get(one) or 2 for one in (1, 2)) for image in listed]
     assert least == sorted(least) and least[0] < 1 < least[-1]
-    of_one = filtered_ids(project, Filter("predicted", 2, group=1, order=Order("confidence")))
+    of_one = scope_ids(
+        project, Scope("predicted", (Label(1, (2,)),), group=1), Order("confidence", group=1)
+    )
     sureness = [mixed[image]["labels"][2] for image in of_one]
     assert len(sureness) > 3 and sureness == sorted(sureness)
 
@@ -170,7 +256,7 @@ def test_counts_leave_removed_images_out(project, mixed):
 @pytest.mark.parametrize("by", ["", "name", "date", "confidence", "column"])
 def test_a_first_screen_follows_an_index_and_sorts_nothing(project, by):
     with project.reading() as connection:
-        queries, values = filters.filter_queries(connection, Filter(order=Order(by, "size", True)))
+        queries, values = scopes.scope_queries(connection, Scope(), Order(by, "size", True))
         plan = connection.execute(f"EXPLAIN QUERY PLAN {queries[0]}", values).fetchall()
     assert not [step for _, parent, _, step in plan if parent == 0 and "TEMP B-TREE" in step]
 
@@ -179,10 +265,10 @@ def test_a_listing_can_be_cancelled(project, mixed, monkeypatch):
     def cancel(step):
         raise Cancelled
 
-    monkeypatch.setattr(images, "_STEPS_BETWEEN_REPORTS", 50)
+    monkeypatch.setattr(scopes, "_STEPS_BETWEEN_REPORTS", 50)
     with pytest.raises(Cancelled):
-        filtered_ids(project, Filter(), progress=cancel)
-    assert filtered_ids(project, Filter())
+        scope_ids(project, Scope(), progress=cancel)
+    assert scope_ids(project)
 
 
 @pytest.mark.parametrize("count, least", [(15, 0.08), (50, 0.04), (300, 0)])
