@@ -26,6 +26,14 @@ PAGE_FRAMES = 500
 PAGE_PARTS = 20_000  # the files in a page that was saved as one
 MHTML_LINES = 2_500_000  # 128 MB of images take 1,800,000
 
+PDF_BYTES = 2 * GB
+PDF_PAGES = 10_000
+PDF_OBJECTS = 1_000_000  # on a page
+DOCUMENT_BYTES = 1 * GB  # of an office file or an e-book, unpacked
+DOCUMENT_XML_BYTES = 32 * MB  # of one of its parts; a thesis has 5 MB
+CRAWL_RECORDS = 1_000_000
+STALL_SECONDS = 60  # that a library may take over one page
+
 ARCHIVE_MEMBERS = 2_000_000
 ARCHIVE_DEPTH = 3  # archives inside archives
 # An archive may unpack to this many times its size, or to the floor if that is more.

@@ -21,6 +21,11 @@ def portable_name(name: str) -> str:
     return f"_{name}" if _DEVICE.match(name) else name
 
 
+def picture_name(document: Path, own: str) -> str:
+    """For a picture that has none in its document. `store_bytes` gives it the right suffix."""
+    return f"{document.stem[: _LONGEST_STEM // 2]} {own}.picture"
+
+
 def store_bytes(data: bytes, name: str, unpack_folder: Path) -> Path:
     """Write an image where its content says. Raises ImageError if it is none."""
     with open_image(data) as image:

@@ -14,7 +14,7 @@ from dtgui.sources.tables.cells import names_image
 
 _LONGEST_TEXT = 20_000
 _LONGEST_PART = 2_000
-_LONGEST_BESIDE_CAPTION = 600  # of nearby text, so that it does not drown the picture's own
+LONGEST_BESIDE_CAPTION = 600  # of nearby text, so that it does not drown the picture's own
 _OPENING_LENGTH = 600  # of the story, for a picture with no words of its own or near it
 _FEW_PICTURES = 6
 _SAYS_NOTHING = re.compile(
@@ -88,12 +88,12 @@ def picture_texts(
         elif has_own or nearby or (context.heading and uses[context.heading] == 1):
             wider = outline.summary if is_article else ""
         else:
-            wider = _clipped(story, _OPENING_LENGTH)
+            wider = clipped(story, _OPENING_LENGTH)
         parts = (
-            *(_clipped(text, _LONGEST_PART) for text in own[picture]),
+            *(clipped(text, _LONGEST_PART) for text in own[picture]),
             context.heading.text[:_LONGEST_PART] if context.heading else "",
-            _clipped(
-                nearby, _LONGEST_BESIDE_CAPTION if has_own and not one_subject else _LONGEST_PART
+            clipped(
+                nearby, LONGEST_BESIDE_CAPTION if has_own and not one_subject else _LONGEST_PART
             ),
             outline.title[:_LONGEST_PART],
             headline[:_LONGEST_PART],
@@ -159,10 +159,10 @@ def joined_lines(parts: Iterable[str]) -> str:
         if line and line.casefold() not in lines:
             lines[line.casefold()] = line
             length += len(line)
-    return _clipped("\n".join(lines.values()), _LONGEST_TEXT)
+    return clipped("\n".join(lines.values()), _LONGEST_TEXT)
 
 
-def _clipped(text: str, length: int) -> str:
+def clipped(text: str, length: int) -> str:
     """Cut at a space, if there is one near."""
     if len(text) <= length:
         return text
