@@ -7,9 +7,8 @@ from typing import Any
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
-from dtgui.project.content.choosing import Where, choose_scope, chosen_ids
+from dtgui.project.content.choosing import Names, Where, choose_scope, ids_or_all
 from dtgui.project.content.label_groups import choose_group
-from dtgui.project.content.scope import Scope
 from dtgui.project.project import Project
 from dtgui.project.runs import registry
 from dtgui.project.runs.choice import choose_run
@@ -53,7 +52,14 @@ def delete_run(project: Project, name: str) -> None:
 
 
 def evaluate(
-    project: Project, progress: Progress = silent, run: str | None = None, group: str | None = None
+    project: Project,
+    progress: Progress = silent,
+    run: str | None = None,
+    group: str | None = None,
+    *,
+    where: Where = None,
+    category: str | None = None,
+    images: Names = None,
 ) -> dict[str, Any]:
     """The figures on held-out images, as `dtgui evaluate --json` prints them.
 
@@ -66,11 +72,14 @@ def evaluate(
         The name of the one run to score, beside its ED. By default, every run is scored.
     group : str, optional
         The label group whose categories are scored. By default, the first.
+    where, category, images : optional
+        Score only the held-out images among these, which are chosen as for `export`.
     """
     check_files(project, progress)
     only = None if run is None else [choose_run(project, name=run)]
     scored_by = choose_group(project, group)
-    return as_json(evaluation.evaluate(IndexCache(project), progress, only, scored_by))
+    scope = choose_scope(project, where, category, images)
+    return as_json(evaluation.evaluate(IndexCache(project), progress, only, scored_by, scope))
 
 
 def predict(
@@ -156,7 +165,7 @@ def search(
         raise DtguiError("k must be 1 or more, or None for all matches.")
     query = SearchQuery(text, _paths(like), _paths(unlike))
     named = None if run is None else choose_run(project, name=run)
-    among = chosen_ids(project, choose_scope(project, where)) if where else None
+    among = ids_or_all(project, choose_scope(project, where))
     indexes = IndexCache(project)
     (hits,) = checked_search(
         project,
@@ -176,10 +185,11 @@ def export(
     *,
     where: Where = None,
     category: str | None = None,
-    images: Iterable[str | os.PathLike] | None = None,
+    images: Names = None,
     group: str | None = None,
     k: int | None = None,
     names: bool = False,
+    same: str | Sequence[str] = (),
 ) -> None:
     """Write a table of labels, a run's metric file, or another kind of result.
 
@@ -197,8 +207,9 @@ def export(
         As for `train`.
     run : str, optional
         Take the run with this name.
-    where : mapping, optional
-        Take only the images with these values in a table's columns or in label groups.
+    where : str, list of str or mapping, optional
+        Take only the images that meet these conditions, as `--where` takes them:
+        `["colour=red", "rating>=4"]`. A mapping gives the values that they must have.
     category : str, optional
         Take only the images with this label.
     images : list of str or path, optional
@@ -209,15 +220,18 @@ def export(
         How many "neighbours" each image gets.
     names : bool, default=False
         Add the names and columns of the images' own tables to "neighbours".
+    same : str or list of str, optional
+        Keep an image's "neighbours" to those that share these columns or label groups with it.
     """
     what = exports.choose_export(what, Path(path))
     check_files(project, progress)
     metric = choose_run(project, method, name=run) if exports.EXPORTS[what].needs_metric else None
     options = {
-        "images": _chosen(project, choose_scope(project, where, category, images)),
+        "images": ids_or_all(project, choose_scope(project, where, category, images)),
         "group": None if group is None else choose_group(project, group),
         "k": k,
         "names": names or None,
+        "same": same or None,
     }
     exports.export(IndexCache(project), what, Path(path), metric, progress, **options)
 
@@ -230,7 +244,7 @@ def write_xmp(
     confirmed_only: bool = False,
     where: Where = None,
     category: str | None = None,
-    images: Iterable[str | os.PathLike] | None = None,
+    images: Names = None,
     progress: Progress = silent,
 ) -> list[dict[str, Any]]:
     """Write the labels into XMP sidecars, and return what `dtgui write-xmp --json` prints.
@@ -249,13 +263,9 @@ def write_xmp(
     progress : callable, optional
         As for `train`.
     """
-    chosen = _chosen(project, choose_scope(project, where, category, images))
+    chosen = ids_or_all(project, choose_scope(project, where, category, images))
     options = SidecarOptions(lightroom, confirmed_only, dry_run)
     return [one.as_json() for one in write_sidecars(project, chosen, options, progress)]
-
-
-def _chosen(project: Project, scope: Scope) -> list[int] | None:
-    return None if scope.is_everything else chosen_ids(project, scope)
 
 
 def _paths(files: Iterable[str | os.PathLike]) -> tuple[Path, ...]:

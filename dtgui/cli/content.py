@@ -8,14 +8,16 @@ from pathlib import Path
 from textwrap import shorten
 
 from dtgui.cli.console import plain, print_json, showing_progress, tell
+from dtgui.cli.opening import chosen_scope
 from dtgui.errors import DtguiError
 from dtgui.project.content.images import count_images
+from dtgui.project.content.scope import scope_ids
 from dtgui.project.content.split import set_held_out_share
 from dtgui.project.project import Project, is_project
 from dtgui.project.settings import set_language, setting
 from dtgui.sources.record import Columns, Options, Record, Skipped
 from dtgui.wording import counted
-from dtgui.workflow.export.listing import project_records
+from dtgui.workflow.export.listing import image_records
 from dtgui.workflow.importing.batch import ColumnsUnclear, add_sample, import_again, import_sources
 from dtgui.workflow.importing.file_status import relink
 from dtgui.workflow.importing.findings import NothingUsable
@@ -103,7 +105,8 @@ def _print_changes(report: ImportReport, dry_run: bool) -> None:
 
 def list_(arguments: Namespace) -> None:
     with Project(arguments.project, "read") as project:
-        records = [record for record in project_records(project) if record.image]
+        ids = scope_ids(project, chosen_scope(project, arguments))
+        records = list(image_records(project, ids))
     if arguments.json:
         print_json([_as_json(one) for one in records])
         return

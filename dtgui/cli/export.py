@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from dtgui.cli.console import plain, showing_progress, tell
-from dtgui.cli.opening import chosen_run, opened, read_text
+from dtgui.cli.opening import chosen_run, chosen_scope, opened
 from dtgui.errors import DtguiError
-from dtgui.project.content.choosing import choose_scope, chosen_ids, listed_names
+from dtgui.project.content.choosing import ids_or_all
 from dtgui.project.content.label_groups import choose_group
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
@@ -27,10 +27,11 @@ def export_(arguments: Namespace) -> None:
         project = indexes.project
         metric = chosen_run(project, arguments) if EXPORTS[what].needs_metric else None
         options = {
-            "images": _chosen_images(project, arguments),
+            "images": ids_or_all(project, chosen_scope(project, arguments)),
             "group": None if arguments.group is None else choose_group(project, arguments.group),
             "k": arguments.k,
             "names": arguments.names or None,
+            "same": arguments.same,
         }
         export(indexes, what, arguments.target, metric, progress, **options)
     print(f"Wrote {plain(arguments.target)}" + (f" ({metric.full_title})." if metric else "."))
@@ -40,7 +41,8 @@ def write_xmp(arguments: Namespace) -> None:
     options = SidecarOptions(arguments.lightroom, arguments.confirmed_only, arguments.dry_run)
     outcomes = Counter[str]()
     with _writable_if_free(arguments) as project, showing_progress() as progress:
-        changes = write_sidecars(project, _chosen_images(project, arguments), options, progress)
+        images = ids_or_all(project, chosen_scope(project, arguments))
+        changes = write_sidecars(project, images, options, progress)
         for one in _reported(changes, outcomes, arguments.json):
             if options.dry_run and not arguments.json and one.outcome in ("created", "updated"):
                 edits = [*(f"+{new}" for new in one.added), *(f"-{old}" for old in one.withdrawn)]
@@ -56,7 +58,7 @@ def copy(arguments: Namespace) -> None:
             group = choose_group(project, arguments.group)
             if group is None:
                 raise DtguiError(f"{project.name} has no categories to make folders for.")
-        images = _chosen_images(project, arguments)
+        images = ids_or_all(project, chosen_scope(project, arguments))
         copies = copy_images(project, images, arguments.folder, group, progress)
         for _ in _reported(copies, outcomes, arguments.json):
             pass
@@ -69,12 +71,6 @@ def _writable_if_free(arguments: Namespace) -> Project:
         return Project(arguments.project, "read" if arguments.dry_run else "write")
     except ReadOnlyProject:
         return Project(arguments.project, "read")
-
-
-def _chosen_images(project: Project, arguments: Namespace) -> list[int] | None:
-    names = None if arguments.images is None else listed_names(read_text(arguments.images))
-    scope = choose_scope(project, arguments.where, arguments.category, names)
-    return None if scope.is_everything else chosen_ids(project, scope)
 
 
 def _reported(done: Iterable[Done], outcomes: Counter[str], as_json: bool) -> Iterator[Done]:

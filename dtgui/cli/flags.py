@@ -5,7 +5,6 @@ import csv
 import glob
 import math
 from argparse import BooleanOptionalAction
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -49,6 +48,7 @@ def add_content_flags(commands: Commands) -> None:
         metavar="NAME",
         help="the encoding of files that are not Unicode, such as cp1250; guessed unless given",
     )
+    add_scope_flags(commands["list"])
     commands["relink"].add_argument(
         "folder",
         type=path,
@@ -128,6 +128,7 @@ def add_learning_flags(commands: Commands) -> None:
     commands["evaluate"].add_argument(
         "--group", metavar="NAME", help="the label group to score by; default: the first"
     )
+    add_scope_flags(commands["evaluate"])
     for name in ("use", "evaluate", "search", "export"):
         add_run_flags(commands[name])
 
@@ -183,7 +184,7 @@ def add_search_flags(commands: Commands) -> None:
         ("--unlike", "and unlike this one; may repeat"),
     ):
         add(flag, type=path, action="append", default=[], metavar="IMAGE", help=summary)
-    add_where(add)
+    add_scope_flags(command)
     many = command.add_mutually_exclusive_group().add_argument
     many("-k", type=count, default=10, metavar="N", help="how many; default 10")
     many("--matches", action="store_true", help="all that fit, in place of a fixed number")
@@ -220,6 +221,7 @@ def add_predict_flags(commands: Commands) -> None:
     add("--withdraw", action="store_true", help="take the group's predicted labels off again")
     command.add_argument("--json", action="store_true", help="print JSON")
     add_run_flags(command)
+    add_scope_flags(command)
 
 
 def _names(text: str) -> list[str]:
@@ -243,6 +245,7 @@ def add_export_flags(commands: Commands) -> None:
     add("--group", metavar="NAME", help="of labels, for errors and report; default: the first")
     add("-k", type=count, metavar="N", help=f"how many neighbours; default {NEIGHBOURS}")
     add("--names", action="store_true", help="add your tables' names and columns to neighbours")
+    add_same_flag(commands["export"])
     add = commands["write-xmp"].add_argument
     add("--dry-run", action="store_true", help="show what would change, and write nothing")
     add("--lightroom", action="store_true", help="name a new sidecar a.xmp, and not a.jpg.xmp")
@@ -254,7 +257,7 @@ def add_export_flags(commands: Commands) -> None:
     for name in ("write-xmp", "copy"):
         commands[name].add_argument("--json", action="store_true", help="print JSON")
     for name in ("export", "write-xmp", "copy"):
-        _add_choice_of_images(commands[name])
+        add_scope_flags(commands[name])
     add = commands["embed"].add_argument
     add(
         "sources",
@@ -267,15 +270,33 @@ def add_export_flags(commands: Commands) -> None:
     add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster with this scheduler")
 
 
-def _add_choice_of_images(command: argparse.ArgumentParser) -> None:
+def add_scope_flags(command: argparse.ArgumentParser) -> None:
+    """`chosen_scope` reads them."""
     add = command.add_argument_group("which images (default: all)").add_argument
-    add_where(add)
+    add(
+        "--where",
+        type=_condition,
+        action="append",
+        default=[],
+        metavar="CONDITION",
+        help="on a column, a label group, folder or import, with =, !=, <, <=, > or >=, "
+        "as in colour=red or 'taken>=2013-08'; may repeat",
+    )
     add("--category", metavar="NAME", help="those with this label")
     add(
         "--images",
         type=path,
         metavar="LIST",
         help="a file with a name on each line, or with the output of search --json; - for stdin",
+    )
+
+
+def add_same_flag(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--same",
+        action="append",
+        metavar="NAME",
+        help="only neighbours that share this column or label group with their image; may repeat",
     )
 
 
@@ -311,18 +332,6 @@ def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"“{text}” is not a whole number of 1 or more")
     return int(text)
-
-
-def add_where(add_argument: Callable[..., object]) -> None:
-    add_argument(
-        "--where",
-        type=_condition,
-        action="append",
-        default=[],
-        metavar="CONDITION",
-        help="on a column, a label group, folder or import, with =, !=, <, <=, > or >=, "
-        "as in colour=red or 'taken>=2013-08'; may repeat",
-    )
 
 
 def _condition(text: str) -> str:

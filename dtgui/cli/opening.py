@@ -9,6 +9,8 @@ from pathlib import Path
 from dtgui.cli.console import showing_progress, tell
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress
+from dtgui.project.content.choosing import choose_scope, listed_names
+from dtgui.project.content.scope import Scope
 from dtgui.project.project import Access, Project
 from dtgui.project.runs.choice import choose_run
 from dtgui.project.runs.run import Run
@@ -41,6 +43,12 @@ def read_text(source: Path) -> str:
         return decode(data) if data.strip() else ""
     except SourceError as error:
         raise DtguiError(f"Cannot read {source}: {error}.") from error
+
+
+def chosen_scope(project: Project, arguments: Namespace) -> Scope:
+    """For commands with the flags of `add_scope_flags`."""
+    names = None if arguments.images is None else listed_names(read_text(arguments.images))
+    return choose_scope(project, arguments.where, arguments.category, names)
 
 
 def names_a_run(arguments: Namespace) -> bool:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from dtgui.cli.console import plain, print_json
-from dtgui.cli.opening import chosen_run, names_a_run, opened
+from dtgui.cli.opening import chosen_run, chosen_scope, names_a_run, opened
 from dtgui.cli.printing import print_evaluation, print_table
 from dtgui.errors import DtguiError
 from dtgui.project.content.label_groups import choose_group
@@ -50,7 +50,8 @@ def evaluate_(arguments: Namespace) -> None:
     with opened(arguments) as (indexes, progress):
         project = indexes.project
         only = [chosen_run(project, arguments)] if names_a_run(arguments) else None
-        evaluation = evaluate(indexes, progress, only, choose_group(project, arguments.group))
+        group, scope = choose_group(project, arguments.group), chosen_scope(project, arguments)
+        evaluation = evaluate(indexes, progress, only, group, scope)
     print_evaluation(evaluation, arguments.json)
 
 

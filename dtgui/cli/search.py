@@ -10,12 +10,13 @@ from dtgui.cli.opening import (
     check_disk,
     chosen_or_general_run,
     chosen_run,
+    chosen_scope,
     names_a_run,
     opened,
     read_text,
 )
 from dtgui.errors import DtguiError
-from dtgui.project.content.choosing import choose_scope, chosen_ids
+from dtgui.project.content.choosing import ids_or_all
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
 from dtgui.project.runs.registry import list_runs
@@ -79,10 +80,10 @@ def _listed_queries(arguments: Namespace) -> list[str]:
 def _nearest(arguments: Namespace) -> Results:
     with opened(arguments, check=False) as (indexes, progress):
         project, query = indexes.project, Query(outside=arguments.image)
+        scope = chosen_scope(project, arguments)
 
         def answer() -> list[list[Hit]]:
-            scope = choose_scope(project, arguments.where)
-            among = None if scope.is_everything else chosen_ids(project, scope)
+            among = ids_or_all(project, scope)
             index = indexes.of(chosen_or_general_run(project, arguments), progress)
             return [
                 rank_images(index, query, arguments.k, arguments.held_out, progress, among).hits
@@ -107,10 +108,10 @@ def _answers_as_reader(arguments: Namespace, queries: Sequence[SearchQuery]) -> 
         project = indexes.project
         run = chosen_run(project, arguments) if _names_a_trained_run(project, arguments) else None
         count = None if arguments.matches else arguments.k
+        scope = chosen_scope(project, arguments)
 
         def answer() -> list[list[Hit]]:
-            scope = choose_scope(project, arguments.where)
-            among = None if scope.is_everything else chosen_ids(project, scope)
+            among = ids_or_all(project, scope)
             return answer_queries(indexes, queries, run, among, arguments.held_out, count, progress)
 
         answers = checked_search(project, answer, partial(check_disk, project, progress))

@@ -16,33 +16,18 @@ from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import action, button, button_for, choice, icon_button
 from dtgui.gui.widgets.count_list import Counted, CountList
 from dtgui.gui.widgets.layout import STRETCH, between, column, row
+from dtgui.gui.widgets.scope import FILTER_TITLES, TAKE_OFF, conditions_of
 from dtgui.gui.widgets.text import literal, one_line, section
-from dtgui.project.content.conditions import Cell, Condition, Folder, Import, Label
+from dtgui.project.content.conditions import Cell, Folder, Label
 from dtgui.project.content.images import count_folders, count_values
 from dtgui.project.content.scope import Scope
 from dtgui.project.project import Project
-from dtgui.wording import counted
-from dtgui.workflow.overview import Overview
 
 _ALWAYS_LISTED = ("all", "unlabelled", "held_out", "training")
 # A category narrows these, so that held-out birds are two clicks away.
 _KEPT_WITH_A_CATEGORY = ("held_out", "training", "predicted", "last_import")
 
 _MOST_OFFERED = 500
-_SIGNS = {"=": ": ", "!=": ": not ", "<": " < ", "<=": " ≤ ", ">": " > ", ">=": " ≥ "}
-
-FILTER_TITLES = {
-    "all": "All images",
-    "unlabelled": "Unlabelled",
-    "predicted": "Predicted",
-    "held_out": "Held out",
-    "training": "Training",
-    "last_import": "Last import",
-    "no_text": "Without text",
-    "missing": "Missing from disk",
-    "removed": "Removed",
-    "skipped": "Skipped files",
-}
 
 
 class Sidebar(QFrame):
@@ -139,6 +124,8 @@ class Sidebar(QFrame):
     def _choose_filter(self, name: str) -> None:
         if name == "skipped":
             self._show_skipped()
+        elif name == "all":
+            self.scope_chosen.emit(Scope())
         else:
             self.scope_chosen.emit(replace(self._outside_the_group(), show=name))
 
@@ -181,8 +168,7 @@ class Conditions(QWidget):
 
     def follow(self, in_force: bool) -> None:
         conditions = conditions_of(self._session.scope, self._session.overview)
-        hint = "Click to take this filter off"
-        self.chips.show_chips([(rest, title, "", "×", hint) for title, rest in conditions])
+        self.chips.show_chips([(rest, title, "", "×", TAKE_OFF) for title, rest in conditions])
         self.setVisible(in_force and bool(conditions))
 
     def _fill_menu(self) -> None:
@@ -227,51 +213,3 @@ def _folders(project: Project, part: str) -> list[Counted]:
 def _values(name: str, project: Project, part: str) -> list[Counted]:
     found = count_values(project, name, part, _MOST_OFFERED)
     return [Counted(value, one_line(value), count) for value, count in found]
-
-
-# A scope in words.
-
-
-def heading_of(scope: Scope, overview: Overview) -> str:
-    """What is marked in the sidebar's two lists."""
-    names = [_names(one, overview) for one in scope.labels_in(overview.group_id)]
-    if not names:
-        return FILTER_TITLES[scope.show]
-    return ", ".join(names + [FILTER_TITLES[scope.show].lower()] * (scope.show != "all"))
-
-
-def conditions_of(scope: Scope, overview: Overview) -> list[tuple[str, Scope]]:
-    """What the heading leaves out: each condition's title, and the scope without it."""
-    others = scope.without(*scope.labels_in(overview.group_id)).conditions
-    conditions = [(title_of(one, overview), scope.without(one)) for one in others]
-    if scope.images is not None:
-        conditions.append((counted(len(scope.images), "chosen image"), replace(scope, images=None)))
-    if scope.words.strip():
-        conditions.append((f"Text: {scope.words.strip()}", replace(scope, words="")))
-    return conditions
-
-
-def describe(scope: Scope, overview: Overview) -> str:
-    conditions = [title for title, _ in conditions_of(scope, overview)]
-    plain = scope.show == "all" and not scope.labels_in(overview.group_id)
-    return ", ".join(
-        conditions if plain and conditions else [heading_of(scope, overview), *conditions]
-    )
-
-
-def title_of(condition: Condition, overview: Overview) -> str:
-    match condition:
-        case Label(group, _, negated):
-            name = next((one.name for one in overview.groups if one.id == group), "")
-            return f"{name}: {'not ' * negated}{_names(condition, overview)}"
-        case Folder(paths, negated):
-            return f"Folder: {'not ' * negated}{PurePosixPath(paths[0]).name}"
-        case Import(operator, number):
-            return f"Import{_SIGNS[operator]}{number or 'last'}"
-        case Cell(name, operator, value):
-            return f"{name}{_SIGNS[operator]}{value or 'none'}"
-
-
-def _names(label: Label, overview: Overview) -> str:
-    known = overview.all_categories
-    return " or ".join(known[one].name for one in label.categories if one in known) or "labelled"

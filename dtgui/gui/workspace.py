@@ -25,6 +25,7 @@ from dtgui.gui.sidebar import Sidebar
 from dtgui.gui.widgets.controls import Entry, action, button, button_for, field, tab_bar
 from dtgui.gui.widgets.layout import GAP, STRETCH, between, column, frame, row
 from dtgui.gui.widgets.meter import progress_bar, show_fraction
+from dtgui.gui.widgets.scope import ScopeBar
 from dtgui.gui.widgets.text import Line, label, set_role, tooltip
 from dtgui.progress import Step
 from dtgui.project.content.scope import Scope
@@ -73,14 +74,16 @@ class Workspace(QWidget):
             self._pages.addWidget(getattr(self, name))
         # A page that wants more room is squeezed, and never pushes Export off the screen.
         self._pages.setMinimumSize(720, 320)
-        middle = row((self.sidebar, 2), (column(self._pages, margins=GAP), 9), spacing=0)
+        self.scope_bar = ScopeBar(session)
+        pages = column(self.scope_bar, (self._pages, 1), margins=GAP)
+        middle = row((self.sidebar, 2), (pages, 9), spacing=0)
         self.setLayout(column(self.top_bar, (middle, 1), notices, self.status, spacing=0))
         self.top_bar.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.top_bar.tabs.currentChanged.connect(notices.withdraw_news)
         self.top_bar.tabs.tabBarClicked.connect(self._tab_clicked)
-        self.sidebar.scope_chosen.connect(self._filter)
-        self.label.view_changed.connect(self._mark_filter)
-        self._pages.currentChanged.connect(self._mark_filter)
+        self.sidebar.scope_chosen.connect(self._take_scope)
+        self.label.view_changed.connect(self._mark_scope)
+        self._pages.currentChanged.connect(self._mark_scope)
         for moved in (self.label.view_changed, self.compare.asked, self._pages.currentChanged):
             moved.connect(self._show_words)
         self.top_bar.words_entered.connect(self._search)
@@ -96,6 +99,10 @@ class Workspace(QWidget):
     @property
     def page(self) -> str:
         return list(_TITLES)[self._pages.currentIndex()]
+
+    @property
+    def _obeys_scope(self) -> bool:
+        return getattr(self._pages.currentWidget(), "obeys_scope", False)
 
     def show_page(self, name: str) -> None:
         self.top_bar.tabs.setCurrentIndex(list(_TITLES).index(name))
@@ -176,13 +183,15 @@ class Workspace(QWidget):
         if index >= 0:
             self.show_page(list(_TITLES)[index])
 
-    def _filter(self, chosen: Scope) -> None:
+    def _take_scope(self, chosen: Scope) -> None:
+        """A page that obeys the scope stays in sight."""
         self.label.browse(chosen)
-        if self.page != "map":
+        if not self._obeys_scope:
             self.top_bar.tabs.setCurrentIndex(0)
 
-    def _mark_filter(self) -> None:
-        self.sidebar.show_in_force(getattr(self._pages.currentWidget(), "obeys_scope", False))
+    def _mark_scope(self) -> None:
+        self.sidebar.show_in_force(self._obeys_scope)
+        self.scope_bar.show_in_force(self._obeys_scope and self.page != "label")
 
     def _search(self, words: str) -> None:
         if words and self.page == "compare" and self.session.overview.runs:

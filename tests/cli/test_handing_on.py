@@ -96,6 +96,8 @@ def test_a_full_sheet_goes_on_in_the_next(shop, command, tmp_path, monkeypatch):
         (("--where", "SKU=007"), None, ["007"]),
         (("--where", "tags=new", "--where", "sku=1e5"), None, ["1e5"]),
         (("--where", "tags="), None, ["12"]),
+        (("--where", "path<0", "--where", "folder=y"), None, ["1e5"]),
+        (("--where", "tags!=new"), None, ["12"]),
         (("--category", "sale"), None, ["007"]),
         ((), "\ufeff2.png\r\n\r\nx/1.png\r\n", ["12", "007"]),
         (("--category", "new"), '[{"image": "y/2.png"}, {"image": "y/1.png"}]', ["1e5"]),
@@ -107,6 +109,9 @@ def test_images_are_chosen_by_column_category_or_list(shop, command, flags, list
         flags = (*flags, "--images", shop.parent / "list.txt")
     assert command("export", shop, shop.parent / "out.csv", *flags).status == 0
     assert [row["sku"] for row in read_table(shop.parent / "out.csv")] == expected
+    assert [
+        one["columns"]["sku"] for one in command("list", shop, "--json", *flags).json()
+    ] == expected
     assert len(command("write-xmp", shop, "--json", "--dry-run", *flags).json()) == len(expected)
     assert len(command("copy", shop, shop.parent / "to", "--json", *flags).json()) == len(expected)
 
@@ -124,6 +129,30 @@ def test_images_are_chosen_by_column_category_or_list(shop, command, flags, list
 def test_a_choice_that_cannot_be_met_writes_nothing(shop, command, flags, cause):
     assert cause in command("export", shop, shop.parent / "out.csv", *flags).error
     assert not (shop.parent / "out.csv").exists()
+
+
+def test_only_the_chosen_images_are_scored(trained_folder, command, tmp_path):
+    listed = command("list", trained_folder, "--json").json()
+    held_out = [one["image"] for one in listed if one["split"] == "test"]
+    (tmp_path / "list.txt").write_text("\n".join(held_out[5:]))
+    scores = command("evaluate", trained_folder, "--json", "--images", tmp_path / "list.txt").json()
+    assert scores["scored_images"] == len(held_out) - 5
+    assert f"Only the chosen {len(held_out) - 5} of {len(held_out)}" in " ".join(scores["notes"])
+    with dtgui.Project(trained_folder, "read") as project:
+        assert dtgui.evaluate(project, images=held_out[5:])["scored_images"] == len(held_out) - 5
+
+
+def test_neighbours_are_kept_to_those_with_the_same_label(trained_folder, command, tmp_path):
+    labels = {
+        one["image"]: one["labels"] for one in command("list", trained_folder, "--json").json()
+    }
+    export = ("export", trained_folder, tmp_path / "n.csv", "--what", "neighbours", "-k", 99)
+    command(*export)
+    every = [(row["image"], row["neighbour"]) for row in read_table(tmp_path / "n.csv")]
+    command(*export, "--same", "Labels")
+    kept = [(row["image"], row["neighbour"]) for row in read_table(tmp_path / "n.csv")]
+    assert kept == [(one, other) for one, other in every if labels[one] == labels[other]] != every
+    assert "no column or label group “size”" in command(*export, "--same", "size").error
 
 
 @pytest.mark.parametrize("as_json", [("--json",), ()])

@@ -187,11 +187,22 @@ def test_the_next_unlabelled_image_is_found_out_of_sight(shop):
     assert shop.name_of(shop.session.selection.current) == "p8.png"
 
 
+def test_evaluate_keeps_to_the_scope_and_says_so(trained):
+    trained.go("evaluate")
+    every, bar = trained.evaluate.evaluation.held_out, trained.scope_bar
+    assert not bar.isVisible()
+    trained.click_sidebar("boxes")
+    assert trained.page == "evaluate" and trained.evaluate.evaluation.held_out == every / 4
+    assert bar.isVisible() and [chip.title for chip in bar.chips.chips] == ["boxes"]
+    trained.click(bar.chips.chips[0])
+    assert trained.evaluate.evaluation.held_out == every and not bar.isVisible()
+
+
 def test_the_sidebar_marks_its_filter_only_where_it_is_in_force(trained):
     marks = trained.sidebar.categories
     trained.click_sidebar("boxes")
     boxes = marks.marked
-    trained.go("evaluate")
+    trained.go("train")
     assert marks.marked is None and not trained.entry("Category", "Delete").isEnabled()
     trained.go("map")
     assert marks.marked == boxes and trained.map.canvas.scene.lit.sum() == 16

@@ -30,6 +30,12 @@ class HandOnCommands(QObject):
         self.export = action(self, "&Export…", self._export, "Ctrl+Shift+E")
         self.sidecars = action(self, "&Write sidecars…", self._write_sidecars, "Ctrl+Shift+X")
         self.copy_to = action(self, "Cop&y to a folder…", self._copy_to, "Ctrl+Shift+C")
+        self.sidecars.setWhatsThis(
+            "Keywords for your photo manager, in small files beside the photos."
+        )
+        self.copy_to.setWhatsThis(
+            "The image files themselves, if you like in a folder for each category."
+        )
         self.copy = action(self, "&Copy the files", self._copy, QKeySequence.StandardKey.Copy)
         self.reveal = action(self, "Show in f&older", self._reveal, "Ctrl+Shift+O")
         self.file_entries: list[Entry] = [self.export, self.sidecars, self.copy_to]

@@ -31,10 +31,11 @@ from dtgui.gui.widgets.controls import allow, button, choice, field
 from dtgui.gui.widgets.layout import STRETCH, card, row
 from dtgui.gui.widgets.meter import Meter
 from dtgui.gui.widgets.run_box import RunBox
-from dtgui.gui.widgets.scope_box import ScopeBox
-from dtgui.gui.widgets.text import label
+from dtgui.gui.widgets.scope import ScopeBox, describe, same_box
+from dtgui.gui.widgets.text import label, section
 from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Progress
+from dtgui.project.content.choosing import ids_or_all
 from dtgui.wording import counted
 from dtgui.workflow.export.catalogue import EXPORTS, NEIGHBOURS, export
 from dtgui.workflow.export.copying import copy_images
@@ -106,11 +107,35 @@ class ExportDialog(JobDialog):
         self._replacing: Path | None = None
         self.kinds = {name: QRadioButton(kind.title) for name, kind in EXPORTS.items()}
         group, grid = QButtonGroup(self), QGridLayout()
-        grid.setSpacing(10)
-        for position, (name, kind) in enumerate(EXPORTS.items()):
+        grid.setHorizontalSpacing(10)
+        grid.setVerticalSpacing(7)
+        links = [
+            (
+                button(one.iconText().rstrip("…") + "…", partial(self._turn_to, one), "link"),
+                one.whatsThis(),
+            )
+            for one in others
+        ]
+        plain, learned = (
+            [
+                (self.kinds[name], one.summary)
+                for name, one in EXPORTS.items()
+                if one.needs_metric == needed
+            ]
+            for needed in (False, True)
+        )
+        lines = [
+            (section("Your images and labels"), ""),
+            *plain,
+            *links,
+            (section("What was learned"), ""),
+            *learned,
+        ]
+        for position, (control, summary) in enumerate(lines):
+            grid.addWidget(control, position, 0)
+            grid.addWidget(label(summary, "muted"), position, 1)
+        for name, kind in EXPORTS.items():
             group.addButton(self.kinds[name])
-            grid.addWidget(self.kinds[name], position, 0)
-            grid.addWidget(label(kind.summary, "muted"), position, 1)
             untrained = kind.needs_metric and not overview.runs
             allow(self.kinds[name], "Train a metric first." if untrained else "")
         self.run_box = RunBox("Metric to export")
@@ -119,26 +144,24 @@ class ExportDialog(JobDialog):
         self.count.setAccessibleName("Number of neighbours")
         self.names = QCheckBox("With my own columns")
         self.names.setToolTip("Adds the names and columns that your tables gave each image.")
-        self._controls = {"images": self.scope, "k": self.count, "names": self.names}
+        self.same = same_box(overview)
+        self._controls = {
+            "images": self.scope,
+            "k": self.count,
+            "names": self.names,
+            "same": self.same,
+        }
         self.format, self.path = choice("File type"), field("File to write")
         self.note = label(role="small", wrap=True)
-        options = row(self.scope, self.run_box, self.count, self.names, STRETCH)
+        options = row(self.scope, self.run_box, STRETCH)
+        neighbours = row(self.count, self.same, self.names, STRETCH)
         target = row((self.path, 1), self.format, button("Browse…", self._browse))
-        links = [
-            button(one.iconText().rstrip("…") + "…", partial(self._turn_to, one), "link")
-            for one in others
-        ]
-        self.lay_out(
-            card(grid), options, target, self.note, self.meter, beside_buttons=row(*links, STRETCH)
-        )
+        self.lay_out(card(grid), options, neighbours, target, self.note, self.meter)
         group.buttonToggled.connect(self._kind_changed)
         self.format.activated.connect(self._format_changed)
         self.run_box.activated.connect(self._describe)
         self.path.textChanged.connect(self._path_changed)
-        labelling = self.scope.images is not None or overview.counts["predicted"]
-        first = self.kinds[
-            "metric" if overview.runs and (about_runs or not labelling) else "labels"
-        ]
+        first = self.kinds["metric" if overview.runs and about_runs else "labels"]
         first.setChecked(True)
         first.setFocus()
 
@@ -156,15 +179,26 @@ class ExportDialog(JobDialog):
             self.complain(f"{path.name} exists already. Replace it, or choose another name.")
             return
         chosen: dict[str, Any] = {
-            "images": self.scope.images,
             "group": self.session.overview.group,
             "k": self.count.value(),
             "names": self.names.isChecked(),
+            "same": self.same.currentData(),
         }
-        options = {name: chosen[name] for name in EXPORTS[self.kind].options}
-        work = partial(
-            export, self.session.indexes, self.kind, path, self.run_box.chosen, **options
+        session, what, run, takes = (
+            self.session,
+            self.kind,
+            self.run_box.chosen,
+            EXPORTS[self.kind].options,
         )
+        # Figures follow the sidebar, as on Evaluate, and not whichever images are in sight.
+        scope = session.scope if "group" in takes else self.scope.chosen
+
+        def work(progress: Progress) -> None:
+            chosen["images"] = ids_or_all(session.project, scope) if "images" in takes else None
+            export(
+                session.indexes, what, path, run, progress, **{one: chosen[one] for one in takes}
+            )
+
         self.start("Exporting", work, lambda _: self._done(path))
 
     def failed(self, error: DtguiError) -> None:
@@ -197,7 +231,7 @@ class ExportDialog(JobDialog):
             self.path.setText(str(folder / self._proposed_name()))
             self.run_box.setVisible(kind.needs_metric)
             for name, control in self._controls.items():
-                control.setVisible(name in kind.options)
+                control.setVisible(name in kind.options and "group" not in kind.options)
             self._describe()
 
     def _describe(self) -> None:
@@ -206,7 +240,9 @@ class ExportDialog(JobDialog):
         if metric and metric.id in self.session.out_of_date:
             note = "Out of date: its training images or texts have changed."
         elif "group" in kind.options and group:
-            note = f"Scored by the group “{group.name}”, as the sidebar has it."
+            scope = self.session.scope
+            only = "" if scope.is_everything else f" on {describe(scope, self.session.overview)}"
+            note = f"Scored by the group “{group.name}”{only}, as the sidebar has it."
         elif metric and metric.learned and not metric.everything and not kind.options:
             note = "For a final metric, “Train on everything” also uses the held-out pairs."
         self.note.setText(note)
@@ -268,11 +304,15 @@ class SidecarDialog(JobDialog):
         self._run("Reading sidecars", self._show_preview, dry_run=True)
 
     def _run(self, title: str, done: Callable[[_Changes], object], dry_run: bool) -> None:
-        project, images = self.session.project, self.scope.images
+        project, scope = self.session.project, self.scope.chosen
         options = SidecarOptions(
             self.naming.currentData(), self.confirmed_only.isChecked(), dry_run
         )
-        self.start(title, lambda p: _gathered(write_sidecars(project, images, options, p)), done)
+
+        def work(progress: Progress) -> _Changes:
+            return _gathered(write_sidecars(project, ids_or_all(project, scope), options, progress))
+
+        self.start(title, work, done)
 
     def _show_preview(self, changes: _Changes) -> None:
         self.summary.setText(sidecar_summary(changes.outcomes, dry_run=True))
@@ -341,11 +381,11 @@ class CopyDialog(JobDialog):
         self.path.setFocus()
 
     def proceed(self) -> None:
-        project, images, folder = self.session.project, self.scope.images, typed_path(self.path)
+        project, scope, folder = self.session.project, self.scope.chosen, typed_path(self.path)
         group = self._groups[self.subfolders.currentIndex()]
 
         def copy(progress: Progress) -> Counter[str]:
-            copies = copy_images(project, images, folder, group, progress)
+            copies = copy_images(project, ids_or_all(project, scope), folder, group, progress)
             return Counter(one.outcome for one in copies)
 
         def done(outcomes: Counter[str]) -> None:

@@ -3,13 +3,13 @@
 from PySide6.QtWidgets import QWidget
 
 from dtgui.gui.session import Session
-from dtgui.gui.sidebar import describe
 from dtgui.gui.widgets.controls import button, tab_bar
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import STRETCH, beside, card, column, row
 from dtgui.gui.widgets.map import MapCanvas, Scene, build_scene
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox
+from dtgui.gui.widgets.scope import describe
 from dtgui.gui.widgets.text import label
 from dtgui.progress import Progress
 from dtgui.workflow.curation.map import Layout, lay_out

@@ -1,6 +1,7 @@
 """The Review page: lists of things that deserve a second look."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -16,7 +17,7 @@ from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import beside, card, column, row
 from dtgui.gui.widgets.panel import Panel
-from dtgui.gui.widgets.text import Line, label, literal
+from dtgui.gui.widgets.text import Line, label, literal, one_line
 from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Step
 from dtgui.project.content.images import ImageRow
@@ -53,6 +54,7 @@ class ReviewList(Panel):
         self.lay_out(column(note, (self.grid, 1), self.bar))
         self.grid.selectionModel().selectionChanged.connect(lambda: self.chosen_changed.emit())
         session.changed.connect(self._refresh)
+        session.scope_changed.connect(self.catch_up)
 
     @property
     def chosen(self) -> list[Any]:
@@ -82,7 +84,7 @@ class ReviewList(Panel):
     def inputs(self) -> object:
         overview = self.session.overview
         imported = overview.counts["all"] + overview.counts["removed"]
-        return (self._visits, overview.leading, imported)
+        return (self._visits, overview.leading, imported, self.session.scope)
 
     def catch_up(self) -> None:
         if self.isVisible() and self.inputs() != self._loaded_for:
@@ -133,6 +135,8 @@ class ReviewList(Panel):
 
 
 class ReviewPage(QWidget):
+    obeys_scope = True
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -214,10 +218,10 @@ class OddCaptions(ReviewList):
         self.grid.caption = self._caption
 
     def reload(self) -> None:
-        indexes = self.session.indexes
+        indexes, scope = self.session.indexes, self.session.scope
         if run := self.session.overview.transfer:
             self.ask(
-                lambda p: review.odd_captions(TextExplainer(indexes.of(run, p)), p),
+                lambda p: review.odd_captions(TextExplainer(indexes.of(run, p)), p, scope),
                 self.show_found,
             )
         else:
@@ -237,7 +241,9 @@ class OddCaptions(ReviewList):
 
     def _caption(self, position: int, image: ImageRow) -> Caption:
         words = ", ".join(self.items[position].gloss.words)
-        return Caption(lines=(f"Looks like: {words}",) if words else (), text=f"“{image.text}”")
+        return Caption(
+            lines=(f"Looks like: {words}",) if words else (), text=f"“{one_line(image.text)}”"
+        )
 
 
 class DoubtfulLabels(ReviewList):
@@ -259,9 +265,11 @@ class DoubtfulLabels(ReviewList):
 
     def reload(self) -> None:
         indexes, group = self.session.indexes, self.session.overview.group_id
+        scope = self.session.scope
         if run := self.session.overview.leading:
             self.ask(
-                lambda p: review.labels_in_doubt(indexes.of(run, p), group, p), self.show_found
+                lambda p: review.labels_in_doubt(indexes.of(run, p), group, p, scope),
+                self.show_found,
             )
         else:
             self.ask_for_training("A label is in doubt when the image’s neighbours have another.")
@@ -310,9 +318,9 @@ class NearDuplicates(ReviewList):
         self.grid.caption = self._caption
 
     def reload(self) -> None:
-        indexes = self.session.indexes
+        indexes, kept = self.session.indexes, self._in_scope()
         self._stop_search()
-        self.ask(lambda p: copies.plain_copies(indexes, p), self._search_on)
+        self.ask(lambda p: kept(copies.plain_copies(indexes, p)), self._search_on)
 
     def tiles_of(self, item: CopyPair) -> tuple[int, ...]:
         return item.original, item.copy
@@ -342,6 +350,9 @@ class NearDuplicates(ReviewList):
             self._stop_search()
         super().hideEvent(event)
 
+    def _in_scope(self) -> Callable[[list[CopyPair]], list[CopyPair]]:
+        return partial(review.pairs_in, self.session.project, self.session.scope)
+
     def _search_on(self, plain: list[CopyPair]) -> None:
         """The plain copies can be dealt with while the slower search goes on."""
         indexes, run = self.session.indexes, self.session.overview.leading
@@ -354,7 +365,10 @@ class NearDuplicates(ReviewList):
             found([])
             self.session.refused.emit(error)
 
-        search = Task(lambda p: copies.altered_copies(indexes, run, p), found, failed, self._step)
+        kept = self._in_scope()
+        search = Task(
+            lambda p: kept(copies.altered_copies(indexes, run, p)), found, failed, self._step
+        )
         self._search = self.session.queries.submit(search)
         self.show_found(plain)
 

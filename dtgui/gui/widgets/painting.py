@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTextLayout, QTransform
 
-from dtgui.gui.theme import colour
+from dtgui.gui.theme import colour, is_dark
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -47,6 +47,7 @@ def write(
 
 def write_wrapped(painter: QPainter, first: QRectF, text: str, ink: QColor, lines: int) -> None:
     """`first` is the room of the first line. The last is cut short if need be."""
+    text = " ".join(text.split())  # Qt would draw a line break, over the line below
     layout, start = QTextLayout(text, painter.font()), 0
     units = text.encode("utf-16-le")  # in which Qt counts
     layout.beginLayout()
@@ -61,16 +62,27 @@ def write_wrapped(painter: QPainter, first: QRectF, text: str, ink: QColor, line
     layout.endLayout()
 
 
+def _is_on_white(image: QImage) -> bool:
+    """Nearly all of its rim is white. That of a photo with a pale sky is only half so."""
+    right, bottom = image.width() - 1, image.height() - 1
+    rim = [
+        (x * right // 3, y * bottom // 3)
+        for x in range(4)
+        for y in range(4)
+        if x % 3 == 0 or y % 3 == 0
+    ]
+    return sum(image.pixelColor(x, y).lightness() > 240 for x, y in rim) >= 0.75 * len(rim)
+
+
 def picture(painter: QPainter, area: QRectF, image: QImage | None, radius: float = 7) -> None:
-    """The whole image, centred on a mat. White corners get a white mat, and so no seam."""
+    """The whole image, centred on a mat. A thing on white gets a white mat, and so no seam."""
     if image is None or image.isNull():
         fill(painter, area, colour("hover"), radius)
         if image is not None:
             write(painter, area, "Missing", colour("muted"), CENTRE)
         return
     width, height = image.width(), image.height()
-    corners = ((0, 0), (width - 1, 0), (0, height - 1), (width - 1, height - 1))
-    on_white = sum(image.pixelColor(x, y).lightness() > 240 for x, y in corners) >= 2
+    on_white = not is_dark() and _is_on_white(image)  # in the dark, such a mat would glare
     fill(painter, area, QColor("white") if on_white else colour("hover"), radius)
     margin = min(6.0, area.height() / 16) if on_white else 0.0
     room = area.size() - QSizeF(2 * margin, 2 * margin)

@@ -11,8 +11,8 @@ from pathlib import Path
 from dtgui.errors import DtguiError, warn
 from dtgui.project.content.categories import Category, list_categories
 from dtgui.project.content.conditions import TAKEN, Cell, Condition, Folder, Import, Label
-from dtgui.project.content.images import column_names, count_folders
-from dtgui.project.content.label_groups import list_groups
+from dtgui.project.content.images import ImageRow, column_names, count_folders, image_rows
+from dtgui.project.content.label_groups import LabelGroup, list_groups
 from dtgui.project.content.scope import Scope, scope_ids
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, storable
@@ -45,18 +45,18 @@ def choose_scope(
     return Scope(conditions=tuple(conditions), images=listed)
 
 
-def chosen_ids(project: Project, scope: Scope) -> list[int]:
-    """The images for a job that would be pointless without any."""
-    ids = scope_ids(project, scope)
-    if not ids and not scope.is_everything:
-        raise DtguiError("No image fits that choice, so nothing was done.")
-    return ids
+def ids_or_all(project: Project, scope: Scope) -> list[int] | None:
+    """The images for a job that would be pointless without any. None stands for all."""
+    if scope.is_everything:
+        return None
+    if ids := scope_ids(project, scope):
+        return ids
+    raise DtguiError("No image fits that choice, so nothing was done.")
 
 
 def parse_condition(project: Project, text: str) -> Condition:
     """A name, an operator and a value. The name is a group, a column, “folder” or “import”."""
-    groups = {label_key(group.name): group for group in list_groups(project)}
-    columns = {label_key(name): name for name in column_names(project)}
+    groups, columns = _groups_and_columns(project)
     signs = list(_OPERATOR.finditer(text))
     if not signs:
         raise DtguiError(f"“{text}” must be a condition, such as colour=red or rating>=4.")
@@ -76,10 +76,45 @@ def parse_condition(project: Project, text: str) -> Condition:
             return _import(sign, value)
     if not text[signs[0].end() :].strip() and signs[0][0] in _COMPARISONS:
         raise DtguiError(f"“{text}” lacks a value to compare with.")
-    known = [*(group.name for group in groups.values()), *columns.values()]
+    raise _unknown(project, text[: signs[0].start()].strip())
+
+
+def by_what_they_share(
+    project: Project, ids: Sequence[int], names: str | Iterable[str]
+) -> dict[tuple[Condition, ...], list[int]]:
+    """These images, under the conditions that their like meet in these groups and columns.
+
+    One label in common is enough. An image that has no value is like the others that have none.
+    """
+    groups, columns = _groups_and_columns(project)
+    names = [names] if isinstance(names, str) else list(names)
+    for name in names:
+        if label_key(name) not in groups | columns:
+            raise _unknown(project, name)
+    owners = {one.id: one.group for one in list_categories(project)}
+
+    def likeness(row: ImageRow, key: str) -> Condition:
+        if key not in groups:
+            return Cell(columns[key], "=", row.columns.get(columns[key], ""))
+        own = tuple(sorted(one for one in row.categories if owners.get(one) == groups[key].id))
+        return Label(groups[key].id, own, negated=not own)
+
+    found: dict[tuple[Condition, ...], list[int]] = {}
+    keys = list(map(label_key, names))
+    for row in image_rows(project, ids):
+        found.setdefault(tuple(likeness(row, key) for key in keys), []).append(row.id)
+    return found
+
+
+def _groups_and_columns(project: Project) -> tuple[dict[str, LabelGroup], dict[str, str]]:
+    groups = {label_key(group.name): group for group in list_groups(project)}
+    return groups, {label_key(name): name for name in column_names(project)}
+
+
+def _unknown(project: Project, name: str) -> DtguiError:
+    known = [*(group.name for group in list_groups(project)), *column_names(project)]
     others = f"It has {quoted(known)}." if known else "It has none."
-    name = text[: signs[0].start()].strip()
-    raise DtguiError(f"{project.name} has no column or label group “{name}”. {others}")
+    return DtguiError(f"{project.name} has no column or label group “{name}”. {others}")
 
 
 def _label(known: Sequence[Category], group: int, sign: str, value: str) -> Label:

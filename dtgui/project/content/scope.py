@@ -7,7 +7,7 @@ import json
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
 from functools import partial
@@ -51,6 +51,11 @@ class Scope:
     images: tuple[int, ...] | None = None  # a list of ids, which also gives their order
     group: int | None = None  # whose labels count for “unlabelled” and “predicted”; else all
     words: str = ""  # each must start a word of the text or of the file's path
+
+    @classmethod
+    def of(cls, images: Iterable[int] | None) -> "Scope":
+        """These images, or for None all."""
+        return cls(images=None if images is None else tuple(images))
 
     @property
     def is_everything(self) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.cache.vector_store import open_store
 from dtgui.project.content.edits import found_fine, give_label, mark_fine, take_label
 from dtgui.project.content.images import image_rows, known_labels
+from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.project.project import Project
 from dtgui.scoring.neighbours import smallest
 from dtgui.scoring.review import caption_scores, doubtful_labels
 from dtgui.wording import counted
+from dtgui.workflow.curation.copies import CopyPair
 from dtgui.workflow.index.vector_index import VectorIndex
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.text_explainer import Gloss, TextExplainer, features_of
@@ -37,7 +40,9 @@ class OddCaption:
     gloss: Gloss  # what the metric reads in the image instead
 
 
-def odd_captions(explainer: TextExplainer, progress: Progress = silent) -> list[OddCaption]:
+def odd_captions(
+    explainer: TextExplainer, progress: Progress = silent, scope: Scope = EVERYTHING
+) -> list[OddCaption]:
     """Images whose text has least in common with what the other pairs predict, worst first.
 
     A text tower, if the features have one, gives a second opinion on the most doubtful.
@@ -59,6 +64,7 @@ def odd_captions(explainer: TextExplainer, progress: Progress = silent) -> list[
             histograms = index.metric.extractor.histograms
             fits[group] = caption_fits(images, texts, histograms=histograms, progress=tick)
     fine = found_fine(index.project, "caption")
+    judged = judged[scope_mask(index.project, scope, index.ids[judged], progress)]
     rows = judged[[(samples[row].id, samples[row].text) not in fine for row in judged]]
     scores = fits[rows]
     if len(rows) and (tower := index.metric.extractor.text_tower()):
@@ -119,20 +125,20 @@ class DoubtfulLabel:
 
 
 def labels_in_doubt(
-    index: VectorIndex, group: int | None, progress: Progress = silent
+    index: VectorIndex, group: int | None, progress: Progress = silent, scope: Scope = EVERYTHING
 ) -> list[DoubtfulLabel]:
-    """Those of one label group, the most doubtful first."""
+    """Those of one label group, the most doubtful first. Images outside the scope vote too."""
     by_image: dict[int, set[int]] = {}
     for image, category, _ in known_labels(index.project, group):
         by_image.setdefault(image, set()).add(category)
-    doubts = []
+    doubts, asked = [], scope_mask(index.project, scope, index.ids, progress)
     for rows in random_groups(index.rows_of(sorted(by_image)), MOST_VOTERS):
         ids = index.ids[rows].tolist()
         vectors, labels = index.vectors(rows, progress), [by_image[image] for image in ids]
         doubts += [
             DoubtfulLabel(ids[row], frozenset(labels[row]), rival, votes, ids[witness])
             for row, rival, votes, witness in doubtful_labels(
-                vectors, labels, np.arange(len(rows)), progress
+                vectors, labels, np.flatnonzero(asked[rows]), progress
             )
         ]
     doubts.sort(key=lambda doubt: -doubt.votes)
@@ -163,6 +169,13 @@ def replace_labels(project: Project, doubts: Sequence[DoubtfulLabel]) -> None:
 
 def mark_labels_fine(project: Project, doubts: Sequence[DoubtfulLabel]) -> None:
     mark_fine(project, "label", [(one.image, held) for one in doubts for held in one.categories])
+
+
+def pairs_in(project: Project, scope: Scope, pairs: Sequence[CopyPair]) -> list[CopyPair]:
+    """Those of which either image is in the scope, as its twin often lies elsewhere."""
+    ids = np.array([pair[:2] for pair in pairs], int).ravel()
+    inside = scope_mask(project, scope, ids)
+    return list(compress(pairs, inside[::2] | inside[1::2]))
 
 
 # How the checks stay linear in the size of the collection.

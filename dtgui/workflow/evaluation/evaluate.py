@@ -17,6 +17,7 @@ from dtgui.project.content.categories import list_categories
 from dtgui.project.content.images import known_labels
 from dtgui.project.content.label_groups import LabelGroup, choose_group
 from dtgui.project.content.samples import Samples
+from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import runs_and_active
@@ -36,10 +37,12 @@ def evaluate(
     progress: Progress = silent,
     only: Sequence[Run] | None = None,
     group: LabelGroup | None = None,
+    scope: Scope = EVERYTHING,
 ) -> Evaluation:
     """Score every run, or `only` these and their EDs, by one label group: this one or the first.
 
-    Labels are read afresh, so the figures follow them without retraining.
+    Only the scope's held-out images are scored. Labels are read afresh, so the figures follow them
+    without retraining.
     """
     project = indexes.project
     runs, active = runs_and_active(project)
@@ -53,7 +56,9 @@ def evaluate(
     unscored = [run for run in runs if run.everything or run.features_key in tainted]
     scored = _in_table_order([run for run in runs if run not in unscored])
     samples = indexes.samples()
-    unseen = held_out = samples[samples.held_out]
+    unseen = held_out = samples[
+        samples.held_out & scope_mask(project, scope, samples.ids, progress)
+    ]
     for run in list(scored):
         try:
             index = indexes.of(run, progress)
@@ -82,6 +87,7 @@ def evaluate(
         scores=scores,
         unscored=unscored,
         held_out=len(held_out),
+        outside_scope=int(samples.held_out.sum()) - len(held_out),
         left_out=len(held_out) - len(unseen),
         labelled=len(questions.labelled),
         with_text=len(questions.with_text),

@@ -96,6 +96,7 @@ class Evaluation:
     labels: int
     suggested_labels: int
     sampled_from: int = 0  # how many could be scored by category, if `labelled` is only a sample
+    outside_scope: int = 0  # held-out images that were not asked about
 
     def score_of(self, run: Run | None) -> Score | None:
         return next((score for score in self.scores if run and score.run.id == run.id), None)

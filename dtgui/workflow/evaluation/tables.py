@@ -180,6 +180,9 @@ def summary(evaluation: Evaluation, score: Score, other: Score | None = None) ->
 def caveats(evaluation: Evaluation) -> list[str]:
     """What a reader needs to know to trust the figures, or why there are none."""
     notes = [_why_no_figures(evaluation)] if evaluation.scores else []
+    if evaluation.outside_scope and evaluation.held_out:
+        every = evaluation.held_out + evaluation.outside_scope
+        notes.append(f"Only the chosen {evaluation.held_out:,} of {every:,} held-out images count.")
     if stale := [score.run.name for score in evaluation.scores if score.out_of_date]:
         notes.append(
             f"Out of date, as the training images, texts or labels have changed: {quoted(stale)}. "
@@ -228,6 +231,11 @@ def _by_text(score: Score, other: Score, title: str, rival: str, no_help: str) -
 def _why_no_figures(evaluation: Evaluation) -> str:
     if any(category.known for category in evaluation.categories):
         return ""
+    if evaluation.outside_scope:
+        return (
+            f"NN error needs a category with at least {FEWEST_IMAGES} held-out images, and as many "
+            "outside it. The chosen images have too few: choose more."
+        )
     if not evaluation.held_out:
         return "No image is held out, so nothing can be scored. Hold some out and train again."
     return (

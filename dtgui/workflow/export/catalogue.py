@@ -21,6 +21,7 @@ OPTIONS = {
     "group": "a label group",  # a LabelGroup
     "k": "a number of neighbours",
     "names": "names from your tables",
+    "same": "what neighbours must share",  # names of columns or label groups
 }
 
 
@@ -40,7 +41,7 @@ class Export:
     needs_metric : bool, default=True
         Without it, `run` is None.
     options : tuple of str, default=()
-        Those of "images", "group", "k" and "names" that the writer takes.
+        Those of "images", "group", "k", "names" and "same" that the writer takes.
     """
 
     title: str
@@ -74,7 +75,7 @@ EXPORTS = {
         "The nearest images of each image, with distances.",
         _TABLES,
         f"{__package__}.tables:write_neighbours",
-        options=("images", "k", "names"),
+        options=("images", "k", "names", "same"),
     ),
     "metric": Export(
         "Metric",
@@ -100,14 +101,14 @@ EXPORTS = {
         "NN error for each category and trained method.",
         _TABLES,
         f"{__package__}.tables:write_errors",
-        options=("group",),
+        options=("group", "images"),
     ),
     "report": Export(
         "Report",
         "One web page with the figures, charts and example queries.",
         (".html",),
         f"{__package__}.report:write_report",
-        options=("group",),
+        options=("group", "images"),
     ),
 }
 

@@ -25,6 +25,7 @@ from dtgui.project.content.categories import list_categories
 from dtgui.project.content.images import ImageRow, image_rows, known_labels
 from dtgui.project.content.label_groups import LabelGroup
 from dtgui.project.content.samples import training_digest, training_pairs
+from dtgui.project.content.scope import Scope
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import list_runs
@@ -58,15 +59,16 @@ def write_report(
     path: Path,
     progress: Progress,
     group: LabelGroup | None = None,
+    images: Sequence[int] | None = None,
 ) -> None:
-    evaluation = evaluate(indexes, progress, group=group)
+    evaluation = evaluate(indexes, progress, group=group, scope=Scope.of(images))
     scores = _featured_scores(evaluation, trained)
     subject = scores[-1].run if scores else trained
     baseline = baseline_of(list_runs(indexes.project), subject)
     metrics = [baseline, subject] if subject.learned else [subject]
     sides = [indexes.of(metric, progress) for metric in metrics]
     group_id = evaluation.group.id if evaluation.group else None
-    choice = choose_queries(sides, scores, group_id)
+    choice = choose_queries(sides, scores, group_id, images)
     shown = examples(sides, choice, group_id, progress)
     progress(Step("Writing the report"))
     page = _template().render(
@@ -342,10 +344,15 @@ def _embedded(project: Project, row: ImageRow) -> str:
 
 
 def choose_queries(
-    sides: Sequence[VectorIndex], scores: Sequence[Score], group: int | None
+    sides: Sequence[VectorIndex],
+    scores: Sequence[Score],
+    group: int | None,
+    images: Sequence[int] | None = None,
 ) -> ExampleQueries:
     """`sides` are ED and any learned metric; `scores` are theirs, or empty."""
+    chosen = sides[0].ids if images is None else np.intersect1d(sides[0].ids, images)
     unseen = np.intersect1d(*(one.ids[one.held_out & ~one.seen] for one in (sides[0], sides[-1])))
+    unseen = np.intersect1d(unseen, chosen)
     if scores and scores[-1].average_precision:
         labelled = [image for image, _, _ in known_labels(sides[0].project, group)]
         return _by_rank(scores, np.intersect1d(unseen, labelled))
@@ -354,7 +361,7 @@ def choose_queries(
         pool = unseen
         rule += "too few labels to rank them by. Queries and neighbours are all held out."
     else:
-        pool = np.intersect1d(sides[0].ids, sides[-1].ids)
+        pool = np.intersect1d(chosen, sides[-1].ids)
         rule += "no figures to rank them by."
         if sides[-1].run.learned:
             rule += (

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from dtgui.errors import DtguiError
-from dtgui.progress import Progress, Step
+from dtgui.progress import Progress, Step, repeating
+from dtgui.project.content.choosing import by_what_they_share
 from dtgui.project.content.label_groups import LabelGroup, list_groups
-from dtgui.project.content.scope import scope_ids
+from dtgui.project.content.scope import Scope, scope_ids
 from dtgui.project.runs.run import Run
 from dtgui.sources.record import Record
 from dtgui.sources.tables.pairs import LABEL_TABLE_MARK
@@ -33,6 +34,7 @@ _ROWS_AT_ONCE = 128
 
 _COLUMNS = ("image", "rank", "neighbour", "distance")
 _LINES_AT_ONCE = 20_000
+_QUERIES_AT_ONCE = 100_000  # whose lists are held, so that they can be written in order
 
 _Line = tuple[int, int, int, float]  # an image's row, a rank, its neighbour's row, their distance
 
@@ -93,9 +95,14 @@ def write_project_vectors(
 
 
 def write_errors(
-    indexes: IndexCache, _: Run, path: Path, progress: Progress, group: LabelGroup | None = None
+    indexes: IndexCache,
+    _: Run,
+    path: Path,
+    progress: Progress,
+    group: LabelGroup | None = None,
+    images: Sequence[int] | None = None,
 ) -> None:
-    evaluation = evaluate(indexes, progress, group=group)
+    evaluation = evaluate(indexes, progress, group=group, scope=Scope.of(images))
     if not any(score.errors for score in evaluation.scores):
         raise DtguiError(" ".join(["There are no errors to list.", *caveats(evaluation)[:1]]))
     write_table(path, ERROR_COLUMNS, error_records(evaluation))
@@ -135,13 +142,18 @@ def write_neighbours(
     images: Sequence[int] | None = None,
     k: int = NEIGHBOURS,
     names: bool = False,
+    same: str | Sequence[str] = (),
 ) -> None:
-    """The `k` nearest of all the project's images, for each of `images`."""
+    """The `k` nearest of all the project's images, or of those alike in `same`, for `images`."""
     if k < 1:
         raise DtguiError("The number of neighbours must be 1 or more.")
     index = indexes.of(run, progress)
     queries = np.arange(len(index.ids)) if images is None else index.rows_of(images)
-    lists = all_neighbours(index, queries, k, progress)
+    lists = (
+        _among_their_like(index, queries, k, same, progress)
+        if same
+        else all_neighbours(index, queries, k, progress)
+    )
     lines = (
         (row, rank, int(other), round(float(distance), 6))
         for row, nearest, distances in lists
@@ -151,6 +163,23 @@ def write_neighbours(
     own = ["in_source", *users.names] if users else []
     header = [*_COLUMNS, *(f"{side}_{name}" for side in ("image", "neighbour") for name in own)]
     write_table(path, distinct_header(header), _named(index, lines, users))
+
+
+def _among_their_like(
+    index: VectorIndex, queries: np.ndarray, k: int, same: str | Sequence[str], progress: Progress
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    for start in range(0, len(queries), _QUERIES_AT_ONCE):
+        rows = queries[start : start + _QUERIES_AT_ONCE]
+        lists: dict[int, tuple[int, np.ndarray, np.ndarray]] = {}
+        for shared, ids in by_what_they_share(
+            index.project, index.ids[rows].tolist(), same
+        ).items():
+            like = index.rows_of(scope_ids(index.project, Scope(conditions=shared)))
+            tick = repeating(progress, Step("Finding neighbours", start + len(lists), len(queries)))
+            lists |= {
+                one[0]: one for one in all_neighbours(index, index.rows_of(ids), k, tick, like)
+            }
+        yield from (lists[row] for row in rows.tolist() if row in lists)
 
 
 def _named(

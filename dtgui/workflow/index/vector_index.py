@@ -200,21 +200,31 @@ def nearest_images(
 
 
 def all_neighbours(
-    index: VectorIndex, queries: np.ndarray, count: int, progress: Progress
+    index: VectorIndex,
+    queries: np.ndarray,
+    count: int,
+    progress: Progress,
+    among: np.ndarray | None = None,
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """Each query row with its nearest other rows and their distances."""
-    if not is_large(index):
-        vectors = index.vectors(np.arange(len(index.ids)), progress)
-        yield from neighbour_lists(vectors, queries, count, progress)
+    """Each query row with its nearest other rows, of all or `among` some, and their distances.
+
+    The queries count as among them.
+    """
+    among = np.arange(len(index.ids)) if among is None else np.union1d(among, queries)
+    if len(among) <= EXACT_UP_TO:
+        vectors, places = index.vectors(among, progress), np.searchsorted(among, queries)
+        for place, nearest, distances in neighbour_lists(vectors, places, count, progress):
+            yield int(among[place]), among[nearest], distances
         return
-    count = min(count, len(index.ids) - 1)
+    allowed = np.isin(np.arange(len(index.ids)), among)
+    count = min(count, len(among) - 1)
     for part in chunks(len(queries), max(_HELD_NEIGHBOURS // count, 1)):
         rows = queries[part]
         found, apart = np.full((len(rows), count), -1), np.zeros((len(rows), count), np.float32)
         order = np.argsort(index.cells(rows, progress), kind="stable")
         for pool in chunks(len(rows), _POOLED):
             progress(step := Step("Finding neighbours", part.start + pool.start, len(queries)))
-            lists = _pooled(index, rows[order[pool]], count, repeating(progress, step))
+            lists = _pooled(index, rows[order[pool]], count, allowed, repeating(progress, step))
             for at, (nearest, distances) in zip(order[pool], lists, strict=True):
                 found[at, : len(nearest)], apart[at, : len(nearest)] = nearest, distances
         for row, nearest, distances in zip(rows.tolist(), found, apart, strict=True):
@@ -222,12 +232,12 @@ def all_neighbours(
 
 
 def _pooled(
-    index: VectorIndex, rows: np.ndarray, count: int, progress: Progress
+    index: VectorIndex, rows: np.ndarray, count: int, allowed: np.ndarray, progress: Progress
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each of the images is measured against the candidates of them all."""
     probes = max(_BULK_PROBES, count // 10)
-    pool = np.union1d(
-        rows, index.candidates(index.vectors(rows), count + _BULK_SPARE, probes, progress)
-    )
+    wanted = round((count + _BULK_SPARE) * len(allowed) / np.count_nonzero(allowed))
+    pool = index.candidates(index.vectors(rows), wanted, probes, progress)
+    pool = np.union1d(rows, pool[allowed[pool]])
     lists = neighbour_lists(index.vectors(pool), np.searchsorted(pool, rows), count, progress)
     return ((pool[nearest], distances) for _, nearest, distances in lists)

@@ -1,6 +1,7 @@
 """The Evaluate page: figures on held-out images, and the images behind them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QWidget
@@ -38,6 +39,8 @@ _SHOWN = 24
 
 
 class EvaluatePage(Panel):
+    obeys_scope = True
+
     def __init__(self, session: Session, draw_curve: QAction) -> None:
         super().__init__(session)
         self.evaluation: Evaluation | None = None
@@ -63,6 +66,7 @@ class EvaluatePage(Panel):
         self.lay_out(column(self.headline, (card(self.tabs, margins=10), 1), spacing=GAP))
         for box in (self.run_box, self.rival_box):
             box.activated.connect(self._show_chosen)
+        session.scope_changed.connect(self.catch_up)
         session.runs_requested.connect(self._set_side_by_side)
         for view in (self.table, self.all_methods, self.chart):
             view.category_chosen.connect(self._show_mistakes)
@@ -81,7 +85,8 @@ class EvaluatePage(Panel):
     def reload(self) -> None:
         indexes, overview = self.session.indexes, self.session.overview
         if overview.runs:
-            self.ask(lambda progress: evaluate(indexes, progress, group=overview.group), self._show)
+            score = partial(evaluate, indexes, group=overview.group, scope=self.session.scope)
+            self.ask(score, self._show)
         else:
             self.ask_for_training("Then read its errors, category by category, beside ED’s.")
 
@@ -177,7 +182,9 @@ class Headline(QFrame):
         self.caveats.setText("\n".join(notes[:3] + more))
         self.caveats.setToolTip(tooltip("\n".join(notes[3:])))
         self.caveats.setVisible(bool(notes))
-        self.remedy.setVisible(score.nn_error is None and evaluation.held_out > 0)
+        self.remedy.setVisible(
+            score.nn_error is None and evaluation.held_out > 0 and not evaluation.outside_scope
+        )
 
 
 class _Figure(QWidget):

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
-from dtgui.gui.sidebar import describe, heading_of
 from dtgui.gui.theme import icon
 from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, choice, field
 from dtgui.gui.widgets.images.grid import ImageGrid
@@ -18,6 +17,7 @@ from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.meter import progress_bar, show_fraction
 from dtgui.gui.widgets.panel import Panel
+from dtgui.gui.widgets.scope import describe, heading_of
 from dtgui.gui.widgets.text import Line, label, one_line
 from dtgui.project.content.conditions import Label
 from dtgui.project.content.images import ImageRow

@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QFrame, QWidget
 from dtgui.encoders.networks.published import MODELS
 from dtgui.errors import DtguiError
 from dtgui.gui.session import Session
-from dtgui.gui.sidebar import describe
 from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, icon_button
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel, Remedy
+from dtgui.gui.widgets.scope import describe
 from dtgui.gui.widgets.text import Line, label, set_role
 from dtgui.project.content.images import ImageRow
 from dtgui.project.content.scope import Scope

@@ -177,9 +177,10 @@ class TrainPage(QWidget):
     def _trained(self, metric: Run) -> None:
         self.form.refit.setChecked(False)
         self.form.name.clear()  # or the next training would replace this run
-        onward = [("Compare", lambda: self._session.page_requested.emit("compare"))]
-        if not metric.everything:
-            onward.append(("Evaluate", lambda: self._session.page_requested.emit("evaluate")))
+        pages = {"Compare": "compare", "Fill in": "fill"}
+        pages |= {} if metric.everything else {"Evaluate": "evaluate"}
+        go = self._session.page_requested.emit
+        onward: list[Remedy] = [(title, partial(go, page)) for title, page in pages.items()]
         self.monitor.conclude(f"{metric.title} is ready", " ".join(metric.notes), onward)
         self._session.informed.emit(f"{metric.full_title} is ready.")
 
