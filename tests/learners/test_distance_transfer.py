@@ -6,11 +6,11 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
+from dtgui.learners import distance_transfer
 from dtgui.learners.base import CannotLearn, Training
 from dtgui.learners.distance_transfer import DistanceTransfer
 from dtgui.learners.preparation import caption_fits
 from dtgui.learners.transfer import contrastive, profiles, published
-from dtgui.learners.transfer import objective as kernels
 from dtgui.learners.transfer.profiles import sifted
 from dtgui.progress import silent
 from tests.learners.subjects import SUBJECTS, WORDS_EACH, subject_pairs, unseen_precision
@@ -128,7 +128,7 @@ def test_what_is_no_mercer_kernel_is_refused(kernel, message):
     [
         (published, "MOST_PAIRS", {"objective": "published", "centre": True}),
         (contrastive, "STRUCTURE_PAIRS", {"eta": 1.0}),
-        (kernels, "MOST_LANDMARKS", {"kernel": rbf_kernel}),
+        (distance_transfer, "MOST_LANDMARKS", {"kernel": rbf_kernel}),
     ],
 )
 def test_a_sample_is_disclosed(monkeypatch, module, cap, settings):

@@ -1,6 +1,7 @@
 """Pages as browsers save them: HTML, MHTML, web archives and SingleFile's zips."""
 
 import codecs
+import mmap
 import plistlib
 import re
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from email.message import Message
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 from zipfile import ZipFile, ZipInfo, is_zipfile
 
 from dtgui.long_paths import reachable
@@ -106,8 +107,10 @@ def read_webarchive(path: Path, reading: Reading) -> Iterator[Record]:
     with (
         damage_as("not a Safari web archive, or a damaged one"),
         reachable(path).open("rb") as stream,
+        # A damaged archive may claim any size. A file would allocate that much to read it.
+        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as mapped,
     ):
-        archive = plistlib.load(stream)
+        archive = plistlib.load(cast(BinaryIO, mapped))
         kind = archive["WebMainResource"].get("WebResourceMIMEType", "text/html")
         if "html" not in kind:
             raise SourceError(f"it holds no page, but a file of type {kind:.50}")
