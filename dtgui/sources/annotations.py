@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import yaml
@@ -15,7 +15,7 @@ from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, damage_as, decode, file_size, read_bytes, tidy
 from dtgui.sources.finding import NO_IMAGE_REASON, is_image_name
-from dtgui.sources.json_data import LISTS, holds_objects, load_json, objects_in
+from dtgui.sources.json_data import LISTS, cell_of, holds_objects, load_json, objects_in
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import EMPTY, Columns, Record
 from dtgui.sources.tables.cells import distinct_labels, list_cell, mostly, names_image, parse_split
@@ -26,16 +26,10 @@ from dtgui.sources.tables.names import plain_role, role_of
 
 _BOXES = re.compile(r"(?:\d+(?: -?[\d.e-]+){4,}+\s*+)++")
 _CORNERS = re.compile(r" (?:-?\d+,){4}(\d+)")
-CLASS_FILES = (
-    "classes.txt",
-    "_classes.txt",
-    "_darknet.labels",
-    "obj.names",
-    "data.yaml",
-    "dataset.yaml",
-)
-CLASS_FILE_REASON = "it lists the names of classes, and describes no image"
-_LEVELS = 3  # from `train/labels/a.txt` up to `data.yaml`
+_CLASS_LISTS = ("classes.txt", "_classes.txt", "_darknet.labels")
+CLASS_SUFFIXES = (".yaml", ".yml", ".names", ".labels")
+CLASS_FILE_REASON = "it describes no image, and is read only for YOLO's names of classes"
+_LEVELS = 3  # from `set/train/labels` up to `set.yaml`
 
 _NUMBER = re.compile(r"-?[\d.]+")
 _FLAG = re.compile(r"[01](\.0)?")
@@ -103,6 +97,25 @@ def _gather(
 def _partner(path: Path, own: str, other: str, reading: Reading) -> Path | None:
     name, found = re.subn(own, other, path.name, flags=re.IGNORECASE)
     return reading.finder.listing(path.parent).file(name) if found else None
+
+
+# FiftyOne's `labels.json`: by each image's name, a class, its number, or a list of objects.
+
+
+def read_fiftyone(data: Any, path: Path, reading: Reading) -> Iterator[Record] | None:
+    if not isinstance(data, dict) or data.keys() != {"classes", "labels"}:
+        return None
+    if not isinstance(data["labels"], dict) or not isinstance(data["classes"] or [], LISTS):
+        return None
+    classes = dict(enumerate(data["classes"] or ()))
+
+    def labels(said: Any) -> Iterator[str]:
+        for one in said if isinstance(said, LISTS) else [said]:
+            label = one.get("label") if isinstance(one, dict) else one
+            yield cell_of(classes.get(label, label) if isinstance(label, int) else label)
+
+    records = [annotation(name, path, (), labels(said)) for name, said in data["labels"].items()]
+    return with_images(records, path, reading)
 
 
 # Annotations in XML: CVAT's for many images, and Pascal VOC's for one.
@@ -181,11 +194,11 @@ def _voc(parts: Iterator[Element], path: Path, reading: Reading) -> Iterator[Rec
 
 def read_yolo(text: str, path: Path, reading: Reading) -> Iterable[Record] | None:
     """The records of a text file that belongs to a YOLO data set, and None for any other."""
-    if path.name.lower() in CLASS_FILES and not reading.finder.twins(path):
+    if path.name.lower() in _CLASS_LISTS and not reading.finder.twins(path):
         raise SourceError(CLASS_FILE_REASON)
     if path.name == "_annotations.txt" and _CORNERS.search(text):
         return _boxes_by_image(text, path, reading)
-    if not _BOXES.fullmatch(text) and (text or "labels" not in path.parts[-3:-1]):
+    if not _BOXES.fullmatch(text) and (text or not _labels_folder(path)):
         return None
     numbers = (line.split()[0] for line in text.splitlines() if line.strip())
     labels = distinct_labels(_named(numbers, path, reading))
@@ -207,41 +220,93 @@ def _boxes_by_image(text: str, path: Path, reading: Reading) -> Iterator[Record]
     return with_images(records, path, reading)
 
 
+def _labels_folder(path: Path) -> Path | None:
+    return next((above for above in path.parents if above.name.lower() == "labels"), None)
+
+
 def _images_apart(path: Path, reading: Reading) -> list[Path]:
-    """`labels/a.txt` goes with `images/a.jpg`, and `labels/train` with `images/train`."""
-    for above in path.parents[:2]:
-        if above.name == "labels":
-            folder = above.with_name("images") / path.parent.relative_to(above)
-            return reading.finder.listing(folder).images_called(path.stem)
-    return []
+    """`labels/a.txt` goes with `images/a.jpg`, and `labels/train/day` with `images/train/day`."""
+    finder, labels = reading.finder, _labels_folder(path)
+    if not labels or not (images := finder.listing(labels.parent).subfolder("images")):
+        return []
+    inner = path.parent.relative_to(labels)
+    if twins := finder.listing(images / inner).images_called(path.stem):
+        return twins
+    # One of the two may have no subfolders. Where both do, a namesake is another picture.
+    found = [
+        one for one in finder.anywhere(images, path.stem) if not inner.parts or one.parent == images
+    ]
+    return found if len({one.parent for one in found}) == 1 else []
 
 
 def _named(numbers: Iterable[str], path: Path, reading: Reading) -> list[str]:
     if not (distinct := list(dict.fromkeys(numbers))):
         return []
-    listings = map(reading.finder.listing, path.parents[:_LEVELS])
-    file = next(filter(None, (one.file(name) for one in listings for name in CLASS_FILES)), None)
-    if file is None:
-        raise SourceError(
-            "it holds coordinates, and no data.yaml or classes.txt names their classes"
-        )
-    names = _class_names(read_bytes(file, limits.MB), file.suffix == ".yaml")
+    file, names = _classes_for(path, reading)
     if unknown := [number for number in distinct if number not in names]:
         reading.skip(path.name, f"{file.name} has no name for the class {unknown[0]}", path)
     return [names[number] for number in distinct if number in names]
 
 
-@lru_cache(maxsize=8)
-def _class_names(data: bytes, is_yaml: bool) -> dict[str, str]:
-    with damage_as("the file that names its classes cannot be read"):
+class _Classes(NamedTuple):
+    names: dict[str, str]  # by number
+    folders: frozenset[str] = frozenset()  # those that a YAML file names as its data set's
+
+
+def _classes_for(path: Path, reading: Reading) -> tuple[Path, dict[str, str]]:
+    """The nearest file that names classes. Of several, the one that names this data set."""
+    top = _labels_folder(path) or path.parent
+    for folder in path.parents[: len(path.parent.parts) - len(top.parts) + 1 + _LEVELS]:
+        listing = reading.finder.listing(folder)
+        files = [
+            *filter(None, map(listing.file, _CLASS_LISTS)),
+            *listing.files_ending(*CLASS_SUFFIXES),
+        ]
+        read = {
+            file: _classes_in(file, file.stat().st_mtime_ns)
+            for file in files
+            if file_size(file) < limits.MB
+        }
+        if not (read := {file: classes for file, classes in read.items() if classes.names}):
+            continue
+        below = set(path.parent.relative_to(folder).parts)
+        fit = {
+            file: (
+                len(below & {file.stem, *classes.folders}),
+                file.stem in ("data", "dataset", "classes"),
+            )
+            for file, classes in read.items()
+        }
+        best, *rivals = [file for file in read if fit[file] == max(fit.values())]
+        if other := next((one for one in rivals if read[one].names != read[best].names), None):
+            raise SourceError(f"{best.name} and {other.name} name its classes differently")
+        return best, read[best].names
+    raise SourceError("it holds coordinates, and no data.yaml or classes.txt names their classes")
+
+
+@lru_cache(maxsize=64)
+def _classes_in(file: Path, _modified: int) -> _Classes:
+    """Without names if the file is about something else, as most YAML is."""
+    try:
+        text = decode(read_bytes(file, limits.MB))
+        if file.suffix.lower() not in (".yaml", ".yml"):
+            return _Classes({str(n): name for n, name in enumerate(text.strip().splitlines())})
         # The base loader keeps a class called "no" or "007" as it is written.
-        names = (
-            yaml.load(data, yaml.BaseLoader)["names"]
-            if is_yaml
-            else decode(data).strip().splitlines()
-        )
-        numbered = names.items() if isinstance(names, dict) else enumerate(names)
-        return {str(number): name for number, name in numbered if isinstance(name, str)}
+        settings = yaml.load(text, yaml.BaseLoader)
+    except (SourceError, yaml.YAMLError, RecursionError):
+        return _Classes({})
+    if not isinstance(settings, dict) or not isinstance(
+        names := settings.get("names"), dict | list
+    ):
+        return _Classes({})
+    numbered = names.items() if isinstance(names, dict) else enumerate(names)
+    places = [
+        place for key in ("path", "train", "val") if isinstance(place := settings.get(key), str)
+    ]
+    return _Classes(
+        {str(number): name for number, name in numbered if isinstance(name, str)},
+        frozenset(part for place in places for part in re.split(r"[/\\]", place)),
+    )
 
 
 # The tables among Roboflow's exports that do not say what their columns are.
@@ -319,6 +384,8 @@ def annotation(name: str, source: Path, texts: Iterable[str], labels: Iterable[s
 def with_images(records: Sequence[Record], path: Path, reading: Reading) -> Iterator[Record]:
     images = TableImages(path, reading)
     images.settle(record.image_cell for record in records[:SAMPLE_ROWS])
+    for record in records:
+        images.expect(record.image_cell)
     for record in records:
         reading.pace.tick()
         image = images.find(record.image_cell, [record.split or ""])

@@ -21,7 +21,8 @@ from dtgui.imaging.decode import MAX_FILE_BYTES
 from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, damage_as, file_size
-from dtgui.sources.finding import FileFinder, is_hidden
+from dtgui.sources.finding import FileFinder, walk
+from dtgui.sources.program_files import is_hidden
 from dtgui.sources.reading import Allowance, Reading, Unpacked
 from dtgui.sources.record import Record, Skipped
 from dtgui.sources.storing import cannot_write, make_folder, portable_name, store_file
@@ -248,7 +249,7 @@ def spend(allowance: Allowance, size: int, members: int) -> None:
 
 
 def unpack(members: Iterable[Member], folder: Path, reading: Reading) -> None:
-    """Write the members and add them to `reading.files`."""
+    """Write the members, and add the user's own to `reading.files`."""
     for member in members:
         reading.pace.tick()
         parts = re.split(r"[/\\]", _DRIVE.sub("", member.name))
@@ -266,6 +267,9 @@ def unpack(members: Iterable[Member], folder: Path, reading: Reading) -> None:
                 reading.files[path] = None
         except SourceError as error:
             reading.skip(member.name, str(error), folder)
+    users = {parent / name for parent, names in walk(folder, reading.pace.tick) for name in names}
+    for path in reading.files.keys() - users:
+        del reading.files[path]
 
 
 def _write(member: Member, path: Path, reading: Reading) -> None:

@@ -13,18 +13,12 @@ from dtgui.imaging.decode import IMAGE_SUFFIXES
 from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError
+from dtgui.sources.program_files import users_entries
 
 _REMOTE = re.compile(r"(?i)(https?|ftps?|s3|gs|hf)://|//[\w-]+\.\w")
 REMOTE_REASON = "it is on the web, and nothing is downloaded"
 NO_IMAGE_REASON = "the image that it describes is not there"
 MISSING_REASON = "the file is missing"
-
-_SYSTEM_NAMES = re.compile(
-    r"(?is)(\.|~\$).*|(eh)?thumbs(_vista)?\.db|(desktop|picasa)\.ini|zbthumbnail\.info|icon\r"
-    r"|__macosx|@eadir|\$recycle\.bin|system volume information|node_modules|__pycache__"
-    r"|.*[:\uf03a]zone\.identifier|project\.(sqlite.*|lock)"
-)
-_PROJECT_FOLDERS = ("cache", "media", "metrics")
 
 _TEXT_FOLDER = re.compile(r"(?i)(.*[\W_])?(text|txt|caption|description|prompt|annotation)s?(\b|_)")
 _IMAGE_FOLDER = re.compile(r"(?i)(.*[\W_])?(image|img|photo|picture|pic|jpe?g)s?(\b|_)")
@@ -73,6 +67,9 @@ class FolderListing:
         found = self._subfolders.get(name) or self._subfolders.get(fold(name))
         return self.folder / found if found else None
 
+    def files_ending(self, *suffixes: str) -> list[Path]:
+        return [self.folder / name for suffix in suffixes for name in self._by_suffix[suffix]]
+
     def images_called(self, stem: str) -> list[Path]:
         """The images whose name is `stem`, with or without their suffix."""
         if is_image_name(stem) and (image := self.file(stem)):
@@ -84,6 +81,13 @@ class FolderListing:
     def namesakes(self, image: Path) -> list[Path]:
         """The images whose names differ from this one's only in suffix or case, and itself."""
         return [self.folder / name for name in self._images_by_stem.get(fold(image.stem), [])]
+
+    @cached_property
+    def _by_suffix(self) -> dict[str, list[str]]:
+        by_suffix = defaultdict(list)
+        for name in dict.fromkeys(self._files.values()):
+            by_suffix[suffix_of(name)].append(name)
+        return by_suffix
 
     @cached_property
     def _images_by_stem(self) -> dict[str, list[str]]:
@@ -177,11 +181,6 @@ class FileFinder:
 # Listing the user's files under a folder.
 
 
-def is_hidden(name: str) -> bool:
-    """Whether a system or a program made this, such as `._a.jpg` or Excel's `~$a.xlsx`."""
-    return _SYSTEM_NAMES.fullmatch(name) is not None
-
-
 def walk(
     root: Path, tick: Callable[[], None], failed: Callable[[Path, OSError], None] | None = None
 ) -> Iterator[tuple[Path, list[str]]]:
@@ -206,10 +205,9 @@ def walk(
                 if failed:
                     failed(folder, error)
                 continue
-            if "project.sqlite" in files:
-                subfolders = [name for name in subfolders if name not in _PROJECT_FOLDERS]
-            yield folder, [name for name in files if not is_hidden(name)]
-            for child in (folder / name for name in subfolders if not is_hidden(name)):
+            files, subfolders = users_entries(folder, files, subfolders)
+            yield folder, files
+            for child in (folder / name for name in subfolders):
                 (links if reachable(child).is_symlink() else folders).append(child)
 
 

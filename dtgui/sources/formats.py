@@ -1,6 +1,6 @@
 """Which reader takes which files."""
 
-from dtgui.sources.annotations import CLASS_FILE_REASON, CLASS_FILES, read_xml
+from dtgui.sources.annotations import CLASS_FILE_REASON, CLASS_SUFFIXES, read_xml
 from dtgui.sources.archives import read_tar, read_zip
 from dtgui.sources.data_files.json_files import read_json, read_json_lines
 from dtgui.sources.data_files.table_files import read_delimited, read_parquet, read_workbook
@@ -60,7 +60,7 @@ def reader_for(name: str) -> Reader | None:
 
 def why_unread(name: str) -> str:
     """The reason to give for a file that has no reader."""
-    if name.lower() in CLASS_FILES:
+    if suffix_of(name) in CLASS_SUFFIXES:
         return CLASS_FILE_REASON
     for suffixes, advice in _ADVICE.items():
         if suffix_of(name) in suffixes.split():

@@ -1,20 +1,23 @@
 """Parsing JSON in little memory, and finding the table in it."""
 
+import io
 import json
+import marshal
 import re
-import sys
-from array import array
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+import ijson
+
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes
 from dtgui.sources.reading import Reading
-from dtgui.sources.tables.cells import names_image, names_images, parse_split
+from dtgui.sources.tables.cells import file_name, names_image, names_images, parse_split
 from dtgui.sources.tables.grid import (
     SAMPLE_ROWS,
     TOO_LONG,
@@ -26,38 +29,41 @@ from dtgui.sources.tables.grid import (
 from dtgui.sources.tables.names import plain_role
 
 _DECODER = json.JSONDecoder(strict=False)
-_SPACE = re.compile(r"\s*")
-_SIGN = re.compile(r"\s*(.?)\s*", re.DOTALL)
 _FILLED_LINE = re.compile(r"\S[^\r\n]*")
-_SHORT = 100_000  # characters that are simply parsed and kept
 _TOO_LARGE = f"an item is larger than the limit of {limits.JSON_ITEM_BYTES // limits.MB} MB"
-_DEEPEST_LIST = 3  # objects around a long list
+_SHORT = 100_000  # characters that are simply parsed and kept
+_OUTER_LEVELS = 4  # a long list may lie inside three objects
+# A string, or a number that Python writes and ijson refuses.
+_STRING_OR_ODD_NUMBER = re.compile(
+    r'"(?:[^"\\]++|\\.)*+"|NaN|-?Infinity|(?<![\d.])-?\d{19,}+(?![.eE])', re.DOTALL
+)
+_ODD_LETTER = re.compile(r"[\0-\x1f]|\\u[dD][89a-fA-F]")
 
-_DEEPEST = 4
+_DEEPEST = 6  # levels of an item that are read as its cells
 
 
 class JsonList(Sequence[Any]):
-    """A long list whose items are parsed when they are used: parsed, JSON grows twentyfold."""
+    """A long list whose items are kept packed: as objects, JSON takes twenty times its size."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._starts = array("q")
+    def __init__(self) -> None:
+        self._packed: list[bytes] = []
 
-    def add(self, start: int) -> None:
-        if len(self._starts) == limits.TABLE_ROWS:
+    def append(self, item: Any) -> None:
+        if len(self._packed) == limits.TABLE_ROWS:
             raise SourceError(TOO_LONG)
-        self._starts.append(start)
+        self._packed.append(marshal.dumps(item))
 
     def __len__(self) -> int:
-        return len(self._starts)
+        return len(self._packed)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return [_DECODER.raw_decode(self._text, start)[0] for start in self._starts[index]]
-        return _DECODER.raw_decode(self._text, self._starts[index])[0]
+            return list(map(marshal.loads, self._packed[index]))
+        return marshal.loads(self._packed[index])
 
 
 LISTS = (list, JsonList)
+_NESTED = (*LISTS, dict)
 
 
 def holds_objects(value: Any) -> bool:
@@ -82,32 +88,28 @@ def load_json(path: Path, reading: Reading) -> Any:
 
 def parse_json(text: str, tick: Callable[[], None]) -> Any:
     """The one value in the text, or a list if several follow one another."""
-    values, position = JsonList(text), _after_space(text, 0)
-    if position == len(text):
+    if not _FILLED_LINE.search(text):
         raise SourceError("the file is empty")
     try:
-        parser = _JsonWalker(text, tick)
-        first, end = parser.value(position)
-        values.add(position)
-        while (position := _after_space(text, end)) < len(text):
-            values.add(position)
-            end = parser.item(position)[1]
-    except (ValueError, RecursionError) as error:
+        try:
+            values = _short_values(text) if len(text) < _SHORT else _Stream(text, tick).values()
+        except (ijson.JSONError, UnicodeError):
+            values = _Stream(_standard(text, tick), tick).values()
+    except (ValueError, RecursionError, ijson.JSONError) as error:
         raise SourceError(_reason(error)) from error
-    return first if len(values) == 1 else values
+    return values[0] if len(values) == 1 else values
 
 
 def parse_json_lines(text: str, tick: Callable[[], None]) -> tuple[JsonList, dict[int, str]]:
     """The values of the sound lines, and what is wrong with each other line, by its number."""
-    values, faults = JsonList(text), {}
+    values, faults = JsonList(), {}
     number, counted = 1, 0
     for line in _FILLED_LINE.finditer(text):
         tick()
         if line.end() - line.start() > limits.JSON_ITEM_BYTES:
-            return JsonList(text), {number + text.count("\n", counted, line.start()): _TOO_LARGE}
+            return JsonList(), {number + text.count("\n", counted, line.start()): _TOO_LARGE}
         try:
-            _DECODER.decode(line[0].rstrip().removesuffix(","))
-            values.add(line.start())
+            values.append(_DECODER.decode(line[0].rstrip().removesuffix(",")))
         except (ValueError, RecursionError) as error:
             number, counted = number + text.count("\n", counted, line.start()), line.start()
             faults[number] = _reason(error, with_line=False)
@@ -116,94 +118,98 @@ def parse_json_lines(text: str, tick: Callable[[], None]) -> tuple[JsonList, dic
     return values, faults
 
 
-def _reason(error: ValueError | RecursionError, with_line: bool = True) -> str:
+def _reason(error: Exception, with_line: bool = True) -> str:
+    if isinstance(error, ijson.JSONError):
+        problem = " ".join(str(error).replace("(right here) ------^", "").split())
+        return f"not valid JSON ({problem})"
     if not isinstance(error, json.JSONDecodeError):
         return "its JSON is nested too deeply, or holds too long a number"
     line = f"line {error.lineno}, " if with_line else ""
     return f"not valid JSON at {line}column {error.colno} ({error.msg.removesuffix(' at')})"
 
 
-class _JsonWalker:
-    """Walks the outer objects and lists of a long text, and leaves their items to `json`."""
+def _short_values(text: str) -> list[Any]:
+    values, end = [], 0
+    while rest := _FILLED_LINE.search(text, end):
+        value, end = _DECODER.raw_decode(text, rest.start())
+        values.append(value)
+    return values
+
+
+def _standard(text: str, tick: Callable[[], None]) -> str:
+    """JSON as the standard has it: without NaN, huge numbers, raw tabs and halves of an emoji."""
+    mended, copied = io.StringIO(), 0
+    for match in _STRING_OR_ODD_NUMBER.finditer(text):
+        tick()
+        if not match[0].startswith('"'):
+            standard = f'"{match[0]}"' if match[0][-1].isdigit() else "null"
+        elif _ODD_LETTER.search(match[0]):
+            standard = json.dumps(_DECODER.decode(match[0]).encode(errors="replace").decode())
+        else:
+            continue
+        mended.write(text[copied : match.start()] + standard)
+        copied = match.end()
+    return mended.getvalue() + text[copied:]
+
+
+class _Stream:
+    """Builds the values of a long text from ijson's events, with a JsonList for a long list."""
 
     def __init__(self, text: str, tick: Callable[[], None]) -> None:
         self._text, self._tick = text, tick
-        self._offset, self._window = 0, text[: 2 * limits.JSON_ITEM_BYTES]
+        self._position = self._item_start = 0
 
-    def value(self, start: int, depth: int = _DEEPEST_LIST) -> tuple[Any, int]:
-        """The value at `start` and where it ends, with a JsonList for each long list."""
-        sign = self._text[start : start + 1] if len(self._text) > _SHORT else ""
-        if sign == "[":
-            return self._list(start)
-        if sign == "{" and depth:
-            return self._object(start, depth)
-        return _DECODER.raw_decode(self._text, start) if sign == '"' else self.item(start)
+    def values(self) -> Sequence[Any]:
+        events = ijson.basic_parse(self, multiple_values=True, use_float=True)
+        first = self._outer(next(events), events, _OUTER_LEVELS)
+        if not (second := next(events, None)):
+            return [first]
+        values = JsonList()
+        values.append(json.loads(json.dumps(first, default=list)))
+        for first_event in chain([second], events):
+            values.append(self._outer(first_event, events, 0))
+        return values
 
-    def item(self, start: int) -> tuple[Any, int]:
-        """Parsed in a window on the text, so that a huge one cannot take all memory."""
+    def read(self, size: int) -> bytes:
+        """ijson calls this. An item is refused before it can take all memory."""
         self._tick()
-        most = limits.JSON_ITEM_BYTES
-        if start - self._offset > most:
-            self._offset, self._window = start, self._text[start : start + 2 * most]
-        try:
-            value, end = _DECODER.raw_decode(self._window, start - self._offset)
-        except json.JSONDecodeError as error:
-            end = len(self._window) if error.msg.startswith("Unterminated") else error.pos
-            if end + self._offset - start < most:
-                raise json.JSONDecodeError(
-                    error.msg, self._text, error.pos + self._offset
-                ) from None
-            raise SourceError(_TOO_LARGE) from None
-        if end + self._offset - start > most:
+        if self._position - self._item_start > limits.JSON_ITEM_BYTES:
             raise SourceError(_TOO_LARGE)
-        return value, end + self._offset
+        piece = self._text[self._position : self._position + size]
+        self._position += len(piece)
+        return piece.encode()
 
-    def _list(self, start: int) -> tuple[Any, int]:
-        items = JsonList(self._text)
-        sign, end = self._opening(start, "]")
-        while sign == ",":
-            items.add(end)
-            sign, end = _sign(self._text, self.item(end)[1], ",]")
-        return (items if end - start > _SHORT else list(items)), end
-
-    def _object(self, start: int, depth: int) -> tuple[Any, int]:
-        members: dict[str, Any] = {}
-        sign, end = self._opening(start, "}")
-        while sign == ",":
-            if len(members) == limits.TABLE_ROWS:
-                raise SourceError(TOO_LONG)
-            key, end = self.item(end)
-            value, end = self.value(_sign(self._text, end, ":")[1], depth - 1)
-            members[sys.intern(str(key))] = value
-            sign, end = _sign(self._text, end, ",}")
-        return members, end
-
-    def _opening(self, start: int, closing: str) -> tuple[str, int]:
-        """A comma and the first item's place, or the closing sign if there is no item."""
-        first = _after_space(self._text, start + 1)
-        return (
-            _sign(self._text, first, closing)
-            if self._text.startswith(closing, first)
-            else (",", first)
-        )
+    def _outer(self, first: tuple[str, Any], events: Iterator[Any], levels: int) -> Any:
+        event, value = first
+        start = self._item_start = self._position
+        if levels and event == "start_array":
+            items = JsonList()
+            while (inner := next(events))[0] != "end_array":
+                items.append(self._outer(inner, events, 0))
+            return items if self._position - start > _SHORT else list(items)
+        if levels > 1 and event == "start_map":
+            members: dict[str, Any] = {}
+            while (key := next(events))[0] != "end_map":
+                if len(members) == limits.TABLE_ROWS:
+                    raise SourceError(TOO_LONG)
+                members[key[1]] = self._outer(next(events), events, levels - 1)
+            return members
+        return _built(event, events) if event.startswith("start") else value
 
 
-def _sign(text: str, position: int, expected: str) -> tuple[str, int]:
-    """The next sign, and where the value after it starts."""
-    match = _SIGN.match(text, position)
-    if not (match and match[1] and match[1] in expected):
-        raise json.JSONDecodeError(f"Expecting '{expected[0]}' delimiter", text, position)
-    return match[1], match.end()
-
-
-def _after_space(text: str, position: int) -> int:
-    return space.end() if (space := _SPACE.match(text, position)) else position
+def _built(opening: str, events: Iterator[tuple[str, Any]]) -> Any:
+    """The list or object that has just been opened. ijson's own builder takes twice as long."""
+    parts = []
+    for event, value in events:
+        if value is None and event != "null":
+            if event.startswith("end"):
+                break
+            value = _built(event, events)
+        parts.append(value)
+    return parts if opening == "start_array" else dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 # Finding the table in JSON, however it is arranged.
-
-
-_NESTED = (*LISTS, dict)
 
 
 def grid_of(value: Any, tick: Callable[[], None]) -> Grid:
@@ -212,10 +218,41 @@ def grid_of(value: Any, tick: Callable[[], None]) -> Grid:
     if first and isinstance(first[0], LISTS):
         lists = (item for item in chain(first, items) if isinstance(item, LISTS))
         return find_header(enumerate(([cell_of(part) for part in row] for row in lists), 1))
-    return grid_of_objects(chain(first, items), tick)
+    pages: dict[int, str] = {}
+    grid = grid_of_objects(_picture_by_picture(chain(first, items), pages), tick)
+    return replace(grid, pages=pages)
 
 
-def grid_of_objects(items: Iterable[Any], tick: Callable[[], None]) -> Grid:
+def _picture_by_picture(items: Iterable[Any], pages: dict[int, str]) -> Iterator[dict[str, str]]:
+    """A row for each picture of an item. `pages` gets the rows that share their item's words."""
+    count, firsts = 0, Counter[str]()
+    for item in items:
+        rows = list(filter(None, _rows_of(item if isinstance(item, dict) else _bare(item))))
+        if len(rows) > 1:
+            first = file_name(next(filter(names_images, rows[0].values()), ""))
+            firsts[first] += 1
+            page = first if firsts[first] == 1 else f"{first} ({firsts[first]})"
+            pages.update((count + place + 1, page) for place in range(len(rows)))
+        count += len(rows)
+        yield from rows
+
+
+def _rows_of(item: dict[str, Any], prefix: str = "", depth: int = 3) -> list[dict[str, str]]:
+    """An item that lists pictures, each with notes of its own, is a row for each of them."""
+    for key in [key for key, part in item.items() if depth and holds_objects(part)]:
+        rows = [
+            row
+            for part in objects_in(item[key])
+            for row in _rows_of(part, f"{prefix}{key}.", depth - 1)
+        ]
+        if pictured := [row for row in rows if any(map(names_images, row.values()))]:
+            own = flatten({name: part for name, part in item.items() if name != key}, prefix)
+            if not any(map(names_images, own.values())):
+                return [own | row for row in pictured]
+    return [flatten(item, prefix)]
+
+
+def grid_of_objects(items: Iterable[dict[str, Any]], tick: Callable[[], None]) -> Grid:
     """The last object may bring a new column, so all are read first, and kept as tuples."""
     rows: deque[tuple[tuple[str, ...], tuple[str, ...]]] = deque()
     shapes: dict[tuple[str, ...], tuple[str, ...]] = {}  # rows with the same keys share them
@@ -223,7 +260,7 @@ def grid_of_objects(items: Iterable[Any], tick: Callable[[], None]) -> Grid:
     shared = lru_cache(4096)(str)
     for item in items:
         tick()
-        if row := flatten(item if isinstance(item, dict) else _bare(item)):
+        if row := flatten(item):
             shape = tuple(row)
             rows.append((shapes.setdefault(shape, shape), tuple(map(shared, row.values()))))
             keys.update(dict.fromkeys(row))
@@ -239,21 +276,25 @@ def grid_of_objects(items: Iterable[Any], tick: Callable[[], None]) -> Grid:
     return Grid(name_columns(list(keys), len(keys)), list(islice(numbered, SAMPLE_ROWS)), numbered)
 
 
-def flatten(item: dict[str, Any]) -> dict[str, str]:
+def flatten(item: dict[str, Any], prefix: str = "") -> dict[str, str]:
     """An object's cells. Those of objects inside it are named as `sentences.raw` is."""
-    return {name: cell_of(value) for name, value in _fields(item, "", _DEEPEST)}
+    return {name: cell_of(value) for name, value in _fields(item, prefix, _DEEPEST)}
 
 
 def _fields(item: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
     for key, value in item.items():
         if holds_objects(value):
             gathered: dict[str, list[Any]] = {}
-            for part in value:
-                for name, inner in part.items() if isinstance(part, dict) else ():
-                    gathered.setdefault(name, []).append(inner)
+            for part in objects_in(value):
+                for name, inner in part.items():
+                    # Other lists inside a list stay out, such as a sentence's tokens.
+                    joins = holds_objects(inner) or (isinstance(inner, list) and plain_role(name))
+                    gathered.setdefault(name, []).extend(inner if joins else [inner])
             value = gathered
         if not isinstance(value, dict):
             yield prefix + key, value
+        elif "@value" in value:  # JSON-LD wraps a text, to name its language
+            yield prefix + key, value["@value"]
         elif depth:
             yield from _fields(value, f"{prefix}{key}.", depth - 1)
 

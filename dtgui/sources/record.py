@@ -85,10 +85,15 @@ class Table:
     header: tuple[str, ...]
     first_rows: tuple[tuple[str, ...], ...]
     columns: Columns
+    chosen: Columns  # the roles that were not guessed
     question: str = ""  # set when it reads two ways; it then gives no records until answered
     undecided: tuple[str, ...] = ()  # the fields of `columns` that the question is about
     in_folder: bool = False  # it was met in a folder, so its question must stop no import
-    labels_guessed: bool = False  # its labels then go to the default group
+
+    @property
+    def labels_guessed(self) -> bool:
+        """Its labels then go to the default group."""
+        return self.chosen.labels is None
 
     @property
     def blocks(self) -> bool:

@@ -10,15 +10,17 @@ from dtgui.errors import Cancelled, DtguiError
 from dtgui.imaging.decode import ImageError
 from dtgui.progress import Progress, silent
 from dtgui.sources.decoding import SourceError, known_encoding, system_reason
-from dtgui.sources.finding import FileFinder, is_hidden, is_image_name, walk
+from dtgui.sources.finding import FileFinder, is_image_name, walk
 from dtgui.sources.formats import SIDECAR_SUFFIXES, reader_for, why_unread
 from dtgui.sources.pages.pictures import PageAssets
 from dtgui.sources.photos.embedded import embedded_description
 from dtgui.sources.plain_text import is_about_folder
+from dtgui.sources.program_files import DerivedImages, is_hidden
 from dtgui.sources.reading import Pace, Reading
 from dtgui.sources.record import Options, Record, Scan
 from dtgui.sources.tables.cells import distinct_labels, parse_split
 from dtgui.sources.tables.images import settle_claims
+from dtgui.sources.tables.table import require_chosen_columns
 
 UNEXPECTED = "dtgui failed to read it"
 _LISTED_ONE_BY_ONE = 3
@@ -42,6 +44,7 @@ def scan(
         except OSError as error:
             raise DtguiError(f"Cannot read {path}: {system_reason(error)}.") from error
     records = read_all(reading)
+    require_chosen_columns(reading)
     if options.folders_as_categories:
         records = with_folder_labels(records, reading)
     pace.report()
@@ -155,11 +158,15 @@ def _images_alone(images: list[Path], records: list[Record], reading: Reading) -
     for record in records:
         reading.pace.tick()
         has_text[record.image] = has_text.get(record.image) or bool(record.text)
+    derived = DerivedImages(images)
     for image in images:
         reading.pace.tick()
         reading.pace.done += 1
         spoken = image in has_text
         if has_text.get(image) or (image in reading.left_out and not spoken):
+            continue
+        if not spoken and reading.was_met_in_folder(image) and (kind := derived.kind_of(image)):
+            reading.pass_over(image, f"it is {kind} of another picture")
             continue
         text = embedded_description(image, reading).text()
         if text or not spoken:

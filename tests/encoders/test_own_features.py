@@ -11,7 +11,7 @@ from PIL import Image
 
 import dtgui
 from dtgui.encoders.image.catalogue import FEATURES, feature_kind, has_text_tower, new_encoder
-from dtgui.encoders.image.supplied import RowFinder
+from dtgui.encoders.image.supplied import RowFinder, read_vectors
 from dtgui.encoders.networks.graphs import GraphWriter
 from dtgui.encoders.networks.network import graph_folder
 from dtgui.imaging.decode import load_image
@@ -249,3 +249,10 @@ def test_what_is_wrong_with_supplied_vectors_is_named(imported_project, tmp_path
         refused(reason)
     np.save(tmp_path / "bare.npy", rows)
     refused(r"bare\.csv", tmp_path / "bare.npy")
+
+
+def test_the_table_beside_an_npy_may_have_long_cells_of_several_lines(tmp_path):
+    np.save(tmp_path / "v.npy", np.eye(2))
+    story = "A heron.\n\n" * 15_000
+    (tmp_path / "v.csv").write_text(f'text,image\n"{story}",a.jpg\nShort,b.jpg\n')
+    assert read_vectors(tmp_path / "v.npy").names == ["a.jpg", "b.jpg"]

@@ -57,6 +57,16 @@ def test_columns_that_read_two_ways_are_asked_about(app, tmp_path):
     }
 
 
+def test_a_column_that_is_chosen_as_labels_is_no_longer_the_text(app, tmp_path):
+    rows = [{"image": save(tmp_path, kind, 1), "type": kind} for kind in ("balls", "boxes")]
+    app.drop([write_table(tmp_path / "table.csv", rows)])
+    app.dialog.tabs.show_view(app.dialog.columns)
+    app.pick(app.dialog.columns.boxes["labels"], "type")
+    app.click_button("Import")
+    stored = app.stored()["balls1.png"]
+    assert (stored.text, stored.groups) == ("", {"type": ("balls",)})
+
+
 def test_a_pair_from_a_web_page_says_which(app, tmp_path):
     picture("balls", 1)[0].resize((300, 220)).save(tmp_path / "ball.png")
     (tmp_path / "page.html").write_text(

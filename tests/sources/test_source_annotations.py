@@ -204,3 +204,42 @@ def test_columns_of_flags_are_classes_only_where_nothing_else_is(folder, table, 
     folder.images("a.jpg")
     folder.write("t.csv", table)
     assert folder.scan().records[0].labels == labels
+
+
+@pytest.mark.parametrize("yaml", ["farm/birds.yml", "farm.yaml", "config.yaml"])
+@pytest.mark.parametrize(("images", "labels"), [("a/b/c", "a/b/c"), ("", "a"), ("a", "")])
+def test_yolos_yaml_may_have_any_name_and_its_labels_subfolders(folder, yaml, images, labels):
+    folder.images(f"farm/images/{images}/1.jpg")
+    folder.write(f"farm/labels/{labels}/1.txt", "1 0.5 0.5 0.1 0.1")
+    folder.write("farm/args.yaml", "epochs: 3")
+    folder.write("zoo.yaml", "path: zoo\nnames: [lion, tiger]")
+    folder.write(yaml, "path: ../farm\n" * (yaml == "config.yaml") + "names: [hen, goose]")
+    assert said(folder) == {"1.jpg": ("", ("goose",))}
+
+
+@pytest.mark.parametrize(
+    "label", [1, "otter", {"label": 1, "confidence": 0.5}, [{"label": "otter", "bounding_box": []}]]
+)
+def test_fiftyones_labels(folder, label):
+    folder.images("data/001.jpg", "data/002.jpg")
+    labels = {"classes": ["heron", "otter"], "labels": {"001": label, "002": None}}
+    folder.write("labels.json", json.dumps(labels))
+    assert said(folder) == {"001.jpg": ("", ("otter",))}
+
+
+def test_each_picture_nested_in_json_gets_its_items_words_and_its_own_notes(folder):
+    def photo(number, **more):
+        return {"path": f"C:\\scans\\scan_{number}.jpg", "title": f"scan_{number}", **more}
+
+    folder.images(*(f"scans/scan_{number}.jpg" for number in (1, 2, 3)))
+    selection = [{"x": 1, "note": [{"text": {"@value": "Stamp torn off", "@language": "en"}}]}]
+    items = [
+        {"title": "Salt works", "photo": [photo(1), photo(2, selection=selection)]},
+        {"title": "Harvest", "photo": [photo(3, note=[{"text": "Faded"}, {"text": "Signed"}])]},
+    ]
+    folder.write("export.json", json.dumps({"@graph": items}))
+    assert [(one.text, one.page) for one in folder.scan().records] == [
+        ("Salt works", "scan_1.jpg"),
+        ("Salt works\nStamp torn off", "scan_1.jpg"),
+        ("Harvest\nFaded\nSigned", ""),
+    ]

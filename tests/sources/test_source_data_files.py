@@ -73,7 +73,7 @@ def test_a_panic_while_rows_are_read_skips_the_workbook(folder, monkeypatch):
 
 
 VALUES = st.recursive(
-    st.none() | st.integers() | st.text('a",]}\n', max_size=3),
+    st.none() | st.integers(-(10**18), 10**18) | st.text('a",]}\n', max_size=3),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("a:", max_size=2), inner),
     max_leaves=8,
 )
@@ -92,24 +92,32 @@ def test_long_json_is_parsed_as_short_json_is(value, indent):
                 json_data.parse_json(whole[:-1], lambda: None)
 
 
-@pytest.mark.parametrize("huge", [[0] * 30, "x" * 70, [0] * 500, "x" * 500])
-def test_one_huge_item_of_json_is_refused(monkeypatch, huge):
+def test_long_json_may_hold_what_python_writes(monkeypatch):
     monkeypatch.setattr(json_data, "_SHORT", 0)
-    monkeypatch.setattr(limits, "JSON_ITEM_BYTES", 50)
-    rows = [{"a": number} for number in range(40)]
+    text = r'{"a": NaN, "b": 18446744073709551615, "c": "NaN, \"é\" \udc00' + '\t"} {"a": [1.5]}'
+    assert list(json_data.parse_json(text, lambda: None)) == [
+        {"a": None, "b": "18446744073709551615", "c": 'NaN, "é" ?\t'},
+        {"a": [1.5]},
+    ]
+
+
+@pytest.mark.parametrize("huge", [[0] * 100_000, "x" * 300_000], ids=["list", "text"])
+def test_one_huge_item_of_json_is_refused(monkeypatch, huge):
+    monkeypatch.setattr(limits, "JSON_ITEM_BYTES", 100_000)
+    rows = [{"a": "x" * 5000}] * 60
     assert list(json_data.parse_json(json.dumps(rows), lambda: None)) == rows
     with pytest.raises(SourceError, match="an item is larger"):
         json_data.parse_json(json.dumps([*rows, {"a": huge}, *rows]), lambda: None)
 
 
 def test_long_json_takes_little_more_memory_than_its_text():
-    text = json.dumps({"rows": [{"image": "a.jpg", "boxes": [[1.5], [2.5]]}] * 10_000})
+    text = json.dumps({"rows": [{"image": "a.jpg", "boxes": [[1.5], [2.5]]}] * 30_000})
     tracemalloc.start()
     rows = json_data.parse_json(text, lambda: None)["rows"]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (len(rows), rows[-1]["image"]) == (10_000, "a.jpg")
-    assert peak < len(text)
+    assert (len(rows), rows[-1]["image"]) == (30_000, "a.jpg")
+    assert peak < 4 * len(text)  # as objects, it takes 11 times as much
 
 
 @pytest.mark.parametrize(

@@ -82,3 +82,12 @@ def test_other_zip_names_are_guessed_and_reported(folder, unicode_path):
     legacy_zip(folder, "表紙.jpg", "cp932", unicode_path)  # 表 ends in the byte of a backslash
     assert [guess.path.name for guess in folder.scan().encodings] == ["a.zip"]
     assert list(folder.texts(encoding="shift_jis")) == ["表紙.jpg"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1251"])
+@pytest.mark.parametrize("start", ["BMW", "MZ", "OTTO", "ID3", "GIF89a", "PAR1"])
+def test_a_caption_may_start_as_a_binary_file_does(folder, start, encoding):
+    words = f"{start} in the rain" + " стоит под дождём у старого дома" * (encoding == "cp1251")
+    folder.images("a.jpg")
+    folder.write("a.txt", words, encoding)
+    assert folder.texts() == {"a.jpg": words}

@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shutil
 
 import pytest
 
@@ -54,6 +56,44 @@ def test_system_files_are_ignored(folder):
     assert folder.texts() == {"a.jpg": ""}
     assert not folder.reasons()
     assert not folder.scan("._a.jpg").records
+
+
+def _found(folder, *names):
+    return {one.image.relative_to(folder.path).as_posix() for one in folder.scan(*names).records}
+
+
+@pytest.mark.parametrize(
+    ("users", "programs"),
+    [
+        (
+            "#1 best/a.jpg Recycled/b.jpg",
+            "#recycle/c.jpg @Recently-Snapshot/1/a.jpg RECYCLER/d.jpg",
+        ),
+        ("P.photoslibrary/originals/a.jpg", "P.photoslibrary/resources/derivatives/a_1.jpg"),
+        ("a.jpg cache/b.jpg", "Previews.lrdata/a.jpg CaptureOne/Cache/a.jpg"),
+        ("VOC/JPEGImages/1.jpg", "VOC/SegmentationClass/1.png VOC/ImageSets/Main/val.txt"),
+        ("library/a.jpg", "thumbs/ab/x-preview.jpg encoded-video/y.jpg"),
+        ("a.jpg poster.jpg poster-24x36.jpg b-120x90.jpg", "a-120x90.jpg a_thumb.jpg a-scaled.jpg"),
+        ("x/a.jpg x/thumbs/b.jpg y/thumbs/a.jpg", "x/thumbs/a.jpg x/previews/tn_a.png"),
+        ("s/images/v/1.jpg hats/1.jpg masks/1.jpg", "s/masks/v/1.png s/thumbnails/v/1.jpg"),
+        ("w/a/ab/Owl.jpg", "w/thumb/a/ab/Owl.jpg/120px-Owl.jpg"),
+    ],
+)
+def test_what_programs_keep_for_themselves_is_left_out(folder, users, programs):
+    users = set(re.findall(r"\S.*?\.jpg", users))
+    folder.images(*users, *programs.split())
+    assert _found(folder) == users
+    shutil.make_archive(folder.unpacked.parent / "all", "zip", folder.path)
+    assert len(folder.scan(folder.unpacked.parent / "all.zip").records) == len(users)
+
+
+def test_a_resized_copy_that_the_user_names_is_imported(folder):
+    folder.images("a.jpg", "a_thumb.jpg", "thumbs/a.jpg", "#recycle/b.jpg")
+    assert "resized copy" in folder.reasons()["a_thumb.jpg"]
+    assert _found(folder, "a.jpg", "a_thumb.jpg") == {"a.jpg", "a_thumb.jpg"}
+    assert _found(folder, "#recycle") == {"#recycle/b.jpg"}
+    folder.write("t.csv", "image,text\nthumbs/a.jpg,Small\n")
+    assert _found(folder) == {"a.jpg", "thumbs/a.jpg"}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="making links needs a privilege")

@@ -49,3 +49,41 @@ def test_a_table_still_finds_its_images_in_another_folder(folder, table, image, 
     folder.write(table, f"image,text\n{written},A heron\n")
     folder.write("train.csv", "image,text\n2.jpg,A barn\n")
     assert said(folder) == {(image, "A heron"), ("train/2.jpg", "A barn")}
+
+
+@pytest.mark.parametrize(
+    ("addresses", "files"),
+    [
+        (
+            ["i.org/2/a/full/400,/0/d.jpg", "i.org/2/b/full/400,/0/d.jpg"],
+            ["i.org/2/a/full/400,/0/d.jpg", "i.org/2/b/full/400,/0/d.jpg"],
+        ),
+        (["i.org/2/a/full/d.jpg", "i.org/2/b/full/d.jpg"], [None, "saved/b/full/d.jpg"]),
+        (["a.org/x/1.jpg", "b.org/x/1.jpg"], ["a.org/x/1.jpg", "b.org/x/1.jpg"]),
+        (["a.org/red%20caps/1.jpg?v=2", "a.org/hats/1.jpg"], ["red caps/1.jpg", "hats/1.jpg"]),
+        (["a.org/images/large/1.jpg"], ["images/1.jpg"]),
+    ],
+)
+def test_an_address_matches_by_its_whole_path(folder, addresses, files):
+    folder.images(*filter(None, files))
+    rows = (f'"https://{address}",Number {n}' for n, address in enumerate(addresses))
+    folder.write("t.csv", "\n".join(("image,text", *rows)))
+    assert said(folder) == {(file, f"Number {n}") for n, file in enumerate(files) if file}
+
+
+@pytest.mark.parametrize("file", ["a.org/2020/1.jpg", "saved/up/2020/05/1.jpg"])
+def test_the_mirror_of_another_address_is_not_taken(folder, file):
+    folder.images(file)
+    folder.write("t.csv", "image,text\nhttps://a.org/up/2021/05/1.jpg,A stranger\n")
+    assert not said(folder)
+
+
+def test_a_file_that_two_addresses_could_mean_is_given_to_neither(folder):
+    folder.images("1.jpg", "2.jpg")
+    rows = [
+        "https://a.org/x/1.jpg,One",
+        *["https://a.org/2.jpg,Two"] * 300,
+        "https://a.org/y/1.jpg,Other",
+    ]
+    folder.write("t.csv", "\n".join(("image,text", *rows)))
+    assert said(folder) == {("2.jpg", "Two")}

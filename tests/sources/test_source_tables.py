@@ -4,6 +4,7 @@ import json
 import openpyxl
 import pytest
 
+from dtgui.errors import DtguiError
 from dtgui.sources.record import Columns, label_key
 
 PAIRS = {"a.jpg": "A red bird, singing; loudly", "b.jpg": "A boat on the lake"}
@@ -93,7 +94,32 @@ def test_columns_that_read_two_ways_ask_and_take_the_answer(folder, header, cell
 
 def test_a_column_that_is_not_there_is_named(folder):
     folder.write("t.csv", CLEAN)
-    assert "no column “photo”" in folder.reasons("t.csv", columns=Columns(image="photo"))["t.csv"]
+    with pytest.raises(DtguiError, match=r"t\.csv has no column “photo”"):
+        folder.scan("t.csv", columns=Columns(image="photo"))
+
+
+def test_two_tables_each_give_the_chosen_columns_that_they_have(folder):
+    folder.images("1.jpg", "2.jpg")
+    folder.write("words.csv", "image,text,labels\n1.jpg,A red cap,x\n2.jpg,A blue cap,y\n")
+    folder.write("fields.csv", "image,type,colour\n1.jpg,Caps,Red\n2.jpg,Caps,Blue\n")
+    for text in (None, ("text",)):
+        found = folder.scan(columns=Columns(text=text, labels=("type",)))
+        first = [one for one in found.records if one.image.name == "1.jpg"]
+        assert [(one.text, one.labels, dict(one.groups)) for one in first] == [
+            ("", (), {"type": ("Caps",)}),
+            ("A red cap", (), {}),
+        ]
+        assert not found.skipped
+    with pytest.raises(DtguiError, match="No table has a column “size”"):
+        folder.scan(columns=Columns(labels=("type", "size")))
+
+
+def test_a_table_of_fields_needs_no_choice_of_text(folder):
+    folder.images(*(f"{n}.jpg" for n in range(4)))
+    rows = (f"{n}.jpg,Caps,{('Red', 'Blue')[n % 2]}" for n in range(4))
+    folder.write("fields.csv", "\n".join(("image,type,colour", *rows)))
+    first = folder.scan("fields.csv").records[0]
+    assert (first.text, first.columns) == ("", {"type": "Caps", "colour": "Red"})
 
 
 def test_missing_and_remote_images_are_reported_and_the_rest_goes_on(folder):

@@ -1,6 +1,5 @@
 """Supplied vectors as image features: looked up by an image's path, and never computed."""
 
-import csv
 import hashlib
 import io
 import mmap
@@ -21,6 +20,7 @@ from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
 
+from dtgui.delimited import delimited_rows
 from dtgui.encoders.image.base import MOST_DIMENSIONS, ImageEncoder
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import IMAGE_SUFFIXES, ImageError, ImageSource
@@ -167,7 +167,7 @@ def read_vectors(path: Path) -> VectorFile:
     reader = {".npz": _read_npz, ".npy": _read_npy, ".parquet": _read_parquet}[path.suffix.lower()]
     try:
         names, rows = reader(path)
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, csv.Error) as error:
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise DtguiError(f"Cannot read the vectors in {path}: {error}.") from error
     if len(names) != len(rows):
         raise DtguiError(f"{path} has {len(rows):,} vectors, for {len(names):,} names of images.")
@@ -205,10 +205,12 @@ def _read_npy(path: Path) -> VectorFile:
     table = source_files(path)[1]
     with path.open("rb") as stream:
         rows = _mapped(stream)
-    lines = [line for line in table.read_text("utf-8-sig").splitlines() if line.strip()]
+    text = table.read_text("utf-8-sig")
+    lines = [line for line in text.split("\n") if line.strip()]
     if table.suffix == ".txt" or not lines:
         return VectorFile(lines, rows)
-    cells = list(csv.reader(lines, delimiter=max(",;\t", key=lines[0].count)))
+    delimiter = max(",;\t", key=lines[0].count)
+    cells = [row for _, row in delimited_rows(text, delimiter) if any(map(str.strip, row))]
     header = [cell.strip().lower() for cell in cells.pop(0)] if len(cells) == len(rows) + 1 else []
     column = _image_column(dict(enumerate(cells[0] if cells else ())))
     if column is None:

@@ -290,7 +290,12 @@ class ColumnChooser(QWidget):
             and "labels" not in table.undecided
         ):
             groups = None  # they stay in the default group
-        columns = Columns("".join(image), tuple(text), groups, "".join(split))
+        texts: tuple[str, ...] | None = tuple(text)
+        if texts == table.columns.text and groups and groups != table.columns.labels:
+            # A column that has just become labels is no longer the text, unless chosen again.
+            rest = tuple(name for name in text if name not in groups)
+            texts = None if table.chosen.text is None else rest
+        columns = Columns("".join(image), texts, groups, "".join(split))
         self.changed.emit(table.path, columns)
 
 

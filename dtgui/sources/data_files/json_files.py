@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.sources import limits
-from dtgui.sources.annotations import read_coco, read_with_captions
+from dtgui.sources.annotations import read_coco, read_fiftyone, read_with_captions
 from dtgui.sources.data_files.layouts import read_table
 from dtgui.sources.decoding import SourceError, tidy
 from dtgui.sources.finding import is_image_name
@@ -100,6 +100,7 @@ def _read_exiftool(value: Any, path: Path, reading: Reading) -> Iterable[Record]
 # Each gives None for JSON that is not its tool's.
 _EXPORTS: tuple[Callable[[Any, Path, Reading], Iterable[Record] | None], ...] = (
     read_coco,
+    read_fiftyone,
     _read_exiftool,
     read_takeout,
     read_flickr,

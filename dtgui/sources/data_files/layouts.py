@@ -46,7 +46,7 @@ def _plainer(grid: Grid, given: Columns, reading: Reading) -> Grid:
         reading.pace.tick()
         if trial := layout(replace(grid, rest=iter(()))):
             # A user who names a column that the layout drops wants the table as it is.
-            if len(trial.called(*given.names())) < len(given.names()):
+            if len(trial.called(*given.names())) < len(grid.called(*given.names())):
                 return grid
             return layout(grid) or grid
     return grid

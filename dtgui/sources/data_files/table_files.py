@@ -1,6 +1,5 @@
 """Files that hold tables: delimited text, Excel workbooks and Parquet."""
 
-import csv
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -11,6 +10,7 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from dtgui.delimited import delimited_rows
 from dtgui.imaging.decode import ImageError
 from dtgui.long_paths import reachable
 from dtgui.sources import limits
@@ -27,8 +27,6 @@ from dtgui.sources.tables.names import plain_role
 
 _DELIMITERS = ",\t;|"
 _MOST_CELLS = 50 * limits.TABLE_COLUMNS  # an unquoted text adds one at each comma
-_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
-_EMPTY_ROWS = re.compile(r"(?:[,;|\t ]*+\r?\n){1,10000}+")
 
 _DAMAGED = "not an xlsx workbook, or one that is damaged or has a password"
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]{1,3})(\d{1,9})[^<>]*(?<!/)>""")
@@ -45,8 +43,6 @@ def read_delimited(path: Path, reading: Reading) -> Iterator[Record]:
 
 
 def read_delimited_text(text: str, path: Path, reading: Reading) -> Iterator[Record]:
-    # It is process-wide, so it is raised only for a text that could hold so long a cell.
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), limits.TEXT_BYTES)))
     return read_table(_best_grid(text, path, reading), path, reading)
 
 
@@ -80,32 +76,13 @@ def _merit(grid: Grid, images: TableImages) -> tuple[int, ...]:
 
 
 def _rows(text: str, delimiter: str, tick: Callable[[], None]) -> Iterator[Row]:
-    position = number = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal position
-        while line := _LINE.match(text, position):
-            if line.end() - position > limits.TEXT_BYTES:
-                raise SourceError(
-                    f"a line is longer than the limit of {limits.TEXT_BYTES // limits.MB} MB"
-                )
-            position = line.end()
-            yield line[0]
-
-    reader = csv.reader(lines(), delimiter=delimiter, strict=True)
-    while position < len(text):
+    def before_line(length: int) -> None:
         tick()
-        if empty := _EMPTY_ROWS.match(text, position):  # a spreadsheet may save a million
-            position, number = empty.end(), number + empty[0].count("\n")
-            continue
-        start, number = position, number + 1
-        try:
-            cells = next(reader)
-        except csv.Error:
-            # A stray quote spoils its own line only, and does not swallow those that follow.
-            position = start
-            cells = next(lines()).rstrip("\r\n").split(delimiter)
-            reader = csv.reader(lines(), delimiter=delimiter, strict=True)
+        if length > limits.TEXT_BYTES:
+            megabytes = limits.TEXT_BYTES // limits.MB
+            raise SourceError(f"a line is longer than the limit of {megabytes} MB")
+
+    for number, cells in delimited_rows(text, delimiter, before_line):
         if len(cells) > _MOST_CELLS:
             raise SourceError(TOO_WIDE)
         yield number, [unguard_formula(cell) for cell in cells]

@@ -21,7 +21,8 @@ _SPLITS: dict[str, Split] = {
 
 FILE_URL = re.compile(r"(?i)^file://(localhost)?(/(?=[a-z]:))?")
 _CAPTION_NUMBER = re.compile(r"(?<=\w)#\d+$")  # Flickr8k's "a.jpg#0"
-_BETWEEN_NAMES = re.compile(r"[,;|\n]| (?=https?://)")
+# The second is for addresses that hold commas, as IIIF's do.
+_BETWEEN_NAMES = (re.compile(r"[,;|\n]| (?=https?://)"), re.compile(r"[,;|\s]+(?=https?://)"))
 _VIDEO = re.compile(r"(?i)\.(mp4|mov|webm|m4v)(\?|$)")
 _NO_IMAGE = re.compile(r"(?i)[-–—?]*|#?n/?a|nan|none|null|no[ _](photo|image|picture|selection)")
 # Label Studio serves files from disk by a query, and puts eight hex digits before an upload.
@@ -109,8 +110,8 @@ def image_names(cell: str) -> list[str]:
         return []
     if items := listed(cell):
         return [item for item in items if item.strip()]
-    if _BETWEEN_NAMES.search(cell):
-        parts = [part for part in map(str.strip, _BETWEEN_NAMES.split(cell)) if part]
+    for between in _BETWEEN_NAMES if _BETWEEN_NAMES[0].search(cell) else ():
+        parts = [part for part in map(str.strip, between.split(cell)) if part]
         pictures = [part for part in parts if not _VIDEO.search(part)]
         if pictures and all(map(names_image, pictures)):
             return pictures
@@ -119,6 +120,11 @@ def image_names(cell: str) -> list[str]:
 
 def names_images(cell: str) -> bool:
     return any(map(names_image, image_names(cell)))
+
+
+def file_name(name: str) -> str:
+    """The last part of a path or an address."""
+    return name.partition("?")[0].replace("\\", "/").rpartition("/")[2]
 
 
 def spellings(cell: str) -> list[str]:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from dtgui.sources.decoding import SourceError
 from dtgui.sources.finding import is_remote
 from dtgui.sources.record import Columns
-from dtgui.sources.tables.cells import image_names, mostly, names_image, names_images, parse_split
+from dtgui.sources.tables.cells import image_names, mostly, names_images, parse_split
 from dtgui.sources.tables.grid import Grid
 from dtgui.sources.tables.images import TableImages
 from dtgui.sources.tables.names import Role, column_key, is_id, plain_role, role_of
@@ -44,16 +43,16 @@ class _Guess:
         if labels is None:
             labels = (self._one(self._label_columns(), "labels"),)
         if text is None:
-            text = self._text_columns(may_be_unnamed=bool(image), has_groups=bool(given.labels))
+            text = self._text_columns(
+                may_be_unnamed=bool(image), has_groups=given.labels is not None
+            )
         return Columns(image, text, labels, split), self._questions
 
     def _named(self, wanted: str | None) -> str | None:
         if not wanted:
             return wanted
         alike = (name for name in self._header if column_key(name) == column_key(wanted))
-        name = wanted if wanted in self._header else next(alike, None)
-        if name is None:
-            raise SourceError(f"it has no column “{wanted}”, only {_listing(self._header, 'and')}")
+        name = wanted if wanted in self._header else next(alike, "")
         self._free.pop(name, None)
         return name
 
@@ -65,7 +64,7 @@ class _Guess:
         return candidates[0] if candidates else ""
 
     def _ask(self, candidates: list[str], role: Role) -> None:
-        self._questions[role] = f"Which column holds the {role}: {_listing(candidates, 'or')}?"
+        self._questions[role] = f"Which column holds the {role}: {listing(candidates, 'or')}?"
 
     def _image_columns(self) -> list[str]:
         alike = [name for name, cells in self._free.items() if mostly(cells, names_images)]
@@ -126,7 +125,9 @@ class _Guess:
             name
             for name, cells in self._free.items()
             if role_of(name) == "text"
-            if name in worded or plain_role(name) or mostly(cells, names_text_file)
+            if name in worded
+            or plain_role(name.rpartition(".")[2])
+            or mostly(cells, names_text_file)
             if not mostly(cells, self._images.at_hand)
         ]
         if named or not may_be_unnamed:
@@ -140,8 +141,9 @@ class _Guess:
         files = [name for name, cells in self._free.items() if mostly(cells, _names_caption_file)]
         files = [name for name in files if role_of(name) != "labels"]
         prose = [name for name in worded if mostly(self._free[name], is_prose)]
-        # Beside columns that were named as labels, one of single words is another such field.
-        candidates = files or prose or ([] if has_groups else worded)
+        # Single words, beside columns named as labels or in several that repeat, are no captions.
+        are_fields = len(worded) > 1 and all(_repeats(self._free[name]) for name in worded)
+        candidates = files or prose or ([] if has_groups or are_fields else worded)
         if len(candidates) > 1:
             self._ask(candidates, "text")
         return tuple(candidates[:1])
@@ -150,6 +152,10 @@ class _Guess:
 def _plainest(names: list[str]) -> list[str]:
     """Of "image" and "mask_image", the first is meant."""
     return [name for name in names if plain_role(name)] or names
+
+
+def _repeats(cells: list[str]) -> bool:
+    return 2 * len(set(cells)) <= len(cells)
 
 
 def _names_caption_file(cell: str) -> bool:
@@ -161,7 +167,7 @@ def _has_letters(cell: str) -> bool:
 
 
 def has_words(cell: str) -> bool:
-    if names_image(cell) or is_remote(cell) or not _has_letters(cell):
+    if names_images(cell) or is_remote(cell) or not _has_letters(cell):
         return False
     return not (cell.isascii() and len(cell) < 200 and _NO_WORDS.fullmatch(cell))
 
@@ -170,6 +176,6 @@ def is_prose(cell: str) -> bool:
     return len(cell.split()) + len(_UNSPACED.findall(cell)) / 2 >= _PROSE_WORDS
 
 
-def _listing(names: Sequence[str], conjunction: str) -> str:
+def listing(names: Sequence[str], conjunction: str) -> str:
     quoted = [f"“{name}”" for name in names]
     return f" {conjunction} ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:])))

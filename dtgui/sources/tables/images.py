@@ -7,6 +7,7 @@ from functools import cache
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
+from urllib.parse import unquote
 
 from dtgui.sources.finding import (
     MISSING_REASON,
@@ -28,6 +29,8 @@ _FOLDER_OF_TABLES = re.compile(
 )
 _FOLDER_OF_IMAGES = re.compile(r"(?i)(jpeg)?(image|img|photo|picture|pic|upload)s?|media")
 
+_MOST_RIVALS = 100  # files of one name that are weighed for an address
+
 _Claim = tuple[Path, Path]  # a table, and a folder in which it found images
 
 
@@ -41,7 +44,8 @@ class TableImages:
         if (root := reading.root_of(table)) and root != self._folder:
             self._around.append(root)
         self._usual_folders: Counter[Path] = Counter()
-        self._addresses: dict[str, set[str]] = {}  # by the name of their file
+        self._addresses = _Addresses()
+        self._downloads: dict[tuple[Path, str], _Downloads] = {}  # by root and file name
 
     def at_hand(self, cell: str) -> bool:
         """Whether a cell is the exact path of an image. It costs no search."""
@@ -49,11 +53,17 @@ class TableImages:
 
     def candidates(self, cell: str) -> list[Path]:
         written = spellings(cell)
-        if exact := self._exact(written):
+        remote = is_remote(cell.strip())
+        if not remote and (exact := self._exact(written)):
             return [exact]
         for root in (self._folder, *self._around):
             for spelling in written:
-                if found := self._search(root, spelling):
+                found = (
+                    self._downloaded(root, spelling, cell)
+                    if remote
+                    else self._search(root, spelling)
+                )
+                if found:
                     return found
         return []
 
@@ -65,26 +75,30 @@ class TableImages:
         """Learn where this table's images are, so that a missing one gets no stranger's place."""
         for cell in cells:
             self._usual_folders.update(image.parent for image in self.candidates(cell))
-            self._shares_its_name(cell)
+            self.expect(cell)
         if any(folder.is_relative_to(self._folder) for folder in self._usual_folders):
             self._around = []
+
+    def expect(self, cell: str) -> None:
+        """Learn of an address, so that its file is not given to another that ends alike."""
+        if is_remote(cell.strip()):
+            self._addresses.add(cell)
 
     def find(self, cell: str, hints: Iterable[str] = ()) -> Path | str:
         """The image, or the reason why there is none. Hints may name its folder."""
         found = self.candidates(cell)
         if not found:
             return REMOTE_REASON if is_remote(cell.strip()) else MISSING_REASON
-        if self._shares_its_name(cell):
-            found = [image for image in found if f"/{image.parent.name}/{image.name}" in cell]
-            if not found:
-                return "several addresses end in this name; write the file's path in the table"
+        if is_remote(cell.strip()) and not self._addresses.owns(cell, found[0]):
+            return "several addresses end in this name; write the file's path in the table"
         if len(found) == 1:
             return found[0]
         words = {*map(fold, (*hints, *cell.split("/")[:-1])), *name_words(self._table)}
 
-        def fit(image: Path) -> tuple[int, int]:
+        def fit(image: Path) -> tuple[int, bool, int]:
             named = words.intersection(map(fold, image.parts[-3:-1]))
-            return len(named), self._usual_folders[image.parent]
+            beside = image.parent == self._folder and is_remote(cell.strip())
+            return len(named), beside, self._usual_folders[image.parent]
 
         best, second = sorted(found, key=fit, reverse=True)[:2]
         if fit(best) > fit(second):
@@ -92,14 +106,11 @@ class TableImages:
         one, other = ("/".join(image.parts[-2:]) for image in (best, second))
         return f"it could be {one} or {other}; write its whole path in the table"
 
-    def _shares_its_name(self, cell: str) -> bool:
-        """Whether this is an address, and another one met so far has the same file name."""
-        if not is_remote(cell.strip()):
-            return False
-        place, _, name = cell.strip().partition("//")[2].partition("?")[0].rpartition("/")
-        places = self._addresses.setdefault(name, set())
-        places.add(place)
-        return len(places) > 1 and is_image_name(name)
+    def _downloaded(self, root: Path, name: str, address: str) -> list[Path]:
+        downloads = self._downloads.get((root, name)) or _Downloads(self._search(root, name), root)
+        if downloads.count > 1:
+            self._downloads[root, name] = downloads
+        return downloads.of(address)
 
     def _exact(self, written: list[str]) -> Path | None:
         for spelling in written:
@@ -145,7 +156,7 @@ def name_words(table: Path) -> set[str]:
 
 def shared_depth(one: Path, other: Path) -> int:
     """How many of their first parts two paths have in common."""
-    return sum(1 for _ in takewhile(bool, map(eq, one.parts, other.parts)))
+    return _common_start(one.parts, other.parts)
 
 
 def _fits(image: Path, folders: list[str], root: Path, written: str) -> bool:
@@ -158,6 +169,77 @@ def _fits(image: Path, folders: list[str], root: Path, written: str) -> bool:
     if inside:
         return folders[-len(inside) :] == inside
     return folders[-1:] == actual[-1:] or _ABSOLUTE.match(written) is not None
+
+
+# Matching a web address to its downloaded file, by as much of its path as the folders repeat.
+
+_Tail = tuple[str, ...]  # folders, from the innermost outwards
+
+
+def _split_address(address: str) -> tuple[str, _Tail]:
+    """The name of its file, and its folders, of which the host is the last."""
+    *folders, name = address.strip().partition("//")[2].partition("?")[0].split("/")
+    return fold(unquote(name)), tuple(fold(unquote(part)) for part in folders[::-1] if part)
+
+
+def _tail_of(image: Path) -> _Tail:
+    return tuple(fold(unquote(part)) for part in image.parent.parts[::-1])
+
+
+def _common_start(one: _Tail, other: _Tail) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, one, other)))
+
+
+class _Addresses:
+    """How many of a table's addresses end in each way."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[str, set[_Tail]] = {}
+        self._endings: dict[str, Counter[_Tail]] = {}
+
+    def add(self, address: str) -> None:
+        name, folders = _split_address(address)
+        if folders not in (known := self._by_name.setdefault(name, set())):
+            known.add(folders)
+            self._endings.pop(name, None)
+
+    def owns(self, address: str, image: Path) -> bool:
+        """Whether no other address agrees with the image's path as far as this one does."""
+        self.add(address)
+        name, folders = _split_address(address)
+        if len(rivals := self._by_name[name]) == 1:
+            return True
+        if name not in self._endings:
+            ends = (one[:length] for one in rivals for length in range(len(one) + 1))
+            self._endings[name] = Counter(ends)
+        return self._endings[name][folders[: _common_start(folders, _tail_of(image))]] == 1
+
+
+class _Downloads:
+    """The files of one name. A mirror of a IIIF server has thousands called `default.jpg`."""
+
+    def __init__(self, images: list[Path], root: Path) -> None:
+        self.count, self._root_depth = len(images), len(root.parts)
+        self._by_tail: dict[_Tail, list[Path]] = {}
+        for image in images:
+            folders = _tail_of(image)
+            for length in range(len(folders) + 1):
+                self._by_tail.setdefault(folders[:length], []).append(image)
+
+    def of(self, address: str) -> list[Path]:
+        """Those that agree with most of its path, unless they are the mirror of another address."""
+        folders = _split_address(address)[1]
+        for length in range(len(folders), -1, -1):
+            if nearest := self._by_tail.get(folders[:length]):
+                return [one for one in nearest[:_MOST_RIVALS] if self._may_be(one, folders, length)]
+        return []
+
+    def _may_be(self, image: Path, folders: _Tail, agreed: int) -> bool:
+        own = _tail_of(image)[agreed : max(len(image.parent.parts) - self._root_depth, 0)]
+        rest = folders[agreed:]
+        if not rest or own[:1] == rest[-1:]:  # some downloaders keep a flat folder for each host
+            return True
+        return rest[-1] not in own and not (agreed and any(map(eq, own, rest)))
 
 
 # Settling, once all files are read, which of them speak of which image.

@@ -58,6 +58,8 @@ def role_of(name: str) -> Role | None:
     if role := plain_role(name):
         return role
     words = _words(name)
+    if len(words) > 4 and name.count(".") > 1:  # deep in JSON, the last keys say what it is
+        words = _words(" ".join(name.split(".")[-2:]))
     if len(words) > 4 or any(map(_ABOUT.fullmatch, words)):
         return None
     roles = [role for word in words if word not in ("set", "raw") and (role := _role(word))]

@@ -1,18 +1,27 @@
 """Reading a table, in whatever format it came."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
+from dtgui.errors import DtguiError
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError
+from dtgui.sources.finding import fold, is_remote, stem_of
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import DEFAULT_GROUP, EMPTY, Columns, Record, Table, label_key
-from dtgui.sources.tables.cells import image_names, names_images, parse_split, split_labels
+from dtgui.sources.tables.cells import (
+    file_name,
+    image_names,
+    names_image,
+    names_images,
+    parse_split,
+    split_labels,
+)
 from dtgui.sources.tables.grid import SAMPLE_ROWS, TOO_LONG, Grid, Row
-from dtgui.sources.tables.guessing import guess_columns
+from dtgui.sources.tables.guessing import guess_columns, has_words, listing
 from dtgui.sources.tables.images import TableImages
 from dtgui.sources.tables.names import column_key, is_id, role_of
 from dtgui.sources.tables.pairs import (
@@ -26,6 +35,7 @@ from dtgui.sources.tables.pairs import (
 from dtgui.sources.tables.texts import TextColumn
 
 _PREVIEW_ROWS = 8
+_LONGEST_NAME = 255
 
 _REMEMBERED = 4096  # cells that repeat share their memory
 _Groups = Mapping[str, tuple[str, ...]]
@@ -40,7 +50,7 @@ def read_grid(
     refuse_own_table(grid.header, in_folder)
     if holds_pairs(grid.header):
         grid = replace(grid, header=pair_header(grid.header), roles=PAIR_ROLES)
-    given = reading.options.columns_for(shown)
+    given = _as_far_as_present(reading.options.columns_for(shown), grid)
     known = _with_defaults(given, grid.roles)
     images = TableImages(path, reading)
     columns, questions = guess_columns(grid, known, images)
@@ -52,9 +62,9 @@ def read_grid(
         if needs_images and not given.text:
             raise SourceError("it names no image; import it by itself to use its texts")
     first_rows = tuple(tuple(grid.fitted(cells)) for _, cells in grid.sample[:_PREVIEW_ROWS])
-    question, guessed = " ".join(questions.values()), given.labels is None
+    question = " ".join(questions.values())
     table = Table(
-        shown, grid.header, first_rows, columns, question, tuple(questions), in_folder, guessed
+        shown, grid.header, first_rows, columns, given, question, tuple(questions), in_folder
     )
     reading.tables.append(table)
     if not columns.image and not columns.text:
@@ -64,6 +74,32 @@ def read_grid(
     elif in_folder:
         flags = " and ".join(f"--{role}-column NAME" for role in questions)
         raise SourceError(f"its columns read two ways. {question} Say so with {flags}")
+
+
+def require_chosen_columns(reading: Reading) -> None:
+    """Of several tables, each gives the chosen columns that it has. None may be missing in all."""
+    headers = [name for table in reading.tables for name in table.header]
+    known = set(map(column_key, headers))
+    for table in reading.tables:
+        for name in reading.options.columns_for(table.path).names():
+            if column_key(name) not in known:
+                has = "No table has a" if reading.tables[1:] else f"{table.path.name} has no"
+                others = listing(list(dict.fromkeys(headers)), "and")
+                raise DtguiError(f"{has} column “{name}”, only {others}.")
+
+
+def _as_far_as_present(chosen: Columns, grid: Grid) -> Columns:
+    """A table that lacks the chosen column of images or of sides has its own guessed."""
+
+    def one(name: str | None) -> str | None:
+        return name if not name or grid.called(name) else None
+
+    def several(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return names and tuple(filter(grid.called, names))
+
+    return Columns(
+        one(chosen.image), several(chosen.text), several(chosen.labels), one(chosen.split)
+    )
 
 
 def _with_defaults(given: Columns, defaults: Columns) -> Columns:
@@ -125,16 +161,25 @@ class RowReader:
         }
         used = set(roles.names())
         self._others = [name for name in grid.header if name not in used]
+        self._first_called: dict[str, str] = {}
         self._shared = lru_cache(_REMEMBERED)(str)
         self._labels = lru_cache(_REMEMBERED)(self._split_labels)
 
     def records(self) -> Iterator[Record]:
         grid, reading = self._grid, self._reading
+        rows: Iterable[Row] = grid.rows()
         if self._roles.image:
-            sample = grid.sampled(self._roles.image)
-            self._images.settle(name for cell in sample for name in image_names(cell))
+            sample = [name for one in grid.sampled(self._roles.image) for name in image_names(one)]
+            self._images.settle(sample)
+            if any(map(is_remote, sample)):  # the last address may end as the first does
+                rows, place = list(rows), grid.header.index(self._roles.image)
+                for name in (
+                    one for _, cells in rows for one in image_names(grid.fitted(cells)[place])
+                ):
+                    reading.pace.tick()
+                    self._images.expect(name)
         ends_in_text = grid.header[-1] in (self._roles.text or ())
-        for count, (number, cells) in enumerate(grid.rows()):
+        for count, (number, cells) in enumerate(rows):
             reading.pace.tick()
             if count == limits.TABLE_ROWS:
                 raise SourceError(TOO_LONG)
@@ -154,17 +199,17 @@ class RowReader:
                 )
 
     def _of_row(self, row: dict[str, str], number: int) -> Iterator[Record]:
-        record = self._exported_record(row) if self._exported else self._record(row)
+        names = image_names(row.get(self._roles.image or "", ""))
+        record = self._exported_record(row) if self._exported else self._record(row, names)
         side = row.get(self._roles.split or "", "").strip()
         if side and not record.split:
             self._skip(f"the split “{side}”", "it means neither train nor test")
-        names = image_names(row.get(self._roles.image or "", ""))
         if not names and record.text:
             if record.split == "test":  # a text alone is a landmark, and so is trained on
                 self._skip(f"row {number}", "it is held out, and names no image")
             else:
                 yield record
-        page = self._grid.pages.get(number) or (_file_name(names[0]) if len(names) > 1 else "")
+        page = self._grid.pages.get(number) or (self._page(names, number) if names[1:] else "")
         if page and record.text:
             record = replace(record, page=page, shares_page_text=True)
         hints = (
@@ -179,8 +224,15 @@ class RowReader:
             else:
                 self._skip(name.strip(), image)
 
-    def _record(self, row: dict[str, str]) -> Record:
-        texts = (text for column in self._texts for text in column.texts(row[column.name]))
+    def _page(self, names: list[str], number: int) -> str:
+        """What the pictures of one row share. Those of another row may have the same names."""
+        page = file_name(names[0])
+        is_first = self._first_called.setdefault(page, names[0]) == names[0]
+        return page if is_first else f"{page} (row {number})"
+
+    def _record(self, row: dict[str, str], images: Sequence[str] = ()) -> Record:
+        cells = (text for column in self._texts for text in column.texts(row[column.name]))
+        texts = (text for text in cells if not _is_file_name(text, images))
         labels, groups = self._labels(*(row[name] for name in self._group_of))
         others = {name: self._shared(cell) for name in self._others if (cell := row[name].strip())}
         return Record(
@@ -218,5 +270,11 @@ class RowReader:
         self._reading.skip(name, reason, self._path)
 
 
-def _file_name(name: str) -> str:
-    return name.partition("?")[0].replace("\\", "/").rpartition("/")[2]
+def _is_file_name(text: str, images: Sequence[str]) -> bool:
+    """Programs fill in a missing title with the file's name, such as `scan_01`."""
+    if len(text) > _LONGEST_NAME:
+        return False
+    if " " not in text and names_image(text):
+        return True
+    names = [fold(file_name(name.strip())) for name in images]
+    return fold(text) in names or (fold(text) in map(stem_of, names) and not has_words(text))

@@ -12,8 +12,9 @@ from dtgui.project.imported import images_by_source
 from dtgui.project.project import Project
 from dtgui.project.settings import note_home, read_setting, setting, write_setting
 from dtgui.project.sql import storable
-from dtgui.sources.finding import is_hidden, is_image_name
+from dtgui.sources.finding import is_image_name
 from dtgui.sources.formats import SIDECAR_SUFFIXES
+from dtgui.sources.program_files import is_hidden
 from dtgui.sources.record import Columns, Options, Scan, Table
 from dtgui.workflow.importing.media import unpacked_images
 
@@ -102,9 +103,9 @@ def note_import(
     tables: Sequence[Table],
 ) -> None:
     chosen = {
-        project.stored_path(table.path): asdict(columns)
+        project.stored_path(table.path): asdict(table.chosen)
         for table in tables
-        if (columns := options.columns_for(table.path)) != Columns()
+        if options.columns_for(table.path) != Columns()
     }
     entries = {tuple(entry["paths"]): entry for entry in read_setting(connection, "imports")}
     for entry in entries.values():  # the newest choice holds in them all
