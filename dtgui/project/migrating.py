@@ -1,5 +1,7 @@
 """Running a migration: in one transaction, so that a crash leaves the old format or the new."""
 
+import hashlib
+import os
 import pkgutil
 import sqlite3
 from collections.abc import Iterator
@@ -10,14 +12,28 @@ from dtgui.project.schema import FORMAT_VERSION, TABLES
 
 # For each released format, the function that fills today's tables from its own, which are
 # renamed `old_NAME`. It also gets the folder of runs, and the folder for files that it derives.
-_MIGRATIONS = {1: "format_1:copy_format_1"}
+_MIGRATIONS = {1: "format_1:copy_format_1", 2: "format_2:copy_format_2"}
 
 
 def backup_path(database: Database) -> Path:
     return database.path.with_suffix(f".format{database.version}.sqlite")
 
 
-def migrate(database: Database, runs_folder: Path, derived_folder: Path) -> None:
+def first_ids(database: Database) -> tuple[str, str]:
+    """An old project's new id, and the former one unless it has stored another.
+
+    Neither is drawn at random, so that a reader finds the ones that a writer will store.
+    """
+    digest = hashlib.sha256(os.fsencode(database.path.parent))
+    former = digest.hexdigest()[:8]
+    with database.reading() as connection:
+        digest.update(connection.serialize())
+    return digest.hexdigest()[:16], former
+
+
+def migrate(
+    database: Database, ids: tuple[str, str], runs_folder: Path, derived_folder: Path
+) -> None:
     """The files of the old format are only read."""
     copy = pkgutil.resolve_name(f"{__package__}.migrations.{_MIGRATIONS[database.version]}")
     with database.writing() as connection:
@@ -25,6 +41,11 @@ def migrate(database: Database, runs_folder: Path, derived_folder: Path) -> None
         for statement in _statements(TABLES):
             connection.execute(statement)
         copy(connection, runs_folder, derived_folder)
+        connection.execute(
+            "INSERT INTO project VALUES (?, coalesce("
+            "(SELECT json_extract(value, '$') FROM settings WHERE name = 'signature'), ?))",
+            ids,
+        )
         for table in old:
             _keep_counter(connection, table)
             connection.execute(f"DROP TABLE old_{table}")

@@ -23,7 +23,7 @@ from dtgui.project.database import (
     require_recent_sqlite,
 )
 from dtgui.project.history import History
-from dtgui.project.migrating import backup_path, migrate
+from dtgui.project.migrating import backup_path, first_ids, migrate
 from dtgui.project.schema import FORMAT_VERSION
 from dtgui.project.sql import storable
 
@@ -80,6 +80,10 @@ class Project:
             self._verify()
             if self.database.version < FORMAT_VERSION:
                 self._migrate()
+            with self.reading() as connection:
+                ids = connection.execute("SELECT id, former_id FROM project").fetchone()
+            self.id: str = ids[0]
+            self.former_id: str | None = ids[1]  # None unless it was made before format 3
         except BaseException:
             self.close()
             raise
@@ -195,12 +199,13 @@ class Project:
             self.database.around_writing = self._soundness.writing
 
     def _migrate(self) -> None:
+        ids = first_ids(self.database)
         if self.writable:
             self.database.back_up(backup_path(self.database))
         else:
             self._use_private_copy()
             self.encoder_folder = self._scratch
-        migrate(self.database, self.runs_folder, self.encoder_folder)
+        migrate(self.database, ids, self.runs_folder, self.encoder_folder)
 
     def _relative_folder(self, folder: str) -> str:
         real = Path(folder).resolve()

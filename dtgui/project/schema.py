@@ -1,6 +1,6 @@
 """The tables of `project.sqlite`. A change here needs a new version and a migration."""
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = 0x64746775  # "dtgu": tells our databases from other programs'
 
 # The bits of `images.removed`. The row stays, and with it the user's edits.
@@ -26,6 +26,12 @@ CELL_ORDER = (  # a cell that starts with a number, as in “$1,299.00” or “
 
 TABLES = f"""
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;  -- JSON
+
+-- One row. Sidecars name the project that wrote a keyword by its `id`.
+CREATE TABLE project (
+    id TEXT PRIMARY KEY,
+    former_id TEXT                      -- what they named it by, if it was made before format 3
+);
 
 CREATE TABLE images (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -202,4 +208,5 @@ CREATE TABLE runs (
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
-{TABLES}"""
+{TABLES}
+INSERT INTO project (id) VALUES (lower(hex(randomblob(8))));"""

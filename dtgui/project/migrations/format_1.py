@@ -11,19 +11,19 @@ from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
 from dtgui.model.metric import read_arrays
 from dtgui.project.imported import BY_HAND
+from dtgui.project.migrations.format_2 import copy_table
 from dtgui.project.runs.encoders import write_image_encoder, write_text_encoder
 from dtgui.project.runs.registry import name_for, unused_name
 from dtgui.project.runs.run import Run
 from dtgui.sources.record import label_key
 
 _SAME_TABLES = ("settings", "images", "lone_texts", "labels")
+_RECORD = "image, source, text, labels, cells, image_cell, page, shares_page_text, held_out"
 
 
 def copy_format_1(connection: sqlite3.Connection, runs_folder: Path, derived_folder: Path) -> None:
     for table in (*_SAME_TABLES, "rejections", "skipped"):
-        described = connection.execute("SELECT name FROM pragma_table_info(?)", (f"old_{table}",))
-        columns = ", ".join(name for (name,) in described)
-        connection.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM old_{table}")
+        copy_table(connection, table)
     # That was its default, and is part of its runs' digests.
     connection.execute("INSERT OR IGNORE INTO settings VALUES ('language', '\"english\"')")
     _copy_pictures(connection)
@@ -36,7 +36,7 @@ def copy_format_1(connection: sqlite3.Connection, runs_folder: Path, derived_fol
 def _copy_pictures(connection: sqlite3.Connection) -> None:
     """Fingerprints and copies were those of images, and are now those of file contents."""
     connection.execute(
-        "INSERT OR IGNORE INTO fingerprints"
+        "INSERT OR IGNORE INTO fingerprints (id, hash, fingerprint)"
         " SELECT id, hash, fingerprint FROM old_fingerprints JOIN images ON id = image"
     )
     picture = (
@@ -59,8 +59,13 @@ def _copy_categories(connection: sqlite3.Connection) -> None:
     query = "SELECT 1 FROM old_categories UNION ALL SELECT 1 FROM old_readings WHERE labels != '[]'"
     if not connection.execute(query).fetchone():
         return
-    connection.execute("INSERT INTO label_groups VALUES (1, 'labels', 1, 1)")
-    connection.execute("INSERT INTO categories SELECT *, 1, 0 FROM old_categories")
+    connection.execute(
+        "INSERT INTO label_groups (id, name, multiple, multiple_chosen) VALUES (1, 'labels', 1, 1)"
+    )
+    connection.execute(
+        "INSERT INTO categories (id, name, colour, shortcut, label_group)"
+        " SELECT *, 1 FROM old_categories"
+    )
     connection.execute("INSERT INTO category_names SELECT 1, key, category FROM old_category_names")
     # A column that was chosen by name now names a group, and must go on filling this one.
     chosen = connection.execute(
@@ -81,14 +86,15 @@ def _copy_readings(connection: sqlite3.Connection) -> None:
         " LEFT JOIN old_category_names USING (key) WHERE said.key != ''"
     )
     connection.execute(
-        "INSERT INTO source_records SELECT image, source, reading.text,"
+        f"INSERT INTO source_records ({_RECORD}) SELECT image, source, reading.text,"
         " (SELECT json_group_array(label.id) FROM json_each(reading.labels) AS said"
         "  CROSS JOIN source_labels AS label ON label_group = 1 AND label.key = label_key(value)),"
         " '{}', '', page, shares_page_text, listed_held_out"
         " FROM old_readings AS reading JOIN images ON images.id = image"
     )
     connection.execute(
-        "INSERT INTO source_records SELECT id, ?, '', '[]', '{}', '', '', 0, NULL FROM images"
+        f"INSERT INTO source_records ({_RECORD})"
+        " SELECT id, ?, '', '[]', '{}', '', '', 0, NULL FROM images"
         " WHERE id NOT IN (SELECT image FROM old_readings)",
         (BY_HAND,),
     )

@@ -1,0 +1,18 @@
+"""From format 2, whose tables live on with more columns."""
+
+import sqlite3
+from pathlib import Path
+
+
+def copy_format_2(connection: sqlite3.Connection, runs_folder: Path, derived_folder: Path) -> None:
+    query = "SELECT substr(name, 5) FROM sqlite_master WHERE type = 'table' AND name GLOB 'old_*'"
+    for (table,) in connection.execute(query).fetchall():
+        copy_table(connection, table)
+
+
+def copy_table(connection: sqlite3.Connection, table: str) -> None:
+    """With the columns that it had and still has. New ones get their defaults."""
+    query = "SELECT name FROM pragma_table_info(?) INTERSECT SELECT name FROM pragma_table_info(?)"
+    columns = ", ".join(name for (name,) in connection.execute(query, (table, f"old_{table}")))
+    if columns:
+        connection.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM old_{table}")
