@@ -39,7 +39,7 @@ def sides(project):
 
 
 def tables(project, but=()):
-    """Every row of the database. SQLite's own counters are left out, as ids are never reused."""
+    """Every row of the database, but for the project's id and SQLite's own counters."""
     with project.reading() as connection:
         names = connection.execute(
             "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
@@ -47,7 +47,7 @@ def tables(project, but=()):
         return {
             name: connection.execute(f"SELECT * FROM {name}").fetchall()
             for (name,) in names
-            if name not in but
+            if name not in (*but, "project")
         }
 
 
