@@ -15,7 +15,7 @@ from dtgui.project.content.label_groups import (
 )
 from dtgui.project.schema import DROPPED
 from dtgui.project.sql import IN_IDS, id_list, storable, temporary_table
-from dtgui.sources.record import clean_label, label_key
+from dtgui.sources.record import Place, clean_label, label_key
 
 # In place of a file's path, for what no file said.
 FOLDERS = ""  # the label that an image has from its folder
@@ -120,6 +120,8 @@ class SourceRecord(NamedTuple):
     page: str = ""
     shares_page_text: bool = False
     held_out: bool | None = None
+    place: str = ""
+    shared_words: str = ""
 
 
 _FIELDS = ", ".join(SourceRecord._fields[2:])
@@ -181,6 +183,13 @@ def sources_of_folder_labelled(
 def records_from(connection: sqlite3.Connection, sources: Iterable[str]) -> list[SourceRecord]:
     query = f"SELECT * FROM source_records WHERE source {IN_IDS}"
     return list(map(SourceRecord._make, connection.execute(query, (json.dumps(list(sources)),))))
+
+
+def place_of(connection: sqlite3.Connection, image: int) -> tuple[str, Place] | None:
+    """The document or saved page that shows an image, by its stored path, and where it does."""
+    query = "SELECT source, place FROM source_records WHERE image = ? AND place != ''"
+    found = connection.execute(query, (image,)).fetchone()
+    return (found[0], Place.from_json(found[1])) if found else None
 
 
 def images_by_source(connection: sqlite3.Connection) -> dict[str, list[int]]:

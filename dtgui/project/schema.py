@@ -88,6 +88,8 @@ CREATE TABLE source_records (
     page TEXT NOT NULL,
     shares_page_text INTEGER NOT NULL,
     held_out INTEGER,
+    place TEXT NOT NULL DEFAULT '',     -- JSON: where a document or a saved page shows the image
+    shared_words TEXT NOT NULL DEFAULT '',  -- a caption that other images of the source have too
     PRIMARY KEY (image, source)
 ) WITHOUT ROWID;
 

@@ -184,6 +184,8 @@ def read_archive(path: Path, members: Lister, outer: Reading) -> Iterator[Record
             outer.pace,
             FileFinder(outer.pace.tick, fence=folder),
             outer.read_all,
+            outer.helper,
+            None,  # its members are new files each time
             Unpacked(folder, outer.shown(path), depth, allowance),
             roots={folder},
             tables=outer.tables,

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dtgui.isolation import HelperProcess
 from dtgui.progress import Progress, Step
 from dtgui.sources.decoding import SourceError, guess_encoding, is_unicode, sample_of
 from dtgui.sources.finding import FileFinder, SiblingImages, suffix_of
-from dtgui.sources.record import EncodingGuess, Options, Record, Skipped, Table
+from dtgui.sources.record import EncodingGuess, Options, Record, Remembered, Skipped, Table
 
 _SECONDS_BETWEEN_STEPS = 0.1
 
@@ -21,13 +22,14 @@ class Pace:
         self._due = 0.0
         self.done = 0
         self.total = 0
+        self.within: Step | None = None  # shown in place of the count while a long file is read
 
     def tick(self) -> None:
         if time.monotonic() >= self._due:
             self.report()
 
     def report(self) -> None:
-        self._progress(Step("Reading files", self.done, self.total))
+        self._progress(self.within or Step("Reading files", self.done, self.total))
         self._due = time.monotonic() + _SECONDS_BETWEEN_STEPS
 
 
@@ -58,6 +60,8 @@ class Reading:
     pace: Pace
     finder: FileFinder
     read_all: "Callable[[Reading], list[Record]]"  # how an archive has its members read
+    helper: HelperProcess  # for the libraries that may crash or hang
+    remembered: Remembered | None
     archive: Unpacked | None = None
     roots: set[Path] = field(default_factory=set)  # the folders that are read whole
     named: set[Path] = field(default_factory=set)  # the files that the user named one by one
@@ -103,6 +107,12 @@ class Reading:
 
     def was_met_in_folder(self, path: Path) -> bool:
         return path not in self.named
+
+    def name_of(self, document: Path) -> str:
+        """Its path from the folder that is imported, which says nothing of the user's machine."""
+        root = self.root_of(document)
+        name = (document.relative_to(root) if root else Path(document.name)).as_posix()
+        return f"{self.archive.shown.name}/{name}" if self.archive else name
 
     def shown(self, path: Path) -> Path:
         """A path that stays the same from scan to scan: `photos.zip/pairs.csv` for a member."""

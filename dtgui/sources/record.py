@@ -1,5 +1,6 @@
 """What every reader yields, and what it is given."""
 
+import json
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,6 +23,33 @@ class LabelOrigin(NamedTuple):
     confidence: float | None = None  # of a prediction
 
 
+class Outlined(NamedTuple):
+    """A box on a PDF's page, in points from the top left when the page is turned upright."""
+
+    page: int
+    turn: int  # quarter turns, clockwise
+    box: tuple[float, float, float, float]  # left, top, right, bottom
+
+
+class Place(NamedTuple):
+    """Where a document or a saved page shows a picture."""
+
+    document: str = ""  # its name, with the subfolders or the archive that it was found in
+    page: str = ""  # the number of a page or a slide, or an address in a crawl
+    outlines: tuple[Outlined, ...] = ()  # of the figure, and then of its caption's parts
+
+    def cells(self) -> dict[str, str]:
+        return {"document": self.document} | ({"page": self.page} if self.page else {})
+
+    def as_json(self) -> str:
+        return json.dumps(self)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Place":
+        document, page, outlines = json.loads(text)
+        return cls(document, page, tuple(Outlined(n, turn, tuple(b)) for n, turn, b in outlines))
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
     """All that one source file says about one image, or a text that has no image."""
@@ -41,6 +69,8 @@ class Record:
     # By group and label. A label that is not listed was imported.
     origins: Mapping[tuple[str, str], LabelOrigin] = field(default_factory=lambda: EMPTY)
     exported: bool = False  # it comes from a table of pairs that dtgui wrote: the user's edits
+    place: Place | None = None
+    shared_words: str = ""  # a caption that it shares with other pictures of its source
 
     def labels_by_group(self) -> dict[str, tuple[str, ...]]:
         return {DEFAULT_GROUP: self.labels, **self.groups}
@@ -118,6 +148,13 @@ class Options:
 
     def columns_for(self, table: Path) -> Columns:
         return self.columns_by_table.get(table, self.columns)
+
+
+class Remembered(NamedTuple):
+    """The folders that spare an import from reading an unchanged document again."""
+
+    notes: Path  # what each document said
+    pictures: Path  # where the files of earlier imports went from the folder for unpacking
 
 
 @dataclass(slots=True)

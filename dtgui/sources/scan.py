@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from dtgui.errors import Cancelled, DtguiError
 from dtgui.imaging.decode import ImageError
+from dtgui.isolation import HelperProcess
 from dtgui.progress import Progress, silent
+from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, known_encoding, system_reason
 from dtgui.sources.finding import FileFinder, is_image_name, walk
 from dtgui.sources.formats import SIDECAR_SUFFIXES, reader_for, why_unread
@@ -17,7 +20,7 @@ from dtgui.sources.photos.embedded import embedded_description
 from dtgui.sources.plain_text import is_about_folder
 from dtgui.sources.program_files import DerivedImages, is_hidden
 from dtgui.sources.reading import Pace, Reading
-from dtgui.sources.record import Options, Record, Scan
+from dtgui.sources.record import Options, Record, Remembered, Scan
 from dtgui.sources.tables.cells import distinct_labels, parse_split
 from dtgui.sources.tables.images import settle_claims
 from dtgui.sources.tables.table import require_chosen_columns
@@ -30,20 +33,27 @@ _ARCHIVE_ENDING = re.compile(r"(?i)\.(zip|tgz|tar(\.\w+)?)$")
 
 
 def scan(
-    paths: Sequence[Path], options: Options, unpack_folder: Path, progress: Progress = silent
+    paths: Sequence[Path],
+    options: Options,
+    unpack_folder: Path,
+    progress: Progress = silent,
+    remembered: Remembered | None = None,
 ) -> Scan:
     """Find the pairs. Images that are inside another file are written under `unpack_folder`."""
     if options.encoding is not None:
         options = replace(options, encoding=known_encoding(options.encoding))
     pace = Pace(progress)
-    reading = Reading(options, unpack_folder.resolve(), pace, FileFinder(pace.tick), read_all)
+    helper = HelperProcess(pace.tick, limits.STALL_SECONDS)
+    finder = FileFinder(pace.tick)
+    reading = Reading(options, unpack_folder.resolve(), pace, finder, read_all, helper, remembered)
     for path in paths:
         pace.tick()
         try:
             _add(path, reading)
         except OSError as error:
             raise DtguiError(f"Cannot read {path}: {system_reason(error)}.") from error
-    records = read_all(reading)
+    with closing(helper):
+        records = read_all(reading)
     require_chosen_columns(reading)
     if options.folders_as_categories:
         records = with_folder_labels(records, reading)
@@ -203,6 +213,7 @@ def _join(group: list[Record]) -> Record:
         split="test" if "test" in sides else "train" if "train" in sides else None,
         page=next((record.page for record in group if record.page), ""),
         shares_page_text=bool(texts) and all(record.shares_page_text for record in texts),
+        shared_words=next((one.shared_words for one in group if one.shared_words), ""),
         groups=_joined_groups(group),
         # Where rows differ, the first counts.
         columns={name: cell for row in reversed(group) for name, cell in row.columns.items()},

@@ -26,6 +26,9 @@ SELECT json_group_array(image) FROM source_records AS record WHERE shares_page_t
 AND NOT EXISTS (SELECT 1 FROM source_records
     WHERE image = record.image AND text != '' AND NOT shares_page_text)
 GROUP BY source, page, held_out HAVING count(*) > 1
+UNION ALL
+SELECT json_group_array(image) FROM source_records WHERE shared_words != ''
+GROUP BY source, shared_words HAVING count(*) > 1
 """
 
 
@@ -49,7 +52,7 @@ def derive_families(connection: sqlite3.Connection, progress: Progress = silent)
 
 
 def _page_mates(connection: sqlite3.Connection) -> list[list[int]]:
-    """Images whose only text is one page's would leak it from one side to the other."""
+    """Images that share a caption, or a page's text, would leak it from one side to the other."""
     return [json.loads(mates) for (mates,) in connection.execute(_PAGE_MATES)]
 
 

@@ -19,13 +19,13 @@ from dtgui.project.content.split import settle_sides
 from dtgui.project.imported import BY_HAND, SourceRecord, derive, put_record
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
-from dtgui.sources.record import EncodingGuess, Options, Record, Scan, Table, label_key
+from dtgui.sources.record import EncodingGuess, Options, Record, Remembered, Scan, Table, label_key
 from dtgui.sources.scan import scan
 from dtgui.wording import counted
 from dtgui.workflow.importing.file_status import probe_files
 from dtgui.workflow.importing.findings import Findings, Scanned
 from dtgui.workflow.importing.matching import match_files
-from dtgui.workflow.importing.media import discard_unpacked, unpack_folder
+from dtgui.workflow.importing.media import MEDIA, discard_unpacked, unpack_folder
 from dtgui.workflow.importing.past_imports import (
     changes_columns,
     past_imports,
@@ -105,7 +105,7 @@ def read_sources(
 ) -> Scan:
     """What the sources hold. The project is not changed."""
     discard_unpacked(project)
-    return scan(paths, options, unpack_folder(project), progress)
+    return _scan(project, paths, options, progress)
 
 
 def findings_of(project: Project, scanned: Scanned, progress: Progress) -> Findings:
@@ -127,7 +127,7 @@ def findings_again(project: Project, progress: Progress) -> Findings:
         if present := [path for path in paths if path.exists()]:
             options = with_past_choices(project, paths, None)
             try:
-                found = scan(present, options, unpack_folder(project), progress)
+                found = _scan(project, present, options, progress)
                 _require_clear(found)
             except DtguiError as error:
                 warn(f"{present[0].name} was not read again. {error}")
@@ -136,6 +136,11 @@ def findings_again(project: Project, progress: Progress) -> Findings:
                 warn(note)
             scans.append(Scanned(present, options, found))
     return Findings(project, scans, True, progress)
+
+
+def _scan(project: Project, paths: Sequence[Path], options: Options, progress: Progress) -> Scan:
+    remembered = Remembered(project.cache / "documents", project.folder / MEDIA)
+    return scan(paths, options, unpack_folder(project), progress, remembered)
 
 
 def _require_clear(found: Scan) -> None:

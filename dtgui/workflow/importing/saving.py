@@ -272,6 +272,8 @@ class Statements:
             storable(record.page),
             record.shares_page_text,
             record.split == "test" if record.split else None,
+            record.place.as_json() if record.place else "",
+            storable(record.shared_words),
         )
 
     def _as_json(self, labels: Iterable[Label]) -> str:
