@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from operator import itemgetter
 
+from dtgui.project import word_index
 from dtgui.project.database import Database
 
 _ROWS_A_STATEMENT = 400
@@ -97,6 +98,7 @@ class History:
             _install_log(connection)
             first = _log_end(connection) + 1
             yield connection, first
+            word_index.index_changes(connection)
             rows = connection.execute("SELECT DISTINCT name FROM log WHERE id >= ?", (first,))
             changed = [table for (table,) in rows]
             images = _few_images(connection, first)
@@ -136,8 +138,10 @@ def _install_log(connection: sqlite3.Connection) -> None:
         "CREATE TEMP TABLE log (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT,"
         " reverse TEXT, row TEXT)"  # the start of a statement, and the row's keys or values
     )
+    word_index.watch_words(connection)
     for (table,) in connection.execute(
         "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+        f" AND name NOT LIKE '{word_index.TABLE}%'"
     ).fetchall():
         for trigger in () if table in NEVER_UNDONE else _triggers(connection, table):
             connection.execute(trigger)

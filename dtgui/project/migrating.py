@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dtgui.project.database import Database
 from dtgui.project.schema import FORMAT_VERSION, TABLES
+from dtgui.project.word_index import index_all
 
 # For each released format, the function that fills today's tables from its own, which are
 # renamed `old_NAME`. It also gets the folder of runs, and the folder for files that it derives.
@@ -41,6 +42,7 @@ def migrate(
         for statement in _statements(TABLES):
             connection.execute(statement)
         copy(connection, runs_folder, derived_folder)
+        index_all(connection)
         connection.execute(
             "INSERT INTO project VALUES (?, coalesce("
             "(SELECT json_extract(value, '$') FROM settings WHERE name = 'signature'), ?))",

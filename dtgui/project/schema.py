@@ -119,6 +119,11 @@ CREATE TABLE column_values (
 CREATE INDEX column_values_by_value ON column_values (name, value COLLATE NOCASE);
 CREATE INDEX column_values_in_order ON column_values (name, {", ".join(CELL_ORDER)});
 
+-- The words of each image's text, file name and cells, by its id. See word_index.py.
+CREATE VIRTUAL TABLE image_words USING fts5 (
+    words, columnsize = 0, tokenize = "porter unicode61 categories 'L* N* M* Co'"
+);
+
 CREATE TABLE label_groups (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,

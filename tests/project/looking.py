@@ -39,10 +39,11 @@ def sides(project):
 
 
 def tables(project, but=()):
-    """Every row of the database, but for the project's id and SQLite's own counters."""
+    """Every row of the database, but for the project's id and SQLite's own counters and lists."""
     with project.reading() as connection:
         names = connection.execute(
             "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+            " AND name NOT GLOB 'image_words_[di]*'"
         ).fetchall()
         return {
             name: connection.execute(f"SELECT * FROM {name}").fetchall()

@@ -14,7 +14,7 @@ HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 KANA = "\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
 # The letters of Thai, Lao, Tibetan, Burmese and Khmer, without their digits and punctuation.
 _SOUTH_EAST_ASIAN = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u0f40-\u0f6c\u1000-\u103f\u1780-\u17d3"
-_UNSPACED = HAN + KANA + _SOUTH_EAST_ASIAN
+UNSPACED = HAN + KANA + _SOUTH_EAST_ASIAN
 _IDEOGRAPH = re.compile(f"[{HAN}]")
 # Soft hyphens, joiners and variation selectors change how a word is drawn, not which it is.
 _INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
@@ -35,7 +35,7 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """One pattern for a run of letters, and one for a single letter of an unspaced script."""
     # `\w` leaves out combining marks, which would cut a Hindi word at every vowel.
     marks = "".join(c for c in map(chr, range(0x300, 0x10000)) if unicodedata.category(c)[0] == "M")
-    unspaced, spaced = f"[{_UNSPACED}][{_UNSPACED}{marks}]*", rf"[^\W_{_UNSPACED}][{marks}]*"
+    unspaced, spaced = f"[{UNSPACED}][{UNSPACED}{marks}]*", rf"[^\W_{UNSPACED}][{marks}]*"
     return re.compile(f"({unspaced})|((?:{spaced})+)"), re.compile(f".[{marks}]*")
 
 

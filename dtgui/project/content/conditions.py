@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from dtgui.project.schema import CELL_ORDER
 from dtgui.project.sql import storable
+from dtgui.project.word_index import folded
 
 TAKEN, PLACE = "taken", "place"  # the facts that are not compared as other cells are
 LAST_IMPORT = "(SELECT max(added_in) FROM images)"
@@ -15,7 +16,6 @@ LAST_IMPORT = "(SELECT max(added_in) FROM images)"
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
 _NUMBER = re.compile(r"[$€£¥₹ ]*[+-]?(0|[1-9][\d,.]*|0?[.,]\d+)")  # “007” is a code, and no number
 _NUMBER_KEY = CELL_ORDER[0]
-_WITHOUT_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
 class Parameters(dict[str, object]):
@@ -140,9 +140,7 @@ Condition = Label | Cell | Folder | Import
 
 def place_parts(place: str) -> set[str]:
     """The town, region and country of “Évora, Alentejo, Portugal”, as plain lower-case letters."""
-    letters = unicodedata.normalize("NFKD", place.casefold()).translate(_WITHOUT_STROKES)
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return {" ".join(part.replace("-", " ").split()) for part in plain.split(",")} - {""}
+    return {" ".join(part.replace("-", " ").split()) for part in folded(place).split(",")} - {""}
 
 
 def _sort_key(connection: sqlite3.Connection, value: str) -> float | str:
