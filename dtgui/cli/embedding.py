@@ -1,8 +1,10 @@
 """The command that applies an exported metric."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from dtgui.cli.console import plain, showing_progress, tell
+from dtgui.encoders.image.supplied import SuppliedVectors
 from dtgui.errors import DtguiError
 from dtgui.model.metric import Metric, load_metric
 from dtgui.progress import Progress
@@ -13,11 +15,12 @@ from dtgui.workflow.index.embedding_files import embed_files
 
 def embed(arguments: Namespace) -> None:
     output = arguments.output
-    if output.resolve() in {path.resolve() for path in (arguments.metric, *arguments.sources)}:
-        raise DtguiError(f"{output} is one of the inputs. Choose another name for the output.")
+    _require_apart(output, [arguments.metric, *arguments.sources])
     if output.suffix.lower() != ".npz":
         raise DtguiError(f"The name {output.name} must end in .npz.")
     metric = load_metric(arguments.metric)
+    parts = getattr(metric.extractor, "parts", [metric.extractor])
+    _require_apart(output, [part.file for part in parts if isinstance(part, SuppliedVectors)])
     with showing_progress() as progress:
         if arguments.scheduler is None:
             count, skipped = embed_files(metric, arguments.sources, output, progress)
@@ -26,6 +29,11 @@ def embed(arguments: Namespace) -> None:
     for name, reason in skipped:
         tell(f"Skipped {name}: {reason}")
     print(f"Wrote {counted(count, 'vector')} of {metric.dimensions} numbers to {plain(output)}.")
+
+
+def _require_apart(output: Path, inputs: list[Path]) -> None:
+    if output.resolve() in {path.resolve() for path in inputs}:
+        raise DtguiError(f"{output} is one of the inputs. Choose another name for the output.")
 
 
 def _on_cluster(

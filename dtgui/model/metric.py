@@ -17,7 +17,7 @@ from PIL import Image
 
 from dtgui.atomic import replacing
 from dtgui.encoders.image.base import ImageEncoder, Outcome
-from dtgui.encoders.image.catalogue import restore_encoder
+from dtgui.encoders.image.catalogue import restore_encoder, shareable_settings, with_files_at
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import ImageError, ImageSource
 from dtgui.learners.transform_graph import TransformGraph
@@ -111,7 +111,10 @@ def save_metric(metric: Metric, path: Path) -> None:
         **metric.manifest,
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "features": {"name": metric.extractor.name, "settings": metric.extractor.settings()},
+        "features": {
+            "name": metric.extractor.name,
+            "settings": shareable_settings(metric.extractor),
+        },
         "dimensions": metric.dimensions,
         "steps": metric.embedding.steps,
     }
@@ -131,8 +134,9 @@ def load_metric(path: str | os.PathLike) -> Metric:
         if name.startswith(_CODEBOOK)
     }
     features = manifest["features"]
+    settings = with_files_at(features["settings"], lambda file: path.absolute().parent / file)
     try:
-        extractor = restore_encoder(features["name"], features["settings"], codebooks)
+        extractor = restore_encoder(features["name"], settings, codebooks)
         embedding = TransformGraph(manifest.get("steps", ()), arrays)
     except DtguiError as error:
         raise DtguiError(f"Cannot use {path}. {error}") from error

@@ -25,7 +25,6 @@ from dtgui.project.database import (
 from dtgui.project.history import History
 from dtgui.project.migrating import backup_path, first_ids, migrate
 from dtgui.project.schema import FORMAT_VERSION
-from dtgui.project.sql import storable
 
 DATABASE_NAME = "project.sqlite"
 _LOCK_NAME = "project.lock"
@@ -142,16 +141,6 @@ class Project:
     def place(self, stored_path: str) -> str:
         """As `locate`, and ten times as quick, for work on every image."""
         return os.path.normpath(os.path.join(self.folder, stored_path))  # noqa: PTH118
-
-    def has_read(self, path: Path) -> bool:
-        """Whether any of the project's content was imported from this file."""
-        query = (
-            "SELECT EXISTS (SELECT 1 FROM source_records WHERE source = :path)"
-            " OR EXISTS (SELECT 1 FROM lone_texts WHERE source = :path)"
-        )
-        with self.reading() as connection:
-            found = connection.execute(query, {"path": storable(self.stored_path(path))})
-            return bool(found.fetchone()[0])
 
     def close(self) -> None:
         if self._lock is not None:

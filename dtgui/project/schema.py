@@ -189,6 +189,16 @@ CREATE TABLE reviewed (
     PRIMARY KEY (image, kind, subject)
 ) WITHOUT ROWID;
 
+-- What a row of an edited export said when it was last imported, so that it is applied once.
+CREATE TABLE merged_rows (
+    image INTEGER NOT NULL,
+    source TEXT NOT NULL,
+    stamp INTEGER NOT NULL,             -- a checksum of the row's stamp
+    said BLOB NOT NULL,                 -- digests of its cells
+    merge INTEGER NOT NULL,             -- counts the imports of such tables
+    PRIMARY KEY (image, source)
+) WITHOUT ROWID;
+
 CREATE TABLE skipped (
     source TEXT NOT NULL,
     name TEXT NOT NULL,

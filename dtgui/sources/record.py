@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from dtgui.sources.stamps import Stamp
+
 Split = Literal["train", "test"]
 OriginKind = Literal["imported", "user", "suggested", "predicted"]
 DEFAULT_GROUP = "labels"
@@ -69,6 +71,7 @@ class Record:
     # By group and label. A label that is not listed was imported.
     origins: Mapping[tuple[str, str], LabelOrigin] = field(default_factory=lambda: EMPTY)
     exported: bool = False  # it comes from a table of pairs that dtgui wrote: the user's edits
+    stamp: Stamp | None = field(default=None, compare=False)  # of a row of such a table
     place: Place | None = None
     shared_words: str = ""  # a caption that it shares with other pictures of its source
 

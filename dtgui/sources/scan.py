@@ -21,6 +21,7 @@ from dtgui.sources.plain_text import is_about_folder
 from dtgui.sources.program_files import DerivedImages, is_hidden
 from dtgui.sources.reading import Pace, Reading
 from dtgui.sources.record import Options, Record, Remembered, Scan
+from dtgui.sources.stamps import Stamp
 from dtgui.sources.tables.cells import distinct_labels, parse_split
 from dtgui.sources.tables.images import settle_claims
 from dtgui.sources.tables.table import require_chosen_columns
@@ -187,11 +188,12 @@ def _images_alone(images: list[Path], records: list[Record], reading: Reading) -
 
 
 def join_by_image(records: Iterable[Record], tick: Callable[[], None]) -> list[Record]:
-    firsts: dict[Path | str, Record] = {}
-    repeated: dict[Path | str, list[Record]] = {}
+    firsts: dict[Stamp | Path | str, Record] = {}
+    repeated: dict[Stamp | Path | str, list[Record]] = {}
     for record in records:
         tick()
-        key = record.image or record.text
+        # An exported row is about its stamp's picture, whatever file lies at its path by now.
+        key = record.stamp if record.stamp and record.stamp.image else record.image or record.text
         first = firsts.setdefault(key, record)
         if first is not record:
             repeated.setdefault(key, [first]).append(record)

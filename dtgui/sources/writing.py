@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -17,18 +17,21 @@ from xlsxwriter.worksheet import Worksheet
 from dtgui.atomic import replacing
 from dtgui.errors import DtguiError, warn
 from dtgui.sources.record import Record
-from dtgui.sources.tables.cells import guard_formula, join_labels
-from dtgui.sources.tables.pairs import PAIR_COLUMNS, pair_row
+from dtgui.sources.tables.cells import CELL_LETTERS, guard_formula, join_labels
+from dtgui.sources.tables.pairs import PAIR_COLUMNS, STAMP_COLUMN, pair_row
 from dtgui.wording import counted
 
 # Excel's limits.
-SHEET_ROWS, _SHEET_COLUMNS, _CELL_LETTERS = 1_048_576, 16_384, 32_767
+SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
-def write_pairs(records: Iterable[Record], path: Path) -> None:
-    """Write CSV, a workbook or JSON Lines, as the suffix of `path` says."""
+def write_pairs(
+    records: Iterable[Record], path: Path, name_of: Callable[[Record], str] | None = None
+) -> None:
+    """Write CSV, a workbook or JSON Lines, as the suffix says. By default, a path is the name."""
     folder = path.parent.resolve()
-    rows = (pair_row(record, _relative(record.image, folder)) for record in records)
+    files = ((record, _relative(record.image, folder)) for record in records)
+    rows = (pair_row(one, name_of(one) if name_of and file else file, file) for one, file in files)
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".xlsx", ".jsonl", ".ndjson"):
         raise DtguiError(f"Cannot write {path}: the name must end in .csv, .xlsx or .jsonl.")
@@ -61,7 +64,8 @@ def _write_under_one_header(rows: Iterable[dict[str, object]], path: Path) -> No
             names.update(dict.fromkeys(row))
             waiting.write(json.dumps(row) + "\n")
         waiting.seek(0)
-        write_table(path, list(names), (map(row.get, names) for row in map(json.loads, waiting)))
+        header = sorted(names, key=lambda name: name.startswith("dtgui_"))
+        write_table(path, header, (map(row.get, header) for row in map(json.loads, waiting)))
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -126,8 +130,8 @@ def write_workbook(path: Path, header: Sequence[str], rows: Iterable[Iterable[ob
                         sheet.write_number(line, column, cell)
                     elif cell:
                         text = str(cell)
-                        cut += len(text) > _CELL_LETTERS
-                        _write_text(sheet, line, column, text[:_CELL_LETTERS], as_text)
+                        cut += len(text) > CELL_LETTERS
+                        _write_text(sheet, line, column, text[:CELL_LETTERS], as_text)
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
@@ -135,14 +139,14 @@ def write_workbook(path: Path, header: Sequence[str], rows: Iterable[Iterable[ob
             for sheet in book.worksheets():  # a cancelled export leaves their files open
                 sheet.row_data_fh.close()
     if cut:
-        warn(f"{counted(cut, 'text')} had to be cut at Excel's limit of {_CELL_LETTERS:,} letters.")
+        warn(f"{counted(cut, 'text')} had to be cut at Excel's limit of {CELL_LETTERS:,} letters.")
 
 
 def _new_sheet(book: xlsxwriter.Workbook, header: Sequence[str]) -> Worksheet:
     sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
     sheet.freeze_panes(1, 0)
-    sheet.set_column(0, len(header) - 1, 20)
     for column, name in enumerate(header):
+        sheet.set_column(column, column, 20, options={"hidden": name == STAMP_COLUMN})
         _write_text(sheet, 0, column, name, bold)
     return sheet
 

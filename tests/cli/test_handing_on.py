@@ -143,9 +143,8 @@ def test_only_the_chosen_images_are_scored(trained_folder, command, tmp_path):
 
 
 def test_neighbours_are_kept_to_those_with_the_same_label(trained_folder, command, tmp_path):
-    labels = {
-        one["image"]: one["labels"] for one in command("list", trained_folder, "--json").json()
-    }
+    command("export", trained_folder, tmp_path / "l.csv")
+    labels = {row["image"]: row["labels"] for row in read_table(tmp_path / "l.csv")}
     export = ("export", trained_folder, tmp_path / "n.csv", "--what", "neighbours", "-k", 99)
     command(*export)
     every = [(row["image"], row["neighbour"]) for row in read_table(tmp_path / "n.csv")]
@@ -166,9 +165,9 @@ def test_a_search_is_handed_on_in_its_order(
     flags = ("--what", "neighbours", "--images", "-", "-k", 2, "--names")
     assert command("export", trained_folder, tmp_path / "n.csv", *flags).status == 0
     rows = read_table(tmp_path / "n.csv")
-    assert [row["image"] for row in rows] == [image for image in found for _ in range(2)]
     folder = trained_folder.parent / "collection"
-    assert all(str(folder / row["neighbour_in_source"]) == row["neighbour"] for row in rows)
+    assert [str(folder / row["image"]) for row in rows] == [one for one in found for _ in range(2)]
+    assert all(row["neighbour_in_source"] == row["neighbour"] for row in rows)
 
 
 def test_errors_are_those_of_the_named_group(trained_folder, command, tmp_path):

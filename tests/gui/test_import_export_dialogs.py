@@ -121,6 +121,7 @@ def test_each_export_writes_each_of_its_file_types(trained, kind, user_folders):
 
 def test_an_export_asks_before_it_replaces_and_reports_a_failure(trained, tmp_path):
     (tmp_path / "metric.npz").write_text("precious")
+    trained.go("evaluate")
     trained.press("Ctrl+Shift+E")
     trained.dialog.path.setText(str(tmp_path / "nowhere" / "metric.npz"))
     trained.click_button("Export")
@@ -136,6 +137,7 @@ def test_an_export_asks_before_it_replaces_and_reports_a_failure(trained, tmp_pa
     ("typed", "written"), [("~draft", "~draft.npz"), (".", "project metric.npz"), ("x" * 300, "")]
 )
 def test_an_odd_export_name_is_written_or_refused(trained, user_folders, typed, written):
+    trained.go("evaluate")
     trained.press("Ctrl+Shift+E")
     trained.dialog.path.setText(typed)
     trained.click_button("Export")

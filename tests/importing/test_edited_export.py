@@ -1,14 +1,19 @@
 """Exporting the pairs, mending them in a spreadsheet, and importing the table."""
 
+import shutil
+
+import pytest
+
 from dtgui import Project, export, import_sources
-from dtgui.project.content import edits
+from dtgui.project.content import categories, edits, split
 from dtgui.project.content.images import column_values
 from dtgui.project.content.label_groups import list_groups
 from dtgui.sources.record import Columns, Options
+from dtgui.sources.tables.cells import is_resaved
 from dtgui.workflow.export.listing import project_records
 from dtgui.workflow.importing.batch import import_again
 from tests.made_up import read_table, write_table
-from tests.project.looking import collection, draw, ids, labels, rows
+from tests.project.looking import category, collection, draw, ids, labels, rows
 
 
 def mend(path, **changes):
@@ -56,3 +61,117 @@ def test_groups_cells_and_predictions_make_the_round_trip(empty_project, tmp_pat
     assert labels(project) == {"a": {"bag"}, "b": {"belt"}, "c": {"bag"}}
     assert (rows(project)["c"].predicted, list_groups(project)[0].multiple) == ((1,), False)
     assert [one["price"] for one in column_values(project, [1, 2]).values()] == ["9", "6"]
+
+
+@pytest.fixture
+def shop(empty_project, tmp_path):
+    """Three pictures, of which “c” has no text, with a single-choice group and a column."""
+    said = {"a": ("cap", "A red cap"), "b": ("bag", "A blue bag"), "c": ("bag", "")}
+    listed = [
+        {"image": draw(tmp_path / f"{name}.png", number).name, "text": text, "type": kind}
+        | {"code": "007"}
+        for number, (name, (kind, text)) in enumerate(said.items())
+    ]
+    options = Options(columns=Columns(labels=("type",)))
+    split.set_held_out_share(empty_project, 0)
+    import_sources(empty_project, write_table(tmp_path / "shop.csv", listed), options)
+    return empty_project
+
+
+def exported(project, table, stamped=True):
+    """Without stamps, it is as the last release wrote it."""
+    export(project, table, "pairs")
+    rows = [
+        {name: cell for name, cell in row.items() if stamped or not name.startswith("dtgui_")}
+        for row in read_table(table)
+    ]
+    return write_table(table, rows)
+
+
+def conflicts(report):
+    return [(one.name, one.before) for one in report.changes.examples() if one.kind == "conflict"]
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+def test_an_old_table_changes_only_what_was_edited_in_it(shop, tmp_path, stamped):
+    table = exported(shop, tmp_path / "old.csv", stamped)
+    edits.set_text(shop, *ids(shop, "a"), "Typed since")
+    edits.add_label(shop, ids(shop, "a"), category(shop, "bag"))
+    categories.rename_category(shop, category(shop, "bag"), "purse")
+    import_sources(shop, mend(exported(shop, tmp_path / "new.csv"), a={"code": "9"}))
+    mend(table, b={"text": "Mended", "group: type": "belt"}, c={"text": "A first caption"})
+    assert not conflicts(import_sources(shop, table))
+    now = rows(shop)
+    assert [now[name].text for name in "abc"] == ["Typed since", "Mended", "A first caption"]
+    assert labels(shop) == {"a": {"purse"}, "b": {"belt"}, "c": {"purse"}}
+    assert column_values(shop, [1])[1] == {"code": "9"}
+    assert not now["c"].held_out
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+def test_a_cell_that_was_changed_in_both_is_reported_and_kept(shop, tmp_path, stamped):
+    table = exported(shop, tmp_path / "old.csv", stamped)
+    edits.set_text(shop, *ids(shop, "a"), "Ours")
+    edits.add_label(shop, ids(shop, "b"), category(shop, "cap"))
+    mend(table, a={"text": "Theirs", "group: type": "hat"}, b={"group: type": "belt"})
+    for _ in range(2):
+        assert conflicts(import_sources(shop, table)) == [
+            ("a.png", "text: Ours"),
+            ("b.png", "type: cap"),
+        ]
+    assert (rows(shop)["a"].text, labels(shop)["a"], labels(shop)["b"]) == (
+        "Ours",
+        {"hat"},
+        {"cap"},
+    )
+
+
+def test_a_table_can_be_edited_and_imported_again_and_again(shop, tmp_path):
+    table = mend(exported(shop, tmp_path / "t.csv"), a={"text": "One"}, b={"labels": "new"})
+    import_sources(shop, table)
+    edits.remove_label(shop, ids(shop, "b"), category(shop, "new"))
+    moved = mend(
+        table.rename(tmp_path / "u.csv"), a={"text": "Two"}, b={"code": "", "split": "test"}
+    )
+    assert not conflicts(import_sources(shop, moved))
+    assert (rows(shop)["a"].text, labels(shop)["b"]) == ("Two", {"bag"})
+    assert rows(shop)["b"].held_out and not column_values(shop, [2]).get(2)
+
+
+def test_a_moved_table_finds_its_pictures_under_their_new_names(shop, tmp_path):
+    table = mend(exported(shop, tmp_path / "t.csv"), a={"text": "Mended"})
+    (elsewhere := tmp_path / "far" / "away").mkdir(parents=True)
+    shutil.copy(tmp_path / "b.png", elsewhere / "a.png")
+    report = import_sources(shop, shutil.move(table, elsewhere))
+    assert (report.updated, report.unchanged, report.added, report.skipped) == (1, 2, [], [])
+    assert rows(shop)["a"].text == "Mended"
+
+
+def test_another_project_takes_all_that_a_table_says(shop, tmp_path):
+    table = mend(exported(shop, tmp_path / "t.csv"), c={"text": "A first caption"})
+    for name, pictures in (("empty", []), ("with pictures", list(tmp_path.glob("*.png")))):
+        with Project(tmp_path / name, "create") as other:
+            split.set_held_out_share(other, 0)
+            for source in filter(None, (pictures, table)):
+                import_sources(other, source)
+            assert labels(other) == labels(shop)
+            assert (rows(other)["c"].text, rows(other)["c"].held_out) == ("A first caption", False)
+
+
+@pytest.mark.parametrize(
+    ("typed", "original", "is_same"),
+    [
+        ("7", "007", True),
+        ("1,5", "1.50", True),
+        ("4.00638E+12", "4006381333931", True),
+        ("1/5/2024 9:30", "2024-01-05 09:30:12", True),
+        ("05.01.24", "2024-01-05", True),
+        ("TRUE", "true", True),
+        ("007", "7", False),
+        ("4006381333932", "4006381333931", False),
+        ("2024-05-01", "2024-01-05", False),
+        ("1/6/2024", "2024-01-05", False),
+    ],
+)
+def test_what_a_spreadsheet_does_to_a_cell_is_no_edit(typed, original, is_same):
+    assert is_resaved(typed, original) == is_same

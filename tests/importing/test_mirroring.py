@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from dtgui import Cancelled, Project
+from dtgui import Cancelled, Project, export, import_sources
 from dtgui.project.content import categories, edits, split
 from dtgui.project.content.copies import content_hash
 from dtgui.project.content.files import files_where
@@ -22,6 +22,7 @@ from dtgui.workflow.export.listing import image_records
 from dtgui.workflow.importing.batch import import_again
 from dtgui.workflow.importing.file_status import check_files
 from tests.importing.world import Edits, World
+from tests.made_up import read_table, write_table
 from tests.project.looking import files, tables
 
 pytestmark = pytest.mark.filterwarnings("ignore:Held out")
@@ -33,6 +34,7 @@ class User:
     def __init__(self, project, world, rng):
         self.project, self.world, self.rng = project, world, rng
         self.edits, self._earlier, self._names = Edits(), [], count()
+        self._exports = []
         world.import_into(project)
         project.history.clear()
 
@@ -43,6 +45,39 @@ class User:
     def import_again(self):
         self.world.publish()
         self._step(lambda: import_again(self.project))
+
+    def export_table(self):
+        table = self.world.root / f"export-{next(self._names)}.csv"
+        export(self.project, table, "pairs")
+        then = held(self.project, self.world)
+        by_file = {record.image: (number, record) for number, (_, record) in then.items()}
+        rows = [row for row in read_table(table) if row["image"]]
+        places = (Path(os.path.normpath(table.parent / row["dtgui_file"])) for row in rows)
+        self._exports.append([(row, *by_file[at]) for row, at in zip(rows, places, strict=True)])
+
+    def edit_old_table(self):
+        """Mend one row of any earlier export, and import it from another folder."""
+        if not self._exports:
+            return
+        self.import_again()
+        rows, now = self.rng.choice(self._exports), held(self.project, self.world)
+        mended, number, then = self.rng.choice(rows)
+        if number not in now:
+            return
+        record, new = now[number][1], f"mended {next(self._names)}"
+        cells = {"text": new, "labels": ";".join((*then.labels, new))}
+        table = self.world.root / "mail" / "in" / f"{new}.csv"
+        table.parent.mkdir(parents=True, exist_ok=True)
+        write_table(table, [row | cells if row is mended else row for row, *_ in rows])
+
+        def merge():
+            changes = import_sources(self.project, table).changes
+            assert changes.counts["conflict"] == (record.text != then.text)
+            if record.text == then.text:
+                self.edits.texts[number] = new
+            self.edits.give(number, ("labels", new), record.origins)
+
+        self._step(merge)
 
     def cancel_or_decline(self):
         self.world.publish()
@@ -203,6 +238,8 @@ def test_a_project_equals_a_fresh_import_plus_the_users_edits(empty_project, tmp
     on_disk = [world.add, world.describe, world.delete_row, world.change_note, world.move]
     on_disk += [world.swap, world.renumber, world.bring_back, user.delete_file, user.retouch_file]
     in_project = [user.undo, user.undo, user.import_again, user.cancel_or_decline]
+    in_project += [user.export_table, user.edit_old_table]
+    user.export_table()
     for turn in range(4):
         for _ in range(16):
             rng.choice([*on_disk, *in_project, *[user.open_project] * 2, *[user.edit] * 10])()

@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -7,6 +9,7 @@ from dtgui.model.metric import load_metric
 from dtgui.project.content import edits
 from dtgui.project.content.images import lone_texts
 from dtgui.project.content.split import move_to_side
+from dtgui.workflow.export.catalogue import EXPORTS
 from dtgui.workflow.export.listing import project_records
 from tests.made_up import read_table
 from tests.project.looking import active_vectors, category, collection, draw, ids, rows
@@ -65,7 +68,8 @@ def test_vectors_and_neighbour_lists_are_the_projects(trained_project, tmp_path)
     table = [list(row.values()) for row in read_table(tmp_path / "v.csv")]
     assert np.array_equal(np.array([row[1:] for row in table], np.float32), vectors)
     listed, distances = read_table(tmp_path / "n.csv"), cdist(vectors, vectors)
-    found = [distances[paths.index(row["image"]), paths.index(row["neighbour"])] for row in listed]
+    names = [row[0] for row in table]
+    found = [distances[names.index(row["image"]), names.index(row["neighbour"])] for row in listed]
     assert found == pytest.approx(np.sort(distances)[:, 1:11].ravel(), abs=1e-4)
     assert found == pytest.approx([float(row["distance"]) for row in listed], abs=1e-5)
 
@@ -102,3 +106,54 @@ def test_a_metric_file_carries_only_figures_that_it_earned(trained_project, tmp_
 def test_a_bad_target_is_refused(trained_project, name, cause):
     with pytest.raises(DtguiError, match=cause):
         export(trained_project, trained_project.folder / name)
+
+
+@pytest.fixture
+def own_vectors(imported_project, tmp_path):
+    """The file of vectors that the project was trained on."""
+    paths = [str(imported_project.locate(row.path)) for row in rows(imported_project).values()]
+    (tmp_path / "private").mkdir()
+    file = tmp_path / "private" / "vectors.npz"
+    np.savez(file, paths=paths, vectors=np.random.default_rng(0).random((len(paths), 8)))
+    train(imported_project, Recipe(file))
+    return file
+
+
+def test_an_export_replaces_no_file_that_the_project_reads(imported_project, own_vectors):
+    project, folder = imported_project, collection(imported_project)
+    (folder / "away.csv").write_text("image,text\ngone.png,Its image is away\n")
+    export(project, folder / "labels.csv")
+    import_sources(project, folder)
+    (folder / "link.npz").hardlink_to(own_vectors)
+    for file in (
+        own_vectors,
+        folder / "link.npz",
+        *set(folder.glob("*.csv")) - {folder / "labels.csv"},
+    ):
+        before = file.read_bytes()
+        with pytest.raises(DtguiError, match="never writes to your own files"):
+            export(project, file, "vectors")
+        assert file.read_bytes() == before
+    export(project, folder / "labels.csv")
+
+
+def test_exports_name_a_picture_alike_and_hold_no_local_path(
+    imported_project, own_vectors, tmp_path
+):
+    names = {}
+    for what, kind in EXPORTS.items():
+        export(imported_project, path := tmp_path / f"{what}{kind.suffixes[0]}", what)
+        if path.suffix == ".csv" and "image" in (table := read_table(path))[0]:
+            names[what] = {row["image"] for row in table}
+        content = path.read_bytes()
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                content = b"".join(map(archive.read, archive.namelist())).replace(b"\0", b"")
+        # These two lead a program on this machine to the files.
+        assert (tmp_path.parent.name.encode() in content) == (what in ("labels", "vectors")), what
+    with np.load(tmp_path / "vectors.npz") as stored:
+        assert set(stored["images"]) == names["labels"] == names["pairs"] == names["neighbours"]
+    with pytest.raises(DtguiError, match=r"vectors\.npz"):
+        load_metric(tmp_path / "metric.npz").extractor.prepare()
+    moved = (tmp_path / "metric.npz").rename(own_vectors.with_name("metric.npz"))
+    load_metric(moved).extractor.prepare()

@@ -3,7 +3,7 @@
 import os
 import pkgutil
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,6 +99,36 @@ def features_title(name: str) -> str:
         return feature_kind(name).title
     except DtguiError:
         return name
+
+
+def feature_files(name: str) -> list[Path]:
+    """The files of the user's that these features come from."""
+    try:
+        kind = feature_kind(name)
+    except DtguiError:
+        return []
+    return [part.file for part in kind.parts or (kind,) if part.file]
+
+
+def without_folders(name: str) -> str:
+    """The features' name, for a file that others will read."""
+    for file in feature_files(name):
+        name = name.replace(str(file), file.name)
+    return name
+
+
+def with_files_at(settings: Mapping[str, Any], place: Callable[[Path], Path]) -> dict[str, Any]:
+    """An encoder's settings, with each file of supplied vectors named anew by `place`."""
+    match settings:
+        case {"file": str(file), "sha256": _}:
+            return {**settings, "file": str(place(Path(file)))}
+        case {"parts": list(parts)} if all(isinstance(part, dict) for part in parts):
+            return {**settings, "parts": [with_files_at(part, place) for part in parts]}
+    return dict(settings)
+
+
+def shareable_settings(encoder: "ImageEncoder") -> dict[str, Any]:
+    return with_files_at(encoder.settings(), lambda file: Path(file.name))
 
 
 def has_text_tower(name: str) -> bool:

@@ -7,12 +7,16 @@ from typing import cast
 
 from dtgui.sources.decoding import SourceError
 from dtgui.sources.record import DEFAULT_GROUP, Columns, LabelOrigin, OriginKind, Record, label_key
-from dtgui.sources.tables.cells import parse_split, split_labels
+from dtgui.sources.stamps import Stamp, digests_of, pack_digests, unpack_digests, value_digests
+from dtgui.sources.tables.cells import names_image, parse_split, split_labels
 
 PAIR_COLUMNS = ("image", "text", "labels", "split", "suggested", "page", "shares_page_text")
 PAIR_ROLES = Columns("image", ("text",), ("labels",), "")
 
 _IMAGE_CELL = "image_in_source"
+_FILE = "dtgui_file"  # the image's path from the table's folder
+STAMP_COLUMN = "dtgui_stamp"
+_FOR_LACK_OF_TEXT = "held out for lack of text"
 _GROUP, _ORIGIN = "group: ", "origin: "  # before a group's name
 _COLUMN = "column: "  # before the name of a user's column that could be taken for one of ours
 _LABEL_ORIGIN = re.compile(
@@ -33,7 +37,7 @@ RESULT_TABLES: dict[str, Callable[[set[str]], bool]] = {
 
 def holds_pairs(header: Sequence[str]) -> bool:
     """In whatever order, and whatever columns a spreadsheet has added."""
-    marks = {"shares_page_text", _ORIGIN + DEFAULT_GROUP}
+    marks = {"shares_page_text", STAMP_COLUMN, _ORIGIN + DEFAULT_GROUP}
     return not marks.isdisjoint(map(str.lower, header))
 
 
@@ -52,7 +56,7 @@ def pair_header(header: Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-def pair_row(record: Record, image: str) -> dict[str, object]:
+def pair_row(record: Record, image: str, file: str) -> dict[str, object]:
     suggested = [
         label
         for label in record.labels
@@ -69,7 +73,80 @@ def pair_row(record: Record, image: str) -> dict[str, object]:
         row[_IMAGE_CELL] = record.image_cell
     for name, cell in record.columns.items():
         row[_COLUMN + name if is_pair_column(name) or name.startswith(_COLUMN) else name] = cell
+    row[_FILE] = file
+    if record.stamp:
+        fields = _fields(record) | {"image": [image], _FILE: [file]}
+        said = unpack_digests(record.stamp.said) | digests_of(fields)
+        row[STAMP_COLUMN] = str(record.stamp._replace(said=pack_digests(said)))
     return row
+
+
+def held_out_for_lack_of_text(stamp: Stamp) -> Stamp:
+    """Its row's split is then nobody's choice, and a caption that is typed there is trained on."""
+    return stamp._replace(said=pack_digests(digests_of({_FOR_LACK_OF_TEXT: ["yes"]})))
+
+
+def with_files(row: dict[str, str]) -> dict[str, str]:
+    """The row with its file's path for an image. If the user has named another, it has no stamp."""
+    image, file = row["image"], row.get(_FILE, "")
+    if stamp := Stamp.parse(row.get(STAMP_COLUMN, "")):
+        if value_digests([image]) != stamp.had("image") and (names_image(image) or not file):
+            return row | {STAMP_COLUMN: ""}
+        if file and value_digests([file]) != stamp.had(_FILE):
+            return row | {"image": file, STAMP_COLUMN: ""}
+    return row | {"image": file or image}
+
+
+# The fields of a row that a stamp has digests of.
+
+
+def label_field(group: str) -> str:
+    return f"labels {label_key(group)}"
+
+
+def predicted_field(group: str) -> str:
+    return f"predicted {label_key(group)}"
+
+
+def cell_field(column: str) -> str:
+    return f"cell {column}"
+
+
+def fields_of(record: Record, group: str) -> dict[str, list[str]]:
+    labels = record.labels_by_group()[group]
+    return _label_fields(group, {label: record.origin_of(group, label).kind for label in labels})
+
+
+def _label_fields(group: str, kinds: Mapping[str, str]) -> dict[str, list[str]]:
+    return {
+        label_field(group): list(map(label_key, kinds)),
+        predicted_field(group): [label_key(one) for one in kinds if kinds[one] == "predicted"],
+    }
+
+
+def _fields(record: Record) -> dict[str, list[str]]:
+    fields: dict[str, list[str]] = {"text": [record.text], "split": [record.split or ""]}
+    fields.update((cell_field(name), [cell]) for name, cell in record.columns.items())
+    for group in record.labels_by_group():
+        fields |= fields_of(record, group)
+    return fields
+
+
+def _stamp_of(row: Mapping[str, str]) -> Stamp | None:
+    """A row without one still lists its labels as they were exported, in its columns of origins."""
+    if stamp := Stamp.parse(row.get(STAMP_COLUMN, "")):
+        return stamp
+    fields: dict[str, list[str]] = {}
+    for name in (name for name in row if name.startswith(_ORIGIN)):
+        matches = filter(None, map(_LABEL_ORIGIN.fullmatch, split_labels(row[name])))
+        fields |= _label_fields(name.removeprefix(_ORIGIN), {one[1]: one[2] for one in matches})
+    # In a table with stamps, such a row may be a copy of another picture's.
+    return (
+        Stamp(said=pack_digests(digests_of(fields))) if fields and STAMP_COLUMN not in row else None
+    )
+
+
+# Reading a row.
 
 
 def pair_record(row: Mapping[str, str], source: Path) -> Record:
@@ -86,28 +163,37 @@ def pair_record(row: Mapping[str, str], source: Path) -> Record:
         for label, origin in _origins(row, group, names)
         if origin.kind != "imported"
     }
+    stamp, split = _stamp_of(row), parse_split(row.get("split", ""))
+    if stamp and split == "test" and stamp.had(_FOR_LACK_OF_TEXT):
+        split = None
+    cells = {
+        name.removeprefix(_COLUMN): cell for name, cell in row.items() if not is_pair_column(name)
+    }
     return Record(
         image=None,
         source=source,
         text=row["text"],
         labels=labels,
-        split=parse_split(row.get("split", "")),
+        split=split,
         page=row.get("page", ""),
         shares_page_text=row.get("shares_page_text", "").lower() in ("yes", "true"),
         groups=groups,
         columns={
-            name.removeprefix(_COLUMN): cell
-            for name, cell in row.items()
-            if cell.strip() and not is_pair_column(name)
+            name: cell
+            for name, cell in cells.items()
+            if cell.strip() or (stamp and stamp.had(cell_field(name)))  # it was emptied
         },
         image_cell=row.get(_IMAGE_CELL, ""),
         origins=origins,
         exported=True,
+        stamp=stamp,
     )
 
 
 def is_pair_column(name: str) -> bool:
-    return name in PAIR_COLUMNS or name == _IMAGE_CELL or name.startswith((_GROUP, _ORIGIN))
+    return name in (*PAIR_COLUMNS, _IMAGE_CELL, _FILE, STAMP_COLUMN) or name.startswith(
+        (_GROUP, _ORIGIN)
+    )
 
 
 def _with_origin(label: str, origin: LabelOrigin) -> str:

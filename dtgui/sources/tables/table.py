@@ -31,6 +31,7 @@ from dtgui.sources.tables.pairs import (
     pair_header,
     pair_record,
     refuse_own_table,
+    with_files,
 )
 from dtgui.sources.tables.texts import TextColumn
 
@@ -50,6 +51,7 @@ def read_grid(
     refuse_own_table(grid.header, in_folder)
     if holds_pairs(grid.header):
         grid = replace(grid, header=pair_header(grid.header), roles=PAIR_ROLES)
+        grid = grid.with_rows((number, with_files(row)) for number, row in grid.named_rows())
     given = _as_far_as_present(reading.options.columns_for(shown), grid)
     known = _with_defaults(given, grid.roles)
     images = TableImages(path, reading)
@@ -202,7 +204,7 @@ class RowReader:
         names = image_names(row.get(self._roles.image or "", ""))
         record = self._exported_record(row) if self._exported else self._record(row, names)
         side = row.get(self._roles.split or "", "").strip()
-        if side and not record.split:
+        if side and not parse_split(side):
             self._skip(f"the split “{side}”", "it means neither train nor test")
         if not names and record.text:
             if record.split == "test":  # a text alone is a landmark, and so is trained on
@@ -219,6 +221,8 @@ class RowReader:
         )
         for name in names:
             image = self._images.find(name, hints)
+            if not isinstance(image, Path) and record.stamp and record.stamp.image:
+                image = self._path.parent / name  # the project may know it by its stamp
             if isinstance(image, Path):
                 yield replace(record, image=image, image_cell=self._as_written(name, record))
             else:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from dtgui.encoders.image.catalogue import without_folders
 from dtgui.scoring.protocol import DRAWS, FEWEST_IMAGES, MOST_QUERIES
 from dtgui.wording import counted, duration, quoted
 from dtgui.workflow.evaluation.scores import Error, Evaluation, Score
@@ -93,7 +94,7 @@ def error_records(evaluation: Evaluation) -> Iterator[tuple[object, ...]]:
         for one in evaluation.categories:
             error = score.errors.get(one.id)
             figures = (round(error.mean, 4), round(error.sd, 4)) if error else (TOO_FEW, "")
-            names = (score.run.features, score.run.title)
+            names = (without_folders(score.run.features), score.run.title)
             yield (one.name, one.images, one.known, *names, *figures, score.run.name, group)
 
 

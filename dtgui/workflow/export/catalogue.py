@@ -156,10 +156,6 @@ def _check_target(indexes: "IndexCache", kind: Export, path: Path) -> None:
         raise DtguiError(f"The name {path.name} must end in {' or '.join(kind.suffixes)}.")
     if not path.parent.is_dir():  # said before the work, not after it
         raise DtguiError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if path.resolve().parent == indexes.project.folder / "metrics":
-        raise DtguiError(f"{path.parent} is the project's own. Export to another folder.")
-    if path.exists() and indexes.project.has_read(path.resolve()):
-        raise DtguiError(
-            f"This project was imported from {path}, and dtgui never writes to your own files. "
-            "Choose another name."
-        )
+    from dtgui.workflow.export.protection import require_replaceable  # it needs the readers
+
+    require_replaceable(indexes.project, path)

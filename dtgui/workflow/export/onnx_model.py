@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 
 from dtgui.atomic import replacing
+from dtgui.encoders.image.catalogue import shareable_settings
 from dtgui.encoders.image.combined import CombinedEncoder
 from dtgui.encoders.image.network import PublishedEncoder
 from dtgui.encoders.networks.network import open_session
@@ -83,7 +84,7 @@ def _facts(metric: Metric, run: Run, encoders: dict[str, PublishedEncoder]) -> d
         "method": run.method,
         "settings": json.dumps(run.settings),
         "features": extractor.name,
-        "features_settings": json.dumps(extractor.settings()),
+        "features_settings": json.dumps(shareable_settings(extractor)),
         "features_key": extractor.key(),
     }
 

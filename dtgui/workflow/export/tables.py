@@ -86,9 +86,14 @@ def write_project_vectors(
 ) -> None:
     index = indexes.of(run, progress)
     chosen = np.arange(len(index.samples)) if images is None else index.rows_of(images)
-    rows, dimensions = _named_vectors(index, chosen, progress), index.metric.dimensions
+    ids, dimensions = index.ids[chosen].tolist(), index.metric.dimensions
+    by_id = UserColumns(index.project).image_names(ids)
+    names = [by_id[image] for image in ids]
+    rows = zip(names, _vectors(index, chosen, progress), strict=True)
     if path.suffix.lower() == ".npz":
-        write_vectors(path, rows, dimensions)
+        files = map(index.project.place, index.samples.paths[chosen])
+        vectors = (vector for _, vector in rows)
+        write_vectors(path, zip(files, vectors, strict=True), dimensions, names)
     else:
         header = ["image", *(f"v{column}" for column in range(dimensions))]
         write_csv(path, header, ((name, *vector) for name, vector in rows))
@@ -115,20 +120,18 @@ def write_project_pairs(
     progress: Progress,
     images: Sequence[int] | None = None,
 ) -> None:
+    project = indexes.project
     if images is None:
-        write_pairs(project_records(indexes.project, progress), path)
+        records = project_records(project, progress)
     else:
-        write_pairs(image_records(indexes.project, images, progress), path)
+        records = image_records(project, images, progress)
+    write_pairs(records, path, UserColumns(project).image_name)
 
 
-def _named_vectors(
-    index: VectorIndex, chosen: np.ndarray, progress: Progress
-) -> Iterator[tuple[str, np.ndarray]]:
+def _vectors(index: VectorIndex, chosen: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
     for start in range(0, len(chosen), _ROWS_AT_ONCE):
         progress(Step("Writing vectors", start, len(chosen)))
-        rows = chosen[start : start + _ROWS_AT_ONCE]
-        for row, vector in zip(rows, index.vectors(rows), strict=True):
-            yield str(index.project.locate(index.samples[row].path)), vector
+        yield from index.vectors(chosen[start : start + _ROWS_AT_ONCE])
 
 
 # Exporting each image's nearest images.
@@ -159,10 +162,10 @@ def write_neighbours(
         for row, nearest, distances in lists
         for rank, (other, distance) in enumerate(zip(nearest, distances, strict=True), 1)
     )
-    users = UserColumns(index.project) if names else None
-    own = ["in_source", *users.names] if users else []
+    users = UserColumns(index.project)
+    own = ["in_source", *users.names] if names else []
     header = [*_COLUMNS, *(f"{side}_{name}" for side in ("image", "neighbour") for name in own)]
-    write_table(path, distinct_header(header), _named(index, lines, users))
+    write_table(path, distinct_header(header), _named(index, lines, users, names))
 
 
 def _among_their_like(
@@ -183,15 +186,14 @@ def _among_their_like(
 
 
 def _named(
-    index: VectorIndex, lines: Iterator[_Line], users: UserColumns | None
+    index: VectorIndex, lines: Iterator[_Line], users: UserColumns, with_cells: bool
 ) -> Iterator[list[object]]:
     while part := list(islice(lines, _LINES_AT_ONCE)):
         rows = sorted({row for line in part for row in line[::2]})
-        paths = {row: index.project.place(index.samples.paths[row]) for row in rows}
-        own = {}
-        if users:
-            for one in image_records(index.project, index.ids[rows].tolist()):
-                own[str(one.image)] = [users.image_name(one), *users.cells(one)]
+        ids = dict(zip(rows, index.ids[rows].tolist(), strict=True))
+        names, own = users.image_names(ids.values()), {}
+        for one in image_records(index.project, list(ids.values())) if with_cells else ():
+            own[users.image_name(one)] = [users.image_name(one), *users.cells(one)]
         for row, rank, other, distance in part:
-            image, neighbour = paths[row], paths[other]
+            image, neighbour = names[ids[row]], names[ids[other]]
             yield [image, rank, neighbour, distance, *own.get(image, ()), *own.get(neighbour, ())]

@@ -1,68 +1,263 @@
-"""A table of pairs that dtgui exported and the user mended: its differences are their edits."""
+"""Merging a table of pairs that dtgui exported and the user edited.
 
-import json
+Each cell has three versions: the export's, the table's and the project's. Only a cell that was
+changed in the table is applied. If the project's has changed too, that is a conflict, and it stays.
+"""
+
 import sqlite3
+import zlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from posixpath import basename
 
 from dtgui.progress import Progress, in_batches
+from dtgui.project import exported as stored
 from dtgui.project.content.categories import category_known_as, insert_category
 from dtgui.project.content.edits import give_label, take_label, write_text
 from dtgui.project.content.label_groups import group_known_as
-from dtgui.project.content.split import choose_side, settle_sides
-from dtgui.project.imported import EDITED_CELLS, SourceRecord, derive, group_called, put_record
-from dtgui.project.sql import IN_IDS, id_list, storable
-from dtgui.sources.record import LabelOrigin, Record, clean_label
+from dtgui.project.content.split import choose_side
+from dtgui.project.exported import GroupNames, ImageState, MergedRow
+from dtgui.project.imported import derive, group_called
+from dtgui.project.project import Project
+from dtgui.project.sql import storable
+from dtgui.sources.record import Record, clean_label, label_key
+from dtgui.sources.stamps import (
+    Stamp,
+    digests_of,
+    field_digest,
+    pack_digests,
+    unpack_digests,
+    value_digests,
+)
+from dtgui.sources.tables.cells import is_resaved
+from dtgui.sources.tables.pairs import cell_field, fields_of, label_field, predicted_field
+from dtgui.workflow.importing.report import Change
 
-_STATES = f"""
-SELECT id, text,
-    (SELECT json_group_array(json_array(label_group, category, origin)) FROM labels
-        JOIN categories ON categories.id = category WHERE image = images.id),
-    (SELECT json_group_object(name, value) FROM column_values WHERE image = images.id),
-    (SELECT cells FROM source_records WHERE image = images.id AND source = '{EDITED_CELLS}')
-FROM images WHERE id {IN_IDS}
-"""
-
-
-def apply_edits(
-    connection: sqlite3.Connection, rows: Mapping[int, Record], progress: Progress
-) -> None:
-    """Give the images the text, labels and cells of their rows. A group with no column stays."""
-    labels = _LabelEdits(connection)
-    columns = {name for row in rows.values() for name in map(storable, row.columns)}
-    with_new_cells = []
-    for batch in in_batches(rows, "Applying your changes", progress):
-        for image, text, had, cells, edited in connection.execute(
-            _STATES, (id_list(batch),)
-        ).fetchall():
-            row = rows[image]
-            if storable(row.text).split() != text.split():  # spreadsheets change line ends
-                write_text(connection, image, row.text)
-            labels.compare(image, row, json.loads(had))
-            if changed := _changed_cells(row, json.loads(cells), columns):
-                merged = json.dumps(json.loads(edited or "{}") | changed, ensure_ascii=False)
-                put_record(connection, SourceRecord(image, EDITED_CELLS, cells=merged))
-                with_new_cells.append(image)
-    labels.apply()
-    derive(connection, with_new_cells, progress)
+_NOTHING: frozenset[bytes] = frozenset()
 
 
-def apply_sides(connection: sqlite3.Connection, rows: Mapping[int, Record]) -> None:
-    query = f"SELECT id, held_out FROM images WHERE id {IN_IDS}"
-    sides = connection.execute(query, (id_list(rows),)).fetchall()
-    for split, held_out in (("train", False), ("test", True)):
-        if moved := [one for one, side in sides if rows[one].split == split and side != held_out]:
-            choose_side(connection, moved, held_out)
-            settle_sides(connection, moved)
+def sort_out_edits(
+    project: Project, records: Sequence[Record], sources: Collection[str], progress: Progress
+) -> tuple[dict[int, Record], list[Record]]:
+    """The rows whose stamps name images of the project, by image, and all other records.
+
+    So it does not matter where the table or the pictures lie now. `sources` are the project's.
+    """
+    edits: dict[int, Record] = {}
+    others: list[Record] = []
+    is_source = cache(lambda table: storable(project.stored_path(table)) in sources)
+    with project.reading() as connection:
+        for batch in in_batches(records, "Listing files", progress):
+            for record in batch:
+                stamp = record.stamp
+                ours = stamp is not None and _is_from(project, stamp)
+                if not (stamp and stamp.project) or (not ours and is_source(record.source)):
+                    others.append(record)
+                elif record.image is None:
+                    others += [record] * (not ours or stamp.had("text") != _digests(record.text))
+                elif image := _image_of(connection, stamp, ours, record.image.name):
+                    edits[image] = record
+                else:
+                    others.append(record)
+    return edits, others
 
 
-def _changed_cells(row: Record, cells: dict[str, str], columns: set[str]) -> dict[str, str]:
-    typed = {storable(name): storable(cell) for name, cell in row.columns.items()}
-    return {
-        name: typed.get(name, "")
-        for name in sorted(columns)
-        if typed.get(name, "").split() != cells.get(name, "").split()
+def _is_from(project: Project, stamp: Stamp) -> bool:
+    return bool(stamp.project) and project.id.startswith(stamp.project)
+
+
+def _image_of(connection: sqlite3.Connection, stamp: Stamp, ours: bool, name: str) -> int | None:
+    """An id alone is not enough, as a copy of the project gives the same ids to other pictures."""
+    own_id = stamp.image if ours else 0
+    fits = {
+        image: (image == own_id and is_same, basename(path) == name, is_same)
+        for image, path, is_same in stored.images_like(connection, own_id, stamp.picture)
     }
+    best = [image for image, fit in fits.items() if fit == max(fits.values())]
+    return best[0] if len(best) == 1 else None
+
+
+def _digests(cell: str) -> frozenset[bytes]:
+    return value_digests([storable(cell)])
+
+
+class TableMerge:
+    """Applies rows to their images. Sides are chosen, and left for the caller to settle.
+
+    `brought` are the images of which the table is a source, and `new` those that it has just added.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        connection: sqlite3.Connection,
+        brought: Collection[int],
+        new: Collection[int],
+    ) -> None:
+        self._project, self._connection = project, connection
+        self._brought, self._new = brought, new
+        self._stored = cache(lambda table: storable(project.stored_path(table)))
+        self._is_gone = cache(lambda source: not project.locate(source).exists())
+        self._number = stored.merges_so_far(connection) + 1
+        self._had_categories = stored.has_categories(connection)
+        self._labels = _LabelEdits(connection)
+        self._sides: dict[bool, list[int]] = {False: [], True: []}
+        self._with_new_cells: list[int] = []
+        self.conflicts: list[Change] = []
+
+    def apply(
+        self, rows: Mapping[int, Record], by_stamp: Collection[int], progress: Progress
+    ) -> None:
+        """The rows that are not `by_stamp` have found their images by their files."""
+        connection = self._connection
+        columns: dict[Path, set[str]] = defaultdict(set)
+        for row in rows.values():
+            columns[row.source].update(row.columns)
+        for batch in in_batches(rows, "Applying your changes", progress):
+            earlier = defaultdict(list)
+            for merged in stored.merged_rows(connection, batch):
+                earlier[merged.image].append(merged)
+            for image, state in stored.image_states(connection, batch).items():
+                row = rows[image]
+                if image in by_stamp or image in self._brought or _may_be_about(row, state):
+                    self._merge(state, row, sorted(columns[row.source]), earlier[image])
+                else:
+                    reason = "not changed, as its row is about another picture"
+                    self.conflicts.append(Change("conflict", basename(state.path), "", reason))
+        self._labels.apply()
+        derive(connection, self._with_new_cells, progress)
+        for held_out, images in self._sides.items():
+            if images:
+                choose_side(connection, images, held_out)
+
+    def _merge(
+        self, state: ImageState, row: Record, columns: list[str], earlier: list[MergedRow]
+    ) -> None:
+        stamp, source = row.stamp or Stamp(), self._stored(row.source)
+        mark = zlib.crc32(str(stamp).encode()) if stamp.project else 0
+        # The table may have been imported before, here or where it lay then, and edited further.
+        alike = [one for one in earlier if one.stamp == mark]
+        last = [one for one in alike if one.source == source] or [
+            one for one in alike if self._is_gone(one.source)
+        ]
+        exported = None
+        if _is_from(self._project, stamp) and state.id not in self._new:
+            exported = unpack_digests(stamp.said)
+        if last:
+            base = dict(unpack_digests(last[-1].said))
+        else:
+            base = dict(self._likely_base(state, row) if exported is None else exported)
+        versions = _Versions(state, base, exported, self.conflicts)
+        before = dict(base) if last or exported is not None else None
+
+        if versions.is_edit("text", "text", row.text, state.text):
+            write_text(self._connection, state.id, row.text)
+        side = "test" if state.held_out else "train"
+        chosen = None if state.id in self._brought else row.split  # a source lists it anyway
+        if chosen and versions.is_edit("split", "split", chosen, side, even_if_same=True):
+            self._sides[chosen == "test"].append(state.id)
+        cells = {
+            storable(name): storable(row.columns.get(name, ""))
+            for name in columns
+            if versions.is_edit(
+                cell_field(name), name, row.columns.get(name, ""), state.cells.get(name, "")
+            )
+        }
+        if cells:
+            stored.edit_cells(self._connection, state.id, cells)
+            self._with_new_cells.append(state.id)
+        for title in row.labels_by_group():
+            self._labels.merge(versions, row, title, state.id in self._brought)
+        if (base := {field: values for field, values in base.items() if values}) != before:
+            merged = MergedRow(state.id, source, mark, pack_digests(base), self._number)
+            stored.note_merged(self._connection, [merged])
+
+    def _likely_base(self, state: ImageState, row: Record) -> dict[bytes, frozenset[bytes]]:
+        """For another project's table, or an old one: the image as it is without the user's edits.
+
+        The table then gives way wherever the user has made an edit of their own.
+        """
+        said = stored.unedited(self._connection, state.id)
+        text = "\n".join(dict.fromkeys(said.texts)) if state.text_edited else state.text
+        fields: dict[str, Iterable[str]] = {"text": [text]}
+        fields.update((cell_field(name), [cell]) for name, cell in said.cells.items())
+        if row.split == "test" and not row.text.strip():
+            fields["split"] = ["test"]  # as is every image without text
+        elif not state.side_chosen:
+            fields["split"] = ["test" if state.held_out else "train"]
+        elif row.split and state.held_out == (row.split == "test"):
+            fields["split"] = [row.split]
+        old = row.stamp if row.stamp and not row.stamp.project else None
+        lists_labels = old and self._had_categories and state.id not in self._new
+        for title in () if lists_labels else row.labels_by_group():
+            names = self._labels.names_in(title).names
+            kinds = {one: origin.kind for one, origin in state.labels.items() if one in names}
+            theirs = [one for one, kind in kinds.items() if kind in ("imported", "predicted")]
+            theirs += said.removed_labels & names.keys()
+            guessed = [one for one, kind in kinds.items() if kind == "predicted"]
+            fields[label_field(title)] = [label_key(names[one]) for one in theirs]
+            fields[predicted_field(title)] = [label_key(names[one]) for one in guessed]
+        base = digests_of(fields)
+        if old and lists_labels:  # its columns of origins list the labels as they were exported
+            base |= unpack_digests(old.said)
+        return base
+
+
+def _may_be_about(row: Record, state: ImageState) -> bool:
+    return row.stamp is None or state.hash.startswith(row.stamp.picture)
+
+
+class _Versions:
+    """Compares one row, field by field. `base` is brought up to date with what is merged."""
+
+    def __init__(
+        self,
+        state: ImageState,
+        base: dict[bytes, frozenset[bytes]],
+        exported: Mapping[bytes, frozenset[bytes]] | None,
+        conflicts: list[Change],
+    ) -> None:
+        self.state, self._base, self._exported = state, base, exported
+        self._conflicts = conflicts
+
+    def had(self, field: str) -> frozenset[bytes]:
+        return self._base.get(field_digest(field), _NOTHING)
+
+    def is_as_exported(self, field: str, values: frozenset[bytes]) -> bool:
+        exported = self._exported
+        return exported is not None and exported.get(field_digest(field), _NOTHING) == values
+
+    def merged(self, field: str, values: frozenset[bytes]) -> None:
+        self._base[field_digest(field)] = values
+
+    def conflict(self, title: str, ours: str, theirs: str) -> None:
+        said = (
+            f"kept, though the table says “{theirs}”"
+            if theirs
+            else "kept, though the table has none"
+        )
+        name = basename(self.state.path)
+        self._conflicts.append(Change("conflict", name, f"{title}: {ours or 'none'}", said))
+
+    def is_edit(
+        self, field: str, title: str, typed: str, now: str, even_if_same: bool = False
+    ) -> bool:
+        theirs, ours, base = _digests(typed), _digests(now), self.had(field)
+        if theirs == base or (theirs != ours and is_resaved(typed, now)):
+            return False
+        if self.is_as_exported(field, theirs):
+            # Changed back, or another copy of the export in the same place: that cannot be told.
+            if ours == base:
+                self.conflict(title, now, typed)
+            self.merged(field, theirs)
+            return False
+        if ours not in (base, theirs) and not self.is_as_exported(field, ours):
+            self.conflict(title, now, typed)
+            return False
+        self.merged(field, theirs)
+        return even_if_same or theirs != ours
 
 
 class _LabelEdits:
@@ -70,57 +265,92 @@ class _LabelEdits:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self._known: dict[tuple[str, str], int] = {}
-        self._groups: dict[str, int | None] = {}
+        self._groups: dict[str, GroupNames] = {}
+        self._by_digest: dict[str, dict[bytes, int]] = {}
+        self._made: dict[tuple[str, str], tuple[int, int]] = {}
         self._taken: dict[int, list[int]] = defaultdict(list)
         self._given: dict[tuple[int, str], list[int]] = defaultdict(list)
         self._predicted: list[tuple[int, int, float | None]] = []
         self._with_several: set[int] = set()
 
-    def compare(self, image: int, row: Record, had: list[tuple[int, int, str]]) -> None:
-        for title, names in row.labels_by_group().items():
-            wanted: dict[int, LabelOrigin] = {}
-            for name in names:
-                if clean_label(storable(name)):
-                    wanted[self._category(title, name)] = row.origin_of(title, name)
-            group = self._group(title)
-            own = {category: origin for owner, category, origin in had if owner == group}
-            if group and len(wanted) > 1:
-                self._with_several.add(group)
-            for category in own.keys() - wanted.keys():
-                self._taken[category].append(image)
-            for category, (kind, confidence) in wanted.items():
-                if kind == "predicted":
-                    self._predicted.append((image, category, confidence))
-                elif own.get(category) in (None, "predicted"):
-                    self._given[category, "user" if kind == "imported" else kind].append(image)
-
-    def apply(self) -> None:
-        connection = self._connection
-        connection.execute(
-            "UPDATE label_groups SET multiple = 1, multiple_chosen = 0"
-            f" WHERE NOT multiple AND id {IN_IDS}",
-            (id_list(self._with_several),),
-        )
-        for category, images in self._taken.items():
-            take_label(connection, images, category)
-        for (category, origin), images in self._given.items():
-            give_label(connection, images, category, origin)
-        connection.executemany(
-            "INSERT OR IGNORE INTO labels (image, category, origin, confidence)"
-            " VALUES (?, ?, 'predicted', ?)",
-            self._predicted,
-        )
-
-    def _group(self, title: str) -> int | None:
+    def names_in(self, title: str) -> GroupNames:
+        """Of the group as it was before this import, under whatever name it has by now."""
         if title not in self._groups:
-            self._groups[title] = group_known_as(self._connection, storable(title))
+            group = group_known_as(self._connection, storable(title))
+            known = self._groups[title] = stored.group_names(self._connection, group)
+            self._by_digest[title] = {
+                digest: category
+                for key, category in known.by_key.items()
+                for digest in _digests(key)
+            }
         return self._groups[title]
 
-    def _category(self, title: str, name: str) -> int:
-        if (title, name) not in self._known:
+    def merge(self, versions: _Versions, row: Record, title: str, is_source: bool) -> None:
+        """If the table `is_source` of the image, the labels that it dropped are gone already."""
+        field, guesses, state = label_field(title), predicted_field(title), versions.state
+        said = fields_of(row, title)
+        theirs, predicted = value_digests(said[field]), value_digests(said[guesses])
+        base, was_predicted = versions.had(field), versions.had(guesses)
+        if theirs == base and predicted == was_predicted:
+            return
+        group = self.names_in(title)
+        names = {
+            digest: name
+            for name in row.labels_by_group()[title]
+            for digest in _digests(label_key(name))
+        }
+
+        def categories(digests: Iterable[bytes]) -> set[int]:
+            return set(filter(None, map(self._by_digest[title].get, digests)))
+
+        own = {one: origin.kind for one, origin in state.labels.items() if one in group.names}
+        known = {one for one, kind in own.items() if kind != "predicted"}
+        added, removed = theirs - base, categories(base) - categories(theirs)
+        if any(is_resaved(names[new], group.names[old]) for new in added for old in removed):
+            return
+        others = known - categories(base - was_predicted) - categories(theirs)  # given here since
+        if group.multiple:
+            clashes = bool(others and added and removed and removed.isdisjoint(own))
+        elif is_source:
+            clashes = bool(others)
+        else:
+            clashes = known not in (categories(base - was_predicted), categories(theirs))
+        changed_back = theirs != base and versions.is_as_exported(field, theirs)
+        if (known == categories(base)) if changed_back else clashes:
+            ours = "; ".join(sorted(group.names[one] for one in own))
+            versions.conflict(title, ours, "; ".join(names.values()))
+            if not changed_back:
+                return
+        versions.merged(field, theirs)
+        versions.merged(guesses, predicted)
+        if changed_back:
+            return
+        for category in removed & own.keys():
+            self._taken[category].append(state.id)
+        for digest in sorted(added | ((was_predicted - predicted) & theirs), key=list(names).index):
+            group_id, category = self._category(title, names[digest])
+            kind, confidence = row.origin_of(title, names[digest])
+            if len(theirs) > 1:
+                self._with_several.add(group_id)
+            if kind == "predicted":
+                if group.multiple or not known - removed:
+                    self._predicted.append((state.id, category, confidence))
+            elif category not in known and (digest in added or kind != "imported"):
+                self._given[category, "user" if kind == "imported" else kind].append(state.id)
+
+    def apply(self) -> None:
+        stored.allow_several(self._connection, self._with_several)
+        for category, images in self._taken.items():
+            take_label(self._connection, images, category)
+        for (category, origin), images in self._given.items():
+            give_label(self._connection, images, category, origin)
+        stored.restore_predictions(self._connection, self._predicted)
+
+    def _category(self, title: str, name: str) -> tuple[int, int]:
+        """The ids of its group and of itself. Either is made if it is new."""
+        if (title, name) not in self._made:
             connection, cleaned = self._connection, clean_label(storable(name))
-            group = self._groups[title] = group_called(connection, clean_label(storable(title)))
+            group = group_called(connection, clean_label(storable(title)))
             known = category_known_as(connection, cleaned, group)
-            self._known[title, name] = known or insert_category(connection, cleaned, group)
-        return self._known[title, name]
+            self._made[title, name] = group, known or insert_category(connection, cleaned, group)
+        return self._made[title, name]

@@ -16,6 +16,7 @@ from dtgui.project.project import Project
 from dtgui.project.schema import LISTED
 from dtgui.project.sql import IN_IDS, storable
 from dtgui.sources.record import Options, Record, Scan, Skipped
+from dtgui.workflow.importing.edited_export import sort_out_edits
 from dtgui.workflow.importing.file_status import probe_files
 from dtgui.workflow.importing.matching import match_files
 from dtgui.workflow.importing.media import MEDIA, find_homes, in_media, member_name, unpacked_images
@@ -60,6 +61,7 @@ class Findings:
                 warn(f"{scan.paths[0].name} was not read again. {NothingUsable(skipped)}")
             else:
                 raise NothingUsable(skipped)
+        self.edits, records = sort_out_edits(project, records, self.images_of, progress)
         self.coverage = Coverage(
             project,
             [path for scan in self.scans for path in scan.paths],
@@ -96,7 +98,7 @@ class Findings:
                 if not unpacked.isdisjoint(images) and not project.locate(source).exists():
                     loosely_held.update(unpacked.intersection(images))
         self.files.identify(self.held - loosely_held, self.images_of, progress)
-        if not (self.files.records or self.lone or self.again):
+        if not (self.files.records or self.lone or self.edits or self.again):
             raise NothingUsable(self.skipped)
         self.pictures = find_copies(project, self.files.probes.values(), progress)
 

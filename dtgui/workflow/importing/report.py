@@ -19,6 +19,11 @@ _CONTEXT = 12  # characters before a change of text
 
 # Each kind of change, the gravest first: its title, what is counted, and what is done to those.
 KINDS = {
+    "conflict": (
+        "Conflict",
+        "cell",
+        "leave {} of the table unapplied, as the project has changed too",
+    ),
     "dropped": ("Taken out", "image", "take {} out of the project"),
     "lone text": ("Taken out", "text", "take out {} without an image"),
     "labels": ("Labels", "image", "change the labels of {}"),
@@ -105,10 +110,11 @@ class ImportReport:
         return f"All imported labels of {count} {fate}: {_some(self.lost_categories)}."
 
     def __str__(self) -> str:
-        dropped = self.changes.counts["dropped"]
+        dropped, conflicts = self.changes.counts["dropped"], self.changes.counts["conflict"]
         parts = (
             (self.returned, f"{self.returned:,} of them back with your edits"),
             (self.updated, f"{self.updated:,} updated"),
+            (conflicts, f"{counted(conflicts, 'conflict')} not applied"),
             (dropped, f"{dropped:,} no longer in the sources"),
             (self.unchanged, f"{self.unchanged:,} already in the project"),
             (self.removed_earlier, f"{self.removed_earlier:,} left out as you removed them"),

@@ -41,7 +41,7 @@ from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, storable
 from dtgui.sources.record import DEFAULT_GROUP, Record, Skipped
 from dtgui.wording import counted, quoted
-from dtgui.workflow.importing.edited_export import apply_edits, apply_sides
+from dtgui.workflow.importing.edited_export import TableMerge
 from dtgui.workflow.importing.findings import ORPHANED, Findings
 from dtgui.workflow.importing.media import discard_unpacked, move_in, moving_in
 from dtgui.workflow.importing.past_imports import (
@@ -91,7 +91,7 @@ class _Saving:
         self._found, self._files = found, found.files
         self._stored = lru_cache(1024)(lambda source: storable(project.stored_path(source)))
         self._said: dict[int, list[Record]] = {}
-        self._edits: dict[int, Record] = {}
+        self._edits: dict[int, Record] = {} if found.again else dict(found.edits)
         self._report = ImportReport(skipped=found.skipped, saved=False)
         self.warnings: list[str] = []
 
@@ -113,11 +113,9 @@ class _Saving:
         lone_sources = self._replace_lone_texts(sources)
         watch.remember(affected | self._edits.keys())
         derive(connection, affected, progress)
-        apply_edits(connection, self._edits, progress)
+        self._merge_edits(set(new.values()))
         derive_families(connection, progress)
         settle_sides(connection)
-        mended = {image: row for image, row in self._edits.items() if image not in self._said}
-        apply_sides(connection, mended)
 
         self._count(set(new.values()), *watch.tell(self._report.changes))
         lost = given.keys() - imported_categories(connection).keys()
@@ -138,9 +136,16 @@ class _Saving:
                 if image in own(row.source) or not (sources or image in found.held):
                     sources.append(row)
                 if path in new or not found.again:
-                    self._edits[image] = row
+                    self._edits.setdefault(image, row)
             if sources:
                 self._said.setdefault(image, []).extend(sources)
+
+    def _merge_edits(self, new: set[int]) -> None:
+        brought = {image for image, said in self._said.items() if any(one.exported for one in said)}
+        merge = TableMerge(self._project, self._connection, brought, new)
+        merge.apply(self._edits, self._found.edits, self._progress)
+        for conflict in merge.conflicts:
+            self._report.changes.add(conflict)
 
     def _replaced_sources(self) -> set[str]:
         found = self._found
@@ -204,7 +209,9 @@ class _Saving:
         report.removed_earlier = sum(file.removed for file in known)
         report.from_export = bool(self._edits)
         report.updated = len(changed) - report.changes.counts["dropped"]
-        report.unchanged = len({one.id for one in known if not one.removed} - changed - back)
+        report.unchanged = len(
+            {*(one.id for one in known if not one.removed), *self._found.edits} - changed - back
+        )
 
     def _warn(self, overruled: int, widened: list[str]) -> None:
         if overruled > 0:

@@ -48,7 +48,10 @@ def embed_files(
     return len(files) - len(skipped), skipped
 
 
-def write_vectors(target: Path, rows: Iterable[tuple[str, np.ndarray]], dimensions: int) -> None:
+def write_vectors(
+    target: Path, rows: Iterable[tuple[str, np.ndarray]], dimensions: int, names: Sequence[str] = ()
+) -> None:
+    """Each row is a file's path and its vector. `names` are what a project's exports call them."""
     # The array's header needs the count, so the rows wait in a file until it is known.
     with replacing(target) as stream, tempfile.TemporaryFile(dir=target.parent) as waiting:
         paths = []
@@ -58,8 +61,9 @@ def write_vectors(target: Path, rows: Iterable[tuple[str, np.ndarray]], dimensio
         waiting.seek(0)
         header = {"descr": "<f4", "fortran_order": False, "shape": (len(paths), dimensions)}
         with zipfile.ZipFile(stream, "w") as archive:
-            with archive.open("paths.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.array(paths, np.str_))
+            for array, texts in ({"paths": paths} | ({"images": names} if names else {})).items():
+                with archive.open(f"{array}.npy", "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, np.array(texts, np.str_))
             with archive.open("vectors.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array_header_1_0(member, header)
                 shutil.copyfileobj(waiting, member)
