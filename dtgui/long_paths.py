@@ -1,6 +1,7 @@
-"""Reaching a file whose path is longer than the 259 characters that Windows allows by default."""
+"""Paths that need care: those that start with `~`, and those too long for Windows by default."""
 
 import ntpath
+import os
 import sys
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +11,12 @@ SAFE_LENGTH = 235 if sys.platform == "win32" else None
 EXTENDED = "\\\\?\\"  # a path that starts so has no such limit
 
 PathOrText = TypeVar("PathOrText", bound=Path | str)
+
+
+def expand_home(typed: str | os.PathLike) -> Path:
+    """`~/a` is in the user's home. `~draft` is a file's name, and not another user's home."""
+    path = Path(typed)
+    return path.expanduser() if path.parts[:1] == ("~",) else path
 
 
 def reachable(path: PathOrText) -> PathOrText | Path:

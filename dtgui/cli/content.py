@@ -78,7 +78,7 @@ def _options(project: Project, arguments: Namespace) -> Options:
     columns = Columns(
         arguments.image_column, texts, arguments.labels_column, arguments.split_column
     )
-    options = with_past_choices(project, [one.expanduser() for one in arguments.sources], None)
+    options = with_past_choices(project, arguments.sources, None)
     if columns != Columns():
         options = replace(options, columns=columns, columns_by_table={})
     if arguments.folders_as_categories is not None:

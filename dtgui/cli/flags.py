@@ -13,6 +13,7 @@ from dtgui.encoders.image.catalogue import FEATURES, feature_kind
 from dtgui.encoders.text.languages import LANGUAGES
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
+from dtgui.long_paths import expand_home
 from dtgui.workflow.export.catalogue import EXPORTS, NEIGHBOURS
 
 Commands = dict[str, argparse.ArgumentParser]
@@ -82,11 +83,10 @@ def add_learning_flags(commands: Commands) -> None:
         add(
             "--features",
             type=_features,
-            default="classic",
             metavar="NAME",
             help=f"how images become numbers: {', '.join(FEATURES)}, your own MODEL.onnx or "
-            "VECTORS.npz (.npy, .parquet), or several joined by +. siglip2 is best; the default, "
-            "classic, needs no download",
+            "VECTORS.npz (.npy, .parquet), or several joined by +. siglip2 is best. By default, "
+            "those that the project works with, or at first classic, which needs no download",
         )
         add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
         add("--set", action="append", default=[], metavar="NAME=VALUE", help="a method's setting")
@@ -311,7 +311,7 @@ class Flatten(argparse.Action):
 def path(text: str) -> Path:
     if not text:
         raise argparse.ArgumentTypeError("the path is empty")
-    return Path(text).expanduser() if text[:2] in ("~", "~/", "~\\") else Path(text)
+    return expand_home(text)
 
 
 def matching_paths(text: str) -> list[Path]:

@@ -61,7 +61,7 @@ def curve(arguments: Namespace) -> None:
 
 def _recipe(arguments: Namespace, settings: dict[str, Value]) -> Recipe:
     return Recipe(
-        features=arguments.features,
+        features=arguments.features or "",
         method=getattr(arguments, "method", "dt-cos"),
         seed=arguments.seed,
         everything=getattr(arguments, "everything", False),

@@ -14,6 +14,7 @@ from typing import Literal, Self
 import filelock
 
 from dtgui.errors import DtguiError
+from dtgui.long_paths import expand_home
 from dtgui.permissions import can_write
 from dtgui.project.database import (
     Database,
@@ -52,7 +53,7 @@ class Project:
 
     def __init__(self, folder: str | os.PathLike, access: Access = "write") -> None:
         require_recent_sqlite()
-        folder = Path(folder).expanduser().resolve()
+        folder = expand_home(folder).resolve()
         self.folder = folder.parent if folder.name == DATABASE_NAME else folder
         self.is_new = access == "create" and not is_project(self.folder)
         self._made_folder = not self.folder.exists()

@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from dtgui import DtguiError, DtguiWarning, Project, Recipe, evaluate, export, import_sources, train
+from dtgui.__main__ import main
 from dtgui.model.metric import load_metric
 from dtgui.project.content import edits
 from dtgui.project.content.images import lone_texts
@@ -157,3 +158,18 @@ def test_exports_name_a_picture_alike_and_hold_no_local_path(
         load_metric(tmp_path / "metric.npz").extractor.prepare()
     moved = (tmp_path / "metric.npz").rename(own_vectors.with_name("metric.npz"))
     load_metric(moved).extractor.prepare()
+
+
+def test_a_bare_train_keeps_the_features_in_use(imported_project, own_vectors, capsys):
+    assert train(imported_project, Recipe(method="cca")).features == str(own_vectors)
+    imported_project.close()
+    main(["train", str(imported_project.folder)])
+    assert "on vectors.npz features" in capsys.readouterr().out
+
+
+def test_a_name_that_starts_with_a_tilde_is_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Project("~draft", "create") as project:
+        import_sources(project, draw(tmp_path / "~a.png", 0).name)
+        export(project, "~labels.csv", images="~a.png")
+    assert read_table(tmp_path / "~labels.csv")[0]["image"] == "~a.png"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dtgui.errors import DtguiError
+from dtgui.long_paths import expand_home
 
 if TYPE_CHECKING:
     import numpy as np
@@ -200,7 +201,7 @@ def restore_encoder(
 
 def _single_kind(name: str) -> FeatureKind | None:
     if kind := FILE_KINDS.get(Path(name).suffix.lower()):
-        file = Path(os.path.abspath(Path(name).expanduser()))  # noqa: PTH100  (links stay links)
+        file = Path(os.path.abspath(expand_home(name)))  # noqa: PTH100  (links stay links)
         return replace(kind, name=str(file), title=file.name, file=file)
     return FEATURES.get(name.lower())
 

@@ -21,6 +21,7 @@ from dtgui.encoders.networks.libraries import load_hub_client
 from dtgui.encoders.networks.published import MODELS, WEIGHTS, PublishedFile, PublishedModel
 from dtgui.errors import Cancelled, DtguiError
 from dtgui.isolation import isolated
+from dtgui.long_paths import expand_home
 from dtgui.progress import Progress, Step, silent
 from dtgui.wording import file_size
 
@@ -39,7 +40,7 @@ class WeightsUnavailable(DtguiError):
 def find_weights(model: PublishedModel) -> Path | None:
     """The folder that holds all the model's files, if there is one."""
     if named := os.environ.get(model.folder_variable):
-        folders = [Path(named).expanduser()]
+        folders = [expand_home(named)]
     else:
         note = _folder_note(model)
         chosen = [Path(os.fsdecode(note.read_bytes()))] if note.is_file() else []
@@ -61,7 +62,7 @@ def use_weights_folder(folder: str | os.PathLike, model: str | None = None) -> N
     """
     if model is not None and model not in MODELS:
         raise DtguiError(f"There is no model “{model}”. Choose {' or '.join(MODELS)}.")
-    weights = Path(folder).expanduser() / WEIGHTS
+    weights = expand_home(folder) / WEIGHTS
     sizes = {file.size: one for one in MODELS.values() for file in one.files}
     held = sizes.get(weights.stat().st_size) if weights.is_file() else None
     if (chosen := MODELS[model] if model else held) is None:
@@ -72,7 +73,7 @@ def use_weights_folder(folder: str | os.PathLike, model: str | None = None) -> N
 
 def choose_weights_folder(model: PublishedModel, folder: str | os.PathLike) -> None:
     """Take the weights from this folder, now and in later runs."""
-    folder = Path(folder).expanduser().absolute()
+    folder = expand_home(folder).absolute()
     check_weights(model, folder)
     note = _folder_note(model)
     try:

@@ -34,6 +34,7 @@ from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.scope import ScopeBox, describe, same_box
 from dtgui.gui.widgets.text import label, section
 from dtgui.gui.widgets.text_table import TextTable
+from dtgui.long_paths import expand_home
 from dtgui.progress import Progress
 from dtgui.project.content.choosing import ids_or_all
 from dtgui.wording import counted
@@ -404,6 +405,4 @@ class CopyDialog(JobDialog):
 
 def typed_path(field: QLineEdit) -> Path:
     """A relative one starts from the user's documents."""
-    typed = Path(field.text().strip().strip('"'))
-    at_home = typed.parts[:1] == ("~",)  # "~draft" is a file's name, not another user's home
-    return typed.expanduser() if at_home else platformdirs.user_documents_path() / typed
+    return platformdirs.user_documents_path() / expand_home(field.text().strip().strip('"'))

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from dtgui.errors import DtguiError, warn
+from dtgui.long_paths import expand_home
 from dtgui.project.content.categories import Category, list_categories
 from dtgui.project.content.conditions import TAKEN, Cell, Condition, Folder, Import, Label
 from dtgui.project.content.images import ImageRow, column_names, count_folders, image_rows
@@ -162,7 +163,7 @@ def _folder(project: Project, sign: str, typed: str) -> Folder:
     if sign in _COMPARISONS or not typed:
         raise DtguiError("A folder is chosen by its name, as in folder=2013/June or folder!=old.")
     known = count_folders(project, every=True)
-    path = project.stored_path(Path(typed).expanduser().absolute() / "_")[:-1]
+    path = project.stored_path(expand_home(typed).absolute() / "_")[:-1]
     tail = label_key("/" + typed.replace("\\", "/").strip("/") + "/")
     found = (
         [path] if path in known else [one for one in known if label_key(f"/{one}").endswith(tail)]
@@ -206,7 +207,7 @@ def _name_on(line: str) -> str:
 def _named_images(project: Project, names: list[str]) -> tuple[int, ...]:
     """A name is a path, or else what the image's table called it, or else its file's name."""
     names = list(map(storable, names))
-    paths = {name: project.stored_path(Path(name).expanduser().absolute()) for name in names}
+    paths = {name: project.stored_path(expand_home(name).absolute()) for name in names}
     with project.reading() as connection:
         query = f"SELECT path, id FROM images WHERE path {IN_IDS} AND NOT removed"
         by_path = dict(connection.execute(query, (json.dumps(list(paths.values())),)))

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from dtgui.encoders.image.catalogue import has_text_tower
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project
+from dtgui.project.runs.encoders import list_encoders
 from dtgui.project.runs.registry import run_named, runs_and_active
 from dtgui.project.runs.run import Run
 from dtgui.wording import quoted
@@ -57,6 +59,14 @@ def choose_run(
     if method == "ed" and active and features in (None, active.features):
         return baseline_of(runs, active)
     return matches[-1]
+
+
+def features_in_use(project: Project) -> str:
+    """The active run's, or the latest's, or those that a search has worked out."""
+    runs, active = runs_and_active(project)
+    searched = [one.features for one in list_encoders(project) if has_text_tower(one.features)]
+    known = ["classic", *searched, *(run.features for run in runs)]
+    return active.features if active else known[-1]
 
 
 def baseline_of(runs: Sequence[Run], run: Run) -> Run:

@@ -111,9 +111,10 @@ class Recipe:
 
     Parameters
     ----------
-    features : str, default="classic"
+    features : str, optional
         "siglip2", "dinov2", "classic", "sift" or a registered name; the path of your own ONNX
-        model, or of your own vectors (.npz, .npy, .parquet); or several joined by "+".
+        model, or of your own vectors (.npz, .npy, .parquet); or several joined by "+". By default,
+        those that the project works with, and "classic" in a project that has none yet.
     method : str, default="dt-cos"
         "dt-cos", "dt-lin", "ed", "kml-dml", "htl", "cca", "kernel-ridge" or a registered one.
     seed : int, default=0
@@ -130,7 +131,7 @@ class Recipe:
         The sources to learn from, each with its weight: "text", and the names of label groups.
     """
 
-    features: str = "classic"
+    features: str = ""
     method: str = "dt-cos"
     seed: int = 0
     everything: bool = False
@@ -141,7 +142,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         method = method_named(self.method)
-        object.__setattr__(self, "features", feature_kind(self.features).name)
+        object.__setattr__(self, "features", self.features and feature_kind(self.features).name)
         if not 0 <= self.seed <= LARGEST_SEED:
             raise DtguiError(f"The seed must be a whole number from 0 to {LARGEST_SEED}.")
         offered = {setting.name: setting for setting in method.settings}

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 from dtgui.bundled import SAMPLE
 from dtgui.errors import DtguiError, warn
 from dtgui.imaging.decode import ImageError, load_image
+from dtgui.long_paths import expand_home
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.copies import find_copies, store_pictures
 from dtgui.project.content.edits import write_text
@@ -74,7 +75,7 @@ def import_sources(
     if approve is None:
         project.require_writable()
     listed = [sources] if isinstance(sources, str | Path) else sources
-    paths = [Path(source).expanduser() for source in listed]
+    paths = [expand_home(source) for source in listed]
     options = with_past_choices(project, paths, options)
     other_columns = changes_columns(project, paths, options)
     try:

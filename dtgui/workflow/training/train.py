@@ -12,6 +12,7 @@ from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.content.label_groups import choose_group
 from dtgui.project.content.samples import MOST_PAIRS
 from dtgui.project.project import Project
+from dtgui.project.runs.choice import features_in_use
 from dtgui.project.runs.encoders import write_text_encoder
 from dtgui.project.runs.registry import list_runs, register, run_named, valid_name
 from dtgui.project.runs.run import TEXT, Recipe, Run
@@ -57,7 +58,7 @@ def train(
         The run's name. It replaces a run that has this name. Without one, the name is made from
         the recipe, so the same recipe replaces its run and any other adds one.
     """
-    recipe = recipe or Recipe()
+    recipe = _completed(project, recipe)
     name = None if name is None else valid_name(name)
     namesake = run_named(list_runs(project), name) if name else None
     if namesake and not namesake.learned and not namesake.named:
@@ -92,7 +93,7 @@ def compare_methods(
     settings : dict, optional
         Each goes to every method that has a setting of its name.
     """
-    recipe = recipe or Recipe()
+    recipe = _completed(project, recipe)
     recipes = recipe.for_every_method(settings or {})
     training_set = prepare_training_set(project, recipe, progress)
     if training_set.text is None:
@@ -112,6 +113,11 @@ def compare_methods(
     for title, reason in failures.items():
         warn(f"{title} was left out. {reason}")
     return [run for run in placed if run.learned]
+
+
+def _completed(project: Project, recipe: Recipe | None) -> Recipe:
+    recipe = recipe or Recipe()
+    return replace(recipe, features=recipe.features or features_in_use(project))
 
 
 def _new_run(images: EncodedImages, recipe: Recipe) -> Run:
@@ -221,7 +227,7 @@ def landmark_curve(
 
     `project`, `recipe` and `progress` are as for `train`. The curve is kept until the next one.
     """
-    recipe = replace(recipe or Recipe(), everything=False, learn_from={TEXT: 1})
+    recipe = replace(_completed(project, recipe), everything=False, learn_from={TEXT: 1})
     training_set = prepare_training_set(project, recipe, progress)
     images, text = training_set.images, training_set.text
     assert text is not None
