@@ -14,7 +14,7 @@ from dtgui.errors import DtguiError
 from dtgui.gui.runtime.on_screen import Rows, Thumbnails
 from dtgui.gui.runtime.worker import Jobs, Task, Worker
 from dtgui.progress import Progress, Step
-from dtgui.project.content.conditions import Label
+from dtgui.project.content.conditions import TAKEN, Label
 from dtgui.project.content.scope import Order, Scope
 from dtgui.project.project import Project
 from dtgui.wording import counted
@@ -52,7 +52,8 @@ class Session(QObject):
         self.view: dict[str, Any] = {}  # where the user was, as last stored
         self.out_of_date: set[str] = set()  # ids of metrics
         self.last_edit_failed = False
-        self._scope, self._order, self._group = Scope(), Order("side"), overview.group_id
+        self._scope, self._group = Scope(), overview.group_id
+        self.chosen_order: Order | None = None
         self._holding: set[QObject] = set()
         # Apart, so that a label is saved and a thumbnail shown while training runs.
         names = ("edits", "counts", "reads", "queries", "upkeep", "jobs", "thumbnails")
@@ -83,9 +84,11 @@ class Session(QObject):
 
     @property
     def order(self) -> Order:
-        """In which the Label page lists the scope."""
-        by_group = self._order.by == "confidence"
-        return replace(self._order, group=self.overview.group_id if by_group else None)
+        """In which the Label page lists the scope: unless the user chose, the newest first."""
+        dated = TAKEN in self.overview.columns
+        order = self.chosen_order or (Order("taken", descending=True) if dated else Order("name"))
+        by_group = order.by == "confidence"
+        return replace(order, group=self.overview.group_id if by_group else None)
 
     @property
     def saving(self) -> bool:
@@ -113,7 +116,7 @@ class Session(QObject):
         self.scope_changed.emit()
 
     def set_order(self, order: Order) -> None:
-        self._order = order
+        self.chosen_order = order
         self.order_changed.emit()
 
     def choose_group(self, group: int) -> None:
@@ -235,6 +238,7 @@ class Selection(QObject):
     changed = Signal()
     listed_changed = Signal()
     menu_requested = Signal(object)  # a point on the screen
+    enlarge_requested = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

@@ -1,33 +1,42 @@
-"""Filters, the chosen label group and its categories."""
+"""The sidebar, which sets the scope: by state, date, folder, category and column."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
+from dtgui.errors import DtguiError
 from dtgui.gui import labelling
 from dtgui.gui.commands.categories import CategoryCommands, GroupCommands
 from dtgui.gui.dialogs.prompts import ValuePicker
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.chips import Chips
+from dtgui.gui.theme import icon
 from dtgui.gui.widgets.controls import action, button, button_for, choice, icon_button
 from dtgui.gui.widgets.count_list import Counted, CountList
+from dtgui.gui.widgets.date_bars import DateBars
 from dtgui.gui.widgets.layout import STRETCH, between, column, row
-from dtgui.gui.widgets.scope import FILTER_TITLES, TAKE_OFF, conditions_of
+from dtgui.gui.widgets.scope import FILTER_TITLES, title_of
 from dtgui.gui.widgets.text import literal, one_line, section
-from dtgui.project.content.conditions import Cell, Folder, Label
-from dtgui.project.content.images import count_folders, count_values
-from dtgui.project.content.scope import Scope
+from dtgui.project.content.choosing import parse_condition
+from dtgui.project.content.conditions import TAKEN, Cell, Condition, Folder, Import, Label
+from dtgui.project.content.dates import count_months
+from dtgui.project.content.images import count_folders, count_imports, count_values
+from dtgui.project.content.scope import Scope, scope_ids
 from dtgui.project.project import Project
+from dtgui.workflow.overview import Overview
 
 _ALWAYS_LISTED = ("all", "unlabelled", "held_out", "training")
 # A category narrows these, so that held-out birds are two clicks away.
 _KEPT_WITH_A_CATEGORY = ("held_out", "training", "predicted", "last_import")
 
 _MOST_OFFERED = 500
+_HEADING = 28
+_ANY_TIME, _ANY_FOLDER = Cell(TAKEN, "!=", ""), Folder(())
 
 
 class Sidebar(QFrame):
@@ -47,12 +56,20 @@ class Sidebar(QFrame):
         between(self, 180, 220)
         self.filters, self.categories = CountList("Show"), CountList("Categories")
         self.filters.chosen.connect(self._choose_filter)
-        self.conditions = Conditions(session)
-        self.conditions.scope_chosen.connect(self.scope_chosen)
-        self.narrow = button(
-            "+ Filter", lambda: _drop_down(self.conditions.menu, self.narrow), "link"
-        )
-        self.narrow.setToolTip("Filter by folder, or by a column of your table")
+        self.filter_menu = FilterMenu(session, self)
+        self.filter_menu.picked.connect(self._choose_condition)
+        self.narrow = button("+ Filter", lambda: _drop_down(self.filter_menu, self.narrow), "link")
+        self.narrow.setToolTip("Filter by a fact, a column of your table, a folder or an import")
+        self.dates, self.folders = DateBars(), CountList("Folders")
+        self.dates.chosen.connect(self._choose_time)
+        self.folders.chosen.connect(self._choose_folder)
+        self.folders.folded.connect(self._follow)
+        self.any_date = button("All dates", lambda: self._choose_time("", ""), "link")
+        self._dates_part = _Part("Dates", self.dates, self.any_date)
+        self._folders_part = _Part("Folders", self.folders)
+        self._months: dict[int, int] = {}
+        self._tree: list[Counted] = []
+        self._counted_for: object = None
         self.group = choice("Label group")
         self.group.setPlaceholderText("Categories")
         self.group.setProperty("role", "heading")
@@ -68,16 +85,18 @@ class Sidebar(QFrame):
         self.new_category = button_for(commands.new, "link", "+ New category")
         parts = (
             row(section("Show"), STRETCH, self.narrow, margins=(10, 0, 0, 0)),
-            (self.filters, 1),
-            self.conditions,
+            (self.filters, 3),
+            self._dates_part,
+            (self._folders_part, 2),
             8,
             row((self.group, 1), self.group_menu, spacing=2, margins=(2, 0, 0, 2)),
-            (self.categories, 1),
+            (self.categories, 3),
             self.new_category,
         )
         self.setLayout(column(*parts, spacing=2, margins=(6, 10, 7, 8)))
         session.changed.connect(self._follow)
         session.scope_changed.connect(self._follow)
+        session.jobs.ended.connect(self._count)  # an import may have changed only dates or paths
         self._follow()
 
     def show_in_force(self, in_force: bool) -> None:
@@ -97,10 +116,10 @@ class Sidebar(QFrame):
             if name in (*telling, *_ALWAYS_LISTED, shown.show)
         ]
         category = self._session.category
-        whole_category = shown.show == "all" and category is not None
-        self.filters.show_entries(filters, shown.show if marked and not whole_category else None)
-        self.filters.setMaximumHeight(len(filters) * self.filters.sizeHintForRow(0) + 2)
-        self.conditions.follow(marked)
+        narrowed = shown.show == "all" and not shown.is_everything
+        self.filters.show_entries(filters, shown.show if marked and not narrowed else None)
+        self.filters.setMaximumHeight(_height_of(self.filters))
+        self._follow_dates_and_folders(shown if marked else Scope())
         categories = [
             Counted(one.id, one.name, one.count, one.colour, one.shortcut)
             for one in overview.categories.values()
@@ -108,6 +127,30 @@ class Sidebar(QFrame):
         self.categories.show_entries(categories, category if marked else None)
         self._commands.aim_at(category if marked else None)
         self._list_groups()
+
+    def _follow_dates_and_folders(self, scope: Scope) -> None:
+        if self._counted_for != self._session.overview.membership:
+            self._count()
+        times = {
+            one.operator: one.value for one in _of_kind(scope, _ANY_TIME) if isinstance(one, Cell)
+        }
+        first, last = (times.get("=", times.get(sign, "")) for sign in (">=", "<="))
+        self.dates.show_months(self._months, first, last)
+        self.any_date.setVisible(bool(times))
+        self._dates_part.setVisible(bool(self._months))
+        self.folders.show_entries(self._tree, next(iter(_of_kind(scope, _ANY_FOLDER)), None))
+        self._folders_part.fit(_height_of(self.folders))
+        self._folders_part.setVisible(len(self._tree) > 1)
+
+    def _count(self) -> None:
+        project, self._counted_for = self._session.project, self._session.overview.membership
+
+        def take(counted: tuple[dict[int, int], list[Counted]]) -> None:
+            self._months, self._tree = counted
+            self._follow()
+
+        count = Task(lambda _: (count_months(project), _folder_tree(project)), take)
+        self._session.upkeep.submit(count, self)
 
     def _list_groups(self) -> None:
         box, overview = self.group, self._session.overview
@@ -139,6 +182,30 @@ class Sidebar(QFrame):
             scope = replace(scope, show="all")
         self.scope_chosen.emit(scope.narrowed(Label(group, (category,))))
 
+    def _choose_time(self, first: str, last: str) -> None:
+        """What is chosen already is taken off, as with a folder."""
+        scope = self._session.scope
+        old = _of_kind(scope, _ANY_TIME)
+        limits = {"=": first} if first == last else {">=": first, "<=": last}
+        new = [Cell(TAKEN, sign, date) for sign, date in limits.items() if date]
+        self.scope_chosen.emit(scope.without(*old).narrowed(*(new if new != old else ())))
+
+    def _choose_folder(self, folder: Folder) -> None:
+        if folder == self.folders.marked:
+            self.scope_chosen.emit(self._session.scope.without(folder))
+        else:
+            self._choose_condition(folder)
+
+    def _choose_condition(self, condition: Condition) -> None:
+        """It replaces those of its kind. But two limits make a range."""
+        scope = self._session.scope
+        old = [
+            one
+            for one in _of_kind(scope, condition)
+            if {_side(one), _side(condition)} != {"<", ">"}
+        ]
+        self.scope_chosen.emit(scope.without(*old).narrowed(condition))
+
     def _outside_the_group(self) -> Scope:
         scope = self._session.scope
         return scope.without(*scope.labels_in(self._session.overview.group_id))
@@ -148,68 +215,107 @@ def _drop_down(menu: QMenu, under: QWidget) -> None:
     menu.popup(under.mapToGlobal(under.rect().bottomLeft()))
 
 
-# Narrowing the list by folder or by a column's value, and showing what narrows it.
+def _height_of(entries: CountList) -> int:
+    return len(entries.entries) * max(entries.sizeHintForRow(0), 0) + 2
 
 
-class Conditions(QWidget):
-    """A chip for each condition, which a click takes off."""
+def _of_kind(scope: Scope, like: Condition) -> list[Condition]:
+    """The scope's conditions on folders, on imports, or on one column."""
+    same = (one for one in scope.conditions if type(one) is type(like))
+    return [one for one in same if getattr(one, "column", "") == getattr(like, "column", "")]
 
-    scope_chosen = Signal(object)
 
-    def __init__(self, session: Session) -> None:
+def _side(condition: Condition) -> str:
+    return condition.operator[0] if isinstance(condition, Cell) else ""
+
+
+class _Part(QWidget):
+    """A part of the sidebar under its heading, which a click folds away."""
+
+    def __init__(self, title: str, content: QWidget, *beside: QWidget) -> None:
         super().__init__()
-        self._session = session
-        self.chips = Chips()
-        self.chips.chosen.connect(self.scope_chosen)
-        self.setLayout(column(self.chips, margins=(6, 4, 0, 0)))
-        self.menu = QMenu("Fi&lter by", self)
-        self.menu.aboutToShow.connect(self._fill_menu)
-        self._fill_menu()
+        self._content, self._height, self._folded = content, content.maximumHeight(), False
+        self._heading = button(title.upper(), self._fold, "section")
+        self._heading.setToolTip(f"Show or hide the {title.lower()}")
+        self._heading.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # the arrow comes last
+        self._heading.setIconSize(QSize(10, 10))
+        self._heading.setFixedHeight(_HEADING)
+        self.setLayout(column(row(self._heading, STRETCH, *beside), (content, 1), spacing=0))
+        self.fit(self._height)
 
-    def follow(self, in_force: bool) -> None:
-        conditions = conditions_of(self._session.scope, self._session.overview)
-        self.chips.show_chips([(rest, title, "", "×", TAKE_OFF) for title, rest in conditions])
-        self.setVisible(in_force and bool(conditions))
+    def fit(self, height: int) -> None:
+        """To content that needs no more than this."""
+        self._height, folded = height, self._folded
+        self._heading.setIcon(icon("forward" if folded else "down"))
+        self.setMaximumHeight(min(_HEADING + height * (not folded), 2000))
 
-    def _fill_menu(self) -> None:
-        self.menu.clear()
-        by_folder = partial(self._pick, "folder", _folders, self._keep_to_folder)
-        self.menu.addAction(action(self.menu, "&Folder…", by_folder))
-        self.menu.addSeparator()
-        for name in self._session.overview.columns:
-            narrow = partial(self._keep_to_cell, name)
-            by_column = partial(self._pick, f"“{name}”", partial(_values, name), narrow)
-            self.menu.addAction(action(self.menu, f"{literal(name)}…", by_column))
+    def _fold(self) -> None:
+        self._folded = not self._folded
+        self._content.setHidden(self._folded)
+        self.fit(self._height)
 
-    def _pick(
-        self,
-        what: str,
-        find: Callable[[Project, str], list[Counted]],
-        picked: Callable[[str], None],
-    ) -> None:
-        ValuePicker(self._session, self, f"Filter by {what}", find, picked).open()
 
-    def _keep_to_folder(self, path: str) -> None:
-        scope = self._session.scope
-        others = scope.without(*(one for one in scope.conditions if isinstance(one, Folder)))
-        self.scope_chosen.emit(others.narrowed(Folder((path,))))
+# Choosing a condition from a list of what the project holds.
 
-    def _keep_to_cell(self, name: str, value: str) -> None:
-        scope = self._session.scope
-        cells = (one for one in scope.conditions if isinstance(one, Cell) and one.column == name)
-        self.scope_chosen.emit(scope.without(*cells).narrowed(Cell(name, "=", value)))
+
+class FilterMenu(QMenu):
+    picked = Signal(object)  # a condition
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__("Fi&lter by", parent)
+        self._session, self._parent = session, parent
+        self.aboutToShow.connect(self._fill)
+        self._fill()
+
+    def _fill(self) -> None:
+        overview = self._session.overview
+        self.clear()
+        self._offer("&Folder", "folder", _folders)
+        self._offer("&Import", "import", _imports)
+        self.addSeparator()
+        for name in overview.columns:
+            self._offer(literal(name), f"“{name}”", partial(_values, overview, name))
+
+    def _offer(self, title: str, what: str, find: Callable[[Project, str], list[Counted]]) -> None:
+        def pick() -> None:
+            ValuePicker(
+                self._session, self._parent, f"Filter by {what}", find, self.picked.emit
+            ).open()
+
+        self.addAction(action(self, f"{title}…", pick))
+
+
+def _folder_tree(project: Project) -> list[Counted]:
+    tree, above = [], list[str]()
+    for folder, count in count_folders(project).items():
+        above = [*(one for one in above if folder.startswith(one)), folder]
+        tree.append(
+            Counted(Folder((folder,)), PurePosixPath(folder).name, count, depth=len(above) - 1)
+        )
+    return tree
 
 
 def _folders(project: Project, part: str) -> list[Counted]:
-    found, top = [], None
-    for folder, count in count_folders(project).items():
-        if top is None or not folder.startswith(top):
-            top = folder
-        title = PurePosixPath(folder).relative_to(PurePosixPath(top).parent)
-        found.append(Counted(folder, str(title), count))
+    found, names = [], list[str]()
+    for one in _folder_tree(project):
+        names[one.depth :] = [one.title]
+        found.append(replace(one, title="/".join(names), depth=0))
     return [one for one in found if part.casefold() in one.title.casefold()][:_MOST_OFFERED]
 
 
-def _values(name: str, project: Project, part: str) -> list[Counted]:
-    found = count_values(project, name, part, _MOST_OFFERED)
-    return [Counted(value, one_line(value), count) for value, count in found]
+def _imports(project: Project, part: str) -> list[Counted]:
+    counts = count_imports(project).items()
+    found = (Counted(Import("=", number), f"Import {number}", count) for number, count in counts)
+    return [one for one in found if part.casefold() in one.title.casefold()]
+
+
+def _values(overview: Overview, name: str, project: Project, part: str) -> list[Counted]:
+    """The values with this part. What was typed comes first if it says more, as a limit does."""
+    counts = count_values(project, name, part, _MOST_OFFERED)
+    found = [Counted(Cell(name, "=", value), one_line(value), count) for value, count in counts]
+    with suppress(DtguiError):  # it is still being typed
+        typed = parse_condition(project, name + "=" * (not part.startswith(tuple("!<=>"))) + part)
+        count = len(scope_ids(project, Scope(conditions=(typed,)))) if part else 0
+        if count > (found[0].count if found else 0):
+            found.insert(0, Counted(typed, title_of(typed, overview), count))
+    return found

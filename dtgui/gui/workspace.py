@@ -122,7 +122,7 @@ class Workspace(QWidget):
             self.top_bar.focus_search,
             *self.label.words.entries,
             self.label.find_in_text,
-            self.sidebar.conditions.menu,
+            self.sidebar.filter_menu,
             paste,
         ]
         return {

@@ -15,6 +15,7 @@ from PIL.ImageFile import ImageFile
 from PySide6.QtCore import QEvent, QThread, QTimer
 from PySide6.QtWidgets import QApplication
 
+from dtgui.project.content.scope import Order
 from dtgui.project.database import Database
 from tests.gui.driver import Driver
 
@@ -70,11 +71,16 @@ def app(qtbot, user_folders, monkeypatch):
 @pytest.fixture
 def imported(app, imported_folder):
     """The window on a project of 64 labelled pairs."""
-    app.open(imported_folder)
-    return app
+    return _held_out_first(app, imported_folder)
 
 
 @pytest.fixture
 def trained(app, trained_folder):
-    app.open(trained_folder)
+    return _held_out_first(app, trained_folder)
+
+
+def _held_out_first(app, folder):
+    app.open(folder)
+    app.session.set_order(Order("side"))
+    app.settle()
     return app

@@ -28,7 +28,6 @@ def shop(app, tmp_path):
         columns = Columns(text=("text",), labels=("type", "colour"))
         import_sources(project, [tmp_path / "shop.csv"], Options(columns=columns))
     app.open(tmp_path / "shop")
-    app.pick(app.label.browser.sorting.box, "By name")
     return app
 
 
@@ -62,7 +61,7 @@ def test_keys_counts_and_the_inspector_follow_the_chosen_group(shop):
     assert shop.counts()["Unlabelled"] == 4 and "balls" not in shop.counts()
     shop.click_sidebar("red")
     assert shop.session.selection.listed.words == "2 images (red, type: balls)"
-    shop.click(shop.sidebar.conditions.chips.chips[0])
+    shop.click(shop.label.browser.chips.chips[0])
     shop.click_sidebar("All images")
     assert len(listed(shop)) == 12 and inspector.facts.facts[0] == ("type", "balls")
     blue = next(one for one in shop.sidebar.categories.entries if one.title == "blue")
@@ -116,7 +115,7 @@ def test_predictions_are_marked_filtered_sorted_and_confirmed(shop):
 
 def narrow(app, by, typed):
     app.click(app.sidebar.narrow)
-    menu = app.sidebar.conditions.menu
+    menu = app.sidebar.filter_menu
     entry = next(one for one in menu.actions() if by in one.text())
     app.choose(menu, entry)
     app.type(typed)
@@ -137,7 +136,7 @@ def test_sorting_filters_and_captions_combine_and_are_remembered(shop):
     shop.reopen()
     assert listed(shop) == [0, 3, 6] and shop.label.browser.captions.isChecked()
     assert shop.session.selection.target.words == "3 images (gender: Women, Folder: old)"
-    shop.click(shop.sidebar.conditions.chips.chips[0])
+    shop.click(shop.label.browser.chips.chips[0])
     shop.label.browser.words.setFocus()
     shop.type("men")
     assert listed(shop) == [1, 2, 4, 5, 7]

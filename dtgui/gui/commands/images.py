@@ -63,6 +63,7 @@ class ImageCommands(QObject):
         session.changed.connect(self._list_categories)
         session.selection.changed.connect(self._follow)
         session.selection.menu_requested.connect(self._pop_up)
+        session.selection.enlarge_requested.connect(self.enlarge.trigger)
         self._list_categories()
 
     def _follow(self) -> None:

@@ -108,11 +108,14 @@ class ValuePicker(Dialog):
         parent: QWidget,
         title: str,
         find: Callable[[Project, str], list[Counted]],
-        picked: Callable[[str], object],
+        picked: Callable[[Any], object],
     ) -> None:
         super().__init__(parent, title, "Filter")
         self._session, self._find, self._picked = session, find, picked
-        self.typed, self.values = field("Part of a value", "Type to find one…"), CountList(title)
+        self.typed, self.values = (
+            field("Part of a value", "Type to find one, or a limit such as >=4"),
+            CountList(title),
+        )
         self._note = label("Counting…", "small")
         self.typed.textEdited.connect(self._look_up)
         self.values.chosen.connect(self._pick)
@@ -143,7 +146,7 @@ class ValuePicker(Dialog):
 
     def _pick(self, value: object) -> None:
         self.accept()
-        self._picked(str(value))
+        self._picked(value)
 
 
 # The project's language and held-out share.

@@ -215,6 +215,7 @@ class OddCaptions(ReviewList):
     def __init__(self, session: Session, fix: QAction, fine: QAction) -> None:
         super().__init__(session, fix, fine)
         self.grid.set_tile_width(200)
+        self.grid.crops = False
         self.grid.caption = self._caption
 
     def reload(self) -> None:

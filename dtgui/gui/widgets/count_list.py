@@ -1,12 +1,14 @@
-"""A list of names with counts, as in the sidebar."""
+"""A list of names with counts, as in the sidebar. It may be a tree."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from PySide6.QtCore import (
     QEvent,
     QModelIndex,
     QPoint,
     QPointF,
+    QRect,
     QRectF,
     QSize,
     QStringListModel,
@@ -22,6 +24,7 @@ from PySide6.QtGui import (
     QDropEvent,
     QHelpEvent,
     QKeyEvent,
+    QMouseEvent,
     QPainter,
 )
 from PySide6.QtWidgets import (
@@ -33,9 +36,9 @@ from PySide6.QtWidgets import (
 )
 
 from dtgui.gui.desktop import DRAGGED_IMAGES
-from dtgui.gui.theme import colour, small_font
+from dtgui.gui.theme import colour, icon, small_font
 from dtgui.gui.widgets import painting
-from dtgui.gui.widgets.images.grid import Index
+from dtgui.gui.widgets.images.tiling import Index
 from dtgui.gui.widgets.text import tooltip
 
 
@@ -46,16 +49,21 @@ class Counted:
     count: int
     colour: str = ""
     key: str = ""
+    depth: int = 0  # in a tree, in which an entry's children follow it
 
 
 class CountList(QListView):
     chosen = Signal(object)  # an entry's value
     dropped_on = Signal(object)
     menu_requested = Signal(object, QPoint)
+    folded = Signal()  # or unfolded
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.entries: list[Counted] = []
+        self.entries: list[Counted] = []  # those in sight
+        self.parents: set[object] = set()
+        self.unfolded: set[object] = set()
+        self._tree: list[Counted] = []
         self.marked: object = None
         self.drop_row = -1
         self._titles = QStringListModel(self)
@@ -73,7 +81,9 @@ class CountList(QListView):
 
     def show_entries(self, entries: list[Counted], marked: object) -> None:
         newly_marked = marked != self.marked
-        self.entries, self.marked = entries, marked
+        self._tree, self.marked = entries, marked
+        self.parents = {one.value for one, after in pairwise(entries) if after.depth > one.depth}
+        self.entries = entries = self._in_sight(newly_marked)
         if (titles := [entry.title for entry in entries]) != self._titles.stringList():
             self._titles.setStringList(titles)
         if newly_marked and marked in (values := [entry.value for entry in entries]):
@@ -83,8 +93,26 @@ class CountList(QListView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self._choose(self.currentIndex())
+        elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and self.currentIndex().isValid():
+            self.unfold(self.currentIndex().row(), event.key() == Qt.Key.Key_Right)
         else:
             super().keyPressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        position = self.indexAt(event.position().toPoint()).row()
+        entry = self.entries[position] if position >= 0 else None
+        if entry and entry.value in self.parents and event.position().x() < _indent(entry) + 8:
+            self.unfold(position, entry.value not in self.unfolded)
+        else:
+            super().mouseReleaseEvent(event)
+
+    def unfold(self, position: int, unfolded: bool) -> None:
+        value, place = self.entries[position].value, self.verticalScrollBar().value()
+        self.unfolded = self.unfolded | {value} if unfolded else self.unfolded - {value}
+        self.show_entries(self._tree, self.marked)
+        self.setCurrentIndex(self._titles.index(position))
+        self.verticalScrollBar().setValue(place)
+        self.folded.emit()
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):  # a long name is cut short
@@ -115,6 +143,20 @@ class CountList(QListView):
             event.acceptProposedAction()
             self.dropped_on.emit(self.entries[position].value)
 
+    def _in_sight(self, revealing: bool) -> list[Counted]:
+        """When `revealing`, the marked entry and those above it unfold."""
+        above: list[object] = []
+        for entry in self._tree if revealing and self.parents else ():
+            above[entry.depth :] = [entry.value]
+            if entry.value == self.marked:
+                self.unfolded.update(above)
+        shown, deepest = [], 0
+        for entry in self._tree:
+            if entry.depth <= deepest:
+                shown.append(entry)
+                deepest = entry.depth + (entry.value in self.unfolded)
+        return shown
+
     def _aim(self, position: int) -> None:
         self.drop_row = position
         self.viewport().update()
@@ -122,6 +164,10 @@ class CountList(QListView):
     def _choose(self, index: QModelIndex) -> None:
         if index.isValid():
             self.chosen.emit(self.entries[index.row()].value)
+
+
+def _indent(entry: Counted) -> int:
+    return 14 + 12 * entry.depth
 
 
 class _Delegate(QAbstractItemDelegate):
@@ -142,6 +188,13 @@ class _Delegate(QAbstractItemDelegate):
         if aimed or state & QStyle.StateFlag.State_HasFocus:
             painting.outline(painter, area, colour("link"), 1, 6)
         text = area.adjusted(10, 0, -8, 0)
+        if self._view.parents:
+            text.setLeft(area.left() + _indent(entry) + 6)
+        if entry.value in self._view.parents:
+            arrow = icon("down" if entry.value in self._view.unfolded else "forward")
+            arrow.paint(
+                painter, QRect(round(text.left()) - 15, round(area.center().y()) - 6, 12, 12)
+            )
         painter.setFont(small_font())
         if entry.colour:
             painting.dot(

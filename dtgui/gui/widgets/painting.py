@@ -8,6 +8,7 @@ from dtgui.gui.theme import colour, is_dark
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+_MOST_CROPPED = 1.8  # of the long side to the short; a panorama or a strip shows whole
 SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 
@@ -74,21 +75,28 @@ def _is_on_white(image: QImage) -> bool:
     return sum(image.pixelColor(x, y).lightness() > 240 for x, y in rim) >= 0.75 * len(rim)
 
 
-def picture(painter: QPainter, area: QRectF, image: QImage | None, radius: float = 7) -> None:
-    """The whole image, centred on a mat. A thing on white gets a white mat, and so no seam."""
+def picture(
+    painter: QPainter, area: QRectF, image: QImage | None, radius: float = 7, cropped: bool = False
+) -> None:
+    """The image, centred on a mat. A thing on white gets a white mat, and so no seam.
+
+    If it may be `cropped`, a photo of an ordinary shape fills the area instead.
+    """
     if image is None or image.isNull():
         fill(painter, area, colour("hover"), radius)
         if image is not None:
             write(painter, area, "Missing", colour("muted"), CENTRE)
         return
     width, height = image.width(), image.height()
-    on_white = not is_dark() and _is_on_white(image)  # in the dark, such a mat would glare
+    cut_out = _is_on_white(image)
+    on_white = cut_out and not is_dark()  # in the dark, such a mat would glare
+    fills = cropped and not cut_out and max(width, height) < _MOST_CROPPED * min(width, height)
     fill(painter, area, QColor("white") if on_white else colour("hover"), radius)
     margin = min(6.0, area.height() / 16) if on_white else 0.0
     room = area.size() - QSizeF(2 * margin, 2 * margin)
-    target = QRectF(
-        QPointF(), QSizeF(width, height).scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
-    )
+    modes = Qt.AspectRatioMode
+    mode = modes.KeepAspectRatioByExpanding if fills else modes.KeepAspectRatio
+    target = QRectF(QPointF(), QSizeF(width, height).scaled(room, mode))
     target.moveCenter(area.center())
     if on_white:
         painter.drawImage(target, image)
@@ -96,4 +104,4 @@ def picture(painter: QPainter, area: QRectF, image: QImage | None, radius: float
     # As a brush it gets smooth corners, which clipping would not give.
     brush, scale = QBrush(image), target.width() / width
     brush.setTransform(QTransform(scale, 0, 0, scale, target.left(), target.top()))
-    fill(painter, target.adjusted(0.5, 0.5, -0.5, -0.5), brush, radius)
+    fill(painter, target.intersected(area).adjusted(0.5, 0.5, -0.5, -0.5), brush, radius)

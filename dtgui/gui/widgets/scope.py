@@ -10,13 +10,15 @@ from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import Choice, button
 from dtgui.gui.widgets.layout import row
 from dtgui.gui.widgets.text import label
-from dtgui.project.content.conditions import Cell, Condition, Folder, Import, Label
+from dtgui.project.content.conditions import TAKEN, Cell, Condition, Folder, Import, Label
 from dtgui.project.content.scope import Scope
-from dtgui.wording import counted
+from dtgui.wording import counted, date_in_words
 from dtgui.workflow.overview import Overview
 
 TAKE_OFF = "Click to take this filter off"
 _SIGNS = {"=": ": ", "!=": ": not ", "<": " < ", "<=": " ≤ ", ">": " > ", ">=": " ≥ "}
+
+_TIMES = {"=": "", "!=": "Not ", "<": "Before ", "<=": "Until ", ">": "After ", ">=": "From "}
 
 FILTER_TITLES = {
     "all": "All images",
@@ -116,7 +118,8 @@ def heading_of(scope: Scope, overview: Overview) -> str:
     """What is marked in the sidebar's two lists."""
     names = [_names(one, overview) for one in scope.labels_in(overview.group_id)]
     if not names:
-        return FILTER_TITLES[scope.show]
+        narrowed = scope.show == "all" and not scope.is_everything
+        return "Images" if narrowed else FILTER_TITLES[scope.show]
     return ", ".join(names + [FILTER_TITLES[scope.show].lower()] * (scope.show != "all"))
 
 
@@ -148,6 +151,8 @@ def title_of(condition: Condition, overview: Overview) -> str:
             return f"Folder: {'not ' * negated}{PurePosixPath(paths[0]).name}"
         case Import(operator, number):
             return f"Import{_SIGNS[operator]}{number or 'last'}"
+        case Cell(name, operator, value) if name == TAKEN and value:
+            return f"{_TIMES[operator]}{date_in_words(value)}"
         case Cell(name, operator, value):
             return f"{name}{_SIGNS[operator]}{value or 'none'}"
 

@@ -234,6 +234,13 @@ def count_values(project: Project, column: str, part: str, most: int) -> list[tu
         return connection.execute(query, values).fetchall()
 
 
+def count_imports(project: Project) -> dict[int, int]:
+    """The number of each import that added images, the latest first, and how many are left."""
+    query = "SELECT added_in, count(*) FROM images WHERE +removed = 0 GROUP BY 1 ORDER BY 1 DESC"
+    with project.reading() as connection:
+        return dict(connection.execute(query))
+
+
 def count_folders(project: Project, every: bool = False) -> dict[str, int]:
     """Each folder as it is stored, with the images in it and below it, in the order of a tree.
 

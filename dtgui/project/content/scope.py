@@ -17,7 +17,7 @@ import numpy as np
 
 from dtgui.errors import Cancelled
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.conditions import Condition, Import, Label, Parameters, Subset
+from dtgui.project.content.conditions import TAKEN, Condition, Import, Label, Parameters, Subset
 from dtgui.project.project import Project
 from dtgui.project.schema import CELL_ORDER, NAME_ORDER
 from dtgui.project.sql import id_list, storable
@@ -79,7 +79,8 @@ EVERYTHING = Scope()
 
 @dataclass(frozen=True, slots=True)
 class Order:
-    """`by` is "name", "date" (the file's), "side" (held out first), "confidence" or "column".
+    """`by` is "taken", "name", "date" (of the file), "side" (held out first),
+    "confidence" or "column".
 
     Without it, images come as they were listed, or else as they were imported.
     """
@@ -201,7 +202,7 @@ def _predictions(scope: Scope, group: int | None, values: Parameters) -> str:
 def _in_order(
     scope: Scope, order: Order, condition: str, few: bool, values: Parameters
 ) -> list[str]:
-    """Images that lack what is sorted by come last, in either direction."""
+    """Images that lack what is sorted by come last in either direction, by name."""
     images = "images AS shown" + " NOT INDEXED" * few
 
     def by(*keys: str) -> str:
@@ -212,11 +213,10 @@ def _in_order(
         return [f"{plain} {by(*NAME_ORDER, 'id')}"]
     if order.by == "date":
         return [f"{plain} {by('modified', 'id')}"]
-    held_out_first = "ORDER BY held_out DESC, id"
     keys: tuple[str, ...]
-    if order.by == "column":
+    if order.by in ("taken", "column"):
         table, keys, once = "column_values", CELL_ORDER, "1"
-        has = f"name = {values.add(storable(order.column))}"
+        has = f"name = {values.add(storable(order.column) if order.by == 'column' else TAKEN)}"
     elif order.by == "confidence":
         table, has, keys = "labels", _predictions(scope, order.group, values), ("confidence",)
         once = (  # an image with several predictions goes by the least sure
@@ -224,13 +224,13 @@ def _in_order(
             " ORDER BY confidence LIMIT 1)"
         )
     else:
-        return [f"{plain} {held_out_first}"]
+        return [f"{plain} ORDER BY held_out DESC, id"]
     joined = f"{images} CROSS JOIN {table}" if few else f"{table} CROSS JOIN {images}"
     return [
         f"SELECT id FROM {joined} WHERE image = id AND {has} AND {once} AND {condition}"
         f" {by(*keys, 'image')}",
         f"{plain} AND NOT EXISTS (SELECT 1 FROM {table} WHERE image = shown.id AND {has})"
-        f" {held_out_first}",
+        f" ORDER BY {', '.join(NAME_ORDER)}, id",
     ]
 
 

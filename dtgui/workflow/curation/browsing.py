@@ -1,13 +1,47 @@
 """Listing images for a person who is editing them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from dtgui.progress import Progress, Step, silent
+from dtgui.project.content.dates import months_and_bursts
 from dtgui.project.content.images import labelled_among
 from dtgui.project.content.scope import Order, Scope, scope_ids
 from dtgui.project.project import Project
 
 _AT_ONCE = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """A list as a grid shows it. By date it falls into months, and a burst takes one tile."""
+
+    ids: list[int] = field(default_factory=list)
+    tiles: list[int] = field(default_factory=list)
+    months: list[tuple[int, int, int]] = field(default_factory=list)  # first tile, month, images
+    stacks: dict[int, list[int]] = field(default_factory=dict)  # each tile's shots, itself first
+
+
+def arrange(
+    project: Project, ids: list[int], order: Order, stacked: bool, progress: Progress = silent
+) -> Arrangement:
+    if order.by != "taken" or not ids:
+        return Arrangement(ids, ids)
+    months, follows = months_and_bursts(project, ids, progress)
+    shown = np.flatnonzero(~(follows & stacked))
+    ends = np.append(shown[1:], len(ids))
+    bursts = ends - shown > 1
+    spans = zip(shown[bursts].tolist(), ends[bursts].tolist(), strict=True)
+    firsts = np.flatnonzero(np.diff(months[shown], prepend=-1))
+    sizes = np.diff(shown[firsts], append=len(ids))
+    return Arrangement(
+        ids,
+        [ids[at] for at in shown.tolist()],
+        list(zip(firsts.tolist(), months[shown[firsts]].tolist(), sizes.tolist(), strict=True)),
+        {ids[start]: ids[start:end] for start, end in spans},
+    )
 
 
 def list_again(

@@ -283,7 +283,7 @@ class ChangesPanel(QWidget):
         self._titles[1].setText(f"Lost most ({len(losses):,} lost)")
         self._note.setText(
             f"Each query’s average precision under {' and under '.join(evaluation.titles(pair))}. "
-            "Double-click one, or press Enter, to compare its neighbours."
+            "Select one and press Enter to compare its neighbours."
         )
         _fill(self.gained, gains[:_SHOWN])
         _fill(self.lost, losses[:_SHOWN])

@@ -11,18 +11,28 @@ from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import icon
+from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, choice, field
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import Caption
+from dtgui.gui.widgets.images.tiling import Section
 from dtgui.gui.widgets.layout import STRETCH, column, row
 from dtgui.gui.widgets.meter import progress_bar, show_fraction
 from dtgui.gui.widgets.panel import Panel
-from dtgui.gui.widgets.scope import describe, heading_of
+from dtgui.gui.widgets.scope import TAKE_OFF, conditions_of, describe, heading_of
 from dtgui.gui.widgets.text import Line, label, one_line
-from dtgui.project.content.conditions import Label
+from dtgui.progress import Progress
+from dtgui.project.content.conditions import TAKEN, Label
 from dtgui.project.content.images import ImageRow
 from dtgui.project.content.scope import Order, Scope, scope_ids
-from dtgui.workflow.curation.browsing import list_again, list_the_rest, next_unlabelled
+from dtgui.wording import date_in_words
+from dtgui.workflow.curation.browsing import (
+    Arrangement,
+    arrange,
+    list_again,
+    list_the_rest,
+    next_unlabelled,
+)
 
 _CAPTION_LINES = 2
 
@@ -30,10 +40,11 @@ _LISTED_AT_ONCE = 50_000  # a larger project shows the start of a list before it
 _FIRST_SCREENS = 500
 
 _ORDERS = {
-    Order("side"): "Held out first",
+    Order("taken"): "By date taken",
     Order("name"): "By name",
     Order("date"): "By file date",
     Order("confidence"): "By confidence",
+    Order("side"): "Held out first",
 }
 
 
@@ -42,6 +53,8 @@ class Browser(QWidget):
         super().__init__()
         self._session = session
         self.heading, self.count = Line(role="title"), label(role="muted")
+        self.chips = Chips()
+        self.chips.chosen.connect(session.set_scope)
         self.words = field("Filter by text", "Filter by text or file name…")
         self.words.setClearButtonEnabled(True)
         self.words.setMaximumWidth(320)
@@ -63,9 +76,17 @@ class Browser(QWidget):
         self.captions.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.captions.toggled.connect(lambda on: self.grid.set_lines(1 + _CAPTION_LINES * on))
         self.size_slider = _size_slider()
-        hint = Line("Keys label · N: next unlabelled · Space: enlarge", "small")
+        hint = Line("Keys label · N: next unlabelled · Enter: find similar", "small")
         margins = (6, 0, 8, 0)
-        top = row(self.heading, self.count, STRETCH, self.suggest, self.add_pair, margins=margins)
+        top = row(
+            self.heading,
+            self.count,
+            4,
+            (self.chips, 1),
+            self.suggest,
+            self.add_pair,
+            margins=margins,
+        )
         tools = row((self.words, 9), STRETCH, self.captions, 4, self.sorting, margins=margins)
         bottom = row(self._bar, self.done, STRETCH, hint, 6, self.size_slider, margins=margins)
         self.setLayout(column(top, tools, (self.listed, 1), bottom, spacing=6))
@@ -86,7 +107,9 @@ class Browser(QWidget):
         if self.words.text() != shown.words:
             self.words.setText(shown.words)
         self.heading.show_text(heading_of(shown, overview))
-        self.count.setText(f"{len(self.grid.ids):,}" + ("" if self.grid.whole else "…"))
+        self.count.setText(f"{len(self.listed.ids):,}" + ("" if self.grid.whole else "…"))
+        conditions = conditions_of(shown, overview)
+        self.chips.show_chips([(rest, title, "", "×", TAKE_OFF) for title, rest in conditions])
         self.suggest.setVisible(self._session.category is not None)
         allow(self.suggest, self._session.why_no_edits)
         total, predicted = overview.counts["all"], overview.counts["predicted"]
@@ -97,7 +120,7 @@ class Browser(QWidget):
 
     def _caption(self, position: int, image: ImageRow) -> Caption:
         order = self._session.order
-        figure = "" if image.held_out else "train"
+        figure = "training" if order.by == "side" and not image.held_out else ""
         if order.by == "column":
             figure = one_line(image.columns.get(order.column, ""))
         text = one_line(image.text) or image.name
@@ -131,10 +154,24 @@ class Listing(Panel):
         self._fresh = True  # images that no longer match may go
         self._requests, self._sizes = 0, (0, 0)
         self.grid = ImageGrid(session, "Images")
+        self._arranged = Arrangement()
+        self.stacking = action(self, "Stac&k bursts", self._ask_again)
+        self.stacking.setCheckable(True)
+        self.stacking.setChecked(True)
+        self.open_stack = action(
+            self,
+            "Open or close t&he stack",
+            lambda: self.grid.toggle_stack(self.grid.currentIndex().row()),
+            "Ctrl+B",
+        )
         self.lay_out(column(self.grid))
         session.scope_changed.connect(self._start_afresh)
         session.order_changed.connect(self._start_afresh)
         session.jobs.ended.connect(self._ask_again)
+
+    @property
+    def ids(self) -> list[int]:
+        return self._arranged.ids
 
     def catch_up(self) -> None:
         overview, chosen = self.session.overview, self.session.scope
@@ -157,16 +194,16 @@ class Listing(Panel):
         project, chosen = self.session.project, (self.session.scope, self.session.order)
         self.session.queries.cancel(self)
         if chosen == self._shown and self.grid.whole:
-            self._list_quietly(list_again, chosen, () if self._fresh else self.grid.ids)
+            self._list_quietly(list_again, chosen, () if self._fresh else self.ids)
             return
         most = _FIRST_SCREENS if self.session.overview.counts["all"] > _LISTED_AT_ONCE else None
 
-        def show_start(ids: list[int]) -> None:
-            self._show(chosen, ids, whole=len(ids) != most)
-            if len(ids) == most:
-                self._list_quietly(list_the_rest, chosen, ids)
+        def show_start(start: Arrangement) -> None:
+            self._show(chosen, start, whole=len(start.ids) != most)
+            if len(start.ids) == most:
+                self._list_quietly(list_the_rest, chosen, start.ids)
 
-        self.ask(partial(scope_ids, project, *chosen, most), show_start)
+        self.ask(self._arranging(partial(scope_ids, project, *chosen, most)), show_start)
 
     def go_to_unlabelled(self) -> None:
         """At once if one is in sight, so that the next key meets the right image."""
@@ -203,21 +240,37 @@ class Listing(Panel):
     ) -> None:
         """What is on screen stays there meanwhile, and can be worked on."""
         self._abandon()
-        listing = partial(work, self.session.project, *chosen, shown)
+        listing = self._arranging(partial(work, self.session.project, *chosen, shown))
         self.session.queries.submit(Task(listing, partial(self._show, chosen), self.failed), self)
 
-    def _show(self, chosen: tuple[Scope, Order], ids: list[int], whole: bool = True) -> None:
-        grid, before = self.grid, self._shown
+    def _arranging(
+        self, listing: Callable[[Progress], list[int]]
+    ) -> Callable[[Progress], Arrangement]:
+        project, order, stacked = (
+            self.session.project,
+            self.session.order,
+            self.stacking.isChecked(),
+        )
+        return lambda progress: arrange(project, listing(progress), order, stacked, progress)
+
+    def _show(self, chosen: tuple[Scope, Order], new: Arrangement, whole: bool = True) -> None:
+        grid, before, old, ids = self.grid, self._shown, self._arranged, new.tiles
         resorted = before is not None and before[1] != chosen[1]
         image = self.wanted or (None if resorted else grid.current)
         position = grid.currentIndex().row() if chosen == before and not self._fresh else 0
+        self._shown, self._fresh, self._arranged = chosen, False, new
+        if grid.spread and (old.ids, old.tiles) == (new.ids, ids):  # open stacks stay open
+            ids, sections = list(grid.ids), grid.sections
+        else:
+            grid.stacks, grid.spread, sections = dict(new.stacks), {}, _sections(new, whole)
         stays = grid.ids and ids[: len(grid.ids)] == grid.ids and self.wanted is None
-        self._shown, self._fresh = chosen, False
         self.show_content()
-        grid.show_images(ids, describe(chosen[0], self.session.overview), whole)
+        grid.listed = new.ids
+        grid.show_images(ids, describe(chosen[0], self.session.overview), whole, sections)
         if not stays:
+            image = next((tile for tile, shots in grid.stacks.items() if image in shots), image)
             grid.go_to(ids.index(image) if image in ids else position)
-        if whole or self.wanted in ids:
+        if whole or self.wanted in new.ids:
             self.wanted = None
         if not ids:
             self._explain_emptiness(chosen[0])
@@ -233,6 +286,14 @@ class Listing(Panel):
         self.explain("Every image is labelled" if done else "No image matches", "", remedy)
 
 
+def _sections(arranged: Arrangement, whole: bool) -> list[Section]:
+    sections = []
+    for start, month, images in arranged.months:
+        title = date_in_words(f"{month // 100:04}-{month % 100:02}".removesuffix("-00"))
+        sections.append(Section(start, title if month else "No date", f"{images:,}" * whole))
+    return sections
+
+
 # Choosing the order of the images.
 
 
@@ -243,7 +304,7 @@ class Sorting(QWidget):
         self._orders: dict[Order, str] = {}
         self.box = choice("Sort the images")
         self.box.setToolTip("Sort the images")
-        self.box.activated.connect(lambda at: self._sort(list(self._orders)[at]))
+        self.box.activated.connect(self._choose)
         self.reverse = action(self, "Re&verse the order", self._reverse)
         self._arrow = button_for(self.reverse, image="up")
         self.entries: list[Entry] = [action(self, "S&ort by…", self._open), self.reverse]
@@ -256,14 +317,22 @@ class Sorting(QWidget):
         order = self._session.order
         rising = replace(order, descending=False, group=None)
         columns = [*self._session.overview.columns, *([order.column] if order.column else [])]
-        orders = _ORDERS | {Order("column", name): f"By “{name}”" for name in columns}
+        orders = _ORDERS | {
+            Order("column", name): f"By “{name}”" for name in columns if name != TAKEN
+        }
+        if TAKEN not in columns and order.by != "taken":
+            del orders[Order("taken")]
         if orders != self._orders:
             self._orders = orders
             self.box.clear()
             self.box.addItems(list(orders.values()))
         self.box.setCurrentIndex(list(orders).index(rising) if rising in orders else 0)
         self._arrow.setIcon(icon("down" if order.descending else "up"))
-        allow(self.reverse, "" if order.by != "side" else "Choose what to sort by first.")
+        allow(self.reverse, "" if order.by != "side" else "This order has no reverse.")
+
+    def _choose(self, position: int) -> None:
+        order = list(self._orders)[position]
+        self._sort(replace(order, descending=order.by == "taken"))
 
     def _sort(self, order: Order) -> None:
         self._session.set_order(order)

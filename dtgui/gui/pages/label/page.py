@@ -46,6 +46,8 @@ class LabelPage(QWidget):
             action(self, "&Smaller thumbnails", partial(self._zoom, -1), _Key.ZoomOut),
             action(self, "Show or hide captio&ns", self.browser.captions.toggle),
             *self.browser.sorting.entries,
+            self.browser.listed.stacking,
+            self.browser.listed.open_stack,
         ]
         self._views.currentChanged.connect(self.view_changed)
         self.words.query_changed.connect(self.view_changed)
@@ -81,15 +83,17 @@ class LabelPage(QWidget):
     def state(self) -> dict[str, Any]:
         return {
             "scope": scope_as_json(self._session.scope),
-            "sorting": asdict(self._session.order),
+            "sorting": (order := self._session.chosen_order) and asdict(order),
+            "stacked": self.browser.listed.stacking.isChecked(),
             "captions": self.browser.captions.isChecked(),
             "image": self.browser.place,
             "size": self.browser.size_slider.value(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        if "sorting" in state:
+        if state.get("sorting"):
             self._session.set_order(Order(**state["sorting"]))
+        self.browser.listed.stacking.setChecked(state.get("stacked", True))
         self.browser.captions.setChecked(state.get("captions", False))
         self.browser.size_slider.setValue(state.get("size", self.browser.size_slider.value()))
         self.browser.show_scope(scope_from_json(state.get("scope", {})), state.get("image"))

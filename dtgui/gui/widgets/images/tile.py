@@ -9,11 +9,15 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from dtgui.gui.session import Session
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
+from dtgui.project.content.conditions import TAKEN
 from dtgui.project.content.images import ImageRow
+from dtgui.wording import date_in_words
 from dtgui.workflow.overview import Overview
 
 PADDING = 4
 LINE = 19
+_EDGE = 3
+_LEAST_ROOM = 44  # for a name to be worth cutting short
 _MARKS = {True: ("✓ ", "right"), False: ("✗ ", "wrong"), None: ("", "text")}
 
 
@@ -37,6 +41,9 @@ class Tile:
     focused: bool
     hovered: bool
     badge: str
+    cropped: bool
+    shots: int  # of its burst, if it is of one
+    shot: int  # its number in a stack that is open
 
 
 def category_names(row: ImageRow, overview: Overview, group: int | None = None) -> str:
@@ -65,7 +72,12 @@ def paint_tile(painter: QPainter, cell: QRectF, tile: Tile, lines: int, overview
     if tile.selected or tile.focused or tile.badge:
         painting.outline(painter, whole, colour("link"), 2 if tile.focused or tile.badge else 1, 10)
     frame = cell.adjusted(PADDING, PADDING, -PADDING, -PADDING - LINE * lines + 2 * bool(lines))
-    painting.picture(painter, frame, tile.image)
+    if tile.shots and not tile.shot:
+        _paint_edges(painter, frame)
+        frame.setTop(frame.top() + 2 * _EDGE)
+    painting.picture(painter, frame, tile.image, cropped=tile.cropped)
+    if tile.shots:
+        _paint_stack_button(painter, stack_button(cell), tile)
     mark, tone = _MARKS[tile.caption.right]
     painting.outline(painter, frame, colour(tone if mark else "line"), 2 if mark else 1, 7)
     if tile.row is not None and lines and not tile.caption.title:  # only beside a label's name
@@ -83,6 +95,26 @@ def paint_tile(painter: QPainter, cell: QRectF, tile: Tile, lines: int, overview
         if tile.caption.text and (left := lines - 1 - len(tile.caption.lines)) > 0:
             below = line.translated(0, (lines - left) * LINE - 2)
             painting.write_wrapped(painter, below, tile.caption.text, colour("muted"), left)
+
+
+def stack_button(cell: QRectF) -> QRectF:
+    return QRectF(cell.right() - PADDING - 48, cell.top() + PADDING + 2 * _EDGE + 4, 44, LINE)
+
+
+def _paint_edges(painter: QPainter, frame: QRectF) -> None:
+    """Of two more prints, behind the one in front."""
+    for depth, tone in ((2, "border"), (1, "faint")):
+        top = frame.top() + (2 - depth) * _EDGE
+        edge = QRectF(frame.left() + 7 * depth, top, frame.width() - 14 * depth, _EDGE - 1)
+        painting.fill(painter, edge, colour(tone), 1)
+
+
+def _paint_stack_button(painter: QPainter, button: QRectF, tile: Tile) -> None:
+    text = f"{tile.shot}/{tile.shots}" if tile.shot else f"+{tile.shots - 1}"
+    button.setLeft(button.right() - painter.fontMetrics().horizontalAdvance(text) - 14)
+    painting.fill(painter, button, colour("accent" if tile.shot else "card"), LINE / 2)
+    ink = QColor("white") if tile.shot else colour("text")
+    painting.write(painter, button, text, ink, painting.CENTRE)
 
 
 def _mark_predictions(painter: QPainter, frame: QRectF, row: ImageRow, overview: Overview) -> None:
@@ -115,9 +147,21 @@ def _paint_categories(
         )
         line.setLeft(line.left() + 11)
     names = caption.title or ", ".join(one.name + "?" * (one.id in row.predicted) for one in own)
-    painting.write(
-        painter, line, mark + (names or "Unlabelled"), colour(tone if names else "muted")
-    )
+    if names:
+        line.setLeft(line.left() + painting.write(painter, line, mark + names, colour(tone)) + 8)
+    if not names or not (caption.figure or caption.title):
+        _paint_name(painter, line, row, beside_labels=bool(names))
+
+
+def _paint_name(painter: QPainter, line: QRectF, row: ImageRow, beside_labels: bool) -> None:
+    """Its date, or else its name, in the room that is left."""
+    date = date_in_words(row.columns.get(TAKEN, ""), short=True)
+    if not beside_labels:
+        painting.write(painter, line, date or row.name, colour("muted"))
+        return
+    words = date.rsplit(" ", 1)[0] if date.count(" ") == 2 else date or row.name.rsplit(".", 1)[0]
+    if line.width() >= min(painter.fontMetrics().horizontalAdvance(words), _LEAST_ROOM):
+        painting.write(painter, line, words, colour("muted"), painting.RIGHT)
 
 
 # One picture, as large as its room allows.

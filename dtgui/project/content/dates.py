@@ -1,0 +1,85 @@
+"""When the images were taken: their months, and the bursts among them."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from dtgui.imaging.fingerprint import SIDE
+from dtgui.progress import Progress, Step
+from dtgui.project.content.conditions import TAKEN
+from dtgui.project.project import Project
+from dtgui.project.sql import id_list
+
+_BURST_SECONDS = 3  # between one shot and the next
+_BURST_DIFFERENCE = 25  # grey levels, on average over 4 × 4 blocks. Moving by a tenth gives less
+_AT_ONCE = 20_000
+
+# A month is a number such as 201306. It ends in 00 if only the year is known, and no date is 0.
+_MONTH = (
+    "iif({0} GLOB '[0-9][0-9][0-9][0-9]*',"
+    " 100 * substr({0}, 1, 4) + iif({0} GLOB '????-[01][0-9]*', substr({0}, 6, 2), 0), 0)"
+)
+
+
+def count_months(project: Project) -> dict[int, int]:
+    """How many images were taken in each month, oldest first."""
+    query = (
+        f"SELECT {_MONTH.format('start')}, sum(images) FROM"
+        " (SELECT substr(value, 1, 7) AS start, count(*) AS images FROM column_values"
+        "  WHERE name = ? AND image NOT IN (SELECT id FROM images WHERE removed > 0) GROUP BY 1)"
+        " GROUP BY 1 ORDER BY 1"
+    )
+    with project.reading() as connection:
+        return {month: count for month, count in connection.execute(query, (TAKEN,)) if month}
+
+
+def months_and_bursts(
+    project: Project, ids: Sequence[int], progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """For images in the order of time: each one's month, and whether it goes on with a burst.
+
+    Time alone would not do, as scans and downloads are dated by the batch.
+    """
+    months, follows = np.zeros(len(ids), int), np.zeros(len(ids), bool)
+    for start in range(0, len(ids), _AT_ONCE):
+        progress(Step("Listing the images", start, len(ids)))
+        part = np.arange(max(start - 1, 0), min(start + _AT_ONCE, len(ids)))
+        chunk = np.array(ids[part[0] : part[-1] + 1])
+        months[part], seconds = _times(project, chunk)
+        soon = np.flatnonzero(np.abs(np.diff(seconds)) <= _BURST_SECONDS)
+        shots = np.union1d(soon, soon + 1)
+        blocks, at = _colour_blocks(project, chunk[shots]), np.searchsorted(shots, soon)
+        alike = np.abs(blocks[at] - blocks[at + 1]).mean(axis=1) < _BURST_DIFFERENCE
+        follows[part[soon[alike] + 1]] = True
+    follows[1:] &= months[1:] == months[:-1]
+    return months, follows
+
+
+def _times(project: Project, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The months, and the seconds: NaN where the time is not known so exactly."""
+    query = (
+        f"SELECT json_group_array({_MONTH.format('cell.value')}),"
+        " json_group_array(iif(length(cell.value) >= 19, 86400 * julianday(cell.value), NULL))"
+        " FROM json_each(?) AS listed"
+        " LEFT JOIN column_values AS cell ON image = listed.value AND name = ?"
+    )
+    with project.reading() as connection:
+        months, seconds = connection.execute(query, (id_list(ids.tolist()), TAKEN)).fetchone()
+    return np.array(json.loads(months), int), np.array(json.loads(seconds), float).round()
+
+
+def _colour_blocks(project: Project, ids: np.ndarray) -> np.ndarray:
+    """The mean colours of 4 × 4 blocks, from the fingerprints: NaN where there is none."""
+    query = (
+        "SELECT listed.key, substr(fingerprint, 2) FROM json_each(?) AS listed"
+        " CROSS JOIN images ON images.id = listed.value CROSS JOIN fingerprints USING (hash)"
+        " WHERE length(fingerprint) = ?"
+    )
+    with project.reading() as connection:
+        found = dict(connection.execute(query, (id_list(ids.tolist()), 1 + 3 * SIDE**2)))
+    pixels = np.frombuffer(b"".join(found.values()), np.uint8)
+    blocks, across = np.full((len(ids), 48), np.nan, np.float32), SIDE // 4
+    sums = pixels.reshape(-1, 4, across, 4, across, 3).sum(2, np.uint16).sum(3, np.uint16)
+    blocks[list(found)] = sums.reshape(-1, 48) / across**2
+    return blocks
