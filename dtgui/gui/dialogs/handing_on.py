@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import platformdirs
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QButtonGroup,
@@ -27,6 +27,7 @@ from dtgui.errors import DtguiError
 from dtgui.gui import desktop
 from dtgui.gui.dialogs.base import Dialog
 from dtgui.gui.session import Session
+from dtgui.gui.theme import icon
 from dtgui.gui.widgets.controls import allow, button, choice, field
 from dtgui.gui.widgets.layout import STRETCH, card, row
 from dtgui.gui.widgets.meter import Meter
@@ -107,34 +108,7 @@ class ExportDialog(JobDialog):
         overview = session.overview
         self._replacing: Path | None = None
         self.kinds = {name: QRadioButton(kind.title) for name, kind in EXPORTS.items()}
-        group, grid = QButtonGroup(self), QGridLayout()
-        grid.setHorizontalSpacing(10)
-        grid.setVerticalSpacing(7)
-        links = [
-            (
-                button(one.iconText().rstrip("…") + "…", partial(self._turn_to, one), "link"),
-                one.whatsThis(),
-            )
-            for one in others
-        ]
-        plain, learned = (
-            [
-                (self.kinds[name], one.summary)
-                for name, one in EXPORTS.items()
-                if one.needs_metric == needed
-            ]
-            for needed in (False, True)
-        )
-        lines = [
-            (section("Your images and labels"), ""),
-            *plain,
-            *links,
-            (section("What was learned"), ""),
-            *learned,
-        ]
-        for position, (control, summary) in enumerate(lines):
-            grid.addWidget(control, position, 0)
-            grid.addWidget(label(summary, "muted"), position, 1)
+        group = QButtonGroup(self)
         for name, kind in EXPORTS.items():
             group.addButton(self.kinds[name])
             untrained = kind.needs_metric and not overview.runs
@@ -157,7 +131,9 @@ class ExportDialog(JobDialog):
         options = row(self.scope, self.run_box, STRETCH)
         neighbours = row(self.count, self.same, self.names, STRETCH)
         target = row((self.path, 1), self.format, button("Browse…", self._browse))
-        self.lay_out(card(grid), options, neighbours, target, self.note, self.meter)
+        self.lay_out(
+            card(self._list_kinds(others)), options, neighbours, target, self.note, self.meter
+        )
         group.buttonToggled.connect(self._kind_changed)
         self.format.activated.connect(self._format_changed)
         self.run_box.activated.connect(self._describe)
@@ -205,6 +181,26 @@ class ExportDialog(JobDialog):
     def failed(self, error: DtguiError) -> None:
         super().failed(error)
         self.path.setFocus()
+
+    def _list_kinds(self, others: Sequence[QAction]) -> QGridLayout:
+        """What most people hand on comes first."""
+        own: list[tuple[QWidget, str]] = [(section("Your images and labels"), "")]
+        learned: list[tuple[QWidget, str]] = [(section("What was learned"), "")]
+        for name, kind in EXPORTS.items():
+            (learned if kind.needs_metric else own).append((self.kinds[name], kind.summary))
+        for other in others:
+            title = other.iconText().rstrip("…") + "…"
+            link = button(title, partial(self._turn_to, other), "onward")
+            link.setIcon(icon("forward"))
+            own.append((link, other.whatsThis()))
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(12)
+        grid.setVerticalSpacing(7)
+        grid.setRowMinimumHeight(len(own), 24)
+        for position, (control, summary) in enumerate(own + learned):
+            grid.addWidget(control, position, 0, Qt.AlignmentFlag.AlignBottom)
+            grid.addWidget(label(summary, "muted"), position, 1)
+        return grid
 
     def _turn_to(self, other: QAction) -> None:
         self.reject()

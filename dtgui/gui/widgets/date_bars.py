@@ -81,13 +81,13 @@ class DateBars(QWidget):
         if not self.bars:
             return
         step, floor, aimed = self._step, self.height() - _AXIS, self._aimed
-        tallest, gap = max(1, *(bar.images for bar in self.bars)), 1 if self._step < 8 else 2
+        tallest, gap = max(1, *(bar.images for bar in self.bars)), max(1, self._step / 5)
         first, last = self._marked
         with QPainter(self) as painter:
             painter.setRenderHints(painting.SMOOTH)
             for at, (period, images) in enumerate(self.bars):
                 height = max(3, (floor - 2) * images / tallest) if images else 1
-                area = QRectF(_MARGIN + at * step, floor - height, step - gap, height)
+                area = QRectF(_MARGIN + at * step + gap / 2, floor - height, step - gap, height)
                 marked = last and first[: len(period)] <= period < last + "~"
                 tone = "accent" if marked else "link" if at in aimed else "border"
                 painting.fill(painter, area, colour(tone), min(2, height / 2))
@@ -95,6 +95,10 @@ class DateBars(QWidget):
             axis = QRectF(_MARGIN, floor + 1, self.width() - 2 * _MARGIN, _AXIS)
             if aimed:
                 painting.write(painter, axis, self._aimed_in_words(), colour("link"))
+            elif step > painter.fontMetrics().horizontalAdvance(self.bars[0].period) + 4:
+                for at, bar in enumerate(self.bars):
+                    under = QRectF(_MARGIN + at * step, axis.top(), step, _AXIS)
+                    painting.write(painter, under, bar.period, colour("muted"), painting.CENTRE)
             else:
                 for bar, side in ((self.bars[0], painting.LEFT), (self.bars[-1], painting.RIGHT)):
                     words = date_in_words(bar.period, short=True)

@@ -34,7 +34,6 @@ from dtgui.project.content.scope import Scope, scope_mask
 from dtgui.project.project import Project
 from dtgui.projection import gap_for
 from dtgui.workflow.curation.map import Layout
-from dtgui.workflow.search.by_image import Query
 
 _Key = Qt.Key
 _MOVES = {
@@ -294,8 +293,8 @@ class MapCanvas(MapSurface):
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (image := self.image_at(event.position())) is not None:
-            self.session.query_requested.emit(Query((image,)))
+        if self.image_at(event.position()) is not None:  # which the first click selected
+            self.session.selection.enlarge_requested.emit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         """The mouse's menu waits for the release, as its button also moves the map."""
