@@ -11,7 +11,7 @@ from dtgui.encoders.text.words import UNSPACED
 
 TABLE = "image_words"  # FTS5 keeps its own tables under names that start with this
 
-_NUMERIC_FACTS = "('taken', 'rating', 'width', 'height')"
+_NUMERIC_FACTS = "('taken', 'rating', 'width', 'height')"  # are compared, and not read
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _LETTERS = f"[{UNSPACED}\uac00-\ud7a3]"  # with Korean, which joins particles to its words

@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from dtgui.learners.linalg import Tick, chunks, unit_rows
-from dtgui.learners.transform_graph import OPS, unit
+from dtgui.encoders.text.tfidf import TextEncoder
+from dtgui.learners.linalg import Tick, chunks, evenly_spaced_rows, unit_rows
+from dtgui.learners.transform_graph import OPS, GraphBuilder, TransformGraph, unit
 
 MOST_PAIRS = 8192
 CENTRES, MANY_CENTRES = 1024, 2048  # more predict better, and make each image's code as much longer
@@ -17,6 +18,7 @@ SHARPNESS = 2.0
 RIDGE = 0.3
 _JITTER = 1e-4  # copies of one image would make the centres' kernel singular
 _PREFIX = "words_"
+_KNOWN_POWER = 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class WordModel:
     ) -> Self:
         """Give it at most `MOST_PAIRS` pairs. Up to `most`, spread evenly, are the centres."""
         points = _points(features, features, histograms)
-        chosen = spread(len(points), most)
+        chosen = evenly_spaced_rows(len(points), most)
         centres = points[chosen]
         kernel = _kernel(points, centres).astype(np.float64)
         normal = RIDGE * (kernel[chosen] + _JITTER * np.eye(len(chosen)))
@@ -67,8 +69,37 @@ class WordModel:
         return len(self.projection)
 
     def codes(self, features: np.ndarray) -> np.ndarray:
-        points = _points(features, self.pair_features, bool(self.rooted))
-        return (_kernel(points, self._centres) - self.mean_kernel) @ self.projection
+        return self.graph.apply(features)
+
+    def products(self, features: np.ndarray, query_vectors: np.ndarray) -> np.ndarray:
+        """`query_vectors @ codes(features).T`, in half the time for a few vectors."""
+        return query_vectors @ self.projection.T @ self.graph.apply(features, stop="kernel").T
+
+    @cached_property
+    def graph(self) -> TransformGraph:
+        """From features to codes."""
+        builder = GraphBuilder()
+        builder.step("matmul", self.kernel_in(builder), self.projection, name="vector")
+        return builder.finished()
+
+    def kernel_in(self, builder: GraphBuilder) -> str:
+        """Add the steps from features to the centred kernel, and return that value's name."""
+        pairs, value = self.pair_features, "features"
+        centres = _points(pairs[evenly_spaced_rows(len(pairs), self.width)], pairs, self.rooted)
+        if self.rooted:
+            pairs, value = OPS["sqrt"](pairs), builder.step("sqrt", value)
+        points = builder.step("unit", builder.step("add", value, -pairs.mean(axis=0)))
+        kernel = builder.gaussian(points, centres, SHARPNESS)
+        return builder.step("add", kernel, -self.mean_kernel, name="kernel")
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        """Whether a pair has each term. Some occur only in texts without an image."""
+        return np.diff(self.pair_terms.indptr) > 0
+
+    def having(self, terms: np.ndarray) -> np.ndarray:
+        """For each term, a row with a one for each pair that has it."""
+        return (self.pair_terms[:, terms].toarray().T > 0).astype(np.float32)
 
     def query_vector(self, target: np.ndarray) -> np.ndarray:
         """`target` has a value for each pair. Predictions are relative to its mean."""
@@ -110,22 +141,33 @@ class WordModel:
         return cls(**own, pair_terms=sparse.csc_array((weights, rows, starts), shape=shape))
 
     @cached_property
-    def _centres(self) -> np.ndarray:
-        """The pairs with which the kernel compares an image."""
-        chosen = self.pair_features[spread(len(self.pair_features), self.width)]
-        return _points(chosen, self.pair_features, bool(self.rooted))
-
-    @cached_property
     def _leverage(self) -> np.ndarray:
         return self.influence(self.pair_codes, self.pair_codes)
 
 
-def spread(count: int, most: int) -> np.ndarray:
-    """Up to `most` of `count` row numbers, evenly spaced."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+@dataclass(frozen=True)
+class Phrase:
+    """A phrase as the training texts know it."""
+
+    terms: np.ndarray  # the columns of those of its terms that some pair has
+    known: float  # their share of all its terms
+
+    @classmethod
+    def read(cls, text: str, encoder: TextEncoder, used: np.ndarray) -> Self:
+        terms = encoder.encode([text]).indices
+        count = len(terms) + len(encoder.unknown_words(text))
+        return cls(terms[used[terms]], int(used[terms].sum()) / max(count, 1))
+
+    @property
+    def weight(self) -> float:
+        """Among unknown words, a known one may mean something else.
+
+        In "camisa color azul", the one word that a shop's titles know is from "United Colors".
+        """
+        return self.known**_KNOWN_POWER
 
 
-def _points(features: np.ndarray, pairs: np.ndarray, rooted: bool) -> np.ndarray:
+def _points(features: np.ndarray, pairs: np.ndarray, rooted: object) -> np.ndarray:
     if rooted:
         features, pairs = OPS["sqrt"](features), OPS["sqrt"](pairs)
     return unit(features - pairs.mean(axis=0))

@@ -105,6 +105,9 @@ class Siglip2Texts(Tower):
         ids = [*_tokenizer(self.folder).encode(content)[: _TOKENS - 1], _END]
         return ids + [_PADDING] * (_TOKENS - len(ids))
 
+    def reads_whole(self, text: str) -> bool:
+        return self.token_ids(text)[-1] == _PADDING
+
     def fed(self, item: str) -> np.ndarray:
         """Rows of the token table. That is half of all the weights, so it stays on disk."""
         table = Tensors(self.folder)["text_model.embeddings.token_embedding.weight"]

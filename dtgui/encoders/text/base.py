@@ -8,6 +8,8 @@ import numpy as np
 
 from dtgui.progress import Progress, silent
 
+PROMPTS = ("{}", "this is a photo of {}.")
+
 
 class BaseTextEncoder(ABC):
     """Turns texts into rows of numbers."""
@@ -41,6 +43,19 @@ class TextTower(BaseTextEncoder):
     @property
     @abstractmethod
     def bias(self) -> float: ...
+
+    def phrase_vectors(self, phrases: Sequence[str], progress: Progress = silent) -> np.ndarray:
+        """A unit row for each phrase: the mean over the prompts, and over a long one's parts."""
+        texts = [
+            [one.format(part) for part in self.parts(whole) for one in PROMPTS] for whole in phrases
+        ]
+        rows = self.encode([text for some in texts for text in some], progress)
+        sums = np.add.reduceat(rows, np.cumsum([0, *map(len, texts)])[:-1])
+        return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+    def parts(self, phrase: str) -> list[str]:
+        """The phrase in pieces that the model reads to their end."""
+        return [phrase]
 
     def match_probability(self, cosines: np.ndarray | float) -> np.ndarray:
         """The model's own belief that a text describes an image."""

@@ -1,5 +1,6 @@
 """SigLIP 2's text tower, which reads a sentence in any language."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,9 +9,12 @@ import numpy as np
 from dtgui.encoders.networks.published import PublishedModel
 from dtgui.encoders.networks.towers import Siglip2Texts
 from dtgui.encoders.networks.weights import Tensors, fetch_weights
-from dtgui.encoders.text.base import TextTower
+from dtgui.encoders.text.base import PROMPTS, TextTower
 from dtgui.parallel import core_count
 from dtgui.progress import Progress, Step, repeating, silent
+
+# Where a text is cut: after a sentence, else after a clause, else after a word, else anywhere.
+_CUTS = [re.compile(one) for one in (r"[.!?]\s|[。！？]", r"[,;:]\s|[，；、]", r"\s", "(?s:.)")]
 
 
 class Siglip2TextTower(TextTower):
@@ -27,6 +31,23 @@ class Siglip2TextTower(TextTower):
     @cached_property
     def bias(self) -> float:
         return Tensors(fetch_weights(self._model))["logit_bias"].item()
+
+    def parts(self, phrase: str) -> list[str]:
+        network = Siglip2Texts(self._model, fetch_weights(self._model))
+        if len(phrase) < 2 or network.reads_whole(PROMPTS[-1].format(phrase)):
+            return [phrase]
+        middle = len(phrase) / 2
+        cuts = (
+            found.end()
+            for cut in _CUTS
+            for found in sorted(cut.finditer(phrase), key=lambda found: abs(found.end() - middle))
+        )
+        cut = next(one for one in cuts if abs(one - middle) <= middle / 2)
+        return self.parts(phrase[:cut].strip()) + self.parts(phrase[cut:].strip())
+
+    def phrase_vectors(self, phrases: Sequence[str], progress: Progress = silent) -> np.ndarray:
+        fetch_weights(self._model, progress)  # here, where a download can be watched
+        return super().phrase_vectors(phrases, progress)
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> np.ndarray:
         network = Siglip2Texts(self._model, fetch_weights(self._model, progress))

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from dtgui.learners.linalg import Tick, chunks
+from dtgui.learners.linalg import Tick, chunks, evenly_spaced_rows
 from dtgui.scoring.labelling.calibration import weigh_each
 from dtgui.scoring.labelling.examples import best_columns
-from dtgui.scoring.word_model import MANY_CENTRES, WordModel, spread
+from dtgui.scoring.word_model import MANY_CENTRES, WordModel
 
 # A rare keyword says more, so it is favoured once its score is plausible. Below that, common
 # ones are the safer guess.
@@ -25,7 +25,7 @@ class KeywordModel:
         self._ridge = WordModel.fit(points, has, False, tick, MANY_CENTRES)
         codes, self._shares = self._ridge.pair_codes, has.mean(axis=0)
         self._coefficients = (has.T @ codes).T
-        tested, found, truths = spread(len(points), _TESTED), [], []
+        tested, found, truths = evenly_spaced_rows(len(points), _TESTED), [], []
         for rows in (tested[part] for part in chunks(len(tested), 256)):
             tick()
             truth, asked = has[rows].toarray(), self._ridge.codes(as_unseen[rows])

@@ -1,23 +1,29 @@
 """The project's images as points under one run."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dtgui.encoders.text.tfidf import TextEncoder
+from dtgui.errors import DtguiError
 from dtgui.learners.linalg import chunks
-from dtgui.model.metric import Metric
+from dtgui.model.metric import Metric, read_arrays, write_arrays
 from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.cache.approximate_index import ApproximateIndex
 from dtgui.project.cache.product_index import ProductIndex
 from dtgui.project.cache.vector_store import VectorStore, open_store
-from dtgui.project.content.samples import Samples, families_of
+from dtgui.project.content.samples import Samples, families_of, usable_pairs
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
+from dtgui.scoring.first_stage import FirstStage
 from dtgui.scoring.neighbours import neighbour_lists, smallest
+from dtgui.scoring.word_model import MOST_PAIRS, WordModel
+from dtgui.workflow.index.extraction import extract_missing, feature_store
 from dtgui.workflow.index.run_files import TrainingRecord, load_text_encoder, scales_of
 
 _SPARE = 16  # candidates beyond those asked for, as rounding can swap close ones
@@ -36,6 +42,20 @@ _HELD_NEIGHBOURS = 20_000_000
 class Hit(NamedTuple):
     id: int
     value: float  # a distance or a score, as the search has it
+
+
+class StoredRows(NamedTuple):
+    """A row for each image of an index, in a store that has them in another order."""
+
+    store: VectorStore
+    slots: np.ndarray
+
+    def take(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:
+        return self.store.take(self.slots[rows], progress)
+
+    def products(self, vectors: np.ndarray) -> np.ndarray:
+        """Of every image with one vector, or a row of them for each of several."""
+        return self.store.products(vectors).take(self.slots, axis=-1)
 
 
 def vector_store(project: Project, run: Run, dimensions: int) -> VectorStore:
@@ -67,6 +87,8 @@ class VectorIndex:
         self._approximate: ApproximateIndex = (
             earlier._approximate if earlier and earlier.store is store else ApproximateIndex(store)
         )
+        self._features: StoredRows | None = None
+        self.scorer: Any = None  # search keeps its `Scorer` here
         self._kept: dict[str, VectorStore] = {}
         self._kept_slots: dict[VectorStore, tuple[int, np.ndarray]] = {}  # with its size then
         self._product_indexes: dict[VectorStore, ProductIndex] = {}
@@ -89,10 +111,40 @@ class VectorIndex:
         return load_text_encoder(self.project, self.run)
 
     @cached_property
+    def word_model(self) -> WordModel | None:
+        """None if the run learned from no text."""
+        model = WordModel.restore(self.record.arrays) if self.run.text_encoder else None
+        if model is None and self.run.text_encoder:
+            return self._word_model_of_format_1()
+        return model
+
+    @cached_property
+    def first_stage(self) -> FirstStage | None:
+        """None if the run reads no words."""
+        encoder = self.metric.extractor
+        return FirstStage.fit(
+            encoder.dimensions, encoder.text_tower(), self.word_model, lambda: None
+        )
+
+    @cached_property
     def seen(self) -> np.ndarray:
         """Whether training saw each image, or one that must share its side."""
         families = families_of(self.project, self.record.hashes, self.record.ids)
         return np.isin(self.samples.families, list(families))
+
+    def features(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:
+        """What the run's vectors were made from."""
+        return self.feature_rows(progress).take(rows, progress)
+
+    def feature_rows(self, progress: Progress) -> StoredRows:
+        """The features of all the images. Any that the cache has lost are extracted again."""
+        if not self.run.learned:
+            return StoredRows(self.store, self._slots)
+        if self._features is None or not self._features.store.intact():
+            store = feature_store(self.project, self.metric.extractor)
+            extract_missing(self.project, self.metric.extractor, store, self.samples, progress)
+            self._features = StoredRows(store, store.slots(self.samples.hashes))
+        return self._features
 
     def kept_store(self, name: str, open_store: Callable[[], VectorStore]) -> VectorStore:
         """Another store of these images, opened once: that takes longer than a search."""
@@ -158,6 +210,22 @@ class VectorIndex:
             queries = self._as_stored(self.vectors(rows[part]))
             cells[part] = self._approximate.cells(queries, progress)
         return cells
+
+    def _word_model_of_format_1(self) -> WordModel | None:
+        """Such a run has none. One is fitted to its training pairs, and kept in the cache."""
+        path = self.store.folder / "word_model.npz"
+        with suppress(DtguiError):
+            return WordModel.restore(read_arrays(path))
+        pairs = self.seen & usable_pairs(self.samples, self.run.everything)
+        if len(rows := self.samples.first_by_content(pairs, MOST_PAIRS)) < 2:
+            return None
+        terms = self.text_encoder.encode(self.samples.texts[rows].tolist())
+        histograms = self.metric.extractor.histograms
+        model = WordModel.fit(self.features(rows), terms, histograms, lambda: None)
+        shutil.rmtree(self.store.folder / "words", ignore_errors=True)  # another model's codes
+        with suppress(DtguiError, OSError):
+            write_arrays(path, model.arrays())
+        return model
 
     @cached_property
     def _by_slot(self) -> tuple[np.ndarray, np.ndarray]:

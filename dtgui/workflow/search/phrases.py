@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dtgui.learners.linalg import chunks, unit_rows
+from dtgui.learners.linalg import chunks, evenly_spaced_rows, unit_rows
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import VectorStore, open_store
 from dtgui.project.content.samples import Samples
-from dtgui.scoring.word_model import WordModel, spread
+from dtgui.scoring.word_model import WordModel
 from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.vector_index import VectorIndex
 from dtgui.workflow.search.phrase_vectors import phrase_vectors
@@ -28,7 +28,7 @@ class PhraseScorer:
     def __init__(self, index: VectorIndex, progress: Progress = silent) -> None:
         self.index, self._progress = index, progress
         self.model = WordModel.restore(index.record.arrays) if index.run.uses_text else None
-        self._sample = spread(len(index.ids), _SAMPLE)
+        self._sample = evenly_spaced_rows(len(index.ids), _SAMPLE)
         self._known_moments: dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]] = {}
 
     @property

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dtgui.learners.linalg import evenly_spaced_rows
 from dtgui.progress import Progress
 from dtgui.project.cache.vector_store import VectorStore
-from dtgui.scoring.word_model import spread
 from dtgui.workflow.index.vector_index import VectorIndex
 
 _FIRST, _GROWTH = 4000, 4  # candidates
@@ -42,5 +42,5 @@ def shortlists(
         halves = halves[slots]
         halves[sure] = 1
         rows = np.flatnonzero(halves > 0)
-        yield Shortlist(rows, halves[rows] == 2, spread(len(slots), _SAMPLE))
+        yield Shortlist(rows, halves[rows] == 2, evenly_spaced_rows(len(slots), _SAMPLE))
         count *= _GROWTH

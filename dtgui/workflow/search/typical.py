@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dtgui.learners.linalg import evenly_spaced_rows
 from dtgui.progress import Progress
 from dtgui.project.content.images import known_labels
 from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import neighbour_lists
-from dtgui.scoring.word_model import spread
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.by_image import Query
 
@@ -39,9 +39,9 @@ def typical_query(
         labels.setdefault(image, set()).add(category)
     both = [indexes.of(run, progress) for run in runs]
     ids = np.intersect1d(np.intersect1d(both[0].ids, both[1].ids), list(labels)).astype(int)
-    ids = ids[spread(len(ids), _MOST_OTHERS)]
+    ids = ids[evenly_spaced_rows(len(ids), _MOST_OTHERS)]
     candidates = np.flatnonzero(both[0].held_out[both[0].rows_of(ids)])
-    candidates = candidates[spread(len(candidates), _MOST_CANDIDATES)]
+    candidates = candidates[evenly_spaced_rows(len(candidates), _MOST_CANDIDATES)]
     if not len(candidates):
         return random_query(indexes)
     categories = [labels[image] for image in ids.tolist()]

@@ -8,12 +8,13 @@ from typing import Any
 
 from dtgui.learners.blocks import joined
 from dtgui.learners.catalogue import METHODS, Value, new_estimator
+from dtgui.learners.linalg import evenly_spaced_rows
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.learners.tuning import tune
 from dtgui.progress import Progress, Step
 from dtgui.project.content.samples import Samples
 from dtgui.project.runs.run import TEXT, Block, Recipe
-from dtgui.scoring.word_model import CENTRES, MANY_CENTRES, MOST_PAIRS, WordModel, spread
+from dtgui.scoring.word_model import CENTRES, MANY_CENTRES, MOST_PAIRS, WordModel
 from dtgui.workflow.training.training_set import EncodedImages, LabelSource, TextSource, TrainingSet
 
 # Flatter than for texts, as what a label names, such as a colour, is a small part of a picture.
@@ -77,7 +78,7 @@ def fit_text(
 
 
 def fit_words(images: EncodedImages, text: TextSource, progress: Progress) -> WordModel:
-    rows = spread(len(text.pairs), MOST_PAIRS)
+    rows = evenly_spaced_rows(len(text.pairs), MOST_PAIRS)
     tick = partial(progress, Step("Learning the words"))
     features, terms = text.image_features[rows], text.text_features[rows]
     centres = MANY_CENTRES if len(images.samples) <= _FEW_IMAGES else CENTRES

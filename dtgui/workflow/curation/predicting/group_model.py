@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from dtgui.errors import DtguiError
+from dtgui.learners.linalg import evenly_spaced_rows
 from dtgui.project.content.label_groups import LabelGroup
 from dtgui.project.content.predictions import group_labels
 from dtgui.scoring.labelling.clues import Answers
 from dtgui.scoring.labelling.examples import best_columns
 from dtgui.scoring.labelling.multi_label import MultiLabelModel
 from dtgui.scoring.labelling.single_label import SingleLabelModel
-from dtgui.scoring.word_model import spread
 from dtgui.wording import quoted
 from dtgui.workflow.curation.predicting.clue_reader import ClueReader
 from dtgui.workflow.curation.predicting.predictions import Predictions
@@ -64,7 +64,7 @@ class GroupModel:
         given = self._chosen_examples(labelled > 0, refused > 0)
         captioned, named = reader.captions
         kept = np.flatnonzero(labelled[captioned] + refused[captioned] == 0)
-        kept = kept[spread(len(kept), _MOST_CAPTIONS)]
+        kept = kept[evenly_spaced_rows(len(kept), _MOST_CAPTIONS)]
         rows = np.r_[given, captioned[kept]]
         sample = reader.recall(np.setdiff1d(views.order[:_CROWD], rows))
         answers = Answers(
