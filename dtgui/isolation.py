@@ -18,6 +18,7 @@ from contextvars import ContextVar
 from importlib.machinery import ModuleSpec
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from dtgui.errors import DtguiError
@@ -45,6 +46,11 @@ def isolated(function: Callable[..., Result], *arguments: Any, progress: Progres
     """`function(*arguments, progress)`. The function, its arguments and its result must pickle."""
     run = runner.get()
     return run(function, arguments, progress) if run else function(*arguments, progress)
+
+
+def call_by_name(name: str, *arguments: Any) -> Any:
+    """For a function whose module, as in `package.module:function`, only the helper should load."""
+    return resolve_name(name)(*arguments)
 
 
 class HelperProcess:

@@ -4,6 +4,7 @@ from dtgui.sources.annotations import CLASS_FILE_REASON, CLASS_SUFFIXES, read_xm
 from dtgui.sources.archives import read_tar, read_zip
 from dtgui.sources.data_files.json_files import read_json, read_json_lines
 from dtgui.sources.data_files.table_files import read_delimited, read_parquet, read_workbook
+from dtgui.sources.documents.readers import document_reader
 from dtgui.sources.finding import suffix_of
 from dtgui.sources.pages.markdown import read_markdown
 from dtgui.sources.pages.saved import read_html, read_mhtml, read_webarchive
@@ -41,6 +42,12 @@ register_format(".html .htm .xhtml .shtml", read_html, sidecar=True)
 register_format(".mhtml .mht", read_mhtml)
 register_format(".webarchive", read_webarchive)
 register_format(".md .markdown .mdx", read_markdown, sidecar=True)
+register_format(".pdf", document_reader("readers:read_pdf"))
+register_format(".docx .docm", document_reader("packages:read_docx"))
+register_format(".odt", document_reader("packages:read_odt"))
+register_format(".pptx", document_reader("packages:read_pptx"))
+register_format(".epub", document_reader("packages:read_epub"))
+register_format(".warc .warc.gz .wacz", document_reader("crawls:read_crawl"))
 register_format(".zip", read_zip)
 register_format(".tar .tgz .tar.gz .tar.bz2 .tar.xz", read_tar)
 
@@ -48,7 +55,7 @@ register_format(".tar .tgz .tar.gz .tar.bz2 .tar.xz", read_tar)
 _ADVICE = {
     ".xls .xlsb .ods .numbers": "save the table as .xlsx or .csv",
     ".7z .rar": "unpack it first, or pack it as .zip",
-    ".doc .docx .odt .rtf": "save it as a web page",
+    ".doc .rtf .pages .ppt .odp .key": "save it as .docx, .pptx or PDF",
     f"{RAW_SUFFIXES} .psd .svg": "export it as JPEG or PNG",
 }
 

@@ -30,8 +30,8 @@ PDF_BYTES = 2 * GB
 PDF_PAGES = 10_000
 PDF_OBJECTS = 1_000_000  # on a page
 DOCUMENT_BYTES = 1 * GB  # of an office file or an e-book, unpacked
-DOCUMENT_XML_BYTES = 32 * MB  # of one of its parts; a thesis has 5 MB
-CRAWL_RECORDS = 1_000_000
+DOCUMENT_TEXT_BYTES = 16 * MB  # of one of its parts; a thesis has 5 MB
+CRAWL_BYTES = 20 * GB
 STALL_SECONDS = 60  # that a library may take over one page
 
 ARCHIVE_MEMBERS = 2_000_000

@@ -130,11 +130,11 @@ def test_folders_become_categories_on_request(folder, labels):
 
 
 def test_files_that_cannot_be_used_say_why(folder):
-    for name in ("a.pdf", "b.xls", "c.csv", "d.zip", "e.tar", "f.xlsx", "g.mhtml"):
+    for name in ("a.mp4", "b.xls", "c.csv", "d.zip", "e.tar", "f.xlsx", "g.mhtml"):
         folder.write(name, b"" if name == "c.csv" else b"\0\1junk")
-    assert "not a kind of file" in folder.reasons("a.pdf")["a.pdf"]
+    assert "not a kind of file" in folder.reasons("a.mp4")["a.mp4"]
     reasons = folder.reasons()
-    assert sorted(reasons) == ["a.pdf", "b.xls", "c.csv", "d.zip", "e.tar", "f.xlsx", "g.mhtml"]
+    assert sorted(reasons) == ["a.mp4", "b.xls", "c.csv", "d.zip", "e.tar", "f.xlsx", "g.mhtml"]
     assert "save the table as .xlsx" in reasons["b.xls"]
     with pytest.raises(DtguiError, match="does not exist"):
         folder.scan("nowhere")

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import unquote_to_bytes, urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -19,7 +18,6 @@ from w3lib.encoding import (
 
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError
-from dtgui.sources.reading import Reading
 
 # A browser that runs scripts takes the content of `<noscript>` for text, and may save it so.
 _ESCAPED_NOSCRIPT = re.compile(r"(?<=<noscript>)\s*+&lt;[^<]{0,20000}+")
@@ -112,12 +110,12 @@ def attributes_of(node: LexborNode) -> dict[str, str]:
 # Decoding a page in the charset that it declares.
 
 
-def decode_page(data: bytes, path: Path, reading: Reading, charset: str | None = None) -> str:
+def decode_page(data: bytes, guess: Callable[[bytes], str], charset: str | None = None) -> str:
     """`charset` is one that was declared outside the markup. The order is that of browsers."""
     declared = (
         read_bom(data)[0] or resolve_encoding(charset or "") or html_body_declared_encoding(data)
     )
-    text = to_unicode(data, declared) if declared else reading.decode(data, path)
+    text = to_unicode(data, declared) if declared else guess(data)
     return text.removeprefix("\ufeff")
 
 

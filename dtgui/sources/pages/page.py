@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -10,11 +11,12 @@ from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes
 from dtgui.sources.finding import MISSING_REASON, REMOTE_REASON, is_remote
 from dtgui.sources.pages.document import InlineData, Markup, decode_page, joined
-from dtgui.sources.pages.outline import Outline
+from dtgui.sources.pages.outline import Outline, PageImage
 from dtgui.sources.pages.parsing import parse_page
 from dtgui.sources.pages.pictures import (
     Chooser,
     FoundPicture,
+    Locator,
     find_on_disk,
     is_assets_name,
     measured,
@@ -22,7 +24,7 @@ from dtgui.sources.pages.pictures import (
 from dtgui.sources.pages.prose import joined_lines, page_text, picture_texts, without_boilerplate
 from dtgui.sources.plain_text import is_about_folder
 from dtgui.sources.reading import Reading
-from dtgui.sources.record import Record
+from dtgui.sources.record import Place, Record
 
 _NOTHING = "the page holds no pictures and no text"
 
@@ -53,7 +55,9 @@ class PageFiles:
 
     def markup(self, data: bytes, address: str = "", charset: str | None = None) -> Markup:
         data = self.inline.lift_from(data)
-        return Markup(decode_page(data, self.page, self.reading, charset), address)
+        return Markup(
+            decode_page(data, partial(self.reading.decode, path=self.page), charset), address
+        )
 
     def packed_markup(self, file: PackedFile, base: str = "") -> Markup:
         self._opened.add(file)
@@ -105,23 +109,16 @@ def read_markup(markup: Markup, files: PageFiles) -> Iterator[Record]:
 
 def read_page(outline: Outline, files: PageFiles, is_article: bool = False) -> Iterator[Record]:
     path, reading = files.page, files.reading
-    tick = reading.pace.tick
     if not (outline.passages or outline.pictures or outline.title or outline.summary):
         raise SourceError(_NOTHING)
-    outline, boilerplate = without_boilerplate(outline, tick)
-    chooser = Chooser(path, outline, files.image, reading)
-    chooser.leave_out(boilerplate)
-    images = chooser.choose()
-    # Pictures that are not at hand stay in, so that their captions go to no other.
-    outline = replace(outline, pictures=list(images))
-    texts = picture_texts(outline, is_article, tick)
+    outline, images = _with_images(outline, path, files.image, reading)
     page = outline.title[:200] or path.name
     twins = reading.finder.twins(path) if outline.pictures else reading.described_by(path)
-    for picture in outline.pictures:
-        if image := images[picture]:
-            said = texts[picture]
-            text = joined_lines((said.text, page_text(outline))) if image in twins else said.text
-            yield Record(image, path, text, page=page, shares_page_text=said.is_the_pages)
+    place = Place(reading.name_of(path))
+    for record in _records(outline, images, path, is_article, reading):
+        if record.image in twins:
+            record = replace(record, text=joined_lines((record.text, page_text(outline))))
+        yield replace(record, place=place, columns=place.cells())
     for image in twins:
         if image not in images.values():
             shared = len(twins) > 1 or any(images.values())
@@ -133,7 +130,43 @@ def read_page(outline: Outline, files: PageFiles, is_article: bool = False) -> I
         reading.pass_over(path, _NOTHING)
 
 
-# The files that a page refers to: packed with it, written out inside it, or on disk.
+def picture_records(
+    outline: Outline, source: Path, locate: Locator, reading: Reading, is_article: bool = False
+) -> list[Record]:
+    """For a page inside a document, which gives its pictures and nothing else."""
+    outline, images = _with_images(outline, source, locate, reading)
+    return list(_records(outline, images, source, is_article, reading))
+
+
+def _with_images(
+    outline: Outline, source: Path, locate: Locator, reading: Reading
+) -> tuple[Outline, dict[PageImage, Path | None]]:
+    outline, boilerplate = without_boilerplate(outline, reading.pace.tick)
+    chooser = Chooser(source, outline, locate, reading)
+    chooser.leave_out(boilerplate)
+    images = chooser.choose()
+    # Pictures that are not at hand stay in, so that their captions go to no other.
+    return replace(outline, pictures=list(images)), images
+
+
+def _records(
+    outline: Outline,
+    images: dict[PageImage, Path | None],
+    source: Path,
+    is_article: bool,
+    reading: Reading,
+) -> Iterator[Record]:
+    texts = picture_texts(outline, is_article, reading.pace.tick)
+    for picture, image in images.items():
+        if image:
+            yield Record(
+                image,
+                source,
+                texts[picture].text,
+                page=outline.title[:200] or source.name,
+                shares_page_text=texts[picture].is_the_pages,
+                shared_words=texts[picture].shared_caption,
+            )
 
 
 def _is_saved_frame(file: Path) -> bool:

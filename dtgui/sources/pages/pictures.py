@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from dtgui.imaging.decode import ImageError, open_image
 from dtgui.sources.finding import REMOTE_REASON, fold, is_remote, suffix_of
+from dtgui.sources.pages.numbering import opening_name
 from dtgui.sources.pages.outline import Outline, PageImage
 from dtgui.sources.pages.parsing import name_words
 from dtgui.sources.reading import Reading
@@ -118,7 +119,11 @@ class Chooser:
                 return not picture.box.heading and self._outline.length(box) > 0
             if box.tag == "figcaption":
                 break
-        return False
+        outline, at = self._outline, picture.position
+        below = [outline.passages[index].text for index in outline.passage_span(at + 1, at + 2)]
+        name = opening_name(below[0]) if below else None
+        is_alone = at == 0 or bool(outline.passage_span(at - 1, at))
+        return is_alone and name is not None and name.is_sure and not name.is_table
 
     def _stored(self, found: FoundPicture) -> Path:
         if isinstance(found.content, Path):
@@ -128,7 +133,7 @@ class Chooser:
     def _report(self, failures: dict[str, FoundPicture | str]) -> None:
         address = next((key for key in failures if not key.startswith("data:")), "")
         reason = failures[address] if address else next(iter(failures.values()))
-        name = address[:_LONGEST_NAME] or f"an image inside {self._page.name}"
+        name = address[:_LONGEST_NAME].partition("#")[0] or f"an image inside {self._page.name}"
         self._reading.skip(name, str(reason), self._page)
 
 

@@ -1,13 +1,15 @@
 """Putting together the text of each picture: its own words first, then those around it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 from operator import attrgetter
+from typing import Any
 
 from dtgui.sources.decoding import tidy
+from dtgui.sources.pages.numbering import Quotations, citations, opening_name
 from dtgui.sources.pages.outline import Box, Outline, PageImage, Passage
 from dtgui.sources.record import clean_label
 from dtgui.sources.tables.cells import names_image
@@ -33,8 +35,10 @@ _ANNOUNCED = re.compile(
     r"(?i)[▲△↑]|[（(【]?(图|圖|写真|资料图)\s*(\d|[一二三四五六七八九十:：为為|丨]|[片说]\s*[:：])"
     r"|(fig(ure)?|abb(ildung)?|plate)\.?\s*\d|(photo|image|picture|above|pictured|foto)\s*\d*:"
 )
+_PANEL_LETTERS = re.compile(r"(\(?[a-hA-H][).]? ?){1,8}")
 _CREDITED = re.compile(r"[摄攝]\s*[)）]?$|供图|图片来源")
 
+_LEADER = "." * 8  # in a table of contents
 _NEARBY_LENGTH = 400  # paragraphs are added until there is this much
 _MOST_PASSAGES = 12
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d]{3,}")
@@ -55,6 +59,7 @@ _NAMED_IF_LINKS = re.compile(r"menu|sidebar|side|toc|header|head|top|banner|widg
 class PictureText:
     text: str
     is_the_pages: bool  # nothing in it is this picture's alone
+    shared_caption: str = ""  # its caption, if other pictures have that too
 
 
 def picture_texts(
@@ -68,6 +73,9 @@ def picture_texts(
         tick()
         own[picture] = _own_words(picture, caption)
         taken.update(caption, _labelling(picture, outline))
+    taken.update(filter(_is_caption, outline.passages))  # of a chart or a table, perhaps
+    citing = _citing(captions, outline, taken, tick)
+    sharers = Counter(caption[0] for caption in captions.values() if caption)
     contexts = find_contexts(outline, {p: " ".join(own[p]) for p in own}, taken, tick)
     uses = Counter(p for c in contexts.values() for p in (c.heading, *c.nearby))
     one_subject = len(contexts) == 1 or (is_article and _has_one_subject(contexts, outline))
@@ -83,6 +91,7 @@ def picture_texts(
             texts[picture] = PictureText(joined_lines(own[picture]), is_the_pages=False)
             continue
         nearby = "\n".join(passage.text[:_LONGEST_PART] for passage in context.nearby)
+        caption = captions[picture]
         if one_subject:
             wider = story
         elif has_own or nearby or (context.heading and uses[context.heading] == 1):
@@ -91,6 +100,7 @@ def picture_texts(
             wider = clipped(story, _OPENING_LENGTH)
         parts = (
             *(clipped(text, _LONGEST_PART) for text in own[picture]),
+            clipped("\n".join(citing[picture]), LONGEST_BESIDE_CAPTION),
             context.heading.text[:_LONGEST_PART] if context.heading else "",
             clipped(
                 nearby, LONGEST_BESIDE_CAPTION if has_own and not one_subject else _LONGEST_PART
@@ -101,8 +111,33 @@ def picture_texts(
         )
         alone = has_own or any(uses[p] == 1 for p in (context.heading, *context.nearby) if p)
         is_the_pages = len(contexts) > 1 and (one_subject or not alone)
-        texts[picture] = PictureText(joined_lines(parts), is_the_pages)
+        shared = caption[0].text[:_LONGEST_PART] if caption and sharers[caption[0]] > 1 else ""
+        texts[picture] = PictureText(joined_lines(parts), is_the_pages, shared)
     return texts
+
+
+def _citing(
+    captions: dict[PageImage, list[Passage]],
+    outline: Outline,
+    taken: set[Passage],
+    tick: Callable[[], None],
+) -> dict[PageImage, list[str]]:
+    """The sentences that name each picture by its number."""
+    names = {one: opening_name(own[0].text) for one, own in captions.items() if own}
+    sentences = defaultdict(list)
+    kinds = {name.kind for name in names.values() if name}
+    for passage in outline.passages if kinds else ():
+        tick()
+        if passage not in taken and is_prose(passage):
+            for key, sentence in citations(passage.text, kinds):
+                sentences[key].append(sentence)
+    quoted = Quotations(captions[one][0].text for one, name in names.items() if name)
+    citing: dict[PageImage, list[str]] = defaultdict(list)
+    for picture, name in names.items():
+        if name:
+            own = captions[picture][0].text
+            citing[picture] = quoted.without_others(sentences[name.key][:_MOST_PASSAGES], own)
+    return citing
 
 
 def page_text(outline: Outline) -> str:
@@ -175,14 +210,71 @@ def clipped(text: str, length: int) -> str:
 
 def find_captions(outline: Outline, tick: Callable[[], None]) -> dict[PageImage, list[Passage]]:
     captions = {}
-    for index, picture in enumerate(outline.pictures):
+    for picture in outline.pictures:
         tick()
-        captions[picture] = (
-            _in_table(picture, outline)
-            or _in_own_box(picture, outline)
-            or _line_below(index, outline)
-        )
+        captions[picture] = _in_table(picture, outline) or _in_own_box(picture, outline)
+    _add_stated_captions(captions, outline, tick)
+    taken = {passage for caption in captions.values() for passage in caption}
+    for index, picture in enumerate(outline.pictures):
+        if not captions[picture] and taken.isdisjoint(below := _line_below(index, outline)):
+            captions[picture] = below
     return captions
+
+
+def _is_caption(passage: Passage) -> bool:
+    name = opening_name(passage.text)
+    return passage.box.in_caption or bool(name and name.is_sure and not passage.box.heading)
+
+
+def _add_stated_captions(
+    captions: dict[PageImage, list[Passage]], outline: Outline, tick: Callable[[], None]
+) -> None:
+    """Captions that are marked or numbered, and stand loose above or below a row of pictures.
+
+    Where one stands between two rows, the rows that leave no doubt show the page's habit.
+    """
+    own = {passage for caption in captions.values() for passage in caption}
+    items: list[Passage | PageImage] = [
+        *(
+            one
+            for one in outline.passages
+            if _is_caption(one) or not (one in own or _is_letter(one))
+        ),
+        *outline.pictures,
+    ]
+
+    def kind(item: Passage | PageImage) -> str:
+        tick()
+        if isinstance(item, PageImage):
+            return "" if any(map(_is_caption, captions[item])) else "picture"
+        name = opening_name(item.text)
+        is_free = item not in own and _is_caption(item) and not (name and name.is_table)
+        return "caption" if is_free else ""
+
+    ordered = groupby(sorted(items, key=attrgetter("position")), key=kind)
+    runs: list[tuple[str, list[Any]]] = [
+        ("", []),
+        *((k, list(run)) for k, run in ordered),
+        ("", []),
+    ]
+    rows = [index for index, (name, _) in enumerate(runs) if name == "picture"]
+    habit = sum((runs[row + 1][0] == "caption") - (runs[row - 1][0] == "caption") for row in rows)
+    given: set[Passage] = set()
+    for side in (1, -1) if habit >= 0 else (-1, 1):
+        for row in rows:
+            pictures, (name, run) = runs[row][1], runs[row + side]
+            if name != "caption" or not given.isdisjoint(captions[pictures[0]]):
+                continue
+            free = [one for one in run if one not in given]
+            if len(free) != len(pictures):
+                free = (free[:1] if side == 1 else free[-1:]) * len(pictures)
+            for picture, caption in zip(pictures, free, strict=False):
+                captions[picture] = [caption, *captions[picture]]
+                given.add(caption)
+
+
+def _is_letter(passage: Passage) -> bool:
+    return _PANEL_LETTERS.fullmatch(passage.text) is not None
 
 
 def _in_own_box(picture: PageImage, outline: Outline) -> list[Passage]:
@@ -261,8 +353,6 @@ def _line_below(index: int, outline: Outline) -> list[Passage]:
     if not span:
         return []
     passage = outline.passages[span.start]
-    if passage.box.in_caption:
-        return [passage]
     worded = _ANNOUNCED.match(passage.text) or _CREDITED.search(passage.text)
     short = len(passage.text) <= _CAPTION_LENGTH and not passage.box.heading
     after = [outline.passages[index] for index in span[1:2]]
@@ -320,7 +410,8 @@ def _stretches(
 
 
 def is_prose(passage: Passage) -> bool:
-    return not passage.is_link and any(map(str.isalpha, passage.text))
+    leads_on = passage.is_link or _LEADER in passage.text
+    return not leads_on and any(map(str.isalpha, passage.text))
 
 
 def _leading(run: list[Passage | PageImage]) -> list[Passage]:

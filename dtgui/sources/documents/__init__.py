@@ -1,0 +1,1 @@
+"""Readers of documents: PDF, office files, e-books and web crawls."""

@@ -1,0 +1,584 @@
+"""Finding a PDF's figures, and which caption belongs to which.
+
+Each numbered caption takes the nearest graphic, and that grows by its neighbours for as long as no
+running text is in the way. The pictures that are left take the plain words beside them.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from itertools import filterfalse, pairwise
+
+from dtgui.sources.documents.layout import (
+    FEWEST_CURVES,
+    RULE_WIDTH,
+    Block,
+    Graphic,
+    Page,
+    Rect,
+    Role,
+    Style,
+    around,
+)
+
+# What it costs to pair a caption with a graphic is their distance, in points, and one of these.
+_BESIDE = 20
+_OVER_THE_PAGE = 42
+_UNUSUAL_SIDE = 45
+_DOUBTFUL = 60  # the caption may be a sentence, or the graphic a rule or a line of text
+_LAST_RESORT = 300
+_FARTHEST = 150
+
+_REACHES = (3, 8, 16, 32, 64)  # the gaps that a figure grows over, round by round
+_LETTERING_REACH = 16
+_SMALLEST = 24
+_SMALLEST_UNNUMBERED = 36
+_SMALL = 110  # a logo or a badge is seldom larger
+_LONGEST_STUB = 60
+_LONGEST_PLAIN_CAPTION = 600
+
+
+class Side(Enum):
+    """Where a caption stands."""
+
+    BELOW = 0
+    ABOVE = 1
+    RIGHT = 2
+    LEFT = 3
+
+
+@dataclass(eq=False, slots=True)
+class Figure:
+    page: Page
+    box: Rect
+    parts: list[Graphic | Block]
+    caption: list[tuple[Page, Block]] = field(default_factory=list)
+
+    @property
+    def images(self) -> list[Graphic]:
+        return [part for part in self.parts if isinstance(part, Graphic) and part.image]
+
+    def add(self, part: Graphic | Block) -> None:
+        self.parts.append(part)
+        self.box = self.box.union(part.box)
+
+
+def find_figures(pages: Sequence[Page], body: Style, tick: Callable[[], None]) -> list[Figure]:
+    """In the order of reading."""
+    for page in pages:
+        tick()
+        page.graphics = [
+            one
+            for one in page.graphics
+            if not (
+                any(box.share_in(one.box) for box in page.captions) and _is_background(one, page)
+            )
+        ]
+    numbered = _seeds(pages, body, tick)
+    taken = {block for figures in numbered.values() for one in figures for _, block in one.caption}
+    following = dict(pairwise(pages))
+    found: list[Figure] = []
+    for page in pages:
+        for figure in numbered[page]:
+            _complete_caption(figure, following, body, taken)
+    has_numbers = any(not _is_table(one) for figures in numbered.values() for one in figures)
+    for page in pages:
+        tick()
+        _grow(numbered[page], page, body, taken)
+        figures = [one for one in numbered[page] if _is_picture(one)]
+        figures += _unnumbered(page, numbered[page], body, taken, has_numbers)
+        found += sorted(figures, key=lambda one: (round(one.box.top / _SMALLEST), one.box.left))
+    _borrow_legends(found, pages, taken)
+    return found
+
+
+def _text_share(box: Rect, page: Page) -> float:
+    return sum(line.box.area * line.box.share_in(box) for line in page.lines) / max(box.area, 1)
+
+
+def _is_background(graphic: Graphic, page: Page) -> bool:
+    """A tint, a border or a faint picture, with running text on it."""
+    box = graphic.box
+    if box.short_side < _SMALLEST / 2 or graphic.curves >= FEWEST_CURVES:
+        return False
+    prose = (one.box for one in page.blocks if one.role is Role.PROSE and len(one.lines) > 1)
+    return sum(one.area * one.share_in(box) for one in prose) > 0.35 * box.area
+
+
+def _is_table(figure: Figure) -> bool:
+    name = figure.caption[0][1].name
+    return name is not None and name.is_table
+
+
+def _is_picture(figure: Figure) -> bool:
+    return figure.box.short_side >= _SMALLEST / 2 and (
+        not _is_table(figure) or len(figure.images) == len(figure.parts)
+    )
+
+
+def _side(caption: Rect, picture: Rect) -> tuple[Side, Rect] | None:
+    """Where a caption stands, and the space between. None if it faces no side of the picture."""
+    shared = caption.within(picture)
+    if shared.width > 0 and shared.width > shared.height:
+        if caption.top + caption.bottom > picture.top + picture.bottom:
+            return Side.BELOW, Rect(shared.left, picture.bottom, shared.right, caption.top)
+        return Side.ABOVE, Rect(shared.left, caption.bottom, shared.right, picture.top)
+    if shared.height > 0:
+        if caption.left > picture.left:
+            return Side.RIGHT, Rect(picture.right, shared.top, caption.left, shared.bottom)
+        return Side.LEFT, Rect(caption.right, shared.top, picture.left, shared.bottom)
+    return None
+
+
+def _cuts(box: Rect, obstacle: Rect) -> bool:
+    return box.short_side > 0 and box.gap(obstacle) < -2
+
+
+# Numbered figures.
+
+
+@dataclass(slots=True)
+class _Pairing:
+    cost: float
+    side: Side
+    page: Page
+    part: Graphic | Block
+    caption_page: Page
+    caption: Block
+
+
+def _seeds(
+    pages: Sequence[Page], body: Style, tick: Callable[[], None]
+) -> dict[Page, list[Figure]]:
+    """For each caption, the one part of its figure that is nearest to it."""
+    pairings: list[_Pairing] = []
+    votes: Counter[tuple[Page | None, Side]] = Counter()
+    names = (block.name for page in pages for block in page.blocks)
+    sure = {name.key for name in names if name and name.is_sure}
+    for index, page in enumerate(pages):
+        tick()
+        for caption in page.blocks:
+            if not caption.name or not _may_be_caption(caption, caption.name.key in sure, body):
+                continue
+            own = list(_on_its_page(caption, page))
+            sides = {one.side for one in own if one.cost < _DOUBTFUL}
+            if len(sides) == 1 and not caption.name.is_table:
+                votes.update((scope, side) for scope in (page, None) for side in sides)
+            pairings += own
+            if caption.role is Role.CAPTION and not caption.name.is_table:
+                for other in pages[max(index - 1, 0) : index + 2]:
+                    if abs(other.number - page.number) == 1:
+                        pairings += _over_the_page(caption, caption.name.key, page, other)
+    for one in pairings:
+        below, above, right, left = (
+            votes[None, side] + 2 * votes[one.caption_page, side] for side in Side
+        )
+        one.cost += _BESIDE * (
+            (one.side in (Side.LEFT, Side.RIGHT)) != (left + right > above + below)
+        )
+        is_table = one.caption.name and one.caption.name.is_table
+        unusual = Side.BELOW if is_table or above > below else Side.ABOVE
+        one.cost += _UNUSUAL_SIDE * (one.side is unusual)
+    figures: dict[Page, list[Figure]] = {page: [] for page in pages}
+    paired: set[Graphic | Block] = set()
+    for one in sorted(pairings, key=lambda one: one.cost):
+        if one.part in paired or one.caption in paired:
+            continue
+        figure = Figure(one.page, one.part.box, [one.part], [(one.caption_page, one.caption)])
+        if one.cost >= _DOUBTFUL and _would_be_reached(figure, figures[one.page]):
+            continue
+        paired.update((one.part, one.caption))
+        one.caption.role = Role.CAPTION
+        figures[one.page].append(figure)
+    return figures
+
+
+def _may_be_caption(block: Block, is_number_in_use: bool, body: Style) -> bool:
+    """“Figure 3 cells in culture” may be one, but “Figure 3 shows cells.” is none."""
+    if block.role is Role.CAPTION or not body.has_size(block.size):
+        return block.role is Role.CAPTION or not (is_number_in_use and block.role is Role.PROSE)
+    return not is_number_in_use and len(block.lines) < 3 and block.lines[-1].text[-1] not in ".:。"
+
+
+def _would_be_reached(figure: Figure, others: list[Figure]) -> bool:
+    """A doubtful caption takes no panel away from a figure."""
+    return any(figure.box.gap(other.box) < _LETTERING_REACH for other in others)
+
+
+def _obstacles(page: Page) -> list[Block]:
+    return [block for block in page.blocks if block.role not in (Role.OTHER, Role.RUNNING)]
+
+
+def _on_its_page(caption: Block, page: Page) -> Iterator[_Pairing]:
+    is_table = bool(caption.name and caption.name.is_table)
+    is_sentence = caption.role is not Role.CAPTION
+    if is_sentence and is_table:
+        return
+    obstacles = [block.box for block in _obstacles(page) if block is not caption]
+    lettering = [one for one in page.blocks if one.role is Role.OTHER and len(one.lines) > 2]
+    parts: list[Graphic | Block] = [*page.graphics, *([] if is_sentence else lettering)]
+    for part in parts:
+        gap = max(caption.box.gap(part.box), 0)
+        if gap > (_BESIDE if is_sentence else _FARTHEST):
+            continue
+        # A short caption at the margin may stand clear of a centred figure.
+        facing = _side(caption.box, part.box)
+        widened = caption.box._replace(right=max(caption.box.right, part.box.left + _SMALLEST))
+        side, between = facing or _side(widened, part.box) or (None, part.box)
+        if side is None or any(_cuts(between, box) for box in obstacles):
+            continue
+        if any(_cuts(between, one.box) for one in page.blocks):
+            gap /= 2  # an axis or a panel has its lettering there
+        cost = gap + _DOUBTFUL * is_sentence
+        if isinstance(part, Block):
+            cost += _DOUBTFUL if is_table else _LAST_RESORT
+        elif not is_table and (part.box.short_side < _SMALLEST / 2 or _is_background(part, page)):
+            cost += _DOUBTFUL + _UNUSUAL_SIDE
+        yield _Pairing(cost, side, page, part, page, caption)
+
+
+def _over_the_page(caption: Block, key: str, page: Page, other: Page) -> Iterator[_Pairing]:
+    """A caption that did not fit on its figure's page opens the next, or ends the one before."""
+    if any(one.name and one.name.key == key and one.role is Role.CAPTION for one in other.blocks):
+        return
+    side = Side.BELOW if other.number < page.number else Side.ABOVE
+
+    def at_edge(box: Rect, on: Page, top: bool) -> bool:
+        beyond = (
+            box._replace(top=0, bottom=box.top)
+            if top
+            else box._replace(top=box.bottom, bottom=on.box.bottom)
+        )
+        things = [one.box for one in on.graphics if one.box.short_side > _SMALLEST]
+        things += [one.box for one in _obstacles(on)]
+        return not any(_cuts(beyond, thing) for thing in things if not on.in_margin(thing))
+
+    is_next = at_edge(caption.box, page, top=side is Side.BELOW)
+    for graphic in other.graphics:
+        if graphic.box.short_side < _SMALLEST or other.in_margin(graphic.box):
+            continue
+        if is_next and at_edge(graphic.box, other, top=side is Side.ABOVE):
+            yield _Pairing(_OVER_THE_PAGE, side, other, graphic, page, caption)
+        elif not any(one.role in (Role.PROSE, Role.CAPTION) for one in other.blocks):  # a plate
+            yield _Pairing(_FARTHEST + _DOUBTFUL, side, other, graphic, page, caption)
+
+
+def _grow(figures: list[Figure], page: Page, body: Style, taken: set[Block]) -> None:
+    if not figures:
+        return
+    seeds = {figure.parts[0] for figure in figures}
+    free: list[Graphic | Block] = [
+        *page.graphics,
+        *(b for b in page.blocks if b.role is Role.OTHER),
+    ]
+    free = [part for part in free if part not in seeds and part not in taken]
+    obstacles = _obstacles(page) + [block for block in page.blocks if block in taken]
+    for table in filter(_is_table, figures):
+        _grow_table(table, page, obstacles)
+        free = [part for part in free if part.box.share_in(table.box.grown(RULE_WIDTH)) < 0.5]
+    # Lettering between two figures goes with the graphic that is nearest to it.
+    panels = [one for one in page.graphics if one.box.short_side > _SMALLEST and len(figures) > 1]
+    owners = {
+        part: min(panels, key=lambda one: one.box.gap(part.box))
+        for part in free
+        if panels and isinstance(part, Block)
+    }
+    for reach in _REACHES:
+        count = None
+        while count != len(free):
+            count = len(free)
+            for figure in filterfalse(_is_table, figures):
+                others = [one.box for one in figures if one is not figure]
+                free = [
+                    part
+                    for part in free
+                    if (part in owners and owners[part].box.share_in(figure.box) < 0.5)
+                    or not _take(figure, part, reach, body, obstacles, others)
+                ]
+    for figure in figures:  # what looked like a heading or a paragraph, but lies inside
+        inside = (one for one in obstacles if one.box.share_in(figure.box) > 0.5)
+        figure.parts += [one for one in inside if one.role in (Role.PROSE, Role.HEADING)]
+
+
+def _grow_table(table: Figure, page: Page, obstacles: list[Block]) -> None:
+    """Over its rules and tinted rows, so that no figure takes them."""
+    if table.images:
+        return
+    rows = [one for one in page.graphics if not one.image and one.curves < FEWEST_CURVES]
+    ahead = [one.box for one in page.graphics if one not in rows]
+    ahead += [one.box for one in obstacles if one.role is not Role.PROSE or len(one.lines) > 4]
+    for row in sorted(rows, key=lambda one: table.box.gap(one.box)):
+        box, grown = table.box, table.box.union(row.box)
+        is_flush = abs(row.box.left - box.left) + abs(row.box.right - box.right) < RULE_WIDTH
+        is_row = is_flush and (row.box.height < RULE_WIDTH or box.gap(row.box) < _SMALLEST)
+        if (is_row or box.gap(row.box) < _REACHES[1]) and not any(
+            _cuts(grown, one) for one in ahead
+        ):
+            table.add(row)
+
+
+def _take(
+    figure: Figure,
+    part: Graphic | Block,
+    reach: float,
+    body: Style,
+    obstacles: list[Block],
+    others: list[Rect],
+) -> bool:
+    gap = figure.box.gap(part.box)
+    if gap > reach:
+        return False
+    page, caption = figure.caption[0]
+    whole = figure.box.union(caption.box) if page is figure.page else figure.box
+    is_between = part.box.share_in(whole.grown(1)) > 0.9
+    if not is_between and gap > _farthest(part, figure, body):
+        return False
+    grown = figure.box.union(part.box)
+    if grown != figure.box:
+        ahead = [one.box for one in obstacles if one.box.share_in(figure.box) < 0.5] + others
+        if any(
+            _cuts(grown, box) and box.share_in(grown) > box.share_in(figure.box) + 0.01
+            for box in ahead
+        ):
+            return False
+        if page is figure.page and not is_between and _is_past(part.box, caption.box, figure.box):
+            return False
+    figure.add(part)
+    return True
+
+
+def _farthest(part: Graphic | Block, figure: Figure, body: Style) -> float:
+    """How far from a figure a part of it may lie."""
+    box, (touching, close, near, *_, far) = part.box, _REACHES
+    if isinstance(part, Block):
+        has_body_font = part.lines[0].font == body.font
+        if figure.images and box.width > _SMALL and (len(part.lines) > 2 or has_body_font):
+            return -touching  # a note or a sidebar
+        is_formula = has_body_font and body.has_size(part.size)
+        return close if is_formula or figure.page.in_margin(box) else near
+    if box.short_side < RULE_WIDTH:
+        is_page_rule = figure.box.height > _SMALLEST and box.width > 1.2 * figure.box.width
+        return -math.inf if is_page_rule else near
+    is_wide_box = not part.image and part.curves < FEWEST_CURVES and box.width > 2 * _SMALL
+    is_boxed_text = is_wide_box and figure.images and _text_share(box, figure.page) > 0.1
+    return touching if is_boxed_text else far
+
+
+def _is_past(box: Rect, caption: Rect, figure: Rect) -> bool:
+    """Whether a box lies on the far side of a caption that is above or below its figure."""
+    return figure.bottom <= caption.top <= box.top or box.bottom <= caption.bottom <= figure.top
+
+
+def _complete_caption(
+    figure: Figure, following: dict[Page, Page], body: Style, taken: set[Block]
+) -> None:
+    """Add the paragraphs, the column and the page into which a caption runs on."""
+    while True:
+        page, last = figure.caption[-1]
+        is_bare = bool(last.name and last.name.is_bare and len(last.lines) == 1)
+        is_open = last.lines[-1].text.rstrip(')]”’"')[-1:] not in ".!?。"
+        is_open = (
+            is_open and len(last.lines) > 1 and last.lines[-1].box.width > 0.9 * last.box.width
+        )
+        is_distinct = not body.has_size(last.size)
+        em, found = last.size, None
+        for block in page.blocks:
+            if block in taken or block.name or block.role is Role.RUNNING:
+                continue
+            if block.box.share_in(figure.box) > 0.5:
+                continue
+            below = block.box.top - last.box.bottom
+            is_under = below > -1 and _side(block.box, last.box) is not None
+            is_level = abs(block.box.top - last.box.top) < em / 2
+            is_next = is_level and 0 < block.box.left - last.box.right < 4 * em
+            is_alike = abs(block.size - em) < 0.02 * em and is_distinct
+            is_text = block.role is Role.PROSE and body.has_size(block.size)
+            if is_bare:
+                fits = is_next or (is_under and below < (em if is_text else 1.5 * em))
+            else:
+                is_aligned = abs(block.box.left - last.box.left) < 2 * em
+                spans = figure.box.right > block.box.left + em and last.box.top > figure.box.top
+                fits = is_alike and (
+                    (is_under and is_aligned and below < em and block.length > 20)
+                    or (is_next and len(last.lines) > 1 and (spans or is_open))
+                )
+            if fits:
+                found = page, block
+                break
+        if not found and is_open and page in following and _ends_page(last, page):
+            after = following[page]
+            blocks = [one for one in after.blocks if one.role is not Role.RUNNING]
+            alike = (one for one in blocks if abs(one.size - em) < 0.02 * em and one.length > 10)
+            first = min(alike, key=lambda one: (round(one.box.top), one.box.left), default=None)
+            if first and not first.name and first not in taken:
+                found = after, first
+        if not found:
+            return
+        figure.caption.append(found)
+        taken.add(found[1])
+
+
+def _ends_page(block: Block, page: Page) -> bool:
+    later = (one for one in page.blocks if one.box.top > block.box.bottom)
+    return all(one.role is Role.RUNNING or page.in_margin(one.box) for one in later)
+
+
+def _borrow_legends(figures: list[Figure], pages: Sequence[Page], taken: set[Block]) -> None:
+    """For a figure with only “Figure 3” or “Figure 3, continued”, whose caption is elsewhere."""
+    legends = defaultdict(list)
+    for page in pages:
+        for block in page.blocks:
+            if block.role is Role.CAPTION and block.name:
+                legends[block.name.key].append((page, block))
+    whole = {figure.caption[0]: figure.caption for figure in figures if figure.caption}
+    for figure in figures:
+        if len(figure.caption) != 1 or not (name := (stub := figure.caption[0][1]).name):
+            continue
+        for page, block in legends[name.key] if stub.length < _LONGEST_STUB else ():
+            is_near = abs(page.number - figure.page.number) <= 2
+            if block.length > 2 * stub.length and (
+                is_near or (name.is_bare and block not in taken)
+            ):
+                figure.caption = whole.get((page, block), [(page, block)])
+
+
+# Pictures without a number, as in a catalogue or a magazine.
+
+
+def _unnumbered(
+    page: Page, numbered: list[Figure], body: Style, taken: set[Block], has_numbers: bool
+) -> list[Figure]:
+    used = {part for figure in numbered for part in figure.parts}
+    graphics = [
+        one
+        for one in page.graphics
+        if not any(one.box.share_in(other.box) > 0.5 for other in numbered)
+        and not (one in used or _is_background(one, page))
+    ]
+    figures = [
+        figure
+        for figure in _pictures(page, graphics)
+        if figure.box.short_side >= _SMALLEST_UNNUMBERED
+        and max(figure.box.width, figure.box.height) < 7 * figure.box.short_side
+    ]
+    used |= taken | {part for figure in figures for part in figure.parts}
+    free = [one for one in page.blocks if one not in used and one.role is not Role.RUNNING]
+    _add_plain_captions(figures, [one for one in free if one.lines[0].upright], body)
+
+    def is_decoration(figure: Figure) -> bool:
+        if figure.box.area > _SMALL**2 and figure.box.short_side > _SMALL / 2:
+            return False
+        is_masthead = page.in_margin(figure.box) or (has_numbers and page.number == 1)
+        return is_masthead or not (figure.caption or len(figures) > 3)
+
+    return [figure for figure in figures if not is_decoration(figure)]
+
+
+def _pictures(page: Page, graphics: list[Graphic]) -> list[Figure]:
+    """Drawings with what is in them, and images, joined where they are tiles or layers of one."""
+    figures: list[Figure] = []
+    images = [one for one in graphics if one.image and min(one.pixels) > 8]
+    for drawing in graphics:
+        if drawing.curves >= FEWEST_CURVES and drawing.box.short_side >= _SMALLEST_UNNUMBERED:
+            held = [one for one in images if one.box.share_in(drawing.box) > 0.9]
+            is_frame = sum(one.box.area for one in held) > 0.25 * drawing.box.area
+            if not is_frame and _text_share(drawing.box, page) < 0.15:
+                figures.append(_with_lettering(Figure(page, drawing.box, [drawing, *held])))
+                images = [one for one in images if one not in held]
+    tiled: list[Figure] = []
+    for image in images:
+        figure = Figure(page, image.box, [image])
+        for other in [one for one in tiled if _are_one(one.box, image.box)]:
+            tiled.remove(other)
+            figure = Figure(page, figure.box.union(other.box), other.parts + figure.parts)
+        tiled.append(figure)
+    return figures + [one for one in tiled if len(one.parts) > 1 or min(one.images[0].pixels) > 32]
+
+
+def _are_one(first: Rect, second: Rect) -> bool:
+    whole, shared = first.union(second), first.within(second)
+    is_strip = second.width > 3 * second.height or second.height > 3 * second.width
+    is_tile = is_strip and first.gap(second) < 1 and whole.area < 1.05 * (first.area + second.area)
+    return is_tile or (shared.short_side > 0 and shared.area > 0.7 * whole.area)
+
+
+def _with_lettering(figure: Figure) -> Figure:
+    for _ in range(2):  # an axis has its numbers, and then its title
+        box = figure.box
+        for block in figure.page.blocks:
+            is_label = block.role is Role.OTHER and block.length < 25 * len(block.lines)
+            if is_label and block not in figure.parts and box.gap(block.box) < block.size:
+                figure.add(block)
+    return figure
+
+
+def _add_plain_captions(figures: list[Figure], blocks: list[Block], body: Style) -> None:
+    """All the pictures of a page tend to have their words on the same side."""
+    options: dict[Side, dict[Figure, Block]] = {side: {} for side in Side}
+    for figure in figures:
+        for block in sorted(blocks, key=lambda one: -figure.box.gap(one.box)):
+            if side := _plain_side(block, figure, figures, body):
+                options[side][figure] = block
+    given: set[Block] = set()
+    for side in sorted(Side, key=lambda side: -len(options[side])):
+        new = {one: block for one, block in options[side].items() if not one.caption}
+        for figure, block in new.items():
+            if block not in given:
+                run = _run_of(block, side, figure, figures, [b for b in blocks if b not in given])
+                figure.caption = [(figure.page, one) for one in run]
+        given.update(block for figure in new for _, block in figure.caption)
+
+
+def _plain_side(block: Block, figure: Figure, figures: list[Figure], body: Style) -> Side | None:
+    gap, facing = figure.box.gap(block.box), _side(block.box, figure.box)
+    if not facing or gap > max(2.5 * block.size, _BESIDE) or block.length > _LONGEST_PLAIN_CAPTION:
+        return None
+    if block.role is Role.CAPTION or not any(map(str.isalnum, block.lines[0].text)):
+        return None
+    if not figure.images and not any(
+        map(str.isalpha, block.lines[0].text)
+    ):  # a number on a neighbour's axis
+        return None
+    side = facing[0]
+    is_body = body.has_size(block.size) and block.lines[0].font == body.font
+    if side in (Side.LEFT, Side.RIGHT):
+        is_level = block.box.top > figure.box.top - 2 * block.size
+        is_level = is_level and block.box.bottom < figure.box.bottom + 2 * block.size
+        return side if is_level and (len(figures) > 1 or not is_body) else None
+    row = around(one.box for one in figures if one.box.within(figure.box).height > 0)
+    fits = (
+        row.left - 3 * block.size < block.box.left and block.box.right < row.right + 3 * block.size
+    )
+    if not fits and block.role is not Role.OTHER and len(block.lines) > 1:
+        return None
+    if len(figures) == 1 and (block.role is Role.HEADING or (is_body and side is Side.ABOVE)):
+        return None
+    return side if len(figures) > 1 or not is_body or len(block.lines) < 3 else None
+
+
+def _run_of(
+    first: Block, side: Side, figure: Figure, figures: list[Figure], blocks: list[Block]
+) -> list[Block]:
+    """A caption may have a name, a description and a price, each in its own style."""
+    run, box = [first], first.box
+    for block in sorted(blocks, key=lambda one: first.box.gap(one.box)):
+        if block is first or block.role is Role.CAPTION:
+            continue
+        if side in (Side.LEFT, Side.RIGHT):
+            is_own = block.box.top < figure.box.bottom and block.box.bottom > figure.box.top
+            is_own = is_own and block.box.within(box).width > 0
+        else:
+            column = figure.box.union(first.box).grown(block.size)
+            is_own = column.left < block.box.left and block.box.right < column.right
+            is_story = len(figures) == 1 or (len(block.lines) > 2 and block.size > first.size)
+            is_own = is_own and (block.role is Role.OTHER or not is_story)
+        grown = box.union(block.box)
+        is_clear = not any(_cuts(grown, one.box) for one in figures)
+        is_short = sum(one.length for one in run) + block.length < _LONGEST_PLAIN_CAPTION
+        is_near = box.gap(block.box) < 1.2 * block.size or block.box.within(box).height > 0
+        if is_own and is_clear and is_short and is_near:
+            run.append(block)
+            box = grown
+    return sorted(run, key=lambda one: (round(one.box.top), one.box.left))

@@ -1,0 +1,375 @@
+"""A PDF page as a reader sees it: paragraphs, drawings and images, each in its box.
+
+Lengths are in points, from the top left of the page when it is held so that its text is upright.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from dtgui.sources.pages.numbering import FigureName, opening_name
+
+RULE_WIDTH = 3.0
+FEWEST_CURVES = 8  # with fewer, a drawing may be a table or a box around some text
+_TOUCHING = 2.0
+_MOST_DRAWINGS = 200  # on a page. With more, those that are near each other are joined
+_CAPTION_GAP = 50
+_MARGIN = 0.12  # of the page's height: where running heads and feet are
+_SIDE_MARGIN = 0.08
+_PANEL_LETTER = re.compile(r"\(?[a-zA-Z]\)|\([ivx]+\)")
+
+
+class Rect(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def short_side(self) -> float:
+        return min(self.width, self.height)
+
+    def union(self, other: "Rect") -> "Rect":
+        (a, b, c, d), (e, f, g, h) = self, other
+        return Rect(a if a < e else e, b if b < f else f, c if c > g else g, d if d > h else h)
+
+    def within(self, other: "Rect") -> "Rect":
+        """The part that lies in `other`. A side is negative if there is none."""
+        (a, b, c, d), (e, f, g, h) = self, other
+        return Rect(a if a > e else e, b if b > f else f, c if c < g else g, d if d < h else h)
+
+    def grown(self, by: float) -> "Rect":
+        return Rect(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
+    def gap(self, other: "Rect") -> float:
+        """Negative where they overlap."""
+        (a, b, c, d), (e, f, g, h) = self, other
+        return max(e - c, a - g, f - d, b - h)
+
+    def share_in(self, other: "Rect") -> float:
+        part = self.within(other)
+        return part.area / self.area if part.short_side > 0 else 0.0
+
+
+def around(boxes: Iterable[Rect]) -> Rect:
+    left, top, right, bottom = zip(*boxes, strict=True)
+    return Rect(min(left), min(top), max(right), max(bottom))
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    box: Rect
+    text: str
+    size: float  # of its font
+    font: str
+    upright: bool = True
+
+
+@dataclass(eq=False, slots=True)
+class Graphic:
+    """An embedded image, or a drawing: paths that touch one another."""
+
+    box: Rect
+    curves: int = 0  # how many of a drawing's paths are neither rules nor rectangles
+    image: tuple[int, ...] = ()  # its index among the page's objects, and in each form on the way
+    content: int = 0  # a checksum
+    pixels: tuple[int, int] = (0, 0)
+    is_plain: bool = False  # the image is shown whole, upright and undistorted
+
+
+class Role(Enum):
+    PROSE = auto()
+    HEADING = auto()
+    CAPTION = auto()  # of a numbered figure or table
+    RUNNING = auto()  # a running head or foot
+    OTHER = auto()  # such as the lettering of a figure
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    """A paragraph, or any other lines that stand together."""
+
+    lines: list[Line]
+    box: Rect
+    role: Role = Role.OTHER
+    name: FigureName | None = None
+
+    @property
+    def size(self) -> float:
+        return self.lines[-1].size
+
+    @property
+    def length(self) -> int:
+        return sum(len(line.text) for line in self.lines)
+
+
+@dataclass(eq=False, slots=True)
+class Page:
+    number: int  # from 1
+    box: Rect
+    turn: int  # the quarter turns, clockwise, that set its text upright
+    lines: list[Line]
+    graphics: list[Graphic]
+    captions: list[Rect]  # the lines that open with a figure's number
+    blocks: list[Block] = field(default_factory=list)
+
+    def in_margin(self, box: Rect) -> bool:
+        return in_margin(box, self.box)
+
+
+def in_margin(box: Rect, page: Rect) -> bool:
+    across, down = _SIDE_MARGIN * page.width, _MARGIN * page.height
+    return box.gap(Rect(across, down, page.right - across, page.bottom - down)) > 0
+
+
+class Style(NamedTuple):
+    size: float
+    font: str
+
+    def has_size(self, size: float) -> bool:
+        return abs(size - self.size) < 0.04 * self.size
+
+
+def analyse(pages: Sequence[Page], tick: Callable[[], None]) -> Style:
+    """Find each page's blocks, and drop what repeats. Returns the style of the running text."""
+    lengths: Counter[Style] = Counter()
+    for page in pages:
+        for line in page.lines:
+            lengths[Style(line.size, line.font)] += len(line.text)
+    body = max(lengths, key=lengths.__getitem__, default=Style(10.0, ""))
+    common = {style for style, length in lengths.items() if length > lengths.total() / 10}
+    running, leading = _running_lines(pages), _usual_leading(pages, body)
+    _drop_furniture(pages)
+    for page in pages:
+        tick()
+        page.blocks = _blocks([line for line in page.lines if line not in running], body, leading)
+        for block in page.blocks:
+            block.role = _role(block, page, body, common)
+        page.blocks += [Block([one], one.box, Role.RUNNING) for one in page.lines if one in running]
+    _find_headings(pages, body)
+    return body
+
+
+# Lines into blocks.
+
+
+def _usual_leading(pages: Sequence[Page], body: Style) -> float:
+    """The gap between two lines of running text, which is wide in a manuscript."""
+    gaps = [
+        second.box.top - first.box.bottom
+        for page in pages
+        for first, second in pairwise(page.lines)
+        if first.size == second.size == body.size and first.box.width > 20 * body.size
+    ]
+    return float(np.median(gaps).clip(0, 1.6 * body.size)) if len(gaps) > 20 else 0.0
+
+
+def _blocks(lines: list[Line], body: Style, leading: float) -> list[Block]:
+    """In the order in which they were drawn, which is mostly that of reading."""
+    blocks: list[Block] = []
+    recent: list[Block] = []
+    for line in sorted(lines, key=lambda line: (round(line.box.bottom), line.box.left)):
+        recent = [one for one in recent if line.box.top - one.box.bottom < one.size + leading]
+        for block in reversed(recent) if line.upright else ():
+            if _continues(block, line, body, leading):
+                block.lines.append(line)
+                block.box = block.box.union(line.box)
+                break
+        else:
+            blocks.append(Block([line], line.box))
+            if line.upright:
+                blocks[-1].name = opening_name(line.text)
+                recent.append(blocks[-1])
+    order = {line: index for index, line in enumerate(lines)}
+    return sorted(blocks, key=lambda block: order[block.lines[0]])
+
+
+def _continues(block: Block, line: Line, body: Style, leading: float) -> bool:
+    last, box, size = block.lines[-1], line.box, line.size
+    if box.top < last.box.bottom - size / 2:  # a justified line may have wide gaps
+        inside = block.box.left < box.left and box.right < block.box.right + size
+        return inside and len(block.lines) > 1
+    if box.left > block.box.right or box.right < block.box.left:
+        return False
+    if abs(size - last.size) > 0.08 * size:
+        return False
+    if len(block.lines) > 1:
+        leading = max(block.lines[1].box.top - block.lines[0].box.bottom, 0.1 * size)
+    elif not body.has_size(size) or leading < 0.45 * size:
+        leading = 0.45 * size
+    if box.top - last.box.bottom > leading + 0.3 * size:
+        return False
+    room = max(block.box.width, box.right - block.box.left) - (last.box.right - block.box.left)
+    first_word = len(line.text.partition(" ")[0]) / len(line.text) * box.width
+    ended = room > min(first_word, 8 * size) + 2 * size
+    if (name := opening_name(line.text)) and name.is_sure:
+        # A sentence may go on with “Figure 3.” at the start of a line.
+        is_full = last.box.width > 0.85 * max(block.box.width, box.width, 12 * size)
+        return is_full and line.font == last.font and last.text[-1] not in ".。" and not block.name
+    # In small type, a caption's title and its legend make one block.
+    return not (ended and (body.has_size(size) or (line.font != last.font and not block.name)))
+
+
+def _role(block: Block, page: Page, body: Style, common: set[Style]) -> Role:
+    """`common` are the styles that much of the document is in."""
+    first, is_body = block.lines[0], body.has_size(block.size)
+    if block.name and block.name.is_sure:
+        return Role.CAPTION
+    if not first.upright or block.box.width < 12 * block.size or _is_lettering(block, page):
+        return Role.OTHER
+    rows, has_body_font = len(block.lines), any(line.font == body.font for line in block.lines)
+    if is_body:
+        return Role.PROSE if rows > 1 or has_body_font else Role.OTHER
+    is_text = has_body_font or any(Style(line.size, line.font) in common for line in block.lines)
+    return Role.PROSE if rows > 2 and is_text else Role.OTHER
+
+
+def _find_headings(pages: Sequence[Page], body: Style) -> None:
+    """A short line belongs to the running text, and to no figure, if it lines up with it."""
+    margins: set[int] = set()
+    styles: set[Style] = set()
+    undecided = []
+    for page in pages:
+        prose = [
+            one.box for one in page.blocks if one.role is Role.PROSE and body.has_size(one.size)
+        ]
+        margins.update(round(box.left) + slack for box in prose for slack in (-1, 0, 1))
+        for block in page.blocks:
+            first = block.lines[0]
+            if block.role is not Role.OTHER or not first.upright or block.size < 0.9 * body.size:
+                continue
+            if _is_lettering(block, page) or not re.search(r"[^\W\d]{2}", first.text):
+                continue
+            style, reach = Style(first.size, first.font), 3 * block.size
+            near = [box for box in prose if box.gap(block.box) < reach]
+            aligned = [box for box in near if abs(box.left - block.box.left) < 2 * body.size]
+            is_clear = all(one.box.gap(block.box) > reach for one in page.graphics)
+            if style == body or len(block.lines) > 2:
+                is_text = any(box.gap(block.box) < block.size for box in aligned)
+                block.role = Role.PROSE if is_text else Role.OTHER
+            elif any(box.top > block.box.top for box in (near if is_clear else aligned)):
+                block.role = Role.HEADING
+                styles.add(style)
+            else:
+                undecided.append((block, style))
+    for block, style in undecided:
+        is_large = style.size > 1.15 * body.size
+        if (style in styles) + is_large + (round(block.box.left) in margins) >= 2:
+            block.role = Role.HEADING
+
+
+def _is_lettering(block: Block, page: Page) -> bool:
+    """Whether it is a panel's own caption, or lies in a drawing that is more than a tinted box."""
+    if _PANEL_LETTER.match(block.lines[0].text):
+        return True
+    return any(
+        one.curves >= FEWEST_CURVES or (len(block.lines) < 4 and one.box.area < 0.3 * page.box.area)
+        for one in page.graphics
+        if not one.image and block.box.share_in(one.box) > 0.9
+    )
+
+
+# What repeats from page to page.
+
+
+def _is_many(count: int, pages: Sequence[Page]) -> bool:
+    return count >= min(max(2, len(pages) / 2), 4)
+
+
+def _running_lines(pages: Sequence[Page]) -> set[Line]:
+    alike = defaultdict(list)
+    for page in pages:
+        for line in page.lines:
+            is_letter = len(line.text) < 4 and not line.text.isdigit()  # of a panel
+            if page.in_margin(line.box) and not (is_letter or opening_name(line.text)):
+                alike[re.sub(r"\d+", "", line.text), round(line.box.top)].append((page, line))
+    repeated = (one for one in alike.values() if _is_many(len(dict(one)), pages))
+    return {line for found in repeated for _, line in found}
+
+
+def _drop_furniture(pages: Sequence[Page]) -> None:
+    """Logos, rules and backgrounds."""
+
+    def key(graphic: Graphic) -> tuple[int, ...]:
+        return (graphic.content,) if graphic.image else (graphic.content, *map(round, graphic.box))
+
+    def stays(graphic: Graphic, page: Page) -> bool:
+        box = graphic.box
+        if not _is_many(counts[key(graphic)], pages):
+            return not (page.in_margin(box) and box.height < RULE_WIDTH)
+        if page.in_margin(box) or box.short_side < RULE_WIDTH:
+            return False
+        # A manual shows one screen many times, and charts of one kind have the same axes.
+        near = (one for one in page.captions if -2 < box.gap(one) < _CAPTION_GAP)
+        return any(box.within(one).width > 0 or box.short_side > _CAPTION_GAP for one in near)
+
+    counts = Counter(one for page in pages for one in set(map(key, page.graphics)))
+    for page in pages:
+        page.graphics = [graphic for graphic in page.graphics if stays(graphic, page)]
+
+
+# Paths into drawings.
+
+
+def drawings(paths: np.ndarray, captions: Sequence[Rect]) -> list[Graphic]:
+    """Each row of `paths` is a box, and then 1 if the path is neither a rule nor a rectangle."""
+    found, gap = [], _TOUCHING
+    while len(groups := _touching(paths, gap)) > _MOST_DRAWINGS:
+        gap *= 2
+    for group in groups:
+        box = Rect(*group[:, :2].min(0).tolist(), *group[:, 2:4].max(0).tolist())
+        if held := [caption for caption in captions if caption.share_in(box) > 0.9]:
+            inner = group[~_is_frame(group, box, held)]
+            if len(inner) < len(group):
+                found += drawings(inner, captions)
+                continue
+        content = hash(tuple((group[:, :4].sum(0) / len(group)).round().tolist()))
+        found.append(Graphic(box, int(group[:, 4].sum()), content=content + len(group)))
+    return found
+
+
+def _touching(paths: np.ndarray, gap: float) -> list[np.ndarray]:
+    """Stops early when there are too many groups."""
+    groups: list[np.ndarray] = []
+    rest = paths[np.argsort(-(paths[:, 2:4] - paths[:, :2]).sum(1), kind="stable")]
+    while len(rest) and len(groups) <= _MOST_DRAWINGS:
+        group, count = rest[:1], 0
+        while count < len(group):
+            count, low, high = len(group), group[:, :2].min(0), group[:, 2:4].max(0)
+            near = ((rest[:, :2] <= high + gap) & (rest[:, 2:4] >= low - gap)).all(1)
+            group = rest[near]
+        groups.append(group)
+        rest = rest[~near]
+    return groups
+
+
+def _is_frame(paths: np.ndarray, box: Rect, captions: list[Rect]) -> np.ndarray:
+    """The paths that make a border, a grid or a tint around a figure and its caption."""
+    left, top, right, bottom = paths[:, :4].T
+    inner = box.grown(-2 * RULE_WIDTH)
+    is_frame = (right < inner.left) | (left > inner.right) | (bottom < inner.top)
+    is_frame |= top > inner.bottom
+    is_rule = np.minimum(right - left, bottom - top) < RULE_WIDTH
+    for caption in captions:
+        x, y = (caption.left + caption.right) / 2, (caption.top + caption.bottom) / 2
+        across, down = (left < x) & (x < right), (top < y) & (y < bottom)
+        is_frame |= (across & down) | (is_rule & (down | (right - left > 0.9 * box.width)))
+    return is_frame

@@ -1,0 +1,194 @@
+"""Turning office documents into HTML. For the helper process.
+
+A picture's address is its place in the archive, then `#` and its number in the document.
+"""
+
+import io
+from collections.abc import Iterator
+from html import escape
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from dtgui.long_paths import reachable
+from dtgui.progress import Progress, Step
+from dtgui.sources.decoding import damage_as
+from dtgui.sources.documents.layout import Rect
+from dtgui.sources.documents.packages import Part, damaged
+
+# Word stores these names in English, whatever its language. Pandoc has its own for captions.
+_WORD_STYLES = """
+p[style-name='Caption'] => p.caption:fresh
+p[style-name='Image Caption'] => p.caption:fresh
+p[style-name='Title'] => h1:fresh
+p[style-name^='toc'] => !
+p[style-name='table of figures'] => !
+"""
+
+_ODF_TAGS = {"table": "table", "table-row": "tr", "table-cell": "td", "list-item": "li"}
+_ODF_SILENT = ("note", "annotation", "tracked-changes", "table-of-content", "illustration-index")
+_ODF_SPACES = ("s", "tab", "line-break")
+
+_EMU_PER_PIXEL = 9525
+_NEAR = 0.1  # of a slide's width
+_RUNNING_PLACEHOLDERS = ("DATE", "FOOTER", "HEADER", "SLIDE_NUMBER")
+
+
+def docx_parts(path: Path, progress: Progress) -> list[Part]:
+    import mammoth
+
+    numbers = count(1)
+
+    @mammoth.images.img_element
+    def picture(image: Any) -> dict[str, str]:
+        # For a picture that is only linked, mammoth leaves a message and reads nothing.
+        with image.open() as stream:
+            return {"src": f"{stream.name}#{next(numbers)}"}
+
+    with damage_as(damaged(path)), reachable(path).open("rb") as stream:
+        result = mammoth.convert_to_html(
+            stream, style_map=_WORD_STYLES, convert_image=picture, include_embedded_style_map=False
+        )
+    return [Part(result.value)]
+
+
+# OpenDocument text.
+
+
+def odt_parts(path: Path, progress: Progress) -> list[Part]:
+    import odfdo
+    from lxml import etree
+
+    with damage_as(damaged(path)), reachable(path).open("rb") as stream:
+        document = odfdo.Document(io.BytesIO(stream.read()))
+        body = etree.fromstring(document.body.serialize(with_ns=True))
+        captions = {"Caption"}
+        for _ in range(2):  # “Figure” is built on it, and a paragraph's own style on that
+            styles: list[Any] = document.get_styles("paragraph")
+            captions |= {one.name for one in styles if getattr(one, "parent_style", "") in captions}
+        html = "".join(_OdtWriter(captions).blocks(body))
+        return [Part(html, title=document.meta.title or "")]
+
+
+def _local(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def _attribute(element: Any, name: str) -> str:
+    return next((value for key, value in element.items() if key.endswith("}" + name)), "")
+
+
+class _OdtWriter:
+    def __init__(self, caption_styles: set[str]) -> None:
+        self._caption_styles = caption_styles
+        self._numbers = count(1)
+
+    def blocks(self, parent: Any) -> Iterator[str]:
+        for element in parent:
+            name = _local(element)
+            if name in ("p", "h"):
+                yield from self._paragraph(element)
+            elif name == "frame":
+                yield from self._frame(element)
+            elif tag := _ODF_TAGS.get(name):
+                yield from (f"<{tag}>", *self.blocks(element), f"</{tag}>")
+            elif name not in _ODF_SILENT:
+                yield from self.blocks(element)
+
+    def _paragraph(self, paragraph: Any) -> Iterator[str]:
+        frames: list[Any] = []
+        text = escape("".join(self._text(paragraph, frames)))
+        for frame in frames:
+            yield from self._frame(frame)
+        is_caption = _attribute(paragraph, "style-name") in self._caption_styles
+        tag = "h2" if _local(paragraph) == "h" else "p"
+        yield f"<{tag}{' class=caption' * is_caption}>{text}</{tag}>"
+
+    def _text(self, parent: Any, frames: list[Any]) -> Iterator[str]:
+        yield parent.text or ""
+        for element in parent:
+            name = _local(element)
+            if name == "frame":
+                frames.append(element)
+            elif name in _ODF_SPACES:
+                yield " "
+            elif name not in _ODF_SILENT:
+                yield from self._text(element, frames)
+            yield element.tail or ""
+
+    def _frame(self, frame: Any) -> Iterator[str]:
+        if (box := frame.find("{*}text-box")) is not None:
+            tag = "figure" if len(box.findall(".//{*}image")) == 1 else "div"
+            yield from (f"<{tag}>", *self.blocks(box), f"</{tag}>")
+        elif frame.find("{*}object") is None and (images := frame.findall("{*}image")):
+            # A drawing is followed by a bitmap of itself.
+            address = f"{_attribute(images[-1], 'href').removeprefix('./')}#{next(self._numbers)}"
+            words = frame.findtext("{*}desc") or frame.findtext("{*}title") or ""
+            yield f'<p><img src="{escape(address)}" alt="{escape(words)}"></p>'
+
+
+# Slides.
+
+
+def pptx_parts(path: Path, progress: Progress) -> list[Part]:
+    import pptx
+
+    with damage_as(damaged(path)), reachable(path).open("rb") as stream:
+        deck, parts = pptx.Presentation(stream), []
+        slides, numbers = list(deck.slides), count(1)
+        for number, slide in enumerate(slides, 1):
+            progress(Step("Reading pages", number, len(slides)))
+            notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
+            html = _slide(slide, _NEAR * (deck.slide_width or 0), numbers)
+            parts.append(Part(html, page=str(number), notes=notes.text if notes else ""))
+        return parts
+
+
+def _slide(slide: Any, near: float, numbers: Iterator[int]) -> str:
+    """A text is the caption of the one picture that it is next to, or else speaks of them all."""
+    title, texts = slide.shapes.title, []
+    pictures: list[tuple[Rect, str, list[str]]] = []  # each with its tag and its captions
+    for shape, box in _shapes(slide.shapes, 1, 1, 0, 0):
+        if embedded := shape.element.xpath("./p:blipFill/a:blip/@r:embed"):
+            address = f"{slide.part.related_part(embedded[0]).partname}#{next(numbers)}"
+            words = "".join(shape.element.xpath("./*/p:cNvPr/@descr"))
+            width, height = (round(side / _EMU_PER_PIXEL) for side in (box.width, box.height))
+            size = f"width={width} height={height}"
+            pictures.append(
+                (box, f'<img src="{escape(address)}" alt="{escape(words)}" {size}>', [])
+            )
+        elif shape.has_text_frame and shape != title and not _is_running(shape):
+            texts.append((box, escape(" ".join(shape.text_frame.text.split()))))
+    common = ""
+    for box, text in sorted(texts, key=lambda one: (one[0].top, one[0].left)):
+        gaps = sorted((max(box.gap(one[0]), 0), index) for index, one in enumerate(pictures))
+        faced = [one for one in pictures if box.within(one[0]).width > one[0].width / 2]
+        is_wide = len({round(one[0].left / max(near, 1)) for one in faced}) > 1
+        if text and gaps and gaps[0][0] <= near and not is_wide:
+            pictures[gaps[0][1]][2].append(f"<figcaption>{text}</figcaption>")
+        elif text:
+            common += f"<p>{text}</p>"
+    heading = escape(" ".join(title.text_frame.text.split())) if title is not None else ""
+    figures = (f"<figure>{image}{''.join(own)}</figure>" for _, image, own in pictures)
+    return f"<title>{heading}</title><body><h1>{heading}</h1>{common}{''.join(figures)}"
+
+
+def _shapes(
+    shapes: Any, wide: float, high: float, x: float, y: float
+) -> Iterator[tuple[Any, Rect]]:
+    """With their boxes on the slide. A group has a scale and an origin of its own."""
+    for shape in shapes:
+        left, top = x + wide * (shape.left or 0), y + high * (shape.top or 0)
+        box = Rect(left, top, left + wide * (shape.width or 0), top + high * (shape.height or 0))
+        if not hasattr(shape, "shapes"):
+            yield shape, box
+            continue
+        origin, size = shape.element.chOff, shape.element.chExt
+        across, down = box.width / (size.cx or 1), box.height / (size.cy or 1)
+        yield from _shapes(
+            shape.shapes, across, down, left - across * origin.x, top - down * origin.y
+        )
+
+
+def _is_running(shape: Any) -> bool:
+    return shape.is_placeholder and shape.placeholder_format.type.name in _RUNNING_PLACEHOLDERS

@@ -1,0 +1,189 @@
+"""Which figures a PDF's layout gives, and with which text."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dtgui.imaging.decode import load_image
+from dtgui.progress import silent
+from dtgui.sources.documents.pdf import cut_figures, draw_page
+from dtgui.sources.pages.numbering import citations, opening_name
+from tests.made_up_documents import PdfPage, photo, write_pdf
+
+OWL, CAT = "Figure 1. An owl in a barn.", "Figure 2. A cat on a wall."
+
+
+@pytest.fixture
+def cut(tmp_path):
+    def cut(*pages):
+        records, skipped = cut_figures(write_pdf(tmp_path / "a.pdf", pages), tmp_path, silent)
+        assert not skipped
+        return records
+
+    return cut
+
+
+def pairs(records):
+    """The first line of each text, by the picture's bytes."""
+    return {one.image.read_bytes(): one.text.partition("\n")[0] for one in records}
+
+
+def stacked(first, second, dx, dy, **options):
+    page = PdfPage(**options)
+    for (x, y), number, caption in ((first, 1, OWL), (second, 2, CAT)):
+        page.image(x, y, photo(number)).text(x + dx, y + dy, caption, size=8, width=140)
+    return page
+
+
+LAYOUTS = {
+    "below": lambda: [stacked((100, 100), (100, 238), 0, 126).prose(60, 420)],
+    "above": lambda: [stacked((100, 120), (100, 258), 0, -16).prose(60, 420)],
+    "beside": lambda: [stacked((220, 100), (220, 225), -130, 0).prose(60, 420)],
+    "side by side": lambda: [stacked((100, 100), (266, 100), 0, 126).prose(60, 300)],
+    "two columns": lambda: [
+        stacked((60, 100), (320, 250), 0, 126).prose(60, 260, 230).prose(320, 100, 230)
+    ],
+    "turned": lambda: [stacked((100, 300), (400, 300), 0, 126, sideways=True)],
+    "turned and shown so": lambda: [
+        stacked((100, 300), (400, 300), 0, 126, sideways=True, rotate=90)
+    ],
+    "in frames": lambda: [
+        stacked((100, 100), (100, 270), 0, 126).box(90, 90, 300, 155).box(90, 260, 300, 155)
+    ],
+    "over the page": lambda: [
+        PdfPage().prose(60, 100).image(100, 600, photo(1)),
+        PdfPage().text(100, 100, OWL, size=8).image(100, 120, photo(2)).text(100, 245, CAT, size=8),
+    ],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_photo_is_taken_as_it_is_with_its_own_caption(cut, layout):
+    records = cut(*LAYOUTS[layout]())
+    assert pairs(records) == {photo(1): OWL, photo(2): CAT}
+    assert not any(OWL in one.text and CAT in one.text for one in records)
+
+
+def test_text_is_the_caption_then_what_cites_it_then_the_heading_and_the_title(cut):
+    caption = "Fig. 1: A well-known light-\nhouse at night, and its well-"
+    caption += "\nknown keeper in the har-\nbour."
+    page = PdfPage().text(60, 100, "Lights of the Coast", size=20).prose(60, 140)
+    page.text(60, 210, "Keepers", size=12, bold=True)
+    page.prose(60, 230, more="The lamp burns oil (Figure 1). Figure 2 shows a buoy.")
+    [record] = cut(page.image(100, 320, photo(1)).text(100, 445, caption, size=8))
+    assert record.text.split("\n") == [
+        "Fig. 1: A well-known lighthouse at night, and its well-known keeper in the harbour.",
+        "The lamp burns oil (Figure 1).",
+        "Keepers",
+        "Lights of the Coast",
+    ]
+
+
+def test_panels_and_their_lettering_are_one_figure_without_the_table_above(cut, tmp_path):
+    page = PdfPage().text(100, 100, "Table 1. Counts.", size=8)
+    for row in range(4):
+        page.box(100, 115 + 20 * row, 380, 0).text(110, 118 + 20 * row, "12" * (row < 3), size=8)
+    page.chart(100, 200).chart(320, 200, seed=2).text(200, 335, OWL, size=8).prose(60, 370)
+    [record] = cut(page)
+    figure, caption = record.place.outlines
+    assert figure.box == pytest.approx((86, 199, 481, 322), abs=2)
+    assert caption.box[:2] == pytest.approx((200, 338), abs=2)
+    # The picture is that part of the page.
+    drawn, scale, count = draw_page(tmp_path / "a.pdf", 1, 0, 800, silent)
+    with Image.open(record.image) as picture:
+        assert picture.width / picture.height == pytest.approx(395 / 123, rel=0.05)
+        part = drawn.crop([round(side * scale) for side in figure.box])
+        assert (count, np.mean(picture)) == (1, pytest.approx(np.mean(part), abs=2))
+
+
+def test_a_drawing_that_moves_on_the_page_keeps_its_pixels(cut):
+    def at(y):
+        return cut(PdfPage().chart(100, y).text(100, y + 130, OWL, size=8).prose(60, 600))[0]
+
+    with Image.open(at(100).image) as first, Image.open(at(233.37).image) as second:
+        assert np.abs(np.asarray(first, int) - second).mean() < 0.05
+
+
+def test_a_caption_goes_on_in_the_next_column(cut):
+    page = PdfPage().image(60, 100, photo(1), 440, 330).prose(60, 500)
+    page.text(
+        60,
+        435,
+        "Fig. 1 | An owl in a barn, where it waits for dusk and\nthen flies out to hunt in",
+        8,
+    )
+    [record] = cut(page.text(260, 435, "the meadows.", size=8))
+    assert record.text.startswith("Fig. 1 | An owl") and "hunt in the meadows." in record.text
+
+
+def test_a_figure_in_two_parts_shares_its_caption(cut):
+    caption = "Figure 1. An owl in a barn, by day and then again by night."
+    first, second = cut(
+        PdfPage().prose(60, 100).image(100, 300, photo(1)).text(100, 425, "Figure 1. Cont.", 8),
+        PdfPage().image(100, 100, photo(2)).text(100, 225, caption, 8).prose(60, 300),
+    )
+    assert first.shared_words == second.shared_words == caption
+
+
+@pytest.mark.parametrize(("dx", "dy"), [(0, 92), (0, -16), (126, 20)])
+def test_a_catalogue_gives_each_picture_its_plain_words_and_leaves_out_the_logo(cut, dx, dy):
+    pages = [PdfPage().image(500, 120, photo(99), 80, 60).box(60, 60, 480, 0) for _ in range(3)]
+    expected = {}
+    for number in range(12):
+        x, y = 60 + number % 2 * 220, 120 + number // 2 % 2 * 112
+        expected[photo(number)] = words = f"Blue vase {number}"
+        pages[number // 4].image(x, y, photo(number), 120, 90).text(x + dx, y + dy, words, size=9)
+    assert pairs(cut(*pages)) == expected
+
+
+def test_a_scanned_page_is_one_picture_without_text(cut):
+    scans = [photo(number, (600, 800)) for number in (1, 2)]
+    records = cut(*(PdfPage().image(0, 0, scan, 600, 800) for scan in scans))
+    assert pairs(records) == dict.fromkeys(scans, "")
+
+
+def test_a_figure_is_found_in_a_scan_whose_words_were_recognised(cut):
+    paper, stream = Image.new("RGB", (600, 800), "ivory"), io.BytesIO()
+    paper.paste(Image.open(io.BytesIO(photo(1))), (200, 300))
+    paper.save(stream, "JPEG")
+    page = PdfPage().image(0, 0, stream.getvalue(), 600, 800).text(200, 455, OWL, hidden=True)
+    [record] = cut(page)
+    assert record.text == OWL
+    assert record.place.outlines[0].box == pytest.approx((200, 300, 392, 444), abs=7)
+
+
+def test_what_a_mask_hides_is_not_in_the_picture(cut):
+    mask, stream = Image.new("L", (192, 144)), io.BytesIO()
+    mask.paste(255, (96, 0, 192, 144))
+    mask.save(stream, "JPEG")
+    [record] = cut(PdfPage().image(100, 100, photo(1), mask=stream.getvalue()).text(100, 225, OWL))
+    with Image.open(record.image) as picture:
+        assert picture.size == (192, 144)
+    shown = np.asarray(load_image(record.image, None))
+    assert shown[:, :90].min() > 250 > shown[:, 100:].mean() + 20
+
+
+@pytest.mark.parametrize(
+    "caption",
+    ["Abb. 3: Eule", "Rys. 2.1. Sowa", "图 4 猫头鹰", "図4　フクロウ", "Рис. 5 – Сова",
+     "3. ábra: Bagoly", "FIGURE S2 | Owl", "F I G U R E 1 Owl", "Fig. 3 a Owl",
+     "Plate IV. Owl", "Figure. Owl"],
+)  # fmt: skip
+def test_captions_in_other_languages_and_styles(caption):
+    name = opening_name(caption)
+    assert name.is_sure and not name.is_table
+
+
+@pytest.mark.parametrize("text", ["Figure 3 shows owls", "Fig. 3A shows owls", "图4显示了猫头鹰"])
+def test_a_sentence_that_starts_with_a_figure_is_no_sure_caption(text):
+    assert not opening_name(text).is_sure
+
+
+def test_a_sentence_cites_each_figure_that_it_lists():
+    cited = dict(
+        citations("Owls hunt. See Figs. 2 and 3b for two. Cats do not (Fig. 12).", ["fig"])
+    )
+    both = "See Figs. 2 and 3b for two."
+    assert cited == {"fig 2": both, "fig 3": both, "fig 12": "Cats do not (Fig. 12)."}
