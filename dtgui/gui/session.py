@@ -79,8 +79,12 @@ class Session(QObject):
     @property
     def category(self) -> int | None:
         """The category of the chosen group that the scope asks for."""
-        labels = self._scope.labels_in(self.overview.group_id)
-        return next((category for one in labels for category in one.categories), None)
+        known = self.overview.categories
+        for label in self._scope.labels_in(self.overview.group_id):
+            first = known.get(next(iter(label.categories), 0))
+            if first and label.branch in ((), first.path):
+                return first.id
+        return None
 
     @property
     def order(self) -> Order:
@@ -211,7 +215,7 @@ class Session(QObject):
     def _existing(self, scope: Scope) -> Scope:
         known = self.overview.all_categories
         labels = (one for one in scope.conditions if isinstance(one, Label) and one.categories)
-        return scope.without(*(one for one in labels if one.categories[0] not in known))
+        return scope.without(*(one for one in labels if known.keys().isdisjoint(one.categories)))
 
     def _check_staleness(self) -> None:
         metrics = self.overview.runs

@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
+from typing import cast
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QFrame, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QWidget
 
 from dtgui.errors import DtguiError
 from dtgui.gui import labelling
@@ -22,6 +23,7 @@ from dtgui.gui.widgets.date_bars import DateBars
 from dtgui.gui.widgets.layout import STRETCH, between, column, row
 from dtgui.gui.widgets.scope import FILTER_TITLES, title_of
 from dtgui.gui.widgets.text import literal, one_line, section
+from dtgui.project.content.categories import branches
 from dtgui.project.content.choosing import parse_condition
 from dtgui.project.content.conditions import TAKEN, Cell, Condition, Folder, Import, Label
 from dtgui.project.content.dates import count_months
@@ -120,11 +122,9 @@ class Sidebar(QFrame):
         self.filters.show_entries(filters, shown.show if marked and not narrowed else None)
         self.filters.setMaximumHeight(_height_of(self.filters))
         self._follow_dates_and_folders(shown if marked else Scope())
-        categories = [
-            Counted(one.id, one.name, one.count, one.colour, one.shortcut)
-            for one in overview.categories.values()
-        ]
-        self.categories.show_entries(categories, category if marked else None)
+        branch = next((one.branch for one in shown.labels_in(overview.group_id)), None)
+        chosen = (category or branch) if marked else None
+        self.categories.show_entries(_category_tree(overview), chosen)
         self._commands.aim_at(category if marked else None)
         self._list_groups()
 
@@ -172,15 +172,22 @@ class Sidebar(QFrame):
         else:
             self.scope_chosen.emit(replace(self._outside_the_group(), show=name))
 
-    def _choose_category(self, category: int) -> None:
-        """It replaces the one of its own group, and combines with those of others."""
-        scope, group = (
-            self._outside_the_group(),
-            self._session.overview.all_categories[category].group,
-        )
+    def _choose_category(self, entry: int | tuple[str, ...]) -> None:
+        """It combines with those of other groups, and with Ctrl also with those of its own."""
+        overview = self._session.overview
+        adding = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
+        scope = self._session.scope if adding else self._outside_the_group()
         if not (self._in_force and scope.show in _KEPT_WITH_A_CATEGORY):
             scope = replace(scope, show="all")
-        self.scope_chosen.emit(scope.narrowed(Label(group, (category,))))
+        path, group = (
+            overview.categories[entry].path if isinstance(entry, int) else entry,
+            overview.group_id or 0,
+        )
+        if path in overview.branches:
+            label = Label(group, branches(overview.categories.values())[path], branch=path)
+        else:
+            label = Label(group, (cast(int, entry),))
+        self.scope_chosen.emit(scope.narrowed(label))
 
     def _choose_time(self, first: str, last: str) -> None:
         """What is chosen already is taken off, as with a folder."""
@@ -283,6 +290,30 @@ class FilterMenu(QMenu):
             ).open()
 
         self.addAction(action(self, f"{title}…", pick))
+
+
+def _category_tree(overview: Overview) -> list[Counted]:
+    """A parent that is no category itself goes by its path."""
+    counts = overview.branches
+    entries = [
+        (
+            one.path,
+            Counted(
+                one.id,
+                one.title,
+                counts.get(one.path, one.count),
+                one.colour,
+                one.shortcut,
+                len(one.path) - 1,
+            ),
+        )
+        for one in overview.categories.values()
+    ]
+    for path in counts.keys() - {path for path, _ in entries}:
+        entries.append((path, Counted(path, path[-1], counts[path], depth=len(path) - 1)))
+    if counts:
+        entries.sort(key=lambda entry: [(level.casefold(), level) for level in entry[0]])
+    return [entry for _, entry in entries]
 
 
 def _folder_tree(project: Project) -> list[Counted]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.progress import Progress
-from dtgui.project.content.categories import Category, list_categories
+from dtgui.project.content.categories import Category, count_branches, list_categories
 from dtgui.project.content.images import column_names, count_images
 from dtgui.project.content.label_groups import LabelGroup, list_groups
 from dtgui.project.database import ReadOnlyProject
@@ -24,6 +24,7 @@ class Overview:
     counts: dict[str, int]  # “unlabelled” and “predicted” go by the chosen group
     categories: dict[int, Category]  # those of the chosen group, in the order of their names
     all_categories: dict[int, Category]
+    branches: dict[tuple[str, ...], int]  # the images under each parent among `categories`
     groups: list[LabelGroup]
     columns: list[str]  # the other columns of the imported tables
     runs: list[Run]
@@ -66,11 +67,13 @@ def read_overview(project: Project, group: int | None = None) -> Overview:
     revisions = project.history.images_revision, project.history.revisions["labels"]
     groups, categories = list_groups(project), list_categories(project)
     chosen = next((one for one in groups if one.id == group), next(iter(groups), None))
+    own = {one.id: one for one in categories if chosen and one.group == chosen.id}
     return Overview(
         chosen,
         count_images(project, chosen.id if chosen else None),
-        {one.id: one for one in categories if chosen and one.group == chosen.id},
+        own,
         {one.id: one for one in categories},
+        count_branches(project, own.values()),
         groups,
         column_names(project),
         *runs_and_active(project),

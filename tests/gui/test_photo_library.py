@@ -9,6 +9,8 @@ from dtgui.gui.theme import apply_theme
 from dtgui.gui.widgets import painting
 from dtgui.gui.widgets.images.tile import stack_button
 from dtgui.project.content import dates
+from dtgui.project.content.edits import add_label_by_name
+from dtgui.project.content.label_groups import set_multiple
 from dtgui.sources.record import Columns, Options
 from tests.gui.driver import LEFT, NO_KEY
 from tests.made_up import write_table
@@ -118,6 +120,24 @@ def test_dates_folders_and_limits_combine(library):
     assert tiles(library) == "31" and chips(library)[2:] == ["Folder: June", "stars ≤ 3"]
     library.click_sidebar("All images")
     assert (tiles(library), chips(library)) == ("654107", [])
+
+
+def test_a_parent_keyword_holds_the_photos_of_its_children(library):
+    grid, tree = library.label.browser.grid, library.sidebar.categories
+    given = {"Places|Norway|Bergen": (0, 1), "Places|Norway": (1, 3), "Places|Peru": (5,)}
+    for name, places in given.items():
+        group = library.session.overview.group_id
+        library.session.edit(set_multiple, library.session.overview.group, True)
+        library.session.edit(add_label_by_name, [grid.ids[at] for at in places], name, group)
+    library.settle()
+    assert [(one.title, one.count) for one in tree.entries] == [("dark", 1), ("Places", 4)]
+    library.click_sidebar("Places")
+    assert tiles(library) == "6517" and library.session.category is None
+    library.click_sidebar("Norway")
+    assert tiles(library) == "651" and library.label.browser.heading.text() == "Norway"
+    library.click_sidebar("Bergen")
+    library.click_item(*library.sidebar_entry("dark"), held=Qt.KeyboardModifier.ControlModifier)
+    assert library.label.browser.heading.text() == "Bergen, dark" and not grid.ids
 
 
 def test_a_double_click_opens_the_picture_to_zoom_and_pan(library):

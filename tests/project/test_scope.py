@@ -177,6 +177,7 @@ def catalogue(project):
     groups = {
         "colour": {"red": [1, 2], "blue": [3]},
         "gender": {"women": [2, 3]},
+        "keywords": {"Places|Norway|Bergen": [1], "Places|Norway": [2], "Bergen|Art": [3]},
         "size": {"8": [1], "10": [2], "12": [3]},
     }
     for name, categories in groups.items():
@@ -198,6 +199,7 @@ def test_typed_conditions_choose_their_images(catalogue, monkeypatch):
         "code=7": "1", "code=007": "2", "code=Été": "34", "code=a=b": "5", "a<b=x": "1",
         "sold=2024": "12", "sold<=2024-11": "12", "sold>2024-11-01": "3",
         "colour=red&gender=Women": "2", "colour!=red": "345", "colour=": "45", "colour!=": "123",
+        "keywords=norway": "12", "keywords=Bergen": "13", "keywords=Norway|Bergen": "1",
         "size>=10": "23", "size>99": "", "colour=red&price>9&taken=2013": "2",
         "folder=2013": "12", "folder=june": "23", "folder=2014/June/": "3", "folder!=a": "5",
         "import=last": "45", "import<=2": "123", "import!=1": "345",

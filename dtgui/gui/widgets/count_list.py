@@ -65,7 +65,7 @@ class CountList(QListView):
         self.unfolded: set[object] = set()
         self._tree: list[Counted] = []
         self.marked: object = None
-        self.drop_row = -1
+        self.drop_row, self.has_keys = -1, False
         self._titles = QStringListModel(self)
         self.setAccessibleName(name)
         self.setModel(self._titles)
@@ -83,6 +83,7 @@ class CountList(QListView):
         newly_marked = marked != self.marked
         self._tree, self.marked = entries, marked
         self.parents = {one.value for one, after in pairwise(entries) if after.depth > one.depth}
+        self.has_keys = any(one.colour for one in entries)
         self.entries = entries = self._in_sight(newly_marked)
         if (titles := [entry.title for entry in entries]) != self._titles.stringList():
             self._titles.setStringList(titles)
@@ -124,14 +125,15 @@ class CountList(QListView):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
         index = self.indexAt(event.pos()) if by_mouse else self.currentIndex()
-        if index.isValid():
+        if self._is_category(index.row()):
             self.menu_requested.emit(self.entries[index.row()].value, event.globalPos())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasFormat(DRAGGED_IMAGES))
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
-        self._aim(self.indexAt(event.position().toPoint()).row())
+        position = self.indexAt(event.position().toPoint()).row()
+        self._aim(position if self._is_category(position) else -1)
         event.setAccepted(self.drop_row >= 0)
 
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
@@ -139,7 +141,7 @@ class CountList(QListView):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self._aim(-1)
-        if (position := self.indexAt(event.position().toPoint()).row()) >= 0:
+        if self._is_category(position := self.indexAt(event.position().toPoint()).row()):
             event.acceptProposedAction()
             self.dropped_on.emit(self.entries[position].value)
 
@@ -156,6 +158,9 @@ class CountList(QListView):
                 shown.append(entry)
                 deepest = entry.depth + (entry.value in self.unfolded)
         return shown
+
+    def _is_category(self, position: int) -> bool:
+        return position >= 0 and bool(self.entries[position].colour)
 
     def _aim(self, position: int) -> None:
         self.drop_row = position
@@ -206,6 +211,8 @@ class _Delegate(QAbstractItemDelegate):
                 painting.fill(painter, cap, colour("window"), 4)
                 painting.outline(painter, cap, colour("line"), 1, 4)
                 painting.write(painter, cap, entry.key, colour("muted"), painting.CENTRE)
+        elif self._view.has_keys:  # so that the counts line up
+            text.adjust(0, 0, -26, 0)
         taken = painting.write(painter, text, f"{entry.count:,}", colour("muted"), painting.RIGHT)
         painter.setFont(self._view.font())
         name = text.adjusted(0, 0, -taken - 6, 0)

@@ -159,4 +159,5 @@ def title_of(condition: Condition, overview: Overview) -> str:
 
 def _names(label: Label, overview: Overview) -> str:
     known = overview.all_categories
-    return " or ".join(known[one].name for one in label.categories if one in known) or "labelled"
+    names = label.branch[-1:] or [known[one].title for one in label.categories if one in known]
+    return " or ".join(names) or "labelled"

@@ -1,7 +1,7 @@
 """Categories: making, renaming, merging and deleting them."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product
@@ -11,7 +11,7 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.project.content.label_groups import LabelGroup, first_group
 from dtgui.project.project import Project
-from dtgui.project.sql import storable
+from dtgui.project.sql import IN_IDS, id_list, storable
 from dtgui.sources.record import clean_label, label_key
 
 SHORTCUTS = "1234567890QWERTYUIOPASDFGHJKLZXCVBM"  # N goes to the next unlabelled image
@@ -42,6 +42,15 @@ class Category:
     count: int
     group: int
 
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The levels of a keyword such as “Places|Norway|Bergen”. Most names have one."""
+        return tuple(filter(None, self.name.split("|"))) or (self.name,)
+
+    @property
+    def title(self) -> str:
+        return self.path[-1]
+
 
 def list_categories(project: Project, group: int | None = None) -> list[Category]:
     """Those of one label group, or of all."""
@@ -62,6 +71,32 @@ def list_categories(project: Project, group: int | None = None) -> list[Category
         Category(one, name, colour, key, count - of_removed.get(one, 0), owner)
         for one, name, colour, key, owner, count in rows
     ]
+
+
+def branches(categories: Iterable[Category]) -> dict[tuple[str, ...], tuple[int, ...]]:
+    """Each path that has categories below it, with those and with its own, if it is one."""
+    below: dict[tuple[str, ...], list[int]] = {}
+    paths = {one.id: one.path for one in categories}
+    for category, path in paths.items():
+        for depth in range(1, len(path)):
+            below.setdefault(path[:depth], []).append(category)
+    for category, path in paths.items():
+        if path in below:
+            below[path].insert(0, category)
+    return {path: tuple(ids) for path, ids in below.items()}
+
+
+def count_branches(project: Project, categories: Iterable[Category]) -> dict[tuple[str, ...], int]:
+    """How many images have a label in each branch."""
+    query = (
+        f"SELECT count(DISTINCT image) FROM labels WHERE category {IN_IDS}"
+        " AND image NOT IN (SELECT id FROM images WHERE removed > 0)"
+    )
+    counts = {}
+    for path, ids in branches(categories).items():
+        with project.reading() as connection:  # each apart, so that no edit waits long
+            (counts[path],) = connection.execute(query, (id_list(ids),)).fetchone()
+    return counts
 
 
 def category_name(connection: sqlite3.Connection, category: int) -> str:

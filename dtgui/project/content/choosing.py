@@ -5,6 +5,7 @@ import operator
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -38,8 +39,7 @@ def choose_scope(
         typed = [where] if isinstance(where, str) else list(where or ())
     conditions = [parse_condition(project, text) for text in typed]
     if category is not None:
-        found = _category(list_categories(project), category)
-        conditions.append(Label(found.group, (found.id,)))
+        conditions.append(label_named(list_categories(project), category))
     if isinstance(images, str | os.PathLike):
         images = [images]
     listed = None if images is None else _named_images(project, [os.fspath(one) for one in images])
@@ -122,7 +122,7 @@ def _label(known: Sequence[Category], group: int, sign: str, value: str) -> Labe
     if not value:
         return Label(group, negated=sign == "=")
     if sign not in _COMPARISONS:
-        return Label(group, (_category(known, value).id,), negated=sign == "!=")
+        return replace(label_named(known, value), negated=sign == "!=")
     # A group may have been a column of years or sizes.
     bound, holds = _number_or_key(value), _COMPARISONS[sign]
     keys = {one.id: _number_or_key(one.name) for one in known}
@@ -134,14 +134,18 @@ def _number_or_key(text: str) -> float | str:
     return float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else label_key(text)
 
 
-def _category(known: Sequence[Category], name: str) -> Category:
-    found = [one for one in known if label_key(one.name) == label_key(name)]
+def label_named(known: Sequence[Category], name: str) -> Label:
+    """The category with this name. Of keywords, all that have it at any level of their path."""
+    levels = f"|{label_key(name)}|"
+    found = [one for one in known if levels in f"|{label_key(one.name)}|"]
     if not found:
         some = quoted([one.name for one in known[:12]]) + (" and more" if known[12:] else "")
         raise DtguiError(f"There is no category “{name}”." + f" There are {some}." * bool(known))
-    if found[1:]:
+    if len({one.group for one in found}) > 1:
         raise DtguiError(f"Several groups have a category “{name}”. Say --where GROUP={name}.")
-    return found[0]
+    whole = not found[1:] and f"|{label_key(found[0].name)}|".endswith(levels)
+    branch = () if whole else tuple(name.split("|"))
+    return Label(found[0].group, tuple(one.id for one in found), branch=branch)
 
 
 def _date(typed: str) -> str:

@@ -48,6 +48,7 @@ class Label:
     group: int
     categories: tuple[int, ...] = ()
     negated: bool = False
+    branch: tuple[str, ...] = ()  # the path that they all lie under, if they were chosen by it
 
     def subset(self, connection: sqlite3.Connection, values: Parameters) -> Subset:
         listed = ", ".join(str(int(category)) for category in self.categories)

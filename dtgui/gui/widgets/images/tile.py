@@ -52,7 +52,7 @@ def category_names(row: ImageRow, overview: Overview, group: int | None = None) 
     sureness = dict(zip(row.predicted, row.confidences, strict=True))
     own = [known[one] for one in row.categories if one in known and known[one].group == group]
     return ", ".join(
-        f"{one.name}? {percent(sureness[one.id])}".strip() if one.id in sureness else one.name
+        f"{one.title}? {percent(sureness[one.id])}".strip() if one.id in sureness else one.title
         for one in sorted(own, key=lambda one: (one.id in sureness, one.name))
     )
 
@@ -146,7 +146,7 @@ def _paint_categories(
             painter, centre, 4, QColor(category.colour), hollow=category.id in row.predicted
         )
         line.setLeft(line.left() + 11)
-    names = caption.title or ", ".join(one.name + "?" * (one.id in row.predicted) for one in own)
+    names = caption.title or ", ".join(one.title + "?" * (one.id in row.predicted) for one in own)
     if names:
         line.setLeft(line.left() + painting.write(painter, line, mark + names, colour(tone)) + 8)
     if not names or not (caption.figure or caption.title):
