@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 import struct
 import threading
@@ -35,7 +36,9 @@ _FORMATS = {
     "JPEG2000": (".jp2",),
     "PPM": (".ppm", ".pgm", ".pbm", ".pnm"),
 }
-IMAGE_SUFFIXES = frozenset(suffix for suffixes in _FORMATS.values() for suffix in suffixes)
+_RAW = ".3fr .arw .cr2 .cr3 .crw .dng .iiq .mrw .nef .nrw .orf .pef .raf .rw2 .rwl .sr2 .srw .x3f"
+RAW_SUFFIXES = frozenset(_RAW.split())
+IMAGE_SUFFIXES = RAW_SUFFIXES.union(*_FORMATS.values())
 
 ImageSource: TypeAlias = Union[str, os.PathLike, bytes, Image.Image, "np.ndarray"]
 
@@ -55,6 +58,22 @@ _TOO_MANY_PIXELS = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 _HUGE_PIXELS = 30_000_000
 _huge_image_turn = threading.Lock()
 
+_SMALLEST_PREVIEW = 512  # pixels along its longer side. A raw file with less is developed
+_ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)  # from LibRaw's numbers to EXIF's
+
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
+_MOST_FRAMES = 2000  # that are timed, within the limit on pixels
+
+# Where a file states its primaries and transfer function, which Pillow does not pass on. An AVIF's
+# first colour box is its main picture's, and not a gain map's.
+_CODING_IN_HEADER = {
+    "AVIF": re.compile(rb"colr(?:nclx\0(.)\0(.)|prof|rICC)", re.DOTALL),
+    "PNG": re.compile(rb"\0\0\0\x04cICP(.)(.)|IDAT", re.DOTALL),
+}
+_CODING_IN_PROFILE = re.compile(rb"cicp\0\0\0\0(.)(.)", re.DOTALL)
+_HDR_TRANSFERS = (16, 18)  # PQ and HLG
+_HEADER_BYTES = 2**14
+
 _STRIP_PIXELS = 2_000_000
 _SENSOR_BITS = (2, 4, 6, 8, 10, 12, 14, 16)
 
@@ -71,7 +90,9 @@ def open_image(source: ImageSource) -> Iterator[Image.Image]:
             if isinstance(source, Image.Image):
                 image = source
             elif isinstance(source, str | os.PathLike | bytes):
-                image = stack.enter_context(_identify(stack.enter_context(_open_stream(source))))
+                stream = stack.enter_context(_open_stream(source))
+                suffix = "" if isinstance(source, bytes) else Path(source).suffix.lower()
+                image = stack.enter_context(_identify(stream, named_raw=suffix in RAW_SUFFIXES))
             else:
                 image = _from_pixels(source)
         if image.width * image.height > MAX_PIXELS:
@@ -82,13 +103,14 @@ def open_image(source: ImageSource) -> Iterator[Image.Image]:
 
 
 def load_image(source: ImageSource, max_side: int | None) -> Image.Image:
-    """Decode to upright RGB on white, reduced to fit `max_side` and never enlarged."""
+    """Decode to upright sRGB on white, reduced to fit `max_side` and never enlarged."""
     with open_image(source) as image, _plain_reasons():
         size = _fitted(image.size, max_side)
         if image is not source:  # a caller's own image must not be changed
             image.draft(None, (2 * size[0], 2 * size[1]))
         with _turn_for_huge(image) if image.width * image.height > _HUGE_PIXELS else nullcontext():
-            loaded = with_low_bits(image)
+            animated = image is not source and image.format in _ANIMATED and _has_frames(image)
+            loaded = _longest_frame(image) if animated else with_low_bits(image)
             turn = _upright_turn(image)
             picture = to_srgb(loaded, size)
             if image is not source:
@@ -139,10 +161,12 @@ def _check_length(length: int) -> None:
         raise ImageError(f"larger than the limit of {MAX_FILE_BYTES // 1024**3} GB a file")
 
 
-def _identify(stream: BinaryIO) -> Image.Image:
+def _identify(stream: BinaryIO, named_raw: bool = False) -> Image.Image:
     """In place of `Image.open`, whose limit on pixels is process-wide and refuses phone photos."""
-    header = stream.read(16)
+    header = stream.read(_HEADER_BYTES)
     stream.seek(0)
+    if named_raw and not header.startswith(b"\xff\xd8"):  # most would pass for a small TIFF
+        return _open_raw(stream)
     Image.init()
     openers = (Image.OPEN[name] for name in _FORMATS if name in Image.OPEN)
     opener = next((one for one, accepts in openers if accepts and accepts(header) is True), None)
@@ -151,7 +175,9 @@ def _identify(stream: BinaryIO) -> Image.Image:
         candidates.append(_open_heif)
     for candidate in candidates:
         with suppress(SyntaxError, IndexError, TypeError, struct.error):  # a plugin's "not mine"
-            return candidate(stream, "")
+            image = candidate(stream, "")
+            image.info["hdr"] = _hdr_coding(image, header)
+            return image
         stream.seek(0)
     if candidates:
         raise ImageError("the image is damaged or incomplete")
@@ -164,6 +190,60 @@ def _open_heif(stream: IO[bytes], name: str | bytes) -> ImageFile.ImageFile:
     except ImportError:
         raise ImageError("HEIC needs an extra package: pip install pillow-heif") from None
     return HeifImageFile(stream, name)
+
+
+def _open_raw(stream: BinaryIO) -> Image.Image:
+    """The preview that the camera put inside, which is what the photographer saw."""
+    import rawpy
+
+    try:
+        with rawpy.imread(stream) as raw:
+            with suppress(rawpy.LibRawError, ImageError):
+                data = raw.extract_thumb().data
+                preview = (
+                    _identify(io.BytesIO(data)) if isinstance(data, bytes) else _from_pixels(data)
+                )
+                if max(preview.size) >= min(_SMALLEST_PREVIEW, raw.sizes.width // 2):
+                    turn = _ORIENTATION_OF_FLIP[raw.sizes.flip & 7]
+                    preview.getexif()[ExifTags.Base.Orientation] = turn
+                    return preview
+            return Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True))
+    except rawpy.LibRawError:
+        raise ImageError("the raw file is damaged, or from a camera that is not known") from None
+
+
+def _hdr_coding(image: Image.Image, header: bytes) -> tuple[int, int] | None:
+    """An HDR picture's primaries and transfer function, by their numbers in H.273."""
+    stated = []
+    if nclx := image.info.get("nclx_profile"):  # of a HEIC file
+        stated.append((nclx["color_primaries"], nclx["transfer_characteristics"]))
+    for pattern, content in (
+        (_CODING_IN_HEADER.get(image.format or ""), header),
+        (_CODING_IN_PROFILE, image.info.get("icc_profile")),
+    ):
+        if pattern and isinstance(content, bytes) and (found := pattern.search(content)):
+            stated += [(ord(found[1]), ord(found[2]))] if found[1] else []
+    return next((coding for coding in stated if coding[1] in _HDR_TRANSFERS), None)
+
+
+def _has_frames(image: Image.Image) -> bool:
+    try:
+        return getattr(image, "is_animated", False)
+    except Exception:  # damage after the first frame
+        return False
+
+
+def _longest_frame(image: Image.Image) -> Image.Image:
+    """The one that is shown longest, as the first is often a blank or a title. Ties go first."""
+    image.load()
+    longest, best = image.info.get("duration", 0), image.copy()
+    with suppress(Exception):  # the end, or damage that need not cost the frames before it
+        for number in range(1, min(_MOST_FRAMES, MAX_PIXELS // (image.width * image.height))):
+            image.seek(number)
+            image.load()
+            if image.info.get("duration", 0) > longest:
+                longest, best = image.info["duration"], image.copy()
+    return best
 
 
 @contextmanager
@@ -209,6 +289,10 @@ def to_srgb(image: Image.Image, size: tuple[int, int]) -> Image.Image:
     picture = _flat_and_reduced(image, factor)
     box = (0, 0, image.width / factor, image.height / factor)
     picture = picture.resize(size, Image.Resampling.BICUBIC, box)
+    if coding := image.info.get("hdr"):
+        from dtgui.imaging.hdr import tone_mapped  # with NumPy, which the window loads later
+
+        return tone_mapped(picture.convert("RGB"), coding)
     profile = image.info.get("icc_profile")
     transform = _from_profile(profile, picture.mode) if isinstance(profile, bytes) else None
     if transform:
