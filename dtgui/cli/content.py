@@ -18,10 +18,10 @@ from dtgui.project.settings import set_language, setting
 from dtgui.sources.record import Columns, Options, Record, Skipped
 from dtgui.wording import counted
 from dtgui.workflow.export.listing import image_records
-from dtgui.workflow.importing.batch import ColumnsUnclear, add_sample, import_again, import_sources
+from dtgui.workflow.importing.batch import add_sample, import_again, import_sources
 from dtgui.workflow.importing.file_status import relink
-from dtgui.workflow.importing.findings import NothingUsable
 from dtgui.workflow.importing.past_imports import past_imports, with_past_choices
+from dtgui.workflow.importing.plan import ColumnsUnclear, NothingUsable
 from dtgui.workflow.importing.report import KINDS, MOST_EXAMPLES, ImportReport, side_warning
 
 _EXAMPLES = 5  # of each kind of change
@@ -88,7 +88,7 @@ def _options(project: Project, arguments: Namespace) -> Options:
 
 def _print_changes(report: ImportReport, dry_run: bool) -> None:
     if changes := report.changes:
-        print(report.outlook)
+        print(report.forecast)
         shown = changes.examples(MOST_EXAMPLES if dry_run else _EXAMPLES)
         for kind, name, before, after in shown:
             sides = (

@@ -8,7 +8,7 @@ from dtgui.encoders.image.supplied import SuppliedVectors
 from dtgui.errors import DtguiError
 from dtgui.model.metric import Metric, load_metric
 from dtgui.progress import Progress
-from dtgui.project.content.copies import content_hash
+from dtgui.project.content.files import checksum
 from dtgui.wording import counted
 from dtgui.workflow.index.embedding_files import embed_files
 
@@ -45,7 +45,7 @@ def _on_cluster(
         from dtgui.workflow.index.embedding_cluster import embed_on_cluster
     except ImportError as error:
         raise DtguiError("--scheduler needs an extra package: pip install distributed") from error
-    digest = content_hash(arguments.metric)
+    digest = checksum(arguments.metric)
     return embed_on_cluster(
         arguments.scheduler, metric, digest, arguments.sources, arguments.output, progress
     )

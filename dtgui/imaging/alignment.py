@@ -1,21 +1,21 @@
 """Deciding by their pixels whether one picture is a copy of another, perhaps mirrored or cut.
 
-Two shots of a product differ in fine detail, and its variants in colour. A copy does neither.
+Two shots of a product differ in detail, its variants in colour, and two bills in small print. A
+copy does none of these.
 """
-
-from functools import cache
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from dtgui.imaging.fingerprint import GREY, SIDE, aspect_ratio, miniature
+from dtgui.imaging.fingerprint import GREY
+from dtgui.imaging.placement import Placement
 
-_SIDE = 80  # at which the two are compared, unless either has fewer pixels
+_SIDE = 80  # at which the two are compared first, unless either has fewer pixels
+FINE_SIDE = 1280  # and then, which makes a page's print legible
 _INNER = np.s_[2:-2, 2:-2]
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-5)
-_UNCUT = 0.97  # of each side
+_WHOLE = (0.0, 0.0, 1.0, 1.0)
 
 _MAX_DISTORTION = 0.025
 _MAX_OVERHANG = 0.006  # of a side
@@ -23,53 +23,71 @@ _MAX_NEW_DETAIL, _MAX_NEW_DETAIL_ANYWHERE = 0.16, 0.36  # as shares of the pictu
 _MAX_GAIN = 1.2
 # In grey levels, in the worst neighbourhood.
 _MAX_GREY_GAP, _MAX_COLOUR_GAP = 18, 5
-
-_CELLS = 7  # along each side of the parts that are compared
-_STEPS = 32  # the places and sizes that are tried, along a whole side
-_SMALLEST = 0.45  # of a side
-_LEAST_CORRELATION = 0.94
-_MAX_PLACED_GAP = 12  # in grey levels
+_FINE_NOISE = 12
+_MAX_FINE_OUTLIER = 8  # times the usual difference at an edge
 
 
-class Placement(NamedTuple):
-    correlation: float
-    mirrored: bool
-    box: tuple[float, float, float, float]  # left, top, width and height, as shares of the whole
-
-
-def alteration(part: Image.Image, whole: Image.Image, placement: Placement) -> str | None:
-    """How `part` came from `whole`: "copy", "mirrored", "cropped" or both. None if it did not."""
-    left, top, width, height = placement.box
-    fewest = min(max(part.size), max(whole.width * width, whole.height * height))
-    scale = min(_SIDE, 0.8 * fewest) / max(part.size)
-    size = np.maximum(np.rint(np.multiply(part.size, scale)), 8)
-    room = np.rint(size / (width, height))
-    cut, uncut = _pixels(part, size), _pixels(whole, room)
-    if placement.mirrored:
-        cut = cut[:, ::-1].copy()
-    start = np.array([[1, 0, left * room[0]], [0, 1, top * room[1]]], np.float32)
-    try:
-        _, warp = cv2.findTransformECC(cut @ GREY, uncut @ GREY, start, cv2.MOTION_AFFINE, _STOP)
-    except cv2.error:  # they have too little in common to be aligned
+def align(part: Image.Image, whole: Image.Image, guess: Placement) -> Placement | None:
+    """Exactly where `part` lies in `whole`, or None if a look at thumbnails shows it is no copy."""
+    cut, uncut = _at_one_scale(part, whole, guess, _SIDE)
+    if not (aligned := _aligned(cut, uncut, guess)):
         return None
-    shares = warp.diagonal() * size / room
+    found, warp = aligned
+    room = np.array(uncut.shape[1::-1])
+    shares = warp.diagonal() * cut.shape[1::-1] / room
     corner = (warp[:, 2] + 0.5 - warp.diagonal() / 2) / room
     stretch = shares * whole.size / part.size
     if max(abs(stretch[0] / stretch[1] - 1), abs(warp[0, 1]), abs(warp[1, 0])) > _MAX_DISTORTION:
         return None
     if max(*-corner, *(corner + shares - 1)) > _MAX_OVERHANG:
         return None
-    flags, border = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-    found = cv2.warpAffine(uncut, warp, cut.shape[1::-1], flags=flags, borderMode=border)
-    gain = _gain(cut, found)
-    if not 1 / _MAX_GAIN <= gain <= _MAX_GAIN:  # such as a black shoe, repainted as a grey one
+    if not 1 / _MAX_GAIN <= _gain(cut, found) <= _MAX_GAIN:  # a black shoe, repainted as a grey one
         return None
-    brightened = (cut * max(1 / gain, 1), found * max(gain, 1))
-    one, other = (_blur(np.minimum(pixels, 255), 0.8)[_INNER] for pixels in brightened)
+    one, other = (_blur(pixels, 0.8)[_INNER] for pixels in _equally_bright(cut, found))
     if not (_same_detail(one @ GREY, other @ GREY) and _same_colours(one, other)):
         return None
-    changes = ["mirrored"] * placement.mirrored + ["cropped"] * bool(shares.min() < _UNCUT)
-    return " and ".join(changes) or "copy"
+    is_whole = shares.min() > 1 - _MAX_OVERHANG
+    return guess._replace(box=_WHOLE if is_whole else (*corner, *shares))
+
+
+def same_up_close(part: Image.Image, whole: Image.Image, placement: Placement) -> bool:
+    """The second look, at pictures of up to `FINE_SIDE` that `align` has placed."""
+    cut, found = _at_one_scale(part, whole, placement, FINE_SIDE)
+    if placement.box != _WHOLE:
+        if not (aligned := _aligned(cut, found, placement)):
+            return False
+        found = aligned[0]
+    return _same_fine_detail(*(pixels @ GREY for pixels in _equally_bright(cut, found)))
+
+
+def _at_one_scale(
+    part: Image.Image, whole: Image.Image, placement: Placement, side: int
+) -> tuple[np.ndarray, np.ndarray]:
+    _, _, width, height = placement.box
+    fewest = min(max(part.size), max(whole.width * width, whole.height * height))
+    scale = min(side, 0.8 * fewest) / max(part.size)
+    size = np.maximum(np.rint(np.multiply(part.size, scale)), 8)
+    cut, uncut = _pixels(part, size), _pixels(whole, np.rint(size / (width, height)))
+    return cut[:, ::-1].copy() if placement.mirrored else cut, uncut
+
+
+def _aligned(
+    cut: np.ndarray, uncut: np.ndarray, guess: Placement
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The pixels of the whole that lie under the part, and the warp that found them."""
+    left, top = np.multiply(guess.box[:2], uncut.shape[1::-1])
+    start = np.array([[1, 0, left], [0, 1, top]], np.float32)
+    try:
+        _, warp = cv2.findTransformECC(cut @ GREY, uncut @ GREY, start, cv2.MOTION_AFFINE, _STOP)
+    except cv2.error:  # they have too little in common to be aligned
+        return None
+    flags, border = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
+    return cv2.warpAffine(uncut, warp, cut.shape[1::-1], flags=flags, borderMode=border), warp
+
+
+def _equally_bright(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    gain = _gain(one, other)
+    return np.minimum(one * max(1 / gain, 1), 255), np.minimum(other * max(gain, 1), 255)
 
 
 def _gain(one: np.ndarray, other: np.ndarray) -> float:
@@ -87,6 +105,14 @@ def _same_detail(one: np.ndarray, other: np.ndarray) -> bool:
         np.linalg.norm(new) <= _MAX_NEW_DETAIL
         and (_strength(new * np.mean(sizes)) / own).max() <= _MAX_NEW_DETAIL_ANYWHERE
     )
+
+
+def _same_fine_detail(one: np.ndarray, other: np.ndarray) -> bool:
+    """Resizing and compression disturb all edges alike. Another word disturbs a few far more."""
+    first, second = (_blur(grey, 1) - _blur(grey, 3) for grey in (one, other))
+    new, own = np.abs(first - second)[_INNER], np.abs(first + second)[_INNER] / 2
+    usual = np.median(new[own >= np.quantile(own, 0.995) / 2])
+    return bool(new.max() <= _FINE_NOISE + _MAX_FINE_OUTLIER * usual)
 
 
 def _same_colours(one: np.ndarray, other: np.ndarray) -> bool:
@@ -110,50 +136,3 @@ def _blur(pixels: np.ndarray, radius: float) -> np.ndarray:
 def _pixels(image: Image.Image, size: np.ndarray) -> np.ndarray:
     resized = image.resize((int(size[0]), int(size[1])), Image.Resampling.BICUBIC)
     return np.asarray(resized, np.float32)
-
-
-# Where one picture would lie within another if it were cut from it, judged by fingerprints.
-
-
-def place(part: bytes, whole: bytes) -> Placement | None:
-    """The likeliest place of one fingerprint within another, or None if it fits nowhere."""
-    cut, uncut = miniature(part), miniature(whole)
-    everything = _windows(_STEPS)[0]
-    wanted = everything @ (cut @ GREY) @ everything.T
-    wanted -= wanted.mean()
-    wanted = np.stack([wanted, wanted[:, ::-1]], -1).reshape(-1, 2) / (np.linalg.norm(wanted) + 0.1)
-    ratio, grey = aspect_ratio(part) / aspect_ratio(whole), uncut @ GREY
-    best = (_LEAST_CORRELATION, 0, 0, 0, 0, 0)
-    for size in range(_STEPS, 0, -2):
-        width, height = round(size * min(ratio, 1)), round(size / max(ratio, 1))
-        if min(width, height) < _SMALLEST * _STEPS:
-            break
-        down, across = _windows(height), _windows(width)
-        views = (down.reshape(-1, SIDE) @ grey @ across.reshape(-1, SIDE).T).reshape(
-            len(down), _CELLS, len(across), _CELLS
-        )
-        views = views.swapaxes(1, 2).reshape(-1, _CELLS**2)
-        views -= views.mean(axis=1, keepdims=True)
-        fits = views @ wanted / (np.sqrt(np.einsum("ij,ij->i", views, views))[:, None] + 0.1)
-        at, mirrored = divmod(int(fits.argmax()), 2)
-        best = max(best, (fits[at, mirrored], -mirrored, *divmod(at, len(across)), width, height))
-    correlation, mirrored, top, left, width, height = best
-    if not width:
-        return None
-    found = _windows(height)[top] @ uncut.transpose(2, 0, 1) @ _windows(width)[left].T
-    gap = found - everything @ (cut[:, ::-1] if mirrored else cut).transpose(2, 0, 1) @ everything.T
-    if np.abs(gap - gap.mean(axis=0)).max() > _MAX_PLACED_GAP:
-        return None
-    box = (left / _STEPS, top / _STEPS, width / _STEPS, height / _STEPS)
-    return Placement(float(correlation), bool(mirrored), box)
-
-
-@cache
-def _windows(size: int) -> np.ndarray:
-    """For each start of a stretch of this many steps: the weights of its cells' means."""
-    starts = np.arange(_STEPS - size + 1)[:, None]
-    centres = (starts + (np.arange(_CELLS) + 0.5) * size / _CELLS) * SIDE / _STEPS
-    # A miniature is blurred already, and a small window would show that more.
-    reach = max(1.0, 1.5 * size / _STEPS * SIDE / _CELLS - 0.5)
-    weights = np.maximum(reach - np.abs(centres[..., None] - np.arange(SIDE) - 0.5), 0)
-    return (weights / weights.sum(axis=-1, keepdims=True)).astype(np.float32)

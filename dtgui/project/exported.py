@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from dtgui.project.imported import EDITED_CELLS, KEEPS_IMAGE, SourceRecord, put_record
+from dtgui.project.imported import EDITED_CELLS, KEEPS_IMAGE, note_edited_cells
 from dtgui.project.project import Project
 from dtgui.project.schema import LISTED
 from dtgui.project.sql import IN_IDS, id_list
@@ -154,8 +154,7 @@ def edit_cells(connection: sqlite3.Connection, image: int, cells: dict[str, str]
     """They hold against the sources. `derive` then brings them into force."""
     query = "SELECT cells FROM source_records WHERE image = ? AND source = ?"
     (earlier,) = connection.execute(query, (image, EDITED_CELLS)).fetchone() or ("{}",)
-    merged = json.dumps(json.loads(earlier) | cells, ensure_ascii=False)
-    put_record(connection, SourceRecord(image, EDITED_CELLS, cells=merged))
+    note_edited_cells(connection, image, json.loads(earlier) | cells)
 
 
 class GroupNames(NamedTuple):

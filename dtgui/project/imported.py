@@ -2,20 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from dtgui.progress import Progress, in_batches, silent
-from dtgui.project.content.categories import category_known_as, insert_category
-from dtgui.project.content.label_groups import (
-    DEFAULT_GROUP,
-    count_with_several,
-    group_known_as,
-    insert_group,
-)
 from dtgui.project.schema import DROPPED
+from dtgui.project.source_labels import Label, bind_labels
 from dtgui.project.sql import IN_IDS, id_list, storable, temporary_table
-from dtgui.sources.record import Place, clean_label, label_key
+from dtgui.sources.record import DEFAULT_GROUP, Place, Record
 
 # In place of a file's path, for what no file said.
 FOLDERS = ""  # the label that an image has from its folder
@@ -25,16 +20,22 @@ NO_FILE = (FOLDERS, BY_HAND, EDITED_CELLS)
 # An image is in the project for as long as it has such a record.
 KEEPS_IMAGE = f"source NOT IN ('{FOLDERS}', '{EDITED_CELLS}')"
 
-Label = tuple[str, str]  # the names of a group and of a category, as a source spells them
-
-_UNUSED = """
-SELECT id FROM categories WHERE imported
-EXCEPT SELECT id FROM categories WHERE EXISTS (SELECT 1 FROM labels WHERE category = id)
-EXCEPT SELECT category FROM removed_labels EXCEPT SELECT category FROM rejections
+_FIELDS = "text, labels, cells, image_cell, page, shares_page_text, held_out, place, shared_words"
+_NEWLY_SAID = ", ".join(f"excluded.{name}" for name in _FIELDS.split(", "))
+_VALUES = f"VALUES (?, ?{', ?' * len(_FIELDS.split())})"
+_UPSERT = f"""
+INSERT INTO source_records (image, source, {_FIELDS}) {{}}
+ON CONFLICT DO UPDATE SET ({_FIELDS}) = ({_NEWLY_SAID}) WHERE ({_FIELDS}) IS NOT ({_NEWLY_SAID})
 """
-_SAID = """
-SELECT DISTINCT category FROM source_records, json_each(labels) AS said
-JOIN source_labels ON source_labels.id = said.value
+_BLANK = Record(None, Path())
+
+_STATES = f"""
+SELECT id, path, hash, text, removed,
+    (SELECT json_group_array(json_array(label_groups.name, categories.name)) FROM labels
+        JOIN categories ON categories.id = category
+        JOIN label_groups ON label_groups.id = label_group WHERE image = images.id),
+    (SELECT json_group_object(name, value) FROM column_values WHERE image = images.id)
+FROM images WHERE id {IN_IDS}
 """
 
 _DUE = "IN (SELECT value FROM json_each(:ids))"
@@ -108,56 +109,87 @@ ON CONFLICT DO UPDATE SET value = excluded.value
 )
 
 
-class SourceRecord(NamedTuple):
-    """A row of the table `source_records`."""
-
-    image: int
-    source: str
-    text: str = ""
-    labels: str = "[]"
-    cells: str = "{}"
-    image_cell: str = ""
-    page: str = ""
-    shares_page_text: bool = False
-    held_out: bool | None = None
-    place: str = ""
-    shared_words: str = ""
-
-
-_FIELDS = ", ".join(SourceRecord._fields[2:])
-_NEWLY_SAID = ", ".join(f"excluded.{name}" for name in SourceRecord._fields[2:])
-_VALUES = f"VALUES ({', '.join('?' * len(SourceRecord._fields))})"
-_UNLESS_SAME = (
-    f"ON CONFLICT DO UPDATE SET ({_FIELDS}) = ({_NEWLY_SAID})"
-    f" WHERE ({_FIELDS}) IS NOT ({_NEWLY_SAID})"
-)
-
-
 def replace_records(
-    connection: sqlite3.Connection, records: Iterable[SourceRecord], sources: Collection[str]
-) -> set[int]:
-    """Store the records, and retract all else that `sources` said. Returns the images affected.
+    connection: sqlite3.Connection,
+    said: Mapping[int, list[Record]],
+    stored: Callable[[Path], str],
+    sources: Collection[str],
+    spared: Iterable[tuple[int, str]],
+    progress: Progress,
+) -> tuple[set[int], list[str]]:
+    """Store what is `said` of each image, and retract all else that `sources` said.
 
-    Of two records for one image and source, the later counts.
+    `stored` gives a source's stored path. The records of the `spared` images and sources stay. Of
+    two records for one image and source, the later counts. Returns the images affected, and the
+    names of the groups and categories that stay out, as the user deleted them.
     """
+    records = [one for own in said.values() for one in own]
+    # New groups are made in the order of their columns, also where the first cells are blank.
+    groups = list(dict.fromkeys(group for one in records for group in one.labels_by_group()))
+    labels = dict.fromkeys(label for one in records for label in _labels(one))
+    bound, deleted = bind_labels(connection, sorted(labels, key=lambda one: groups.index(one[0])))
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for batch in in_batches(said.items(), "Saving", progress):
+            for image, own in batch:
+                for one in own:
+                    by_folder = (DEFAULT_GROUP, one.folder_label)
+                    stated = (label for label in _labels(one) if label != by_folder)
+                    yield image, stored(one.source), *_fields(one, map(bound.get, stated))
+                if names := [one.folder_label for one in own if one.folder_label]:
+                    yield image, FOLDERS, *_fields(_BLANK, [bound.get((DEFAULT_GROUP, names[-1]))])
+
     columns = f"image INTEGER, source TEXT, {_FIELDS}, PRIMARY KEY (image, source)"
     with temporary_table(connection, "incoming", columns):
-        connection.executemany(f"REPLACE INTO incoming {_VALUES}", records)
+        connection.executemany(
+            f"INSERT INTO incoming SELECT image, source, {_FIELDS} FROM source_records"
+            " WHERE image = ? AND source = ?",
+            spared,
+        )
+        connection.executemany(f"REPLACE INTO incoming {_VALUES}", rows())
         retracted = connection.execute(
             f"DELETE FROM source_records WHERE source {IN_IDS} AND NOT EXISTS (SELECT 1"
             " FROM incoming WHERE image = source_records.image AND source = source_records.source)"
             " RETURNING image",
             (json.dumps(list(sources)),),
         ).fetchall()
-        stored = connection.execute(
-            f"INSERT INTO source_records SELECT * FROM incoming WHERE true {_UNLESS_SAME}"
-            " RETURNING image"
+        renewed = connection.execute(
+            _UPSERT.format("SELECT * FROM incoming WHERE true") + " RETURNING image"
         ).fetchall()
-    return {image for (image,) in retracted + stored}
+    return {image for (image,) in retracted + renewed}, deleted
 
 
-def put_record(connection: sqlite3.Connection, record: SourceRecord) -> None:
-    connection.execute(f"INSERT INTO source_records {_VALUES} {_UNLESS_SAME}", record)
+def note_added_by_hand(connection: sqlite3.Connection, image: int) -> None:
+    connection.execute(_UPSERT.format(_VALUES), (image, BY_HAND, *_fields(_BLANK)))
+    connection.execute("UPDATE images SET removed = 0 WHERE id = ?", (image,))
+
+
+def note_edited_cells(connection: sqlite3.Connection, image: int, cells: Mapping[str, str]) -> None:
+    fields = _fields(Record(None, Path(), columns=cells))
+    connection.execute(_UPSERT.format(_VALUES), (image, EDITED_CELLS, *fields))
+
+
+def _fields(record: Record, labels: Iterable[int | None] = ()) -> tuple[object, ...]:
+    cells = {storable(name): storable(cell) for name, cell in record.columns.items()}
+    return (
+        storable(record.text).strip(),
+        str(sorted(set(filter(None, labels)))),
+        json.dumps(cells, ensure_ascii=False) if cells else "{}",
+        storable(record.image_cell),
+        storable(record.page),
+        record.shares_page_text,
+        record.split == "test" if record.split else None,
+        record.place.as_json() if record.place else "",
+        storable(record.shared_words),
+    )
+
+
+def _labels(record: Record) -> Iterator[Label]:
+    """Those that an export lists as a person's or as predicted are edits, not a source's."""
+    for group, names in record.labels_by_group().items():
+        for name in names:
+            if not record.exported or record.origin_of(group, name).kind == "imported":
+                yield group, name
 
 
 def retract_folder_labels(connection: sqlite3.Connection, ids: Iterable[int]) -> set[int]:
@@ -180,9 +212,12 @@ def sources_of_folder_labelled(
     return {image: [one for one in json.loads(all_) if one not in NO_FILE] for image, all_ in rows}
 
 
-def records_from(connection: sqlite3.Connection, sources: Iterable[str]) -> list[SourceRecord]:
-    query = f"SELECT * FROM source_records WHERE source {IN_IDS}"
-    return list(map(SourceRecord._make, connection.execute(query, (json.dumps(list(sources)),))))
+def said_by(
+    connection: sqlite3.Connection, sources: Iterable[str]
+) -> list[tuple[int, str, str, str]]:
+    """For each record of these sources: its image, source and text, and its name for the image."""
+    query = f"SELECT image, source, text, image_cell FROM source_records WHERE source {IN_IDS}"
+    return connection.execute(query, (json.dumps(list(sources)),)).fetchall()
 
 
 def place_of(connection: sqlite3.Connection, image: int) -> tuple[str, Place] | None:
@@ -203,7 +238,12 @@ def images_by_source(connection: sqlite3.Connection) -> dict[str, list[int]]:
 
 
 def added_by_hand(connection: sqlite3.Connection) -> set[int]:
-    return {record.image for record in records_from(connection, [BY_HAND])}
+    return {image for image, *_ in said_by(connection, [BY_HAND])}
+
+
+def lone_texts_outside(connection: sqlite3.Connection, sources: Collection[str]) -> set[str]:
+    rows = connection.execute("SELECT source, text FROM lone_texts")
+    return {text for source, text in rows if source not in sources}
 
 
 def replace_lone_texts(
@@ -222,143 +262,6 @@ def replace_lone_texts(
     connection.executemany("INSERT INTO lone_texts (source, text) VALUES (?, ?)", new)
     left = {text for _, text in (had.keys() - gone.keys()) | wanted.keys()}
     return len(left - {text for _, text in had}), [said for said in gone if said[1] not in left]
-
-
-# Which category a source means by a label, whatever the user has since renamed or merged.
-
-
-def bind_labels(
-    connection: sqlite3.Connection, labels: Iterable[Label]
-) -> tuple[dict[Label, int], list[str]]:
-    """Each label's row in `source_labels`, with a new group or category where one is needed.
-
-    Also returns the names of the groups and categories that stay out, as the user deleted them.
-    """
-    cleaned = {label: name for label in labels if (name := clean_label(storable(label[1])))}
-    titles = dict.fromkeys(title for title, _ in cleaned)
-    groups = {title: _bind_group(connection, clean_label(storable(title))) for title in titles}
-    deleted = {title: None for title, group in groups.items() if group is None}
-    spellings: dict[int, list[str]] = {}
-    rows = {}
-    # In alphabetical order, so that new categories get their keys as the sidebar lists them.
-    for label, name in sorted(cleaned.items(), key=lambda item: label_key(item[1])):
-        if group := groups[label[0]]:
-            rows[label], category = _bind_label(connection, group, name)
-            if category is None:
-                deleted[name] = None
-            else:
-                spellings.setdefault(category, []).append(name)
-    _respell(connection, spellings)
-    return rows, list(deleted)
-
-
-def imported_categories(connection: sqlite3.Connection) -> dict[int, str]:
-    """The names of the categories that some image has from a source."""
-    having = "SELECT 1 FROM labels WHERE category = id AND origin = 'imported'"
-    return dict(connection.execute(f"SELECT id, name FROM categories WHERE EXISTS ({having})"))
-
-
-def prune_categories(connection: sqlite3.Connection) -> None:
-    """Delete what imports made and nothing refers to any more."""
-    unused = {category for (category,) in connection.execute(_UNUSED)}
-    if unused:
-        unused -= {category for (category,) in connection.execute(_SAID)}
-    ids = (id_list(unused),)
-    for table in ("source_labels", "category_names"):
-        connection.execute(f"DELETE FROM {table} WHERE category {IN_IDS}", ids)
-    gone = connection.execute(
-        f"DELETE FROM categories WHERE id {IN_IDS} RETURNING label_group", ids
-    ).fetchall()
-    # A group stays if the user has named it, chosen its kind or deleted one of its categories.
-    emptied = connection.execute(
-        f"DELETE FROM label_groups WHERE id {IN_IDS} AND NOT multiple_chosen"
-        " AND id NOT IN (SELECT label_group FROM categories)"
-        " AND id NOT IN (SELECT label_group FROM source_labels)"
-        " AND (SELECT count(*) FROM label_group_names WHERE label_group = id) = 1 RETURNING id",
-        (id_list({group for (group,) in gone}),),
-    ).fetchall()
-    for table in ("source_groups", "label_group_names"):
-        connection.executemany(f"DELETE FROM {table} WHERE label_group = ?", emptied)
-
-
-def fit_group_kinds(connection: sqlite3.Connection) -> list[str]:
-    """A source's group is single-choice unless an image has several of its categories.
-
-    No label is dropped to fit. Returns the groups in which that overruled the user's choice.
-    """
-    overruled = []
-    for group, name, multiple, chosen in connection.execute(
-        "SELECT id, name, multiple, multiple_chosen FROM label_groups"
-        " WHERE id IN (SELECT label_group FROM source_groups)"
-    ).fetchall():
-        if multiple and (chosen or group == group_known_as(connection, DEFAULT_GROUP)):
-            continue
-        if (several := count_with_several(connection, group) > 0) != multiple:
-            connection.execute(
-                "UPDATE label_groups SET multiple = ?, multiple_chosen = 0 WHERE id = ?",
-                (several, group),
-            )
-            overruled += [name] * chosen
-    return overruled
-
-
-def group_called(connection: sqlite3.Connection, name: str) -> int:
-    """It is made if it is new. Only the default group starts as multiple-choice."""
-    known = group_known_as(connection, name)
-    return known or insert_group(connection, name, multiple=label_key(name) == DEFAULT_GROUP)
-
-
-def _bind_group(connection: sqlite3.Connection, name: str) -> int | None:
-    key = label_key(name)
-    query = "SELECT label_group FROM source_groups WHERE key = ?"
-    bound = connection.execute(query, (key,)).fetchone()
-    if bound and (bound[0] or not group_known_as(connection, name)):
-        return bound[0]
-    group = group_called(connection, name)
-    connection.execute(
-        "INSERT INTO source_groups VALUES (?, ?)"
-        " ON CONFLICT DO UPDATE SET label_group = excluded.label_group",
-        (key, group),
-    )
-    return group
-
-
-def _bind_label(connection: sqlite3.Connection, group: int, name: str) -> tuple[int, int | None]:
-    key = label_key(name)
-    query = "SELECT id, category FROM source_labels WHERE label_group = ? AND key = ?"
-    if bound := connection.execute(query, (group, key)).fetchone():
-        row, category = bound
-        if category is None and (category := category_known_as(connection, name, group)):
-            _revive(connection, row, category)
-        return row, category
-    if not (category := category_known_as(connection, name, group)):
-        category = insert_category(connection, name, group)
-        connection.execute("UPDATE categories SET imported = 1 WHERE id = ?", (category,))
-    (row,) = connection.execute(
-        "INSERT INTO source_labels (label_group, key, category) VALUES (?, ?, ?) RETURNING id",
-        (group, key, category),
-    ).fetchone()
-    return row, category
-
-
-def _revive(connection: sqlite3.Connection, row: int, category: int) -> None:
-    """The user has made a deleted category anew. The labels that went with it stay off."""
-    connection.execute("UPDATE source_labels SET category = ? WHERE id = ?", (category, row))
-    connection.execute(
-        "INSERT OR IGNORE INTO removed_labels"
-        " SELECT image, :category FROM source_records, json_each(labels) WHERE value = :row"
-        " EXCEPT SELECT image, category FROM labels WHERE category = :category",
-        {"category": category, "row": row},
-    )
-
-
-def _respell(connection: sqlite3.Connection, spellings: dict[int, list[str]]) -> None:
-    """“caps” becomes “Caps” when the source says so, unless the user has edited the category."""
-    for category, name in connection.execute(
-        "SELECT id, name FROM categories WHERE imported"
-    ).fetchall():
-        if name not in (said := spellings.get(category, [name])):
-            connection.execute("UPDATE categories SET name = ? WHERE id = ?", (said[0], category))
 
 
 # Working out images' text, labels and cells: their source records, then the user's edits.
@@ -393,3 +296,23 @@ def _joined_texts(texts: str) -> str:
         for words, text in distinct.items()
         if not any(words in other and words != other for other in distinct)
     )
+
+
+# All that an import can change about an image, to tell the user what it did.
+
+
+class ImageState(NamedTuple):
+    path: str
+    hash: str
+    text: str
+    removed: int
+    labels: str  # JSON, as is the next
+    cells: str
+
+
+def image_states(connection: sqlite3.Connection, ids: Iterable[int]) -> dict[int, ImageState]:
+    return {row[0]: ImageState(*row[1:]) for row in connection.execute(_STATES, (id_list(ids),))}
+
+
+def held_out_by_id(connection: sqlite3.Connection) -> dict[int, bool]:
+    return dict(connection.execute("SELECT id, held_out FROM images WHERE removed = 0"))

@@ -36,9 +36,10 @@ CREATE TABLE project (
 CREATE TABLE images (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL,                 -- relative to the project, with forward slashes
-    hash TEXT NOT NULL,                 -- of the file's content
+    hash TEXT NOT NULL,                 -- names the picture: see content/files.py
     imported_hash TEXT NOT NULL DEFAULT '',  -- at the last import, if it has changed since
-    size INTEGER NOT NULL,              -- with `modified`, tells when to hash again
+    checksum TEXT NOT NULL DEFAULT '',  -- of the file's bytes
+    size INTEGER NOT NULL,              -- with `modified`, tells when to look at the file again
     modified INTEGER NOT NULL,
     missing INTEGER NOT NULL DEFAULT 0,
     removed INTEGER NOT NULL DEFAULT 0, -- the bits REMOVED and DROPPED
@@ -55,6 +56,7 @@ CREATE TABLE images (
 );
 CREATE INDEX images_by_path ON images (path);
 CREATE INDEX images_by_hash ON images (hash);
+CREATE INDEX images_by_checksum ON images (checksum);
 CREATE INDEX images_by_family ON images (family);
 CREATE INDEX images_by_import ON images (added_in, removed);
 CREATE INDEX images_by_name ON images (removed, {", ".join(NAME_ORDER)});
@@ -64,7 +66,7 @@ CREATE INDEX images_without_text ON images (removed, held_out DESC, id, missing,
     WHERE text = '';
 CREATE INDEX images_by_side ON images (removed, held_out DESC, id, missing);
 
--- Every file content that the project has seen. Undo leaves this table and the next alone.
+-- Every picture that the project has seen. Undo leaves this table and the next alone.
 CREATE TABLE fingerprints (
     id INTEGER PRIMARY KEY,
     hash TEXT NOT NULL UNIQUE,

@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -162,6 +162,10 @@ class Remembered(NamedTuple):
 
 @dataclass(slots=True)
 class Scan:
+    """What some files and folders hold, when they are read with these options."""
+
+    paths: Sequence[Path]
+    options: Options
     records: list[Record] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)

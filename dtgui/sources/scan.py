@@ -60,7 +60,7 @@ def scan(
         records = with_folder_labels(records, reading)
     pace.report()
     skipped = list(dict.fromkeys(reading.skipped))
-    return Scan(records, skipped, reading.tables, list(reading.encodings.values()))
+    return Scan(paths, options, records, skipped, reading.tables, [*reading.encodings.values()])
 
 
 def _add(path: Path, reading: Reading) -> None:

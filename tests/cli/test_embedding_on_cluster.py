@@ -8,7 +8,7 @@ import pytest
 import dtgui
 from dtgui.errors import Cancelled
 from dtgui.model.metric import Metric
-from dtgui.project.content.copies import content_hash
+from dtgui.project.content.files import checksum
 
 distributed = pytest.importorskip("distributed")
 from dtgui.workflow.index import embedding_cluster  # noqa: E402
@@ -48,7 +48,7 @@ def job(trained_project, tmp_path):
 
 def embed(cluster, job, progress):
     metric, images, output = job
-    loaded, digest = dtgui.load_metric(metric), content_hash(metric)
+    loaded, digest = dtgui.load_metric(metric), checksum(metric)
     address = cluster.scheduler_address
     return embedding_cluster.embed_on_cluster(address, loaded, digest, [images], output, progress)
 

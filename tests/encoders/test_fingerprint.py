@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance
 from scipy.cluster.hierarchy import DisjointSet
 
 from dtgui.errors import Cancelled
@@ -44,6 +44,8 @@ def test_pairs_among_old_images_are_not_listed_again(collection, photo, encoded,
 def test_flags_smileys_and_flat_colours_are_not_copies_of_each_other():
     pictures = [Image.new("RGB", (90, 60), colour) for colour in ("white", "black", "red", "grey")]
     for colours in itertools.permutations(["red", "white", "green", "blue", "gold"], 3):
+        if colours[0] > colours[2]:  # it would be another's mirror image
+            continue
         pictures.append(Image.new("RGB", (90, 60)))
         for place, colour in enumerate(colours):
             pictures[-1].paste(colour, (30 * place, 0, 30 * place + 30, 60))
@@ -55,9 +57,12 @@ def test_flags_smileys_and_flat_colours_are_not_copies_of_each_other():
     assert near_copy_pairs([mark(picture) for picture in pictures]) == []
 
 
-def test_an_import_takes_no_mirrored_or_stretched_picture_for_a_copy(photo):
-    pictures = [photo(0), ImageOps.mirror(photo(0)), photo(0).resize((160, 60))]
-    assert near_copy_pairs([mark(picture) for picture in pictures]) == []
+@pytest.mark.parametrize("first_new", [0, 300], ids=["all at once", "added later"])
+def test_mirrored_and_turned_copies_are_found_but_no_stretched_one(collection, photo, first_new):
+    copies = [photo(turn).resize((120, 90)).transpose(turn) for turn in Image.Transpose]
+    marks = collection + [mark(copy) for copy in (*copies, photo(9).resize((160, 60)))]
+    turns = enumerate(Image.Transpose, 300)
+    assert near_copy_pairs(marks, first_new=first_new) == sorted((turn, at) for at, turn in turns)
 
 
 def test_a_thousand_copies_are_connected_by_few_pairs(collection):

@@ -5,15 +5,17 @@ import shutil
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageEnhance, ImageOps
 
-from dtgui import import_sources, train
+from dtgui import Project, evaluate, import_sources, train
 from dtgui.project.content import edits
 from dtgui.project.content.samples import list_samples
 from dtgui.project.content.split import move_to_side
 from dtgui.workflow.importing import matching
 from dtgui.workflow.importing.batch import import_again
-from dtgui.workflow.importing.file_status import check_files
+from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
+from tests.fixtures import freeze
+from tests.importing.world import rate
 from tests.made_up import picture
 from tests.project.looking import active_space, collection, draw, ids, import_rows, labels, rows
 from tests.project.looking import sides as sides_of
@@ -44,6 +46,109 @@ def test_labels_follow_pictures_that_are_renumbered(empty_project, tmp_path, ope
         "2": {"was 0"},
         "8": {"was 1"},
         "9": {"was 2"},
+    }
+
+
+@pytest.fixture
+def album(empty_project, tmp_path):
+    """Eight photos with captions, each labelled with its number."""
+    for number in range(8):
+        draw(tmp_path / "album" / f"{number}.png", number).with_suffix(".txt").write_text("words")
+    import_sources(empty_project, tmp_path / "album")
+    for name in rows(empty_project):
+        edits.add_label_by_name(empty_project, ids(empty_project, name), f"was {name}")
+    return tmp_path / "album"
+
+
+def alter(path, change, target=None, **options):
+    with Image.open(path) as image:
+        changed = change(image.convert("RGB"))
+    changed.save(target or path, **options)
+
+
+@pytest.mark.parametrize("opened_between", [False, True])
+@pytest.mark.parametrize("suffix", [".png", ".jpg"])
+def test_labels_follow_pictures_that_are_exported_again_with_shifted_numbers(
+    empty_project, album, opened_between, suffix
+):
+    for number in reversed(range(8)):
+        old, new = album / f"{number}.png", album / f"{number + 1}{suffix}"
+        alter(old, lambda image: image.resize((192, 144)), new, quality=80)
+        old.unlink()
+    draw(album / f"0{suffix}", 20)
+    if opened_between:
+        check_files(empty_project)
+    import_again(empty_project)
+    assert labels(empty_project) == {"0": set()} | {str(n + 1): {f"was {n}"} for n in range(8)}
+
+
+@pytest.mark.parametrize("found_by", [import_sources, relink])
+def test_a_rating_and_a_renamed_folder_change_nothing_else(empty_project, album, found_by):
+    def state():
+        return {name: (one.hash, one.held_out, one.known) for name, one in rows(project).items()}
+
+    project = empty_project
+    before = state()
+    for stars, path in enumerate(album.glob("*.png")):
+        rate(path, stars % 5)
+    found_by(project, album.rename(album.with_name("renamed")))
+    assert (state(), check_files(project)) == (before, FileCheck(missing=0, changed=0))
+
+
+@pytest.mark.parametrize("opened_between", [False, True])
+def test_a_retouched_picture_keeps_the_edits_and_another_does_not_get_them(
+    empty_project, album, opened_between
+):
+    retouches = [
+        lambda image: ImageEnhance.Contrast(image).enhance(1.5),
+        ImageOps.grayscale,
+        lambda image: image.crop((12, 4, 90, 66)),
+        lambda image: image.transpose(Image.Transpose.ROTATE_90),
+        lambda image: image.paste("red", (4, 4, 16, 14)) or image,
+    ]
+    for number, retouch in enumerate(retouches):
+        alter(album / f"{number}.png", retouch)
+    edits.set_text(empty_project, *ids(empty_project, "5"), "typed")
+    for number in (5, 6):
+        draw(album / f"{number}.png", 20 + number)
+    if opened_between:
+        assert check_files(empty_project) == FileCheck(missing=2, changed=5)
+    import_again(empty_project)
+    kept = {name: {f"was {name}"} for name in "012347"}
+    assert labels(empty_project) == kept | {"5": set(), "6": set()}
+    assert rows(empty_project)["5"].text == "words"
+
+
+def test_a_copy_does_not_take_the_edits_of_a_photo_that_was_only_rated(
+    empty_project, album, tmp_path
+):
+    rate(album / "0.png", 5)
+    import_sources(empty_project, shutil.copy(album / "0.png", tmp_path / "copy.png"))
+    assert (labels(empty_project)["0"], labels(empty_project)["copy"]) == ({"was 0"}, set())
+
+
+@pytest.mark.parametrize("frozen", ["project1-metric1", "project2-metric1"])
+def test_an_earlier_formats_pictures_outlast_ratings_and_moves(tmp_path, frozen):
+    root = shutil.copytree(freeze.HERE / frozen, tmp_path / "frozen")
+    with Project(root / "project") as project:
+        before, figures = rows(project), evaluate(project)
+        for path in (root / "collection" / "images").iterdir():
+            rate(path, 4)
+        assert (check_files(project), rows(project)) == (FileCheck(missing=0, changed=0), before)
+        for path in (root / "collection" / "images").iterdir():
+            rate(path, 2)
+        relink(project, (root / "collection").rename(root / "moved"))
+        assert evaluate(project) == figures
+
+
+def test_mirrored_and_turned_copies_are_one_family(empty_project, album):
+    for turn in Image.Transpose:
+        alter(album / "0.png", lambda image, how=turn: image.transpose(how), album / f"t{turn}.jpg")
+    import_again(empty_project)
+    family = family_of(empty_project)
+    assert {name for name in family if family[name] == family["0"]} == {
+        "0",
+        *(f"t{turn}" for turn in Image.Transpose),
     }
 
 
@@ -114,8 +219,8 @@ def test_identical_files_are_each_looked_at_once(empty_project, tmp_path, monkey
         for number in range(40):
             (tmp_path / folder / f"{number}.png").write_bytes(content)
     import_sources(empty_project, tmp_path / "a")
-    before, looks, look = rows(empty_project), [], matching.holds_content
-    monkeypatch.setattr(matching, "holds_content", lambda *a: looks.append(1) or look(*a))
+    before, looks, look = rows(empty_project), [], matching.is_untouched
+    monkeypatch.setattr(matching, "is_untouched", lambda *a: looks.append(1) or look(*a))
     shutil.rmtree(tmp_path / "a")
     assert import_sources(empty_project, tmp_path / "b").added == []
     assert len(looks) == 40

@@ -12,7 +12,7 @@ from dtgui.sources.record import Columns, Options
 from dtgui.workflow.importing import batch
 from dtgui.workflow.importing.batch import import_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files
-from dtgui.workflow.importing.findings import NothingUsable
+from dtgui.workflow.importing.plan import NothingUsable
 from tests.made_up import read_table, write_collection, write_table
 from tests.project.looking import (
     category,
@@ -23,6 +23,7 @@ from tests.project.looking import (
     image_file,
     import_rows,
     labels,
+    retouch,
     rows,
     tables,
 )
@@ -33,8 +34,8 @@ def _change_table(project, **changes):
     write_table(path, [row | changes.get(row["image"][7:-4], {}) for row in read_table(path)])
 
 
-def _archive(path, number, text):
-    image = draw(path.with_name("packed.png"), number)
+def _archive(path, number, text, change=lambda image: image):
+    image = change(draw(path.with_name("packed.png"), number))
     with zipfile.ZipFile(path, "w") as archive:
         archive.write(image, "one.png")
         archive.writestr("one.txt", text)
@@ -54,7 +55,7 @@ def test_importing_again_adds_nothing_twice_and_is_no_step_of_undo(imported_proj
 def test_new_and_changed_rows_and_files_are_picked_up(imported_project):
     project, table = imported_project, collection(imported_project) / "pairs.csv"
     _change_table(project, balls_00={"text": "corrected"}, balls_01={"labels": "boxes;odd"})
-    draw(image_file(project, "balls_02"), 1)
+    retouch(image_file(project, "balls_02"))
     draw(image_file(project, "new"), 2)
     write_table(table, [*read_table(table), {"image": "images/new.png", "text": "fresh"}])
     report = import_again(project)
@@ -146,7 +147,7 @@ def test_an_archive_replaces_its_own_images_but_not_a_namesakes(empty_project, t
     stored = files(project.folder / "media")
     assert len(import_sources(project, _archive(second, 1, "second")).added) == 1
     assert import_sources(project, second).unchanged == 1
-    assert import_sources(project, _archive(second, 2, "revised")).updated == 1
+    assert import_sources(project, _archive(second, 1, "revised", retouch)).updated == 1
     assert stored.items() < files(project.folder / "media").items()
     assert count_images(project)["all"] == 2
 

@@ -14,14 +14,13 @@ import pytest
 
 from dtgui import Cancelled, Project, export, import_sources
 from dtgui.project.content import categories, edits, split
-from dtgui.project.content.copies import content_hash
 from dtgui.project.content.files import files_where
 from dtgui.project.content.images import lone_texts
 from dtgui.project.content.label_groups import list_groups
 from dtgui.workflow.export.listing import image_records
 from dtgui.workflow.importing.batch import import_again
 from dtgui.workflow.importing.file_status import check_files
-from tests.importing.world import Edits, World
+from tests.importing.world import Edits, World, pixels_of
 from tests.made_up import read_table, write_table
 from tests.project.looking import files, tables
 
@@ -102,8 +101,8 @@ class User:
 
     def delete_file(self):
         # A picture that no import has seen could not be told from a retouched one at its name.
-        seen = {file.imported_hash or file.hash for file in files_where(self.project, "1")}
-        if not seen.issuperset(map(content_hash, self.world.images())):
+        seen = {file.as_imported for file in files_where(self.project, "1")}
+        if not seen.issuperset(map(pixels_of, self.world.images())):
             self.import_again()
         self._forget_history()
         self.world.delete()
@@ -183,7 +182,7 @@ def held(project, world):
     """The file and record of each picture that the sources name, removed or not."""
     found = [file for file in files_where(project, "1") if not file.dropped]
     records = image_records(project, [file.id for file in found])
-    numbers = [world.pictures[file.imported_hash or file.hash] for file in found]
+    numbers = [world.pictures[file.as_imported] for file in found]
     assert len(set(numbers)) == len(numbers)
     return dict(zip(numbers, zip(found, records, strict=True), strict=True))
 
@@ -205,7 +204,7 @@ def content(project, world, labels_of=lambda number, labels: set(labels)):
     return {
         number: {
             "file": Path(file.path).name if file.path.startswith("media") else record.image,
-            "is there": not file.missing and content_hash(record.image) == file.hash,
+            "is there": not file.missing and pixels_of(record.image) == file.hash,
             "removed": bool(file.removed),
             "text": record.text,
             "labels": labels_of(number, record.origins),
@@ -237,6 +236,7 @@ def test_a_project_equals_a_fresh_import_plus_the_users_edits(empty_project, tmp
     user = User(empty_project, world, rng)
     on_disk = [world.add, world.describe, world.delete_row, world.change_note, world.move]
     on_disk += [world.swap, world.renumber, world.bring_back, user.delete_file, user.retouch_file]
+    on_disk += [world.rate, world.rate]
     in_project = [user.undo, user.undo, user.import_again, user.cancel_or_decline]
     in_project += [user.export_table, user.edit_old_table]
     user.export_table()

@@ -14,7 +14,17 @@ from dtgui.sources.record import Columns, Options
 from dtgui.workflow.importing.batch import add_pair, import_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
 from tests.made_up import read_table, write_table
-from tests.project.looking import category, collection, draw, files, ids, image_file, labels, rows
+from tests.project.looking import (
+    category,
+    collection,
+    draw,
+    files,
+    ids,
+    image_file,
+    labels,
+    retouch,
+    rows,
+)
 
 SHOP = Options(columns=Columns("image", ("text",), ("type",), ""))
 
@@ -181,19 +191,20 @@ def test_a_caption_that_has_lost_its_image_is_never_a_landmark(empty_project, tm
 def test_a_changed_archive_overwrites_nothing_that_cancel_or_undo_needs(empty_project, tmp_path):
     project, archive = empty_project, tmp_path / "photos.zip"
 
-    def pack(number):
+    def pack(retouched):
+        image = draw(tmp_path / "one.png", 0)
         with zipfile.ZipFile(archive, "w") as packed:
-            packed.write(draw(tmp_path / "one.png", number), "one.png")
+            packed.write(retouch(image) if retouched else image, "one.png")
 
     def cancel(step):
         if step.stage == "Storing unpacked images":
             raise Cancelled
 
-    pack(0)
+    pack(False)
     import_sources(project, archive)
     edits.add_label_by_name(project, ids(project, "one"), "mine")
     before, stored = rows(project), files(project.folder / "media")
-    pack(1)
+    pack(True)
     with pytest.raises(Cancelled):
         import_again(project, cancel)
     assert files(project.folder / "media") == stored
@@ -201,7 +212,7 @@ def test_a_changed_archive_overwrites_nothing_that_cancel_or_undo_needs(empty_pr
     project.history.undo()
     assert (check_files(project), rows(project)) == (FileCheck(0, 0), before)
     stored = files(project.folder / "media")
-    pack(0)
+    pack(False)
     assert import_sources(project, archive.rename(tmp_path / "renamed.zip")).unchanged == 1
     assert files(project.folder / "media") == stored
 

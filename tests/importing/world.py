@@ -5,13 +5,27 @@ import zipfile
 from dataclasses import dataclass, field
 from itertools import count
 
+from PIL import Image, ImageEnhance, ImageOps
+
 from dtgui import import_sources
-from dtgui.project.content.copies import content_hash
+from dtgui.project.content.files import identify
 from dtgui.sources.record import Columns, Options
 from tests.made_up import CATEGORIES, picture, write_table
 
 TYPES, TAGS = ("cap", "shoe", "bag", "belt"), ("new", "sale", "old")
 _WORDS = ("", "a red one", "a blue one", "seen from above", "seen from above at dusk")
+
+
+def pixels_of(path):
+    return identify(path)[0]
+
+
+def rate(path, stars):
+    """As a photo manager does: the file is written anew, with the same pixels."""
+    with Image.open(path) as image:
+        pixels, exif = image.copy(), image.getexif()
+    exif[0x4746] = stars
+    pixels.save(path, exif=exif)
 
 
 class World:
@@ -47,7 +61,7 @@ class World:
         return [path for one in folders or self.folders for path in sorted(one.glob("*.png"))]
 
     def add(self, folder=None):
-        """Every fourth picture is a near-copy of the one before."""
+        """Every fourth picture is a small mirror image of the one before."""
         path = self._unused_name(folder)
         self._draw(path, int(path.stem))
         self.describe(path)
@@ -90,11 +104,13 @@ class World:
         parked.rename(other)
 
     def renumber(self):
-        """A new picture takes the first name of a folder, and the others move up."""
+        """A new picture takes the first name of a folder, and the others move up, some rated."""
         folder = self.rng.choice(self.folders)
         names = [*self.images(folder), self._unused_name(folder)]
         for old, new in zip(names[-2::-1], names[:0:-1], strict=True):
             old.rename(new)
+            if self.rng.random() < 0.5:
+                self.rate(new)
         self._draw(names[0], next(self._numbers))
 
     def delete(self):
@@ -106,17 +122,22 @@ class World:
         if self._away:
             self.describe(self._away.pop(0).rename(self._unused_name()))
 
+    def rate(self, path=None):
+        rate(path or self.rng.choice(self.images()), self.rng.randint(1, 5))
+
     def retouch(self):
         path = self.rng.choice(self.images())
-        number = self.pictures[content_hash(path)]
-        path.write_bytes(path.read_bytes() + b"\0")
-        self.pictures[content_hash(path)] = number
+        number = self.pictures[pixels_of(path)]
+        with Image.open(path) as image:
+            darker = ImageEnhance.Brightness(image).enhance(self.rng.uniform(0.7, 0.99))
+        darker.save(path)
+        self.pictures[pixels_of(path)] = number
 
     def _draw(self, path, number):
         original = number - (number % 4 == 3)
         image = picture(CATEGORIES[original % 4], original, seed=5)[0]
-        (image if original == number else image.resize((128, 96))).save(path)
-        self.pictures[content_hash(path)] = number
+        (image if original == number else ImageOps.mirror(image).resize((80, 60))).save(path)
+        self.pictures[pixels_of(path)] = number
 
     def _unused_name(self, folder=None):
         return (folder or self.rng.choice(self.folders)) / f"{next(self._numbers):04}.png"

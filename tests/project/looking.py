@@ -4,6 +4,7 @@ import hashlib
 from contextlib import contextmanager
 
 import pytest
+from PIL import Image, ImageEnhance
 
 from dtgui import import_sources
 from dtgui.project.content.categories import list_categories
@@ -78,6 +79,14 @@ def draw(path, number, kind=None):
     """Write a picture that the made-up collection does not have."""
     path.parent.mkdir(parents=True, exist_ok=True)
     picture(kind or CATEGORIES[number % len(CATEGORIES)], number, seed=1)[0].save(path)
+    return path
+
+
+def retouch(path):
+    """The same picture, with other pixels."""
+    with Image.open(path) as image:
+        darker = ImageEnhance.Brightness(image).enhance(0.7)
+    darker.save(path)
     return path
 
 

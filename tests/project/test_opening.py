@@ -10,11 +10,11 @@ from dtgui import DtguiError, Project, evaluate, train
 from dtgui.project import database as soundness
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content import edits
-from dtgui.project.content.copies import content_hash
+from dtgui.project.content.files import identify
 from dtgui.project.content.images import rejected_ids
 from dtgui.project.database import Database, ReadOnlyProject
 from dtgui.project.settings import remember
-from tests.project.looking import category, draw, files, ids, image_file, labels, rows
+from tests.project.looking import category, files, ids, image_file, labels, retouch, rows
 
 
 def _run_sql(path, statement):
@@ -33,7 +33,7 @@ def _zero_last_page(path):
 
 @pytest.mark.parametrize("access", ["read", "write", "create"])
 def test_a_newer_format_is_refused_untouched(trained_folder, access):
-    _run_sql(trained_folder / "project.sqlite", "PRAGMA user_version = 3")
+    _run_sql(trained_folder / "project.sqlite", "PRAGMA user_version = 99")
     (trained_folder / "project.lock").unlink(missing_ok=True)
     before = files(trained_folder)
     with pytest.raises(DtguiError, match="newer dtgui"):
@@ -166,7 +166,7 @@ def test_a_read_only_project_says_so_and_still_gives_figures(trained_folder, mon
 def test_a_read_only_project_uses_its_cache_and_reads_changed_files(trained_folder, monkeypatch):
     with Project(trained_folder) as project:
         evaluate(project)
-        changed = draw(image_file(project, "balls_01"), 0, "stripes")
+        changed = retouch(image_file(project, "balls_01"))
     before, computed, add = files(trained_folder), set(), VectorStore.add
 
     def watched(store, keys, vectors):
@@ -178,6 +178,6 @@ def test_a_read_only_project_uses_its_cache_and_reads_changed_files(trained_fold
         patch.setattr(VectorStore, "add", watched)
         with Project(trained_folder, "read") as project:
             figures = evaluate(project)
-    assert (computed, files(trained_folder)) == ({content_hash(changed)}, before)
+    assert (computed, files(trained_folder)) == ({identify(changed)[0]}, before)
     with Project(trained_folder) as project:
         assert evaluate(project) == figures

@@ -25,6 +25,7 @@ from tests.project.looking import (
     image_file,
     import_rows,
     labels,
+    retouch,
     rows,
     sides,
     tables,
@@ -108,12 +109,11 @@ def test_an_image_added_after_training_is_searchable(trained_project):
 
 def test_a_changed_file_is_read_again_and_keeps_its_labels_and_side(trained_project):
     project = trained_project
-    before = labels(project), sides(project)
-    draw(image_file(project, "balls_00"), 0, "stripes")
+    before, vectors = (labels(project), sides(project)), active_vectors(project)
+    retouch(image_file(project, "balls_00"))
     assert check_files(project) == FileCheck(missing=0, changed=1)
     assert (labels(project), sides(project)) == before
-    (hit,) = rank_images(active_space(project), Query(tuple(ids(project, "balls_00"))), 1).hits
-    assert hit.id in ids(project, *(f"stripes_{number:02}" for number in range(16)))
+    assert np.flatnonzero((active_vectors(project) != vectors).any(axis=1)).tolist() == [0]
     assert evaluate(project)["methods"][1]["out_of_date"]
 
 

@@ -25,7 +25,7 @@ from dtgui.gui.widgets.controls import Entry, action, allow
 from dtgui.progress import Progress
 from dtgui.project.content.images import count_images
 from dtgui.wording import counted
-from dtgui.workflow.importing.batch import findings_again
+from dtgui.workflow.importing.batch import plan_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
 from dtgui.workflow.importing.report import ImportReport, side_warning
 
@@ -112,7 +112,7 @@ class FileCommands(QObject):
         project = self._session.project
 
         def work(progress: Progress) -> Tried:
-            return save_if_only_adding(project, findings_again(project, progress), progress)
+            return save_if_only_adding(project, plan_again(project, progress), progress)
 
         self._session.jobs.start("Importing", work, self._tried)
 

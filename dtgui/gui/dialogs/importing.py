@@ -30,8 +30,8 @@ from dtgui.project.content.files import skipped_files
 from dtgui.project.project import Project
 from dtgui.sources.record import Columns, EncodingGuess, Options, Table
 from dtgui.wording import counted
-from dtgui.workflow.importing.batch import Preview, findings_of, preview_import
-from dtgui.workflow.importing.findings import Findings, Scanned
+from dtgui.workflow.importing.batch import Preview, preview_import
+from dtgui.workflow.importing.plan import ImportPlan
 from dtgui.workflow.importing.report import KINDS, ImportReport
 from dtgui.workflow.importing.saving import save_import
 
@@ -64,7 +64,7 @@ _ENCODINGS = {
     "utf-8": "Unicode",
 }
 
-Tried = tuple[Findings, ImportReport]
+Tried = tuple[ImportPlan, ImportReport]
 
 
 class ImportDialog(Dialog):
@@ -109,13 +109,13 @@ class ImportDialog(Dialog):
         self._read()
 
     def proceed(self) -> None:
-        project, paths, preview = self._session.project, self._paths, self.preview
+        project, preview = self._session.project, self.preview
         if preview is None:
             return
 
         def work(progress: Progress) -> Tried:
-            scanned = Scanned(paths, preview.options, preview.scan)
-            return save_if_only_adding(project, findings_of(project, scanned, progress), progress)
+            plan = ImportPlan(project, [preview.scan], progress)
+            return save_if_only_adding(project, plan, progress)
 
         self._wait("Importing")
         self._session.jobs.start(
@@ -146,7 +146,7 @@ class ImportDialog(Dialog):
 
     def _show(self, found: tuple[Preview, list[QImage]]) -> None:
         self.preview, pictures = found
-        scan, self._options = self.preview.scan, self.preview.options
+        scan, self._options = self.preview.scan, self.preview.scan.options
         self.summary.setText(self.preview.summary)
         self.by_folder.setChecked(self._options.folders_as_categories)
         self.by_folder.setVisible(any(path.is_dir() for path in self._paths))
@@ -340,9 +340,9 @@ class EncodingChooser(QWidget):
 # Showing what an import would change or remove, before it does.
 
 
-def save_if_only_adding(project: Project, findings: Findings, progress: Progress) -> Tried:
+def save_if_only_adding(project: Project, plan: ImportPlan, progress: Progress) -> Tried:
     """If the report says that it was not saved, a `ChangesDialog` must ask first."""
-    return findings, save_import(project, findings, progress, lambda report: not report.changes)
+    return plan, save_import(project, plan, progress, lambda report: not report.changes)
 
 
 class ChangesDialog(Dialog):
@@ -350,8 +350,8 @@ class ChangesDialog(Dialog):
 
     def __init__(self, session: Session, tried: Tried, parent: QWidget) -> None:
         super().__init__(parent, "Import", "Apply changes")
-        self._session, (self._findings, report) = session, tried
-        self.summary = label(report.outlook, wrap=True)
+        self._session, (self._plan, report) = session, tried
+        self.summary = label(report.forecast, wrap=True)
         self.caution = label(report.category_warning, "caution", wrap=True)
         self.table = TextTable("Changes", ("Change", "File", "Now", "After"), (100, 170, 280))
         rows = [(KINDS[kind][0], *rest) for kind, *rest in report.changes.examples()]
@@ -376,12 +376,12 @@ class ChangesDialog(Dialog):
         session.jobs.progressed.connect(self._waiting.show_step)
 
     def proceed(self) -> None:
-        project, findings = self._session.project, self._findings
+        project, plan = self._session.project, self._plan
         self.hold_back("Wait a moment.")
         self._waiting.show_step(Step("Importing"))
         self._stack.setCurrentWidget(self._waiting)
         self._session.jobs.start(
-            "Importing", lambda step: save_import(project, findings, step), self._done, self._failed
+            "Importing", lambda step: save_import(project, plan, step), self._done, self._failed
         )
 
     def reject(self) -> None:

@@ -21,11 +21,12 @@ from dtgui.gui.widgets.text import Line, label, literal, one_line
 from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Step
 from dtgui.project.content.images import ImageRow
+from dtgui.project.content.removals import Removal, plan_removals, remove_copies
 from dtgui.project.project import Project
 from dtgui.scoring.review import VOTERS
 from dtgui.wording import counted, quoted
 from dtgui.workflow.curation import copies, review
-from dtgui.workflow.curation.copies import CopyPair, Removal, plan_removals, remove_copies
+from dtgui.workflow.curation.copies import CopyPair
 from dtgui.workflow.search.text_explainer import TextExplainer
 
 _SEARCHING = "Looking for mirrored and cropped copies"
@@ -302,9 +303,7 @@ class DoubtfulLabels(ReviewList):
 
 class NearDuplicates(ReviewList):
     name = "Near-duplicates"
-    note = (
-        "Each copy is to the right of the best of its kind: the largest file that is not cropped."
-    )
+    note = "Each copy is to the right of the best of its kind: uncropped, with the most pixels."
     lines = 3
     empty = ("No near-duplicates", "No two images of the project show the same picture.")
     still_open = staticmethod(copies.copies_still_open)

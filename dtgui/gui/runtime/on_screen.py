@@ -47,7 +47,8 @@ class Thumbnails(QObject):
             self._images.move_to_end(key)
             return self._images[key]
         if key not in self._loading:
-            self._waiting[key] = row.path
+            # Another picture may lie where a missing one was, so only the cache can show that.
+            self._waiting[key] = "" if row.missing else row.path
             self._waiting.move_to_end(key)
             if len(self._waiting) > _MOST_WAITING:
                 self._waiting.popitem(last=False)

@@ -1,32 +1,27 @@
 """Which pictures are near-copies of one another.
 
-These are facts about file contents and not about images, so they outlast an undo and a changed
-file: a run that saw a picture has seen its copies, whatever became of its file.
+These are facts about pixels and not about images, so they outlast an undo and a changed file: a run
+that saw a picture has seen its copies, whatever became of its file.
 """
 
-import hashlib
 import json
-import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, pairwise
-from pathlib import Path
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import chain, compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtgui.imaging.decode import ImageError, load_image
-from dtgui.imaging.fingerprint import fingerprint, near_copy_pairs
-from dtgui.long_paths import reachable
+from dtgui.imaging.fingerprint import as_rows, best_turns, near_copy_pairs
+from dtgui.parallel import in_batches
 from dtgui.progress import Progress
-from dtgui.project.cache.thumbnails import THUMBNAIL_SIDE, keep_thumbnail
+from dtgui.project.content.files import Probe
 from dtgui.project.content.split import connected
 from dtgui.project.project import Project
 from dtgui.project.schema import LISTED
 from dtgui.project.sql import IN_IDS
 
-# For a row of `fingerprints`, the first image that has that content, or NULL.
+# For a row of `fingerprints`, the first image that shows that picture, or NULL.
 FIRST_IMAGE = f"(SELECT min(id) FROM images WHERE hash = {{}}.hash AND {LISTED})"
 _WITHIN_FAMILIES = f"""
 SELECT a.id, b.id FROM copies
@@ -36,12 +31,14 @@ CROSS JOIN images AS a ON a.id = {FIRST_IMAGE.format("one")}
 CROSS JOIN images AS b ON b.id = {FIRST_IMAGE.format("other")}
 WHERE a.family = b.family
 """
-
-_FINGERPRINT_SIDE = 128
+_LINKS = """
+SELECT one.hash, other.hash FROM copies
+JOIN fingerprints AS one ON one.id = first JOIN fingerprints AS other ON other.id = second
+"""
 
 
 class NewPictures(NamedTuple):
-    fingerprints: dict[str, bytes]  # by content hash
+    fingerprints: dict[str, bytes]  # by hash
     copies: list[tuple[str, str]]  # pairs of hashes
 
 
@@ -74,16 +71,8 @@ class _AllFingerprints(Sequence[bytes]):
         return self._connection.execute(query, (int(self._ids[position]),)).fetchone()
 
 
-@dataclass(frozen=True, slots=True)
-class Probe:
-    hash: str
-    size: int
-    modified: int
-    fingerprint: bytes
-
-
 def find_copies(project: Project, probes: Iterable[Probe], progress: Progress) -> NewPictures:
-    """The contents that the project has never seen, and their near-copies among all."""
+    """The pictures that the project has never seen, and their near-copies among all."""
     new = {probe.hash: probe.fingerprint for probe in probes}
     with project.reading() as connection:
         query = f"SELECT hash FROM fingerprints WHERE hash {IN_IDS}"
@@ -108,10 +97,26 @@ def store_pictures(connection: sqlite3.Connection, pictures: NewPictures) -> Non
     )
 
 
-def fingerprint_of(connection: sqlite3.Connection, content_hash: str) -> bytes | None:
-    query = "SELECT fingerprint FROM fingerprints WHERE hash = ?"
-    row = connection.execute(query, (content_hash,)).fetchone()
-    return row and row[0]
+def link_turned_copies(connection: sqlite3.Connection) -> None:
+    """For a project from before mirrored and turned pictures counted as copies."""
+    known = _AllFingerprints(connection, {})
+    for pairs in in_batches(near_copy_pairs(known), 512):
+        turns, _ = best_turns(*(as_rows(known[pair[side]] for pair in pairs) for side in (0, 1)))
+        links = [(known.hash(one), known.hash(other)) for one, other in compress(pairs, turns)]
+        store_pictures(connection, NewPictures({}, links))
+
+
+def fingerprints_of(project: Project, hashes: Iterable[str]) -> dict[str, bytes]:
+    with project.reading() as connection:
+        query = f"SELECT hash, fingerprint FROM fingerprints WHERE hash {IN_IDS}"
+        return dict(connection.execute(query, (json.dumps(list(hashes)),)))
+
+
+def pictures_with(project: Project, fingerprints: Container[bytes]) -> dict[str, bytes]:
+    """Those that have one of these very fingerprints, by their hashes."""
+    with project.reading() as connection:
+        rows = connection.execute("SELECT hash, fingerprint FROM fingerprints")
+        return {digest: mark for digest, mark in rows if mark in fingerprints}
 
 
 def copy_pairs(project: Project) -> list[tuple[int, int]]:
@@ -126,7 +131,7 @@ def copy_pairs(project: Project) -> list[tuple[int, int]]:
 
 
 def identical_files(connection: sqlite3.Connection) -> list[tuple[int, int]]:
-    """Links from the first image with each content to the others that have it."""
+    """Links from the first image with each picture to the others that have it."""
     return connection.execute(
         f"SELECT first, id FROM (SELECT hash, min(id) AS first FROM images WHERE {LISTED}"
         f" GROUP BY hash HAVING count(*) > 1) JOIN images USING (hash)"
@@ -134,54 +139,10 @@ def identical_files(connection: sqlite3.Connection) -> list[tuple[int, int]]:
     ).fetchall()
 
 
-def with_copies_of_former(connection: sqlite3.Connection, hashes: set[str]) -> set[str]:
-    """These contents, and the near-copies of those of them that no image has any more."""
-    query = f"SELECT hash FROM images WHERE {LISTED} AND hash {IN_IDS}"
-    present = connection.execute(query, (json.dumps(list(hashes)),))
-    former = hashes - {digest for (digest,) in present}
-    if not former:
-        return hashes
-    links = connection.execute(
-        "SELECT one.hash, other.hash FROM copies JOIN fingerprints AS one ON one.id = first"
-        " JOIN fingerprints AS other ON other.id = second"
-    )
-    return hashes.union(*(link for link in links if not former.isdisjoint(link)))
-
-
-# Looking at an image file before the project takes it.
-
-
-def content_hash(path: Path) -> str:
-    with reachable(path).open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
-
-
-def stamp(path: Path | str) -> tuple[int, int] | None:
-    """Size and time of change, or None if the file is not there."""
-    try:
-        status = os.stat(reachable(path))  # noqa: PTH116  (making a Path costs more than this)
-    except (OSError, ValueError):
-        return None
-    return status.st_size, status.st_mtime_ns
-
-
-def holds_content(path: Path, digest: str, last_stamp: tuple[int, int]) -> bool:
-    try:
-        return stamp(path) == last_stamp or content_hash(path) == digest
-    except (OSError, ValueError):
-        return False
-
-
-def probe(project: Project, path: Path) -> Probe | ImageError:
-    """Decode the whole image, since half a JPEG passes any lighter check."""
-    try:
-        picture = load_image(path, THUMBNAIL_SIDE)
-        status, digest = reachable(path).stat(), content_hash(path)
-    except ImageError as error:
-        return ImageError(str(error))  # without its traceback, which holds the pixels
-    except OSError as error:
-        return ImageError(f"the file cannot be read ({error.strerror})")
-    if project.writable:
-        keep_thumbnail(project, path, digest, picture)
-    picture.thumbnail((_FINGERPRINT_SIDE, _FINGERPRINT_SIDE))
-    return Probe(digest, status.st_size, status.st_mtime_ns, fingerprint(picture))
+def near_copies_of(
+    project: Project, hashes: Container[str], new: Iterable[tuple[str, str]] = ()
+) -> list[tuple[str, str]]:
+    """Each of these pictures with each of its near-copies, by the stored links and the `new`."""
+    with project.reading() as connection:
+        links = chain(connection.execute(_LINKS), new)
+        return [pair for link in links for pair in (link, link[::-1]) if pair[0] in hashes]

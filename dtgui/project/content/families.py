@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dtgui.imaging.fingerprint import are_copies, as_rows, near_copy_pairs
+from dtgui.imaging.fingerprint import as_rows, copy_gaps, near_copy_pairs
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.copies import FIRST_IMAGE, identical_files
 from dtgui.project.content.split import connected
@@ -44,7 +44,7 @@ def derive_families(connection: sqlite3.Connection, progress: Progress = silent)
     connection.execute(
         f"UPDATE images SET family = id WHERE family != id AND id NOT {IN_IDS}", (members,)
     )
-    # The content picks the leader, whose draw counts, so the order of imports does not matter.
+    # The picture picks the leader, whose draw counts, so the order of imports does not matter.
     connection.executemany(
         f"UPDATE images SET family = ? WHERE id {IN_IDS}",
         ((min(family, key=hashes.__getitem__), id_list(family)) for family in families),
@@ -85,14 +85,13 @@ def _unchained(links: list[tuple[int, int]], marks: np.ndarray) -> Iterator[list
             if len(group) <= _LONGEST_CHAIN or _all_copies_of_first(marks[group]):
                 yield group
                 continue
-            gaps = np.array([np.abs(marks[a].astype(int) - marks[b]).sum() for a, b in own])
+            gaps = copy_gaps(*marks[np.transpose(own)])
             strong = (gaps < np.median(gaps)) | (gaps == 0)
             pending.append([link for link, kept in zip(own, strong, strict=True) if kept])
 
 
 def _all_copies_of_first(marks: np.ndarray) -> bool:
-    blocks = np.array_split(marks, len(marks) // 512 + 1)
-    return all(are_copies(np.broadcast_to(marks[0], one.shape), one).all() for one in blocks)
+    return bool(np.isfinite(copy_gaps(np.broadcast_to(marks[0], marks.shape), marks)).all())
 
 
 def _components(links: list[tuple[int, int]]) -> Iterator[tuple[list[int], list[tuple[int, int]]]]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from dtgui.parallel import in_batches
-from dtgui.project.content.copies import with_copies_of_former
+from dtgui.project.content.copies import near_copies_of
 from dtgui.project.content.images import known_labels
 from dtgui.project.project import Project
 from dtgui.project.schema import REMOVED
@@ -189,9 +189,9 @@ def labels_digest(project: Project, group: int, samples: Samples, everything: bo
 
 
 def families_of(project: Project, hashes: set[str], ids: set[int]) -> set[int]:
-    """The families of the images with these contents or ids, removed images included."""
+    """The families, removed images included, that have these pictures, near-copies or ids."""
+    hashes = hashes.union(other for _, other in near_copies_of(project, hashes))
     with project.reading() as connection:
-        hashes = with_copies_of_former(connection, hashes)
         rows = connection.execute(
             f"SELECT family FROM images WHERE hash {IN_IDS} OR id {IN_IDS}",
             (json.dumps(sorted(hashes)), id_list(ids)),

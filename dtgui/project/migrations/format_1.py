@@ -11,7 +11,7 @@ from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
 from dtgui.model.metric import read_arrays
 from dtgui.project.imported import BY_HAND
-from dtgui.project.migrations.format_2 import copy_table
+from dtgui.project.migrations.format_2 import copy_table, keep_pictures
 from dtgui.project.runs.encoders import write_image_encoder, write_text_encoder
 from dtgui.project.runs.registry import name_for, unused_name
 from dtgui.project.runs.run import Run
@@ -27,6 +27,7 @@ def copy_format_1(connection: sqlite3.Connection, runs_folder: Path, derived_fol
     # That was its default, and is part of its runs' digests.
     connection.execute("INSERT OR IGNORE INTO settings VALUES ('language', '\"english\"')")
     _copy_pictures(connection)
+    keep_pictures(connection)
     _copy_categories(connection)
     _copy_readings(connection)
     _infer_label_edits(connection)

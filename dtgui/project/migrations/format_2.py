@@ -3,11 +3,23 @@
 import sqlite3
 from pathlib import Path
 
+from dtgui.project.content.copies import link_turned_copies
+
 
 def copy_format_2(connection: sqlite3.Connection, runs_folder: Path, derived_folder: Path) -> None:
     query = "SELECT substr(name, 5) FROM sqlite_master WHERE type = 'table' AND name GLOB 'old_*'"
     for (table,) in connection.execute(query).fetchall():
         copy_table(connection, table)
+    keep_pictures(connection)
+
+
+def keep_pictures(connection: sqlite3.Connection) -> None:
+    """They were known by their files' checksums, and stay so, as runs and caches name them so.
+
+    No image changes its side here. Mirrored copies join one family at the next import.
+    """
+    connection.execute("UPDATE images SET checksum = hash")
+    link_turned_copies(connection)
 
 
 def copy_table(connection: sqlite3.Connection, table: str) -> None:

@@ -12,27 +12,26 @@ from dtgui.errors import DtguiError, warn
 from dtgui.imaging.decode import ImageError, load_image
 from dtgui.long_paths import expand_home
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.content.copies import find_copies, store_pictures
+from dtgui.project.content.copies import store_pictures
 from dtgui.project.content.edits import write_text
 from dtgui.project.content.families import derive_families
-from dtgui.project.content.files import add_files, mark_missing, update_files
+from dtgui.project.content.files import MEDIA, add_files, mark_missing, update_files
 from dtgui.project.content.split import settle_sides
-from dtgui.project.imported import BY_HAND, SourceRecord, derive, put_record
+from dtgui.project.imported import derive, note_added_by_hand
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
-from dtgui.sources.record import EncodingGuess, Options, Record, Remembered, Scan, Table, label_key
+from dtgui.sources.record import EncodingGuess, Options, Record, Remembered, Scan, label_key
 from dtgui.sources.scan import scan
 from dtgui.wording import counted
-from dtgui.workflow.importing.file_status import probe_files
-from dtgui.workflow.importing.findings import Findings, Scanned
-from dtgui.workflow.importing.matching import match_files
-from dtgui.workflow.importing.media import MEDIA, discard_unpacked, unpack_folder
+from dtgui.workflow.importing.matching import match_files, probe_files
+from dtgui.workflow.importing.media import discard_unpacked, unpack_folder
 from dtgui.workflow.importing.past_imports import (
     changes_columns,
     past_imports,
     was_deleted,
     with_past_choices,
 )
+from dtgui.workflow.importing.plan import ImportPlan, require_clear
 from dtgui.workflow.importing.report import ImportReport
 from dtgui.workflow.importing.saving import Approve, save_import
 
@@ -40,14 +39,6 @@ _EXAMPLES = 40
 _EXAMPLE_SIZE = (152, 120)
 
 _NAMED_FILES = 3
-
-
-class ColumnsUnclear(DtguiError):
-    """A table can be read in two ways, and the user must say which."""
-
-    def __init__(self, table: Table) -> None:
-        super().__init__(f"{table.path.name}: {table.question}")
-        self.roles = table.undecided
 
 
 def import_sources(
@@ -82,8 +73,7 @@ def import_sources(
         found = read_sources(project, paths, options, progress)
         for note in encoding_notes(found.encodings, options.encoding):
             warn(note)
-        findings = findings_of(project, Scanned(paths, options, found), progress)
-        report = save_import(project, findings, progress, approve)
+        report = save_import(project, ImportPlan(project, [found], progress), progress, approve)
     finally:
         discard_unpacked(project)
     if other_columns and report.lost_categories and approve is None:
@@ -96,7 +86,7 @@ def import_again(
 ) -> ImportReport:
     """Bring the project in line with everything that was imported before, as one step."""
     try:
-        return save_import(project, findings_again(project, progress), progress, approve)
+        return save_import(project, plan_again(project, progress), progress, approve)
     finally:
         discard_unpacked(project)
 
@@ -109,12 +99,7 @@ def read_sources(
     return _scan(project, paths, options, progress)
 
 
-def findings_of(project: Project, scanned: Scanned, progress: Progress) -> Findings:
-    _require_clear(scanned.found)
-    return Findings(project, [scanned], False, progress)
-
-
-def findings_again(project: Project, progress: Progress) -> Findings:
+def plan_again(project: Project, progress: Progress) -> ImportPlan:
     """A source that is out of reach keeps what it said, with a warning."""
     discard_unpacked(project)
     scans = []
@@ -122,31 +107,26 @@ def findings_again(project: Project, progress: Progress) -> Findings:
         gone = [path for path in paths if not path.exists()]
         deleted = was_deleted(project, gone)
         if deleted:
-            scans.append(Scanned(deleted, Options(), Scan()))
+            scans.append(Scan(deleted, Options()))
         for path in sorted(set(gone) - set(deleted)):
             warn(f"{path.name} was not read again, as {path} is not there. What it said is kept.")
         if present := [path for path in paths if path.exists()]:
             options = with_past_choices(project, paths, None)
             try:
                 found = _scan(project, present, options, progress)
-                _require_clear(found)
+                require_clear(found)
             except DtguiError as error:
                 warn(f"{present[0].name} was not read again. {error}")
                 continue
             for note in encoding_notes(found.encodings, options.encoding):
                 warn(note)
-            scans.append(Scanned(present, options, found))
-    return Findings(project, scans, True, progress)
+            scans.append(found)
+    return ImportPlan(project, scans, progress, again=True)
 
 
 def _scan(project: Project, paths: Sequence[Path], options: Options, progress: Progress) -> Scan:
     remembered = Remembered(project.cache / "documents", project.folder / MEDIA)
     return scan(paths, options, unpack_folder(project), progress, remembered)
-
-
-def _require_clear(found: Scan) -> None:
-    if unclear := next((table for table in found.tables if table.blocks), None):
-        raise ColumnsUnclear(unclear)
 
 
 # What an import would bring, in numbers and examples.
@@ -155,7 +135,6 @@ def _require_clear(found: Scan) -> None:
 @dataclass(frozen=True)
 class Preview:
     scan: Scan
-    options: Options
     summary: str
     examples: list[tuple[Record, Image.Image]]
     skipped: list[tuple[str, str]]  # name and reason
@@ -178,7 +157,7 @@ def preview_import(
         progress(Step("Making the preview", done, min(len(spread), _EXAMPLES)))
         examples.append((record, _example_picture(record)))
     skipped = [(one.name, one.reason) for one in found.skipped]
-    return Preview(found, options, _summary(found, len(pairs), len(alone)), examples, skipped)
+    return Preview(found, _summary(found, len(pairs), len(alone)), examples, skipped)
 
 
 def _example_picture(record: Record) -> Image.Image:
@@ -221,16 +200,14 @@ def add_pair(project: Project, image: Path, text: str, progress: Progress = sile
     probes, failures = probe_files(project, {path: image}, progress)
     if failures:
         raise DtguiError(f"Cannot use {image.name}: {failures[path]}.")
-    pictures = find_copies(project, probes.values(), progress)
     with project.editing(f"Add {image.name}") as edit:
-        matches = match_files(project, probes, lambda _: False)
-        store_pictures(edit, pictures)
+        matches = match_files(project, probes, lambda _: False, progress)
+        store_pictures(edit, matches.pictures)
         update_files(edit, matches.files, probes, by_import=False)
         mark_missing(edit, matches.displaced)
         known = matches.files.get(path)
         added = known.id if known else add_files(edit, probes, progress)[path]
-        put_record(edit, SourceRecord(added, BY_HAND))
-        edit.execute("UPDATE images SET removed = 0 WHERE id = ?", (added,))
+        note_added_by_hand(edit, added)
         derive(edit, [added])
         if text.strip():
             write_text(edit, added, text)

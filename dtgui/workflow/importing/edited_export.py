@@ -19,8 +19,9 @@ from dtgui.project.content.edits import give_label, take_label, write_text
 from dtgui.project.content.label_groups import group_known_as
 from dtgui.project.content.split import choose_side
 from dtgui.project.exported import GroupNames, ImageState, MergedRow
-from dtgui.project.imported import derive, group_called
+from dtgui.project.imported import derive
 from dtgui.project.project import Project
+from dtgui.project.source_labels import group_called
 from dtgui.project.sql import storable
 from dtgui.sources.record import Record, clean_label, label_key
 from dtgui.sources.stamps import (

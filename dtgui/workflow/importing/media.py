@@ -10,11 +10,8 @@ from pathlib import Path
 
 from dtgui.errors import DtguiError, cause_of
 from dtgui.progress import Progress, Step
-from dtgui.project.content.copies import content_hash
-from dtgui.project.content.files import files_where, known_files
+from dtgui.project.content.files import MEDIA, checksum, known_files, unpacked_files
 from dtgui.project.project import Project
-
-MEDIA = "media"
 
 
 def unpack_folder(project: Project) -> Path:
@@ -30,7 +27,7 @@ def in_media(stored_path: str) -> bool:
 
 
 def unpacked_images(project: Project) -> set[int]:
-    return {file.id for file in files_where(project, f"path GLOB '{MEDIA}/*'")}
+    return {file.id for file in unpacked_files(project)}
 
 
 def member_name(stored_path: str) -> str:
@@ -49,7 +46,7 @@ def find_homes(project: Project, images: Iterable[Path], progress: Progress) -> 
         folder, *member = image.relative_to(incoming).parts
         home = project.folder.joinpath(MEDIA, folder, *member)
         with suppress(OSError):  # it is then reported as a missing image
-            while home.exists() and content_hash(home) != (digest := content_hash(image)):
+            while home.exists() and checksum(home) != (digest := checksum(image)):
                 folder += f"-{digest[:8]}"
                 home = project.folder.joinpath(MEDIA, folder, *member)
         homes[image] = home

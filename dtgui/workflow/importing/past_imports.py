@@ -52,16 +52,14 @@ def read_with_folder_labels(project: Project) -> Callable[[str], bool]:
     return lambda source: not roots.isdisjoint(((at := project.locate(source)), *at.parents))
 
 
-def speaks_for_folder_labels(
-    project: Project, paths: Sequence[Path], options: Options, found: Scan
-) -> bool:
+def speaks_for_folder_labels(project: Project, scan: Scan) -> bool:
     """Whether an image that gets no label from its folder in this import is to have none."""
-    stored = _stored(project, paths)
+    stored = _stored(project, scan.paths)
     entries = [one["paths"] for one in setting(project, "imports") if one["folders_as_categories"]]
-    if not options.folders_as_categories:
+    if not scan.options.folders_as_categories:
         return stored in entries
     # One subfolder, imported by itself, does not show what its parent made of its name.
-    return entries in ([], [stored]) or any(record.folder_label for record in found.records)
+    return entries in ([], [stored]) or any(record.folder_label for record in scan.records)
 
 
 def changes_columns(project: Project, paths: Sequence[Path], options: Options) -> bool:

@@ -3,16 +3,17 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from posixpath import basename, commonprefix
 from typing import NamedTuple
 
 from dtgui.progress import Progress, in_batches
+from dtgui.project.imported import ImageState, held_out_by_id, image_states
 from dtgui.project.schema import DROPPED, REMOVED
-from dtgui.project.sql import IN_IDS, id_list
 from dtgui.sources.record import Skipped
 from dtgui.wording import counted, quoted
+from dtgui.workflow.importing.media import in_media
 
 MOST_EXAMPLES = 500  # of each kind
 _CONTEXT = 12  # characters before a change of text
@@ -33,14 +34,6 @@ KINDS = {
     "cells": ("Columns", "image", "change other columns of {}"),
     "path": ("Moved", "image", "follow {} to a new name or place"),
 }
-_STATES = f"""
-SELECT id, path, hash, text, removed,
-    (SELECT json_group_array(json_array(label_groups.name, categories.name)) FROM labels
-        JOIN categories ON categories.id = category
-        JOIN label_groups ON label_groups.id = label_group WHERE image = images.id),
-    (SELECT json_group_object(name, value) FROM column_values WHERE image = images.id)
-FROM images WHERE id {IN_IDS}
-"""
 _SIDES = ("training", "held out")
 
 
@@ -94,7 +87,7 @@ class ImportReport:
     saved: bool = True
 
     @property
-    def outlook(self) -> str:
+    def forecast(self) -> str:
         """What saving does, in one sentence."""
         adding = [f"add {counted(len(self.added), 'image')}"] if self.added else []
         *first, last = [*self.changes.phrases(), *adding] or ["change nothing"]
@@ -145,28 +138,17 @@ def side_warning(counts: Mapping[str, int]) -> str:
 # What an import does to what the project already holds.
 
 
-class _State(NamedTuple):
-    path: str
-    hash: str
-    text: str
-    removed: int
-    labels: str  # JSON, as is the next
-    cells: str
-
-
 class Watch:
     """Remembers images as they were, to tell afterwards what became of them."""
 
     def __init__(self, connection: sqlite3.Connection, progress: Progress) -> None:
         self._connection, self._progress = connection, progress
-        self._before: dict[int, _State] = {}
-        self._sides = dict(connection.execute("SELECT id, held_out FROM images WHERE removed = 0"))
-        (self._last,) = connection.execute("SELECT coalesce(max(id), 0) FROM images").fetchone()
+        self._before: dict[int, ImageState] = {}
+        self._sides = held_out_by_id(connection)
 
-    def remember(self, ids: Collection[int]) -> None:
+    def remember(self, ids: Iterable[int]) -> None:
         """Call this before they are changed."""
-        due = [image for image in ids if image <= self._last and image not in self._before]
-        self._before.update(self._states(due))
+        self._before.update(self._states([image for image in ids if image not in self._before]))
 
     def tell(self, changes: Changes) -> tuple[set[int], set[int]]:
         """Add the differences to `changes`. Returns the images that changed, and that came back."""
@@ -181,20 +163,20 @@ class Watch:
             for change in _differences(was, now):
                 changes.add(change)
                 changed.add(image)
-        rows = self._connection.execute("SELECT id, path, held_out FROM images WHERE removed = 0")
-        for image, path, side in rows:
-            if self._sides.get(image, side) != side:
-                changes.add(Change("side", basename(path), _SIDES[not side], _SIDES[side]))
-                changed.add(image)
+        sides = held_out_by_id(self._connection)
+        moved = [image for image, side in sides.items() if self._sides.get(image, side) != side]
+        for image, now in self._states(moved):
+            side = sides[image]
+            changes.add(Change("side", basename(now.path), _SIDES[not side], _SIDES[side]))
+            changed.add(image)
         return changed, back
 
-    def _states(self, ids: list[int]) -> Iterator[tuple[int, _State]]:
+    def _states(self, ids: list[int]) -> Iterator[tuple[int, ImageState]]:
         for batch in in_batches(ids, "Listing the changes", self._progress):
-            for row in self._connection.execute(_STATES, (id_list(batch),)).fetchall():
-                yield row[0], _State._make(row[1:])
+            yield from image_states(self._connection, batch).items()
 
 
-def _differences(was: _State, now: _State) -> Iterator[Change]:
+def _differences(was: ImageState, now: ImageState) -> Iterator[Change]:
     name = basename(was.path)
     if now.removed:
         yield Change("dropped", name, was.text, "")
@@ -206,11 +188,11 @@ def _differences(was: _State, now: _State) -> Iterator[Change]:
     if was.text != now.text:
         yield Change("text", name, *_from_first_difference(was.text, now.text))
     if was.hash != now.hash:
-        yield Change("picture", name, "", "the file has changed")
+        yield Change("picture", name, "", "it was retouched or exported again")
     if was.cells != now.cells:
         old, new = (json.loads(state.cells).items() for state in (was, now))
         yield Change("cells", name, _cells(old - new), _cells(new - old))
-    if was.path != now.path and was.hash == now.hash:
+    if was.path != now.path and (was.hash == now.hash or not in_media(now.path)):
         yield Change("path", name, *_where_they_differ(was.path, now.path))
 
 

@@ -20,7 +20,7 @@ from dtgui.learners.linalg import chunks
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, Step, in_batches, silent
 from dtgui.project.cache.vector_store import VectorStore
-from dtgui.project.content.copies import stamp
+from dtgui.project.content.files import stamp
 from dtgui.workflow.index.embedding_files import Outcomes, embed_files
 
 PART_IMAGES = 256  # the work that is lost with a worker's task

@@ -10,7 +10,7 @@ import numpy as np
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, silent
-from dtgui.project.content.copies import content_hash
+from dtgui.project.content.files import hash_of
 from dtgui.workflow.index.vector_index import Hit, VectorIndex, is_large, nearest_images
 
 _MOST_RANKED = 500  # in a large collection, where a whole ranking would read every vector
@@ -94,7 +94,7 @@ def _rows_of_file(index: VectorIndex, source: Path | bytes) -> np.ndarray:
     ids = []
     if isinstance(source, Path):
         with suppress(OSError):
-            digest = content_hash(source)
+            digest = hash_of(index.project, source)
             twins = index.samples[index.samples.hashes == digest.encode()]
             ids = [one.id for one in twins if source.samefile(index.project.locate(one.path))]
     return index.rows_of(ids)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dtgui.progress import Progress
-from dtgui.project.content.copies import content_hash
+from dtgui.project.content.files import hash_of
 from dtgui.project.runs.run import Run
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import Hit, VectorIndex
@@ -117,5 +117,6 @@ def _seen(index: VectorIndex, query: Query) -> int:
     if query.outside is None:
         return int(index.seen[index.rows_of(query.ids)].sum())
     return int(
-        isinstance(query.outside, Path) and content_hash(query.outside) in index.record.hashes
+        isinstance(query.outside, Path)
+        and hash_of(index.project, query.outside) in index.record.hashes
     )
