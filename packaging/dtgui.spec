@@ -23,6 +23,7 @@ analysis = Analysis(
         (root / "resources", "dtgui/_bundled/resources"),
         (root / "sample_project", "dtgui/_bundled/sample_project"),
         *collect_data_files("chardet"),
+        *collect_data_files("odfdo"),
         *collect_data_files("py3langid"),
         *collect_data_files("sentencepiece"),
         # dtgui and its libraries ask for versions, and the libraries' licences come along.

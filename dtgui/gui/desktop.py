@@ -26,7 +26,12 @@ def carrying(files: Sequence[Path]) -> QMimeData:
 
 
 def open_folder(folder: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+    open_path(folder)
+
+
+def open_path(path: Path) -> bool:
+    """In the program that the system has for it. False if there is none."""
+    return QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
 
 def show_in_folder(file: Path) -> None:

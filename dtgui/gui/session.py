@@ -56,10 +56,10 @@ class Session(QObject):
         self.chosen_order: Order | None = None
         self._holding: set[QObject] = set()
         # Apart, so that a label is saved and a thumbnail shown while training runs.
-        names = ("edits", "counts", "reads", "queries", "upkeep", "jobs", "thumbnails")
+        names = ("edits", "counts", "reads", "queries", "upkeep", "documents", "jobs", "thumbnails")
         self._workers = [Worker(name, self) for name in names]
         self._edits, self._counts, self.reads, self.queries, *others = self._workers
-        self.upkeep, jobs, thumbnails = others
+        self.upkeep, self.documents, jobs, thumbnails = others
         for worker in self._workers:
             worker.refused.connect(self.refused)
             worker.crashed.connect(self.crashed)
@@ -243,6 +243,7 @@ class Selection(QObject):
     listed_changed = Signal()
     menu_requested = Signal(object)  # a point on the screen
     enlarge_requested = Signal()
+    origin_requested = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

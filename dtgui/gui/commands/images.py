@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from dtgui.gui import labelling
+from dtgui.gui.dialogs.page_viewer import open_page
 from dtgui.gui.dialogs.prompts import ask_name
 from dtgui.gui.dialogs.viewer import Viewer
 from dtgui.gui.session import Session
@@ -34,6 +35,7 @@ class ImageCommands(QObject):
         self._labels.aboutToShow.connect(self._tick_labels)
         self._toggles: dict[int, QAction] = {}
         self.enlarge = action(self, "&Enlarge", self._enlarge, "Space")
+        self.open_page = action(self, "Open its pa&ge", self._open_page, "Ctrl+Shift+P")
         self.similar = action(self, "&Find similar images", self._find_similar, "Ctrl+L")
         self.like = action(self, "&More like this", partial(self._give_examples, True), "+", "=")
         self.unlike = action(self, "Not th&is", partial(self._give_examples, False), "-")
@@ -54,7 +56,7 @@ class ImageCommands(QObject):
             command.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self._edits = (self.by_name, self.hold_out, self.to_training, self.remove, self.restore)
         self.entries: list[Entry] = [
-            *(self.enlarge, self.similar, self.like, self.unlike, None),
+            *(self.enlarge, self.open_page, self.similar, self.like, self.unlike, None),
             *(*handing_on, None, self._labels, self.by_name, None),
             *(self.hold_out, self.to_training, None, self.remove, self.restore),
         ]
@@ -64,6 +66,7 @@ class ImageCommands(QObject):
         session.selection.changed.connect(self._follow)
         session.selection.menu_requested.connect(self._pop_up)
         session.selection.enlarge_requested.connect(self.enlarge.trigger)
+        session.selection.origin_requested.connect(self.open_page.trigger)
         self._list_categories()
 
     def _follow(self) -> None:
@@ -71,7 +74,7 @@ class ImageCommands(QObject):
         if selection.view is not None and self.enlarge not in selection.view.actions():
             selection.view.addActions([self.enlarge, self.remove])
         nothing = "" if selection.ids else "Select an image first."
-        for command in (self.enlarge, self.similar, self.like, self.unlike):
+        for command in (self.enlarge, self.open_page, self.similar, self.like, self.unlike):
             allow(command, nothing)
         for command in (*self._edits, self._labels.menuAction()):
             allow(command, self._session.why_no_edits or nothing)
@@ -109,6 +112,10 @@ class ImageCommands(QObject):
         view = self._session.selection.view
         grid = view if isinstance(view, ImageGrid) else None
         Viewer(self._session, grid, list(self._toggles.values()), self._parent).open()
+
+    def _open_page(self) -> None:
+        if (image := self._session.selection.current) is not None:
+            open_page(self._session, image, self._parent)
 
     def _find_similar(self) -> None:
         self._session.query_requested.emit(Query(tuple(self._session.selection.ids)))

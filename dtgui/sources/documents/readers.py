@@ -24,6 +24,7 @@ from dtgui.sources.decoding import SourceError, file_size
 from dtgui.sources.reading import Reader, Reading
 from dtgui.sources.record import Place, Record, Remembered
 
+CRAWL_SUFFIXES = (".warc", ".warc.gz", ".wacz")
 OFTEN = 4  # a picture that is shown so often may be a logo or an ornament
 
 _RULES_VERSION = 1  # raise it when the readers change, so that documents are read again
@@ -88,15 +89,26 @@ def page_progress(path: Path, reading: Reading) -> Callable[[Step], None]:
     return report
 
 
+def has_changed(path: Path, notes: Path) -> bool:
+    """Whether a document has another size than when it was last read. Copying changes its times."""
+    with suppress(OSError, ValueError, SourceError):
+        return json.loads(_notes_file(path, notes).read_bytes())[0][0] != file_size(path)
+    return False
+
+
+def _notes_file(path: Path, folder: Path) -> Path:
+    return folder / f"{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:24]}.json"
+
+
 class _Notes:
     """What a document said when it was last read. They hold while its pictures are at hand."""
 
     def __init__(self, path: Path, reading: Reading, folders: Remembered) -> None:
         self._path, self._reading, self._pictures = path, reading, folders.pictures
-        self._file = folders.notes / f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:24]}.json"
+        self._file = _notes_file(path, folders.notes)
         status = reachable(path).stat()
-        self._stamp = [_RULES_VERSION, reading.options.encoding, status.st_size]
-        self._stamp += [status.st_mtime_ns, status.st_ctime_ns]
+        self._stamp: list[object] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        self._stamp += [_RULES_VERSION, reading.options.encoding]
 
     def recall(self) -> list[Record] | None:
         with suppress(OSError, ValueError):

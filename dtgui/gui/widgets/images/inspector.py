@@ -16,18 +16,23 @@ from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.chips import PREDICTED, Chips
 from dtgui.gui.widgets.controls import allow, field
+from dtgui.gui.widgets.images.origin import LEGEND, STALE, OriginLine, PageView, Sheet, draw_sheet
 from dtgui.gui.widgets.images.tile import Picture, category_names, percent
 from dtgui.gui.widgets.layout import STRETCH, between, column, empty_out, frame, row, scrolled
 from dtgui.gui.widgets.panel import Placeholder
 from dtgui.gui.widgets.text import Line, label, tooltip
+from dtgui.progress import Progress
 from dtgui.project.content.edits import set_text
 from dtgui.project.content.images import ImageRow, label_counts
 from dtgui.wording import counted
+from dtgui.workflow.curation.origins import Origin, origin_of
 
 _MOST_CHIPS = 80
 
 _ROWS_IN_SIGHT = 6
 _NAME_WIDTH = 96
+
+_PAGE_SIDE = 400
 
 _PAUSE_MS = 900
 
@@ -40,11 +45,13 @@ class Inspector(QFrame):
         between(self, 228, 300)
         self.picture = Picture(session, "Selected image")
         self.picture.setMinimumHeight(72)
-        self.name, self.side, self.page = (
-            Line(role="strong"),
-            label(role="small"),
-            Line(role="small"),
-        )
+        self.name, self.side = Line(role="strong"), label(role="small")
+        self.page, self.page_view = OriginLine(), PageView()
+        self._origin: Origin | None = None
+        self.page_view.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.page_view.hide()
+        for link in (self.page, self.page_view):
+            link.clicked.connect(session.selection.origin_requested)
         self.editor = TextEditor(session)
         self.facts, self.group = Facts(), Line(role="section")
         self._counts: tuple[dict[int, int], dict[int, int]] = ({}, {})  # known and predicted
@@ -61,7 +68,7 @@ class Inspector(QFrame):
         categories = scrolled(column(self.chips, STRETCH))
         categories.setMinimumHeight(56)
         details = column(
-            (self.picture, 5),
+            (row((self.picture, 1), (self.page_view, 1), spacing=6), 6),
             row((self.name, 1), self.side),
             self.page,
             (self.editor, 3),
@@ -99,6 +106,31 @@ class Inspector(QFrame):
 
         session.reads.submit(Task(count, self._take_counts), self)
 
+        def find_origin(_: object) -> Origin | None:
+            return origin_of(session.project, ids[0]) if len(ids) == 1 else None
+
+        session.reads.submit(Task(find_origin, self._take_origin), self.page)
+
+    def _take_origin(self, origin: Origin | None) -> None:
+        if origin == self._origin:
+            return
+        self._origin, documents = origin, self._session.documents
+        documents.cancel(self)
+        self.page_view.show_sheets(())
+        self.page_view.setVisible(bool(origin and origin.pages))
+        self._show_row()
+        if origin and origin.pages:
+            side = round(_PAGE_SIDE * self.devicePixelRatioF())
+
+            def draw(progress: Progress) -> list[Sheet]:
+                return [draw_sheet(origin, number, side, progress) for number in origin.pages[:2]]
+
+            documents.submit(Task(draw, self._take_sheets, lambda _: self.page_view.hide()), self)
+
+    def _take_sheets(self, sheets: list[Sheet]) -> None:
+        self.page_view.show_sheets(sheets)
+        self.page_view.setToolTip(tooltip(STALE if sheets[0][0].is_stale else LEGEND))
+
     def _take_counts(self, counts: tuple[dict[int, int], dict[int, int]]) -> None:
         self._counts = counts
         self._show_row()
@@ -113,14 +145,14 @@ class Inspector(QFrame):
         self._show_facts(single)
         self.editor.show_row(single)
         self.editor.setVisible(len(selection.ids) == 1)
-        self.page.setVisible(bool(single and single.page))
+        title = self._origin.title if self._origin else single.page if single else ""
+        self.page.show_origin(title, is_link=self._origin is not None)
         if single is None:
             self.name.show_text(f"{counted(len(selection.ids), 'image')} selected")
             self.side.clear()
             return
         self.name.setText(single.name)
         self.name.setToolTip(tooltip(str(self._session.project.locate(single.path))))
-        self.page.show_text(f"From {single.page}")
         side = "Held out" if single.held_out else "Training"
         self.side.setText("Removed" if single.removed else "Missing" if single.missing else side)
 
@@ -147,7 +179,8 @@ class Inspector(QFrame):
         if single is not None:
             others = (group for group in overview.groups if group != overview.group)
             facts = [(one.name, category_names(single, overview, one.id) or "–") for one in others]
-            facts += single.columns.items()
+            said = self._origin.place.cells().items() if self._origin else ()
+            facts += (cell for cell in single.columns.items() if cell not in said)
         self.facts.show_facts(facts)
 
     def _add_label(self) -> None:
