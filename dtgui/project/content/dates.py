@@ -1,6 +1,7 @@
 """When the images were taken: their months, and the bursts among them."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,23 +16,19 @@ _BURST_SECONDS = 3  # between one shot and the next
 _BURST_DIFFERENCE = 25  # grey levels, on average over 4 × 4 blocks. Moving by a tenth gives less
 _AT_ONCE = 20_000
 
-# A month is a number such as 201306. It ends in 00 if only the year is known, and no date is 0.
-_MONTH = (
-    "iif({0} GLOB '[0-9][0-9][0-9][0-9]*',"
-    " 100 * substr({0}, 1, 4) + iif({0} GLOB '????-[01][0-9]*', substr({0}, 6, 2), 0), 0)"
-)
-
 
 def count_months(project: Project) -> dict[int, int]:
-    """How many images were taken in each month, oldest first."""
+    """How many images were taken in each month, which is numbered as by `_read_dates`."""
     query = (
-        f"SELECT {_MONTH.format('start')}, sum(images) FROM"
-        " (SELECT substr(value, 1, 7) AS start, count(*) AS images FROM column_values"
-        "  WHERE name = ? AND image NOT IN (SELECT id FROM images WHERE removed > 0) GROUP BY 1)"
-        " GROUP BY 1 ORDER BY 1"
+        "SELECT substr(value, 1, 7), count(*) FROM column_values"
+        " WHERE name = ? AND image NOT IN (SELECT id FROM images WHERE removed > 0) GROUP BY 1"
     )
     with project.reading() as connection:
-        return {month: count for month, count in connection.execute(query, (TAKEN,)) if month}
+        found = dict(connection.execute(query, (TAKEN,)))
+    counts = Counter[int]()
+    for month, images in zip(_read_dates(list(found))[0].tolist(), found.values(), strict=True):
+        counts[month] += images
+    return {month: images for month, images in counts.items() if month}
 
 
 def months_and_bursts(
@@ -46,7 +43,7 @@ def months_and_bursts(
         progress(Step("Listing the images", start, len(ids)))
         part = np.arange(max(start - 1, 0), min(start + _AT_ONCE, len(ids)))
         chunk = np.array(ids[part[0] : part[-1] + 1])
-        months[part], seconds = _times(project, chunk)
+        months[part], seconds = _read_dates(_dates_of(project, chunk))
         soon = np.flatnonzero(np.abs(np.diff(seconds)) <= _BURST_SECONDS)
         shots = np.union1d(soon, soon + 1)
         blocks, at = _colour_blocks(project, chunk[shots]), np.searchsorted(shots, soon)
@@ -56,17 +53,28 @@ def months_and_bursts(
     return months, follows
 
 
-def _times(project: Project, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The months, and the seconds: NaN where the time is not known so exactly."""
+def _dates_of(project: Project, ids: np.ndarray) -> list[str]:
     query = (
-        f"SELECT json_group_array({_MONTH.format('cell.value')}),"
-        " json_group_array(iif(length(cell.value) >= 19, 86400 * julianday(cell.value), NULL))"
-        " FROM json_each(?) AS listed"
+        "SELECT json_group_array(coalesce(cell.value, '')) FROM json_each(?) AS listed"
         " LEFT JOIN column_values AS cell ON image = listed.value AND name = ?"
     )
     with project.reading() as connection:
-        months, seconds = connection.execute(query, (id_list(ids.tolist()), TAKEN)).fetchone()
-    return np.array(json.loads(months), int), np.array(json.loads(seconds), float).round()
+        return json.loads(connection.execute(query, (id_list(ids.tolist()), TAKEN)).fetchone()[0])
+
+
+def _read_dates(dates: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's month, and its second in that month: NaN if it is not known so exactly.
+
+    A month is a number such as 201306. It ends in 00 if only the year is known, and is 0 for what
+    is no date, as a user's own column “taken” may hold.
+    """
+    digits = np.array(dates, "U19").view(np.int32).reshape(-1, 19) - float(ord("0"))
+    digits[(digits < 0) | (digits > 9)] = np.nan
+    century, year, month, day, hour, minute, second = (
+        10 * digits[:, at] + digits[:, at + 1] for at in (0, 2, 5, 8, 11, 14, 17)
+    )
+    months = np.nan_to_num(10_000 * century + 100 * year + np.where(month <= 12, month, 0))
+    return months.astype(int), ((day * 24 + hour) * 60 + minute) * 60 + second
 
 
 def _colour_blocks(project: Project, ids: np.ndarray) -> np.ndarray:

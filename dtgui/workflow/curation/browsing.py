@@ -22,6 +22,7 @@ class Arrangement:
     tiles: list[int] = field(default_factory=list)
     months: list[tuple[int, int, int]] = field(default_factory=list)  # first tile, month, images
     stacks: dict[int, list[int]] = field(default_factory=dict)  # each tile's shots, itself first
+    terms: object = None  # under which it was made, for a caller that would use it again
 
 
 def arrange(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from dtgui.gui.runtime.worker import Task
@@ -152,7 +152,7 @@ class Listing(Panel):
         self.wanted: int | None = None  # the image to go to
         self._shown: tuple[Scope, Order] | None = None
         self._fresh = True  # images that no longer match may go
-        self._requests, self._sizes = 0, (0, 0)
+        self._requests, self._jobs, self._sizes = 0, 0, (0, 0)
         self.grid = ImageGrid(session, "Images")
         self._arranged = Arrangement()
         self.stacking = action(self, "Stac&k bursts", self._ask_again)
@@ -167,7 +167,7 @@ class Listing(Panel):
         self.lay_out(column(self.grid))
         session.scope_changed.connect(self._start_afresh)
         session.order_changed.connect(self._start_afresh)
-        session.jobs.ended.connect(self._ask_again)
+        session.jobs.ended.connect(self._job_ended)
 
     @property
     def ids(self) -> list[int]:
@@ -189,6 +189,11 @@ class Listing(Panel):
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self._start_afresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # a search must not wait for the rest of a long list
+            self.session.queries.cancel(self)
+        super().hideEvent(event)
 
     def reload(self) -> None:
         project, chosen = self.session.project, (self.session.scope, self.session.order)
@@ -231,6 +236,10 @@ class Listing(Panel):
         self._fresh = True
         self._ask_again()
 
+    def _job_ended(self) -> None:
+        self._jobs += 1
+        self._ask_again()
+
     def _ask_again(self) -> None:
         self._requests += 1
         self.catch_up()
@@ -251,7 +260,17 @@ class Listing(Panel):
             self.session.order,
             self.stacking.isChecked(),
         )
-        return lambda progress: arrange(project, listing(progress), order, stacked, progress)
+        # Reading a million dates takes seconds. Only a job changes them, or undoing one.
+        terms = (order, stacked, self._jobs, self.session.overview.images_revision)
+        known = self._arranged
+
+        def work(progress: Progress) -> Arrangement:
+            ids = listing(progress)
+            if (known.terms, known.ids) == (terms, ids):
+                return known
+            return replace(arrange(project, ids, order, stacked, progress), terms=terms)
+
+        return work
 
     def _show(self, chosen: tuple[Scope, Order], new: Arrangement, whole: bool = True) -> None:
         grid, before, old, ids = self.grid, self._shown, self._arranged, new.tiles
