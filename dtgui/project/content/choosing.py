@@ -15,7 +15,7 @@ from dtgui.project.content.categories import Category, list_categories
 from dtgui.project.content.conditions import TAKEN, Cell, Condition, Folder, Import, Label
 from dtgui.project.content.images import ImageRow, column_names, count_folders, image_rows
 from dtgui.project.content.label_groups import LabelGroup, list_groups
-from dtgui.project.content.scope import Scope, scope_ids
+from dtgui.project.content.scope import Order, Scope, scope_ids
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, storable
 from dtgui.sources.record import label_key
@@ -69,8 +69,7 @@ def parse_condition(project: Project, text: str) -> Condition:
         if key in groups:
             return _label(list_categories(project, groups[key].id), groups[key].id, sign, value)
         if key in columns:
-            column = columns[key]
-            return Cell(column, sign, _date(value) if column == TAKEN and value else value)
+            return _cell(project, columns[key], sign, value)
         if key == "folder":
             return _folder(project, sign, value)
         if key == "import":
@@ -146,6 +145,14 @@ def label_named(known: Sequence[Category], name: str) -> Label:
     whole = not found[1:] and f"|{label_key(found[0].name)}|".endswith(levels)
     branch = () if whole else tuple(name.split("|"))
     return Label(found[0].group, tuple(one.id for one in found), branch=branch)
+
+
+def _cell(project: Project, column: str, sign: str, value: str) -> Cell:
+    """A user's own column “taken” may hold other things than dates."""
+    if column == TAKEN and value:
+        held = Scope(conditions=(Cell(column, "=", value),))
+        value = value if scope_ids(project, held, Order("side"), most=1) else _date(value)
+    return Cell(column, sign, value)
 
 
 def _date(typed: str) -> str:

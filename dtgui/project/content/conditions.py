@@ -14,6 +14,7 @@ TAKEN, PLACE = "taken", "place"  # the facts that are not compared as other cell
 LAST_IMPORT = "(SELECT max(added_in) FROM images)"
 
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
+_YEAR = re.compile(r"\d{4}")
 _NUMBER = re.compile(r"[$€£¥₹ ]*[+-]?(0|[1-9][\d,.]*|0?[.,]\d+)")  # “007” is a code, and no number
 _NUMBER_KEY = CELL_ORDER[0]
 
@@ -73,7 +74,7 @@ class Cell:
         own = f"name = {values.add(storable(self.column))}"
         if not value:
             test, negated = "value != ''", not negated
-        elif self.column == TAKEN or _DATE.fullmatch(value):
+        elif _DATE.fullmatch(value) or (self.column == TAKEN and _YEAR.fullmatch(value)):
             test = self._in_period(value, values)
         elif self.operator in ("=", "!="):
             equal = values.add(json.dumps(self._equal_values(connection, value)))
