@@ -60,6 +60,7 @@ def evaluate(
     where: Where = None,
     category: str | None = None,
     images: Names = None,
+    draws: int | None = None,
 ) -> dict[str, Any]:
     """The figures on held-out images, as `dtgui evaluate --json` prints them.
 
@@ -74,12 +75,16 @@ def evaluate(
         The label group whose categories are scored. By default, the first.
     where, category, images : optional
         Score only the held-out images among these, which are chosen as for `export`.
+    draws : int, optional
+        How often the known examples are drawn. By default, as the project's setting says.
     """
     check_files(project, progress)
     only = None if run is None else [choose_run(project, name=run)]
     scored_by = choose_group(project, group)
     scope = choose_scope(project, where, category, images)
-    return as_json(evaluation.evaluate(IndexCache(project), progress, only, scored_by, scope))
+    return as_json(
+        evaluation.evaluate(IndexCache(project), progress, only, scored_by, scope, draws)
+    )
 
 
 def predict(

@@ -128,6 +128,10 @@ def add_learning_flags(commands: Commands) -> None:
     commands["evaluate"].add_argument(
         "--group", metavar="NAME", help="the label group to score by; default: the first"
     )
+    commands["evaluate"].add_argument(
+        "--draws", type=int, metavar="N", help="of known examples; default: the project's setting"
+    )
+    commands["runs"].add_argument("--group", metavar="NAME", help="the label group to score by")
     add_scope_flags(commands["evaluate"])
     for name in ("use", "evaluate", "search", "export"):
         add_run_flags(commands[name])

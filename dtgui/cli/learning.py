@@ -10,6 +10,7 @@ from dtgui.learners.catalogue import METHODS, Value
 from dtgui.project.project import Project
 from dtgui.project.runs.registry import list_runs
 from dtgui.project.runs.run import TEXT, Recipe
+from dtgui.sources.sheets import Sheet
 from dtgui.wording import duration
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.index.index_cache import IndexCache
@@ -51,11 +52,19 @@ def curve(arguments: Namespace) -> None:
     if arguments.json:
         print_json({name: value for name, value in asdict(found).items() if name != "digest"})
         return
-    rows = zip(found.landmarks, *found.errors.values(), strict=True)
+    columns = [
+        [
+            f"{error:.3f} [{low:.3f}, {high:.3f}]"
+            for error, (low, high) in zip(errors, spans, strict=True)
+        ]
+        for errors, spans in zip(found.errors.values(), found.intervals.values(), strict=True)
+    ]
     print_table(
-        f"NN error on {found.scored_images:,} held-out images",
-        ["Landmarks", *found.errors],
-        [[[str(count), *(f"{error:.3f}" for error in errors)] for count, *errors in rows]],
+        f"NN error on {found.scored_images:,} held-out images, with its 95% interval",
+        Sheet(
+            ["Landmarks", *found.errors],
+            list(zip(map(str, found.landmarks), *columns, strict=True)),
+        ),
     )
 
 

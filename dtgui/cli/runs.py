@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from dtgui.cli.console import plain, print_json
+from dtgui.cli.console import plain, print_json, showing_progress
 from dtgui.cli.opening import chosen_run, chosen_scope, names_a_run, opened
 from dtgui.cli.printing import print_evaluation, print_table
 from dtgui.errors import DtguiError
@@ -16,7 +16,8 @@ from dtgui.project.runs.registry import (
     runs_and_active,
     set_weights,
 )
-from dtgui.workflow.evaluation.evaluate import evaluate
+from dtgui.sources.sheets import Sheet
+from dtgui.workflow.evaluation.evaluate import evaluate, scored_by
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.training.run_facts import differences, figure, run_as_json, state, when
 
@@ -31,7 +32,7 @@ def runs(arguments: Namespace) -> None:
             rename_run(project, choose_run(project, name=arguments.rename[0]), arguments.rename[1])
         for run in [choose_run(project, name=name) for name in arguments.delete or ()]:
             delete_run(project, run)
-        _print_runs(project, arguments.json)
+        _print_runs(project, arguments.group, arguments.json)
 
 
 def use(arguments: Namespace) -> None:
@@ -51,24 +52,30 @@ def evaluate_(arguments: Namespace) -> None:
         project = indexes.project
         only = [chosen_run(project, arguments)] if names_a_run(arguments) else None
         group, scope = choose_group(project, arguments.group), chosen_scope(project, arguments)
-        evaluation = evaluate(indexes, progress, only, group, scope)
+        evaluation = evaluate(indexes, progress, only, group, scope, arguments.draws)
     print_evaluation(evaluation, arguments.json)
 
 
-def _print_runs(project: Project, as_data: bool) -> None:
-    (listed, active), stale = runs_and_active(project), IndexCache(project).out_of_date
+def _print_runs(project: Project, group: str | None, as_data: bool) -> None:
+    (listed, active), indexes = runs_and_active(project), IndexCache(project)
+    stale = indexes.out_of_date
+    if group is not None:
+        with showing_progress() as progress:
+            listed = scored_by(indexes, listed, choose_group(project, group), progress)
     if as_data:
         print_json([run_as_json(run, active, stale(run)) for run in listed])
         return
     rows = [
         [
-            *(run.name, run.full_title, when(run), figure(run, "nn_error"), figure(run, "map")),
+            *(run.name, run.full_title, when(run), (run.figures or {}).get("group") or ""),
+            *(figure(run, "nn_error"), figure(run, "map")),
             state(run, active, stale(run)),
         ]
         for run in listed
     ]
-    title = "Runs, with their figures when they were trained" if rows else "There is no run yet."
-    print_table(title, ["Name", "Metric", "Date", "NN error", "mAP", "State"], [rows])
+    title = "Runs, as scored when they were trained or for the group that you name"
+    title = title if rows else "There is no run yet."
+    print_table(title, Sheet(["Name", "Metric", "Date", "Group", "NN error", "mAP", "State"], rows))
 
 
 def _print_differences(project: Project, names: list[str], as_data: bool) -> None:
@@ -77,4 +84,4 @@ def _print_differences(project: Project, names: list[str], as_data: bool) -> Non
     if as_data:
         print_json({title: values for title, *values in rows})
     else:
-        print_table("How they differ", ["", first.name, second.name], [list(map(list, rows))])
+        print_table("How they differ", Sheet(["", first.name, second.name], rows))

@@ -1,5 +1,8 @@
 """The light and dark palettes, and the style sheet made from them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -41,10 +44,21 @@ _ROLES = {
 }
 _FONT_SCALES = {"display": 2.5, "figure": 1.6, "title": 1.18, "small": 0.9, "section": 0.82}
 _SMALLEST_POINTS = 9.5
+_ON_PAPER = ContextVar("on_paper", default=False)
+
+
+@contextmanager
+def on_paper() -> Iterator[None]:
+    """What is drawn meanwhile has the light colours, whatever the window's."""
+    token = _ON_PAPER.set(True)
+    try:
+        yield
+    finally:
+        _ON_PAPER.reset(token)
 
 
 def is_dark() -> bool:
-    return QApplication.palette().window().color().lightness() < 128
+    return not _ON_PAPER.get() and QApplication.palette().window().color().lightness() < 128
 
 
 def colour(name: str) -> QColor:

@@ -25,6 +25,7 @@ from dtgui.gui.sidebar import Sidebar
 from dtgui.gui.widgets.controls import Entry, action, button, button_for, field, tab_bar
 from dtgui.gui.widgets.layout import GAP, STRETCH, between, column, frame, row
 from dtgui.gui.widgets.meter import progress_bar, show_fraction
+from dtgui.gui.widgets.saving import saving_actions
 from dtgui.gui.widgets.scope import ScopeBar
 from dtgui.gui.widgets.text import Line, label, set_role, tooltip
 from dtgui.progress import Step
@@ -118,6 +119,9 @@ class Workspace(QWidget):
         paste = action(
             self, "&Paste an image to compare", self._paste, QKeySequence.StandardKey.Paste
         )
+        saving = saving_actions(self, lambda: self._pages)
+        for one, keys in zip(saving, ("Ctrl+Alt+C", "Ctrl+Alt+S", "Ctrl+Alt+G"), strict=True):
+            one.setShortcut(keys)
         finding: list[Entry] = [
             self.top_bar.focus_search,
             *self.label.words.entries,
@@ -126,7 +130,7 @@ class Workspace(QWidget):
             paste,
         ]
         return {
-            "File": [*self.files.entries, None, *self.hand_on.file_entries],
+            "File": [*self.files.entries, None, *self.hand_on.file_entries, None, *saving],
             "Edit": [*self.history.entries, None, self.images.select_all, None, *finding],
             "Image": [*self.images.entries, None, self.label.next_unlabelled, *self.review.entries],
             "Category": [

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from typing import Any
 
+from dtgui.errors import DtguiError
 from dtgui.project.project import Project
 
 DEFAULTS: dict[str, Any] = {
@@ -12,12 +13,14 @@ DEFAULTS: dict[str, Any] = {
     "draw_without_text": False,  # whether images with no text are split like the others
     "active_metric": None,  # the id of a run
     "imports": [],  # what was imported and how, for "Import again"
+    "draws": 5,  # of known examples, for NN error; the paper has 5
     "landmark_curve": None,
     "signature": None,  # marks the keywords that this project wrote into sidecars
     "view": {},  # where the user was in the window
     "homes": [],  # where the project has stood, latest first, to find its images after a move
 }
 _MOST_HOMES = 8
+FEWEST_DRAWS, MOST_DRAWS = 2, 500
 
 
 def read_setting(connection: sqlite3.Connection, name: str) -> Any:
@@ -47,6 +50,18 @@ def note_home(project: Project, connection: sqlite3.Connection) -> None:
     """Record that stored paths hold from here, so that relinking knows where to look."""
     homes = dict.fromkeys([str(project.folder), *read_setting(connection, "homes")])
     write_setting(connection, "homes", list(homes)[:_MOST_HOMES])
+
+
+def valid_draws(draws: int) -> int:
+    if not isinstance(draws, int) or not FEWEST_DRAWS <= draws <= MOST_DRAWS:
+        raise DtguiError(f"The number of draws must be from {FEWEST_DRAWS} to {MOST_DRAWS}.")
+    return draws
+
+
+def set_draws(project: Project, draws: int) -> None:
+    with project.editing(f"Score with {valid_draws(draws)} draws") as edit:
+        if draws != read_setting(edit, "draws"):
+            write_setting(edit, "draws", draws)
 
 
 def set_language(project: Project, language: str) -> None:

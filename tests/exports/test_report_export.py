@@ -45,9 +45,10 @@ def rows_of(project):
 def test_the_page_stands_alone_and_gives_the_evaluation(project, report):
     page, evaluation = report(project), evaluate(IndexCache(project))
     assert texts(page, ".claim") == [summary(evaluation, evaluation.scores[1])]
-    rows = category_rows(evaluation, evaluation.scores)
+    rows = category_rows(evaluation, evaluation.scores, evaluation.scores[-1])
     for shown, row in zip(page.css("tbody:not(.summary) tr"), rows, strict=True):
-        cells = ["★ " * (at in row.best) + cell for at, cell in enumerate(row.cells)]
+        cells = [*row.cells, *row.gain.cells()]
+        assert texts(shown, ".best") == [row.cells[at] for at in row.best]
         assert texts(shown, "th, td") == [row.title, row.images, row.known, *cells]
     assert len(page.css(".categories circle")) == 2 * len(rows)
     assert not page.css("script, link, [href]") and not re.search(r"url\(|@import|http:", page.html)

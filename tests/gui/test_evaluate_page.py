@@ -1,8 +1,11 @@
 import pytest
 from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from dtgui.learners.catalogue import METHODS
-from dtgui.project.content import categories
+from dtgui.project.content import categories, edits
+from dtgui.project.content.label_groups import add_group
+from dtgui.project.settings import setting
 
 
 @pytest.fixture
@@ -12,9 +15,48 @@ def page(trained):
 
 
 def test_the_table_gives_each_category_its_known_examples_and_errors(page):
-    cells = [page.table.item(0, column).text().removesuffix(" *") for column in range(5)]
-    errors = [str(score.errors[1]) for score in page.evaluation.scores]
-    assert cells == ["balls", "8", "4 + 4", *errors]
+    cells = [page.table.item(0, column).text() for column in range(8)]
+    ed, learned = page.evaluation.with_baseline(page.evaluation.score_of(page.run_box.chosen))
+    errors = [str(score.errors[1]) for score in (ed, learned)]
+    assert cells == ["balls", "8", "4 + 4", *errors, *learned.gains[1].cells()]
+
+
+def test_the_number_of_draws_is_a_setting_of_the_project(trained, page):
+    trained.pick(page.draws, "20 draws")
+    assert page.evaluation.draws == setting(trained.project, "draws") == 20
+
+
+def test_tables_and_charts_are_copied_and_saved(trained, page, tmp_path, monkeypatch):
+    page.table.setFocus()
+    trained.press("Ctrl+C")
+    copied = [line.split("\t") for line in QApplication.clipboard().text().splitlines()]
+    assert [copied[0][-1], copied[1][0], copied[-1][0]] == ["p", "balls", "mAP"]
+    starts = {"csv": b"\xef\xbb\xbflabels,", "md": b"| labels |", "tex": b"% Needs"}
+    for suffix, start in (starts | {"svg": b"<?xml", "pdf": b"%PDF", "png": b"\x89PNG"}).items():
+        answer = (str(tmp_path / "saved"), suffix)
+        monkeypatch.setattr(
+            QFileDialog,
+            "getSaveFileName",
+            lambda *asked, to=answer: (to[0], next(f for f in asked[3].split(";;") if to[1] in f)),
+        )
+        trained.menu("File", "Save the table" if suffix in starts else "Save the chart")
+        assert (tmp_path / f"saved.{suffix}").read_bytes().startswith(start)
+    assert all(word in (tmp_path / "saved.svg").read_text() for word in ("stripes", "DT-Cos"))
+
+
+def test_the_list_of_runs_scores_by_the_chosen_group(trained):
+    trained.session.edit(add_group, "side", False)
+    trained.settle()
+    group = trained.session.overview.groups[-1].id
+    trained.session.edit(edits.add_label_by_name, range(1, 25), "first", group)
+    trained.session.edit(edits.add_label_by_name, range(25, 65), "last", group)
+    trained.session.choose_group(group)
+    trained.go("train")
+    shown = trained.train.runs.table.sheet()
+    trained.go("evaluate")
+    evaluation = trained.evaluate.evaluation
+    assert shown.header[2] == "NN error by side"
+    assert shown.rows[0][2] == f"{evaluation.score_of(evaluation.active).nn_error.mean:.3f}"
 
 
 def test_a_category_leads_to_its_mistakes_beside_what_misled_them(trained, page):
@@ -31,7 +73,10 @@ def test_a_category_leads_to_its_mistakes_beside_what_misled_them(trained, page)
 
 
 def test_the_chart_leads_to_mistakes_too(trained, page):
-    trained.click(page.chart, QPoint(150, 100))
+    table = page.table
+    middle = table.visualRect(table.model().index(1, 0)).center()
+    level = page.chart.mapFromGlobal(table.viewport().mapToGlobal(middle)).y()
+    trained.click(page.chart, QPoint(50, level))
     assert page.mistakes.isVisible() and page.mistakes.category.currentText() == "boxes"
 
 
@@ -66,6 +111,9 @@ def test_the_landmark_curve_is_drawn_on_request(trained, page):
     assert page.curve.chart.isVisible()
     assert [series.title for series in page.curve.chart.series] == ["ED", "DT-Cos", "DT-Lin"]
     assert page.curve.chart.series[1].points[-1][0] == 32
+    for series in page.curve.chart.series:
+        for (_, error), (low, high) in zip(series.points, series.error_bars, strict=True):
+            assert low <= error < high
 
 
 def test_an_unlabelled_project_gets_a_figure_from_its_texts(trained):

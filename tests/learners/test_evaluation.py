@@ -5,7 +5,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 
 from dtgui.scoring import protocol as evaluation
-from dtgui.scoring.protocol import classify, draws_for, paired_interval, retrieve
+from dtgui.scoring.protocol import classify, draws_for, retrieve
+from dtgui.scoring.uncertainty import GROUPS, Estimate, groups_of, means_without_group
 
 
 def _keys(count):
@@ -89,8 +90,40 @@ def test_the_only_image_of_a_category_is_no_query():
     assert sorted(found.queries) == [1, 2]
 
 
-def test_the_interval_is_students():
-    values = np.random.default_rng(0).normal(size=9)
-    expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert paired_interval(values) == pytest.approx(tuple(expected))
-    assert paired_interval(values[:1]) is None
+def test_more_draws_add_to_the_first():
+    few, many = (draws_for(np.arange(25), _keys(60), 3, count) for count in (5, 12))
+    assert [one.known.tolist() for one in many[:5]] == [one.known.tolist() for one in few]
+    neighbours = draws_for(np.arange(25), _keys(60), 4, 12)
+    assert len({tuple(one.known) for one in (*many, *neighbours)}) == 24
+
+
+def test_map_without_a_group_is_map_of_the_other_pictures():
+    (vectors, member), keys = _world(0, 60), _keys(60)
+
+    def found(rows):
+        categories = [np.flatnonzero(one) for one in member[rows].T]
+        return retrieve(vectors[rows], categories, keys[rows], lambda: None).map
+
+    expected = [found(groups_of(keys) != group).value for group in range(GROUPS)]
+    assert found(slice(None)).without_group == pytest.approx(expected)
+
+
+def test_without_draws_the_interval_and_the_p_value_are_students():
+    values = np.random.default_rng(0).normal(0.3, size=GROUPS)
+    estimate = Estimate(values.mean(), means_without_group(values, np.arange(GROUPS)))
+    expected = stats.ttest_1samp(values, 0)
+    assert estimate.interval() == pytest.approx(tuple(expected.confidence_interval()))
+    assert estimate.p_value() == pytest.approx(expected.pvalue)
+
+
+@pytest.mark.parametrize("count", [2, 8])
+def test_the_interval_covers_other_pictures_and_other_draws(count):
+    """Two distances that are equally good, so that the true gain is 0."""
+    rng, inside, gains = np.random.default_rng(0), np.arange(160)[:, None] < 80, []
+    for _ in range(150):
+        draws = draws_for(np.arange(80), rng.integers(0, 2**64, 160, np.uint64), 0, count)
+        first, second = (classify(inside + rng.normal(size=(160, 4)), draws).error for _ in "ab")
+        gains.append(first - second)
+    low, high = np.transpose([gain.interval() for gain in gains])
+    assert ((low <= 0) & (high >= 0)).mean() >= 0.9
+    assert np.median(high - low) < 2 * 3.92 * np.std([gain.value for gain in gains])

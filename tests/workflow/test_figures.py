@@ -10,12 +10,16 @@ import dtgui
 from dtgui.project.content import edits
 from dtgui.project.content.categories import delete_category, list_categories
 from dtgui.project.content.split import move_to_side
+from dtgui.project.settings import set_draws
 from dtgui.scoring.protocol import draws_for
+from dtgui.scoring.uncertainty import Estimate
+from dtgui.sources.sheets import Sheet, as_csv, as_latex, as_markdown
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import Error
 from dtgui.workflow.evaluation.tables import category_rows, caveats, summary
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.run_files import load_run
+from tests.made_up import read_table
 from tests.project.looking import category, ids, rows
 
 
@@ -101,16 +105,57 @@ def test_the_verdict_claims_no_more_than_the_interval_allows(trained_project):
     evaluation = evaluate(IndexCache(trained_project))
     ed, learned = evaluation.scores
 
-    def with_errors(score, *errors):
-        by_category = {category: Error(error, 0) for category, error in enumerate(errors)}
-        return replace(score, errors=by_category, nn_error=Error(mean(errors), 0))
+    def with_error(score, error, doubt=0.0):
+        resamples = error + doubt * np.resize([1, -1], 20) / 19**0.5
+        return replace(score, errors={}, nn_error=Error(error, 0, Estimate(error, resamples)))
 
-    for errors, words in (
-        ((0.12, 0.10, 0.11), "Learning does not help here"),
-        ((0.11, 0.07, 0.09), "10% fewer errors than ED, but"),
-        ((0.09,), "may be chance"),
-        ((0.0998, 0.0998, 0.0997), "about as many errors as ED"),
-        ((0.081, 0.080, 0.079), "20% fewer errors than ED on"),
+    for error, doubt, eds, words in (
+        (0.2, 0.01, 0.1, "DT-Cos is worse than ED, with 100% more errors (0.200 against 0.100) on"),
+        (0.11, 0.01, 0.1, "10% more errors (0.110 against 0.100), but"),
+        (0.05, 0.01, 0.0, "worse than ED, with more errors (0.050 against 0.000)"),
+        (0.09, 0.01, 0.1, "10% fewer errors than ED, but"),
+        (0.0998, 0.01, 0.1, "about as many errors as ED"),
+        (0.08, 0.001, 0.1, "20% fewer errors than ED on"),
     ):
-        baseline = with_errors(ed, *[0.1] * len(errors))
-        assert words in summary(evaluation, with_errors(learned, *errors), baseline)
+        assert words in summary(evaluation, with_error(learned, error, doubt), with_error(ed, eds))
+
+
+def test_every_gain_has_an_interval_and_a_p_value_for_any_number_of_draws(
+    trained_project, tmp_path
+):
+    set_draws(trained_project, 8)
+    found = dtgui.evaluate(trained_project)
+    assert found["draws"] == 8 and found == dtgui.evaluate(trained_project, draws=8)
+    assert found["methods"] != dtgui.evaluate(trained_project, draws=5)["methods"]
+    ed, *_, learned = found["methods"]
+    assert learned["map_gain_over_ed"] == pytest.approx(learned["map"] - ed["map"])
+    gains = [(one, "gain_over_ed") for one in (learned, *learned["categories"])]
+    for figures, name in (*gains, (learned, "map_gain_over_ed")):
+        low, high = figures[f"{name}_interval"]
+        assert low < figures[name] < high
+        assert (figures[f"{name}_p"] < 0.05) == (low > 0 or high < 0)
+    dtgui.export(trained_project, tmp_path / "e.csv", "errors")
+    last = read_table(tmp_path / "e.csv")[-1]
+    expected = {
+        "gain": learned["categories"][-1]["gain_over_ed"],
+        "mean_gain_high": learned["gain_over_ed_interval"][1],
+        "map": learned["map"],
+        "training_seconds": learned["fit_seconds"],
+    }
+    assert {name: float(last[name]) for name in expected} == pytest.approx(expected, abs=1e-4)
+    with pytest.raises(dtgui.DtguiError, match="draws must be from 2"):
+        dtgui.evaluate(trained_project, draws=1)
+
+
+def test_a_table_keeps_its_words_in_each_format():
+    sheet = Sheet(["Category", "ED"], [["=a|b_c & 5%", "-0.100"], ["[x]", "0.2 ± 0.1"]], {(1, 1)})
+    assert as_csv(sheet) == "Category,ED\n'=a|b_c & 5%,-0.100\n[x],0.2 ± 0.1\n"
+    assert as_markdown(sheet).splitlines()[1:] == [
+        "| --- | ---: |",
+        r"| =a\|b\_c \& 5% | -0.100 |",
+        "| [x] | **0.2 ± 0.1** |",
+    ]
+    assert as_latex(sheet).splitlines()[5:7] == [
+        r"=a$|$b\_c \& 5\% & $-$0.100 \\",
+        r"{[x]} & \textbf{0.2 $\pm$ 0.1} \\",
+    ]

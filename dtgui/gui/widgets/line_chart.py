@@ -4,12 +4,16 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
+from dtgui.gui.widgets.saving import offer_saving
+
+_PAPER = QSize(600, 380)
+_BARS_APART = 5  # pixels, so that the error bars of several lines do not hide one another
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +22,7 @@ class Series:
     points: Sequence[tuple[float, float]]
     tone: str = "link"
     style: Qt.PenStyle = Qt.PenStyle.SolidLine
+    error_bars: Sequence[Sequence[float]] = ()  # both ends, for each point
 
 
 def round_ticks(low: float, high: float, most: int = 5) -> list[float]:
@@ -36,11 +41,15 @@ def tick_labels(ticks: Sequence[float]) -> list[str]:
 
 
 class LineChart(QWidget):
-    def __init__(self, name: str, x_title: str, empty: str = "", log_x: bool = False) -> None:
+    def __init__(
+        self, name: str, x_title: str, empty: str = "", log_x: bool = False, y_title: str = ""
+    ) -> None:
         super().__init__()
         self.series: Sequence[Series] = ()
         self._x_title, self._empty, self._log_x = x_title, empty, log_x
+        self._y_title = y_title or name
         self.setAccessibleName(name)
+        offer_saving(self)
         self.setMinimumHeight(120)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
@@ -52,32 +61,50 @@ class LineChart(QWidget):
         self.setAccessibleDescription("; ".join(ends))
         self.update()
 
+    def paper_size(self) -> QSize:
+        return _PAPER if self.series else QSize()
+
+    def draw_on_paper(self, painter: QPainter) -> None:
+        self._paint(painter, QRectF(QPointF(), _PAPER), self._y_title)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setRenderHints(painting.SMOOTH)
-            painter.setFont(small_font())
-            whole = QRectF(self.rect())
-            if not self.series:
-                painting.fill(painter, whole, colour("window"), 8)
-                painting.write(painter, whole, self._empty, colour("muted"), painting.CENTRE)
-                return
-            area = whole.adjusted(52, 32 if len(self.series) > 1 else 10, -18, -40)
-            place = self._paint_axes(painter, area)
-            legend = area.left()
-            for one in self.series:
-                points = [place(x, y) for x, y in one.points]
-                painter.setPen(QPen(colour(one.tone), 2, one.style, Qt.PenCapStyle.RoundCap))
-                painter.drawPolyline(points)
-                if len(self.series) > 1:
-                    painter.drawLine(QPointF(legend, 10), QPointF(legend + 24, 10))
-                    text = QRectF(legend + 30, 0, 160, 20)
-                    legend += 52 + painting.write(painter, text, one.title, colour("text"))
-                for point in points if self._log_x else points[-1:]:
-                    painting.dot(painter, point, 3.5, colour(one.tone))
+            self._paint(painter, QRectF(self.rect()))
+
+    def _paint(self, painter: QPainter, whole: QRectF, y_title: str = "") -> None:
+        painter.setRenderHints(painting.SMOOTH)
+        painter.setFont(small_font())
+        if not self.series:
+            painting.fill(painter, whole, colour("window"), 8)
+            painting.write(painter, whole, self._empty, colour("muted"), painting.CENTRE)
+            return
+        area = whole.adjusted(52, 32 if len(self.series) > 1 or y_title else 10, -18, -40)
+        place = self._paint_axes(painter, area)
+        named = painting.write(painter, QRectF(12, 0, 240, 20), y_title, colour("muted"))
+        legend = max(area.left(), named + 40)
+        for number, one in enumerate(self.series):
+            shift = QPointF(_BARS_APART * (number - (len(self.series) - 1) / 2), 0)
+            aside = shift if one.error_bars else QPointF()
+            points = [place(x, y) + aside for x, y in one.points]
+            painter.setPen(QPen(colour(one.tone), 1))
+            for (x, _), ends in zip(one.points, one.error_bars, strict=False):
+                low, high = (place(x, end) + aside for end in ends)
+                painter.drawLine(low, high)
+                for end in (low, high):
+                    painter.drawLine(end - QPointF(2, 0), end + QPointF(2, 0))
+            painter.setPen(QPen(colour(one.tone), 2, one.style, Qt.PenCapStyle.RoundCap))
+            painter.drawPolyline(points)
+            if len(self.series) > 1:
+                painter.drawLine(QPointF(legend, 10), QPointF(legend + 24, 10))
+                text = QRectF(legend + 30, 0, 160, 20)
+                legend += 52 + painting.write(painter, text, one.title, colour("text"))
+            for point in points if self._log_x else points[-1:]:
+                painting.dot(painter, point, 3.5, colour(one.tone))
 
     def _paint_axes(self, painter: QPainter, area: QRectF) -> Callable[[float, float], QPointF]:
         xs, ys = zip(*(point for one in self.series for point in one.points), strict=True)
         x_ticks = sorted(set(xs)) if self._log_x else round_ticks(0, max(*xs, 10), 6)
+        ys += tuple(end for one in self.series for ends in one.error_bars for end in ends)
         y_ticks = round_ticks(min(ys), max(ys), max(2, min(6, int(area.height() / 36))))
         values = tick_labels(y_ticks)
         widest = max(map(painter.fontMetrics().horizontalAdvance, values))

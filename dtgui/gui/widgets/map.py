@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -25,7 +25,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
-from dtgui.gui.theme import colour
+from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
 from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import Category
@@ -46,6 +46,7 @@ _ZOOM_KEYS = {_Key.Key_Plus: 1.4, _Key.Key_Equal: 1.4, _Key.Key_Minus: 1 / 1.4}
 _CLICK_PIXELS = 4
 
 _PREVIEW = 120
+_LEGEND, _LINE = 170, 18  # the width of a saved map's legend, and the height of its lines
 
 CELL = 10  # pixels within which the pointer finds an image
 THUMBNAIL = 56
@@ -179,15 +180,7 @@ class MapSurface(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHints(painting.SMOOTH)
-            if (frame := self.frame) is not None:
-                then = frame.viewpoint
-
-                def now(x: float, y: float) -> QPointF:
-                    return QPointF(*self.viewpoint.to_screen(*then.to_map(x, y)))
-
-                painter.drawImage(QRectF(now(0, 0), now(then.width, then.height)), frame.dots)
-                for image, x, y, ink, predicted in frame.thumbnails:
-                    self._paint_thumbnail(painter, image, now(x, y), THUMBNAIL, ink, predicted)
+            self._paint_frame(painter)
             if self.pointed:
                 image, at = self.pointed
                 beside = _PREVIEW / 2 + 14
@@ -202,6 +195,34 @@ class MapSurface(QWidget):
                 painter.drawPolygon(self.outline)
             edge = colour("border" if self.hasFocus() else "line")
             painting.outline(painter, QRectF(self.rect()), edge, 1, 6)
+
+    def paper_size(self) -> QSize:
+        return QSize() if self.frame is None else self.size() + QSize(_LEGEND, 0)
+
+    def draw_on_paper(self, painter: QPainter) -> None:
+        painter.setRenderHints(painting.SMOOTH)
+        painter.setFont(small_font())
+        shown = [one for one in self.session.overview.categories.values() if one.count]
+        for line, category in enumerate(shown[: self.height() // _LINE]):
+            name = QRectF(self.width() + 28, line * _LINE, _LEGEND - 32, _LINE)
+            painting.dot(
+                painter, QPointF(name.left() - 12, name.center().y()), 5, QColor(category.colour)
+            )
+            painting.write(painter, name, category.name, colour("text"))
+        painter.setClipRect(self.rect())
+        self._paint_frame(painter)
+
+    def _paint_frame(self, painter: QPainter) -> None:
+        if (frame := self.frame) is None:
+            return
+        then = frame.viewpoint
+
+        def now(x: float, y: float) -> QPointF:
+            return QPointF(*self.viewpoint.to_screen(*then.to_map(x, y)))
+
+        painter.drawImage(QRectF(now(0, 0), now(then.width, then.height)), frame.dots)
+        for image, x, y, ink, predicted in frame.thumbnails:
+            self._paint_thumbnail(painter, image, now(x, y), THUMBNAIL, ink, predicted)
 
     def _paint_thumbnail(
         self,

@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QTableView
 
 from dtgui.gui.widgets.images.grid import Index
 from dtgui.gui.widgets.painting import LEFT
+from dtgui.gui.widgets.saving import offer_saving
 from dtgui.gui.widgets.text import one_line, tooltip
+from dtgui.sources.sheets import Sheet
 
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
@@ -28,6 +30,7 @@ def style_table(table: QTableView, name: str) -> None:
     table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 10)
     table.horizontalHeader().setDefaultAlignment(LEFT)
     table.horizontalHeader().setSectionsClickable(False)
+    offer_saving(table)
 
 
 class TextTable(QTableView):
@@ -43,6 +46,9 @@ class TextTable(QTableView):
     @property
     def rows(self) -> Sequence[Sequence[str]]:
         return self._model.rows
+
+    def sheet(self) -> Sheet:
+        return Sheet(self._model.header, self._model.rows)
 
     def show_rows(self, rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
         self._model.beginResetModel()

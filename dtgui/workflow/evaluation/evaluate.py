@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -22,7 +23,9 @@ from dtgui.project.project import Project
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import runs_and_active
 from dtgui.project.runs.run import Run
+from dtgui.project.settings import setting, valid_draws
 from dtgui.scoring import protocol
+from dtgui.scoring.uncertainty import Estimate
 from dtgui.workflow.evaluation.scores import Error, Evaluation, Mistake, Score, ScoredCategory
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.run_files import RunDamaged, load_text_encoder
@@ -38,11 +41,12 @@ def evaluate(
     only: Sequence[Run] | None = None,
     group: LabelGroup | None = None,
     scope: Scope = EVERYTHING,
+    draws: int | None = None,
 ) -> Evaluation:
     """Score every run, or `only` these and their EDs, by one label group: this one or the first.
 
     Only the scope's held-out images are scored. Labels are read afresh, so the figures follow them
-    without retraining.
+    without retraining. `draws` overrules the project's setting.
     """
     project = indexes.project
     runs, active = runs_and_active(project)
@@ -72,7 +76,7 @@ def evaluate(
         unseen = unseen[np.isin(unseen.ids, index.ids[~index.seen])]
     worded = next((run for run in reversed(runs) if run.uses_text and run in scored), None)
     encoder = load_text_encoder(project, worded) if worded else None
-    questions = EvaluationSet(project, unseen, group, encoder, progress)
+    questions = EvaluationSet(project, unseen, group, encoder, progress, draws)
     scores: list[Score] = []
     for done, run in enumerate(scored):
         tick = partial(progress, Step("Scoring", done, len(scored)))
@@ -94,14 +98,16 @@ def evaluate(
         sampled_from=questions.sampled_from,
         labels=questions.labels,
         suggested_labels=questions.suggested_labels,
+        draws=questions.draws,
+        active=active,
     )
 
 
 def figures_of(
-    indexes: IndexCache, runs: Sequence[Run], progress: Progress
+    indexes: IndexCache, runs: Sequence[Run], progress: Progress, group: LabelGroup | None = None
 ) -> dict[str, dict[str, Any]]:
     """By the id of each run that can be scored: its figures, beside ED's on the same images."""
-    evaluation = evaluate(indexes, progress, runs)
+    evaluation = evaluate(indexes, progress, runs, group)
     return {
         score.run.id: {
             **score.figures(),
@@ -113,6 +119,20 @@ def figures_of(
         }
         for score in evaluation.scores
     }
+
+
+def scored_by(
+    indexes: IndexCache, runs: Sequence[Run], group: LabelGroup | None, progress: Progress
+) -> list[Run]:
+    """The runs with their figures for this group. Those that training did not store are today's."""
+    due = [run for run in runs if not has_figures_for(run, group)]
+    figures = figures_of(indexes, due, progress, group) if due else {}
+    return [replace(run, figures=figures.get(run.id)) if run in due else run for run in runs]
+
+
+def has_figures_for(run: Run, group: LabelGroup | None) -> bool:
+    """Also if it can have none."""
+    return group is None or run.everything or (run.figures or {}).get("group") == group.name
 
 
 def _in_table_order(runs: list[Run]) -> list[Run]:
@@ -141,7 +161,9 @@ class EvaluationSet:
         group: LabelGroup | None,
         encoder: TextEncoder | None,
         progress: Progress,
+        draws: int | None = None,
     ) -> None:
+        self.draws = valid_draws(setting(project, "draws") if draws is None else draws)
         group_id = group.id if group else None
         given = known_labels(project, group_id)
         # An unlabelled image may belong to any category, so it is nobody's negative.
@@ -163,9 +185,9 @@ class EvaluationSet:
         for one in list_categories(project, group_id):
             progress(Step("Drawing examples"))
             members = self._members.get(one.id, np.empty(0, int))
-            if draws := protocol.draws_for(members, self._keys, one.id):
-                self._draws[one.id] = draws
-            known = len(draws[0].known) // 2 if draws else 0
+            if drawn := protocol.draws_for(members, self._keys, one.id, self.draws):
+                self._draws[one.id] = drawn
+            known = len(drawn[0].known) // 2 if drawn else 0
             self.categories.append(ScoredCategory(one.id, one.name, len(members), known))
         self.with_text = unseen[:0]
         if encoder is not None:
@@ -187,7 +209,6 @@ class EvaluationSet:
         for category, draws in self._draws.items():
             tick()
             results[category] = protocol.classify(vectors, draws)
-        by_draw = [result.errors for result in results.values()]
         found = protocol.retrieve(vectors, list(self._members.values()), self._keys, tick)
         # With nothing to tell apart, every ranking is perfect.
         ranked = bool(results) and len(found.queries) > 0
@@ -195,20 +216,21 @@ class EvaluationSet:
         return Score(
             run=run,
             out_of_date=out_of_date,
-            errors={category: _error(one.errors) for category, one in results.items()},
+            errors={category: _error([one]) for category, one in results.items()},
             mistakes={key: self._mistakes(key, one.mistakes) for key, one in results.items()},
-            nn_error=_error(np.mean(by_draw, axis=0)) if by_draw else None,
+            nn_error=_error(list(results.values())) if results else None,
             average_precision=dict(zip(queries, found.average_precision.tolist(), strict=False)),
             map=fmean(found.average_precision) if ranked else None,
+            map_estimate=found.map if ranked else None,
             precision_at_10=fmean(found.precision_at_10) if ranked else None,
             text_agreement=(
                 text_agreement(vectors_of(self.with_text), self._texts) if self.with_text else None
             ),
         )
 
-    def nn_error(self, vectors: np.ndarray) -> float:
+    def nn_error(self, vectors: np.ndarray) -> Error:
         """Of vectors with a row for each of `labelled`."""
-        return fmean(protocol.classify(vectors, one).errors.mean() for one in self._draws.values())
+        return _error([protocol.classify(vectors, one) for one in self._draws.values()])
 
     def _mistakes(self, category: int, misled: Counter[tuple[int, int]]) -> list[Mistake]:
         """Each image once, beside the neighbour that misled it most often."""
@@ -223,5 +245,8 @@ class EvaluationSet:
         ]
 
 
-def _error(by_draw: np.ndarray) -> Error:
-    return Error(float(by_draw.mean()), float(by_draw.std(ddof=1)))
+def _error(categories: Sequence[protocol.CategoryResult]) -> Error:
+    """Their mean."""
+    by_draw = np.mean([one.errors for one in categories], axis=0)
+    estimate = Estimate.mean([one.error for one in categories])
+    return Error(float(by_draw.mean()), float(by_draw.std(ddof=1)), estimate)

@@ -1,15 +1,14 @@
 """The results of an evaluation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from dtgui.project.content.label_groups import LabelGroup
 from dtgui.project.runs.registry import short_title
 from dtgui.project.runs.run import Run
-from dtgui.scoring.protocol import paired_interval
+from dtgui.scoring.protocol import DRAWS
+from dtgui.scoring.uncertainty import Estimate
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +23,7 @@ class ScoredCategory:
 class Error:
     mean: float
     sd: float  # over the draws
+    estimate: Estimate = field(compare=False)
 
     def __str__(self) -> str:
         return f"{self.mean:.3f} ± {self.sd:.3f}"
@@ -39,15 +39,37 @@ class Mistake:
 
 @dataclass(frozen=True, slots=True)
 class Gain:
-    """How much lower the NN error is than that of the run that it is set against: as a rule, ED."""
+    """How much better a figure is than another run's on the same images. Below 0, it is worse."""
 
     mean: float
-    share: float  # of the other's error
-    interval: tuple[float, float] | None  # 95%, paired over categories
+    share: float  # of the other's figure, or 0 if that is 0
+    interval: tuple[float, float]  # 95%, for other pictures and other draws
+    p_value: float
+
+    @classmethod
+    def of(cls, difference: Estimate, others: float) -> Self:
+        share = difference.value / others if others else 0.0
+        return cls(difference.value, share, difference.interval(), difference.p_value())
+
+    @property
+    def may_be_chance(self) -> bool:
+        return self.interval[0] <= 0 <= self.interval[1]
+
+    def cells(self) -> tuple[str, str, str]:
+        """The gain, its interval and its p-value."""
+        p_value = "< 0.001" if self.p_value < 0.001 else f"{self.p_value:.3f}"
+        return f"{self.mean:z.3f}", "[{:.3f}, {:.3f}]".format(*self.interval), p_value
 
     def __str__(self) -> str:
-        span = " [{:+.3f}, {:+.3f}]".format(*self.interval) if self.interval else ""
-        return f"{self.mean:+.3f}{span}"
+        return " ".join(self.cells()[:2])
+
+
+def gain_figures(name: str, gain: Gain | None) -> dict[str, Any]:
+    return {
+        name: gain and gain.mean,
+        f"{name}_interval": gain and gain.interval,
+        f"{name}_p": gain and gain.p_value,
+    }
 
 
 @dataclass(frozen=True)
@@ -61,15 +83,25 @@ class Score:
     map: float | None
     precision_at_10: float | None
     text_agreement: float | None
+    map_estimate: Estimate | None = field(default=None, compare=False)
+    # Over the run that it is set against: as a rule, its ED.
     gain: Gain | None = None
+    map_gain: Gain | None = None
+    gains: dict[int, Gain] = field(default_factory=dict)  # by category
 
     def against(self, other: "Score") -> "Score":
-        """This score, with its gain over another."""
-        if other.nn_error is None:
-            return replace(self, gain=None)
-        gains = np.array([other.errors[key].mean - one.mean for key, one in self.errors.items()])
-        share = gains.mean() / other.nn_error.mean if other.nn_error.mean else 0.0
-        return replace(self, gain=Gain(float(gains.mean()), float(share), paired_interval(gains)))
+        """This score, with its gains over another."""
+
+        def fewer(theirs: Error, own: Error) -> Gain:
+            return Gain.of(theirs.estimate - own.estimate, theirs.mean)
+
+        own, theirs = self.map_estimate, other.map_estimate
+        return replace(
+            self,
+            gain=fewer(other.nn_error, self.nn_error) if self.nn_error and other.nn_error else None,
+            map_gain=Gain.of(own - theirs, theirs.value) if own and theirs else None,
+            gains={key: fewer(other.errors[key], one) for key, one in self.errors.items()},
+        )
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -78,8 +110,8 @@ class Score:
             "map": self.map,
             "p10": self.precision_at_10,
             "text_agreement": self.text_agreement,
-            "gain_over_ed": self.gain and self.gain.mean,
-            "gain_over_ed_interval": self.gain and self.gain.interval,
+            **gain_figures("gain_over_ed", self.gain),
+            **gain_figures("map_gain_over_ed", self.map_gain),
         }
 
 
@@ -97,6 +129,8 @@ class Evaluation:
     suggested_labels: int
     sampled_from: int = 0  # how many could be scored by category, if `labelled` is only a sample
     outside_scope: int = 0  # held-out images that were not asked about
+    draws: int = DRAWS
+    active: Run | None = None
 
     def score_of(self, run: Run | None) -> Score | None:
         return next((score for score in self.scores if run and score.run.id == run.id), None)
@@ -127,6 +161,10 @@ class Evaluation:
     def baseline_of(self, score: Score) -> Score:
         """ED's score on the same image features."""
         return self.on_same_features(score)[0]
+
+    def subject_of(self, scores: Sequence[Score]) -> Score:
+        """The one whose gains a table of several runs gives by category: the active or last."""
+        return next((one for one in scores[1:] if one.run == self.active), scores[-1])
 
     def with_baseline(self, score: Score) -> list[Score]:
         """ED's score and then this one, or only this one if it is ED's."""

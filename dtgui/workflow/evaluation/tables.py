@@ -1,13 +1,15 @@
 """An evaluation as rows and columns, and in plain words."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 from dtgui.encoders.image.catalogue import without_folders
-from dtgui.scoring.protocol import DRAWS, FEWEST_IMAGES, MOST_QUERIES
+from dtgui.scoring.protocol import FEWEST_IMAGES, MOST_QUERIES
+from dtgui.sources.sheets import Sheet
 from dtgui.wording import counted, duration, quoted
-from dtgui.workflow.evaluation.scores import Error, Evaluation, Score
+from dtgui.workflow.evaluation.scores import Error, Evaluation, Gain, Score, gain_figures
 
 TOO_FEW = "too few"
 ERROR_COLUMNS = (
@@ -20,13 +22,14 @@ ERROR_COLUMNS = (
     "nn_error_sd",
     "run",
     "group",
+    *("gain", "gain_low", "gain_high", "gain_p"),
+    # These are the run's, and the same in all of its rows.
+    *("mean_nn_error", "mean_gain", "mean_gain_low", "mean_gain_high", "mean_gain_p"),
+    *("map", "map_gain", "map_gain_low", "map_gain_high", "map_gain_p"),
+    *("p10", "training_seconds", "draws"),
 )
-
-PROTOCOL = (
-    "NN error: for each category, a few held-out members and as many outsiders are known; every "
-    f"other image takes the side of its nearest known one. Mean ± sd of {DRAWS} draws. Lower is "
-    "better, and guessing gives 0.5."
-)
+GAIN_COLUMNS = ("Gain", "95% interval", "p")
+MEAN, MAP = "Mean NN error", "mAP"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,36 +41,58 @@ class Row:
     images: str = ""
     known: str = ""
     hint: str = ""
+    gain: Gain | None = None  # of the table's subject
 
 
-def category_rows(evaluation: Evaluation, scores: Sequence[Score]) -> list[Row]:
-    rows = []
+def protocol_note(evaluation: Evaluation) -> str:
+    return (
+        "NN error: for each category, a few held-out members and as many outsiders are known; "
+        "every other image takes the side of its nearest known one. Mean ± sd of "
+        f"{evaluation.draws} draws. Lower is better, and guessing gives 0.5. A gain whose interval "
+        "includes 0 may be chance."
+    )
+
+
+def category_rows(
+    evaluation: Evaluation, scores: Sequence[Score], subject: Score | None = None
+) -> list[Row]:
+    """Each with the gain of `subject` over the first of the scores."""
+    rows, gains = [], subject.against(scores[0]).gains if subject else {}
     for one in evaluation.categories:
         errors = [score.errors.get(one.id) for score in scores]
         cells = [str(error or TOO_FEW) for error in errors]
-        known = f"{one.known} + {one.known}" if one.known else ""
-        rows.append(Row(one.name, cells, _lowest(errors), one.id, f"{one.images:,}", known))
+        known, images = f"{one.known} + {one.known}" if one.known else "", f"{one.images:,}"
+        gain = gains.get(one.id)
+        rows.append(Row(one.name, cells, _lowest(errors), one.id, images, known, gain=gain))
     return rows
 
 
-def summary_rows(evaluation: Evaluation, scores: Sequence[Score]) -> list[Row]:
-    """Only the figures that exist. Gains are over the first of the scores."""
+def summary_rows(
+    evaluation: Evaluation, scores: Sequence[Score], subject: Score | None = None
+) -> list[Row]:
+    """Only the figures that exist. Gains are over the first of the scores.
+
+    They have rows of their own, unless `subject` is the only other score.
+    """
     first = evaluation.titles(scores)[0]
     errors = [score.nn_error for score in scores]
+    own = subject and subject.against(scores[0])
+    others = [] if own and len(scores) == 2 else [one.against(scores[0]) for one in scores[1:]]
+    early = "How early a query’s own category comes, 0 to 1."
     rows = [
         Row(
-            "Mean NN error",
+            MEAN,
             [str(error or "") for error in errors],
             _lowest(errors),
             images=f"{evaluation.labelled:,}",
             hint="The mean over categories. Lower is better.",
+            gain=own.gain if own else None,
         ),
-        Row(
-            f"Gain over {first}",
-            ["", *(str(score.against(scores[0]).gain or "") for score in scores[1:])],
-            hint=f"{first}’s error minus this one, with a 95% interval paired over categories.",
+        *gain_rows(
+            f"Gain over {first}", [one.gain for one in others], f"{first}’s error minus this one"
         ),
-        _higher("mAP", scores, lambda s: s.map, "How early a query’s own category comes, 0 to 1."),
+        replace(_higher(MAP, scores, lambda s: s.map, early), gain=own.map_gain if own else None),
+        *gain_rows("Gain in mAP", [one.map_gain for one in others], f"This mAP minus {first}’s"),
         _higher(
             "Precision at 10",
             scores,
@@ -87,15 +112,79 @@ def summary_rows(evaluation: Evaluation, scores: Sequence[Score]) -> list[Row]:
     return [row for row in rows if any(row.cells)]
 
 
+def gain_rows(title: str, gains: Sequence[Gain | None], meaning: str) -> list[Row]:
+    """`gains` are those of all scores but the first."""
+    p_values = [gain.cells()[2] if gain else "" for gain in gains]
+    chance = "The chance of so large a gain or loss, if the two were equally good."
+    return [
+        Row(
+            title,
+            ["", *(str(gain or "") for gain in gains)],
+            hint=f"{meaning}, with its 95% interval.",
+        ),
+        Row(f"p of the {title[0].lower()}{title[1:]}", ["", *p_values], hint=chance),
+    ]
+
+
+def sheet_of(
+    evaluation: Evaluation,
+    scores: Sequence[Score],
+    parts: Sequence[Sequence[Row]],
+    subject: Score | None = None,
+) -> Sheet:
+    """The rows under their headings, with the best of each in bold."""
+    leading = [evaluation.group.name if evaluation.group else "Category", "Images", "Known"]
+    titles, rows = evaluation.titles(scores), [row for part in parts for row in part]
+    gains = list(GAIN_COLUMNS) if any(row.gain for row in rows) else []
+    if gains and subject and len(scores) > 2:
+        gains[0] = f"Gain of {titles[[one.run for one in scores].index(subject.run)]}"
+
+    def cells(row: Row) -> list[str]:
+        gain = row.gain.cells() if row.gain else [""] * len(gains)
+        return [row.title, row.images, row.known, *row.cells, *gain]
+
+    return Sheet(
+        [*leading, *titles, *gains],
+        list(map(cells, rows)),
+        frozenset((at, len(leading) + best) for at, row in enumerate(rows) for best in row.best),
+        frozenset(accumulate(map(len, parts))),
+    )
+
+
+def whole_sheet(evaluation: Evaluation, scores: Sequence[Score]) -> Sheet:
+    """Of scores that share their features: each category, and then the summary."""
+    subject = evaluation.subject_of(scores) if scores[1:] else None
+    parts = [rows(evaluation, scores, subject) for rows in (category_rows, summary_rows)]
+    return sheet_of(evaluation, scores, parts, subject)
+
+
 def error_records(evaluation: Evaluation) -> Iterator[tuple[object, ...]]:
-    """Rows under ERROR_COLUMNS."""
+    """Rows under ERROR_COLUMNS. Gains are over each run's ED."""
+
+    def rounded(*values: float | None) -> list[float | None]:
+        return [None if value is None else round(value, 4) for value in values]
+
+    def gained(gain: Gain | None) -> list[float | None]:
+        if gain is None:
+            return [None] * 4
+        return [*rounded(gain.mean, *gain.interval), float(f"{gain.p_value:.3g}")]
+
     group = evaluation.group.name if evaluation.group else ""
     for score in evaluation.scores:
+        run = score.run
+        of_the_run = (
+            *(*rounded(score.nn_error.mean if score.nn_error else None), *gained(score.gain)),
+            *(*rounded(score.map), *gained(score.map_gain)),
+            *rounded(score.precision_at_10, run.fit_seconds if run.learned else None),
+            evaluation.draws,
+        )
         for one in evaluation.categories:
             error = score.errors.get(one.id)
-            figures = (round(error.mean, 4), round(error.sd, 4)) if error else (TOO_FEW, "")
-            names = (without_folders(score.run.features), score.run.title)
-            yield (one.name, one.images, one.known, *names, *figures, score.run.name, group)
+            yield (
+                *(one.name, one.images, one.known, without_folders(run.features), run.title),
+                *(rounded(error.mean, error.sd) if error else (TOO_FEW, "")),
+                *(run.name, group, *gained(score.gains.get(one.id)), *of_the_run),
+            )
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
@@ -103,6 +192,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "group": evaluation.group and evaluation.group.name,
         "held_out_images": evaluation.held_out,
         "scored_images": evaluation.labelled,
+        "draws": evaluation.draws,
         "labels": evaluation.labels,
         "suggested_labels": evaluation.suggested_labels,
         "methods": [_score_as_json(evaluation, score) for score in evaluation.scores],
@@ -129,6 +219,7 @@ def _score_as_json(evaluation: Evaluation, score: Score) -> dict[str, Any]:
                 "known": one.known,
                 "nn_error": score.errors[one.id].mean if one.known else None,
                 "nn_error_sd": score.errors[one.id].sd if one.known else None,
+                **gain_figures("gain_over_ed", score.gains.get(one.id)),
             }
             for one in evaluation.categories
         ],
@@ -166,15 +257,18 @@ def summary(evaluation: Evaluation, score: Score, other: Score | None = None) ->
     other = other or evaluation.baseline_of(score)
     (rival, title), gain = evaluation.titles([other, score]), score.against(other).gain
     no_help = "" if other.run.learned or not score.run.learned else "Learning does not help here: "
-    if gain is None:
+    if gain is None or score.nn_error is None or other.nn_error is None:
         return _by_text(score, other, title, rival, no_help)
-    if gain.mean <= 0:
-        return f"{no_help}{title} makes no fewer errors than {rival}."
-    if round(gain.share, 2) == 0:
+    if round(gain.mean, 3) == 0 or (gain.share and round(gain.share, 2) == 0):
         return f"{title} makes about as many errors as {rival}."
-    found = f"{title} makes {gain.share:.0%} fewer errors than {rival}"
-    if gain.interval is None or gain.interval[0] <= 0:
-        return f"{found}, but with so few categories or images that may be chance."
+    if gain.mean > 0:
+        found = f"{title} makes {gain.share:.0%} fewer errors than {rival}"
+    else:
+        more = f"{-gain.share:.0%} more" if gain.share else "more"
+        errors = f"{score.nn_error.mean:.3f} against {other.nn_error.mean:.3f}"
+        found = f"{no_help}{title} is worse than {rival}, with {more} errors ({errors})"
+    if gain.may_be_chance:
+        return f"{found}, but with so few images or draws that may be chance."
     return f"{found} on unseen images."
 
 
@@ -224,8 +318,10 @@ def _by_text(score: Score, other: Score, title: str, rival: str, no_help: str) -
     if score.text_agreement is None or other.text_agreement is None:
         return "There is nothing to score yet."
     figures = f"{score.text_agreement:.3f} against {other.text_agreement:.3f}"
-    if round(score.text_agreement, 3) <= round(other.text_agreement, 3):
+    if round(score.text_agreement, 3) == round(other.text_agreement, 3):
         return f"{no_help}{title}’s text agreement is {figures} for {rival}."
+    if score.text_agreement < other.text_agreement:
+        return f"{no_help}{title} is worse than {rival}, with a text agreement of {figures}."
     return f"{title}’s neighbours agree more in their texts than {rival}’s: {figures}."
 
 

@@ -98,8 +98,8 @@ EXPORTS = {
     ),
     "errors": Export(
         "Error table",
-        "NN error for each category and trained method.",
-        _TABLES,
+        "Each run’s NN error, mAP and gains, with intervals and p-values.",
+        (*_TABLES, ".md", ".tex"),
         f"{__package__}.tables:write_errors",
         options=("group", "images"),
     ),

@@ -33,7 +33,13 @@ from dtgui.project.runs.run import Run
 from dtgui.wording import counted
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import Evaluation, Score
-from dtgui.workflow.evaluation.tables import PROTOCOL, category_rows, caveats, summary, summary_rows
+from dtgui.workflow.evaluation.tables import (
+    category_rows,
+    caveats,
+    protocol_note,
+    summary,
+    summary_rows,
+)
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
 from dtgui.workflow.training.train import LandmarkCurve, last_curve
@@ -82,6 +88,7 @@ def write_report(
         scores=scores,
         summary=_headline(evaluation, trained, scores),
         caveats=_caveats(indexes, evaluation, trained),
+        protocol=protocol_note(evaluation),
         choice=choice,
         examples=shown,
         **_charts(evaluation, scores),
@@ -124,14 +131,23 @@ def _charts(evaluation: Evaluation, scores: list[Score]) -> dict[str, Any]:
     changes = [change for _, change in merits(scores)] if len(scores) > 1 else []
     return {
         "groups": [
-            (group, category_rows(evaluation, group), totals, method_bars(group))
+            (group, own, category_rows(evaluation, group, own), totals, method_bars(group))
             for group in evaluation.by_features()
-            if (totals := summary_rows(evaluation, group))
+            for own in [_subject(evaluation, group, scores)]
+            if (totals := summary_rows(evaluation, group, own))
         ],
         "category_chart": category_chart(evaluation, scores),
         "changes": changes,
         "change_chart": change_chart(changes) if changes else None,
     }
+
+
+def _subject(evaluation: Evaluation, group: list[Score], featured: list[Score]) -> Score | None:
+    """The score whose gains a table gives by category."""
+    if not group[1:] or not group[0].nn_error:
+        return None
+    runs = [score.run for score in featured]
+    return next((one for one in group[1:] if one.run in runs), evaluation.subject_of(group))
 
 
 def _curve(indexes: IndexCache) -> dict[str, Any]:
@@ -154,7 +170,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["counted"] = counted
-    constants = {"version": version("dtgui"), "today": date.today(), "protocol": PROTOCOL}
+    constants = {"version": version("dtgui"), "today": date.today()}
     named = {"features_title": features_title}
     return environment.get_template("report.html", globals=constants | named)
 
@@ -206,6 +222,7 @@ class Lines(NamedTuple):
     axis: Axis
     labels: list[tuple[float, str]]  # along the bottom
     lines: dict[str, list[tuple[float, float]]]
+    error_bars: Sequence[list[tuple[float, float, float]]] = ()  # of each line: x, and both ends
 
 
 def method_bars(scores: Sequence[Score]) -> list[Bars]:
@@ -245,7 +262,8 @@ def change_chart(changes: Sequence[float]) -> Lines:
 
 
 def curve_chart(curve: LandmarkCurve) -> Lines:
-    axis = Axis.around([error for errors in curve.errors.values() for error in errors]).upward()
+    ends = [end for spans in curve.intervals.values() for span in spans for end in span]
+    axis = Axis.around([*ends, *(one for line in curve.errors.values() for one in line)]).upward()
     logs = np.log(curve.landmarks)
     across = (50 + 92 * (logs - (logs[0] + logs[-1]) / 2) / (np.ptp(logs) or 1)).round(2).tolist()
     return Lines(
@@ -255,6 +273,10 @@ def curve_chart(curve: LandmarkCurve) -> Lines:
             title: list(zip(across, map(axis.at, errors), strict=True))
             for title, errors in curve.errors.items()
         },
+        [
+            [(x, axis.at(low), axis.at(high)) for x, (low, high) in zip(across, spans, strict=True)]
+            for spans in curve.intervals.values()
+        ],
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dtgui.atomic import replacing
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step, repeating
 from dtgui.project.content.choosing import by_what_they_share
@@ -13,10 +14,11 @@ from dtgui.project.content.label_groups import LabelGroup, list_groups
 from dtgui.project.content.scope import Scope, scope_ids
 from dtgui.project.runs.run import Run
 from dtgui.sources.record import Record
+from dtgui.sources.sheets import SHEET_FORMATS
 from dtgui.sources.tables.pairs import LABEL_TABLE_MARK
 from dtgui.sources.writing import write_csv, write_pairs, write_table
 from dtgui.workflow.evaluation.evaluate import evaluate
-from dtgui.workflow.evaluation.tables import ERROR_COLUMNS, caveats, error_records
+from dtgui.workflow.evaluation.tables import ERROR_COLUMNS, caveats, error_records, whole_sheet
 from dtgui.workflow.export.catalogue import NEIGHBOURS
 from dtgui.workflow.export.listing import (
     UserColumns,
@@ -110,7 +112,17 @@ def write_errors(
     evaluation = evaluate(indexes, progress, group=group, scope=Scope.of(images))
     if not any(score.errors for score in evaluation.scores):
         raise DtguiError(" ".join(["There are no errors to list.", *caveats(evaluation)[:1]]))
-    write_table(path, ERROR_COLUMNS, error_records(evaluation))
+    if path.suffix.lower() in (".md", ".tex"):  # to be read, so as Evaluate shows it
+        write, comment = SHEET_FORMATS[path.suffix.lower()], "% " * (path.suffix.lower() == ".tex")
+        tables = (
+            f"{comment}{scores[0].run.features_title} features, {evaluation.draws} draws\n\n"
+            + write(whole_sheet(evaluation, scores))
+            for scores in evaluation.by_features()
+        )
+        with replacing(path) as stream:
+            stream.write("\n".join(tables).encode(errors="replace"))
+    else:
+        write_table(path, ERROR_COLUMNS, error_records(evaluation))
 
 
 def write_project_pairs(

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
 from dtgui.errors import DtguiError, warn
@@ -19,6 +19,7 @@ from dtgui.project.runs.run import TEXT, Recipe, Run
 from dtgui.project.settings import remember, setting
 from dtgui.wording import counted
 from dtgui.workflow.evaluation.evaluate import EvaluationSet, figures_of
+from dtgui.workflow.evaluation.scores import Error
 from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.run_files import TrainingRecord, save_transform
@@ -218,6 +219,8 @@ class LandmarkCurve:
     errors: dict[str, list[float]]  # by the method's title, ED's level line included
     scored_images: int
     digest: str  # of the pairs, to tell when it is out of date
+    # Each error's 95% interval. A curve of an earlier release has none.
+    intervals: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
 
 
 def landmark_curve(
@@ -246,9 +249,16 @@ def landmark_curve(
         vectors = fit_text(images, text, method, settings, recipe.seed, report).transform(features)
         errors.setdefault(METHODS[method].title, []).append(questions.nn_error(vectors))
     scored = len(questions.labelled)
-    curve = LandmarkCurve(recipe.features, counts, errors, scored, training_set.digest)
+    means = {title: [one.mean for one in line] for title, line in errors.items()}
+    intervals = {title: [_interval(one) for one in line] for title, line in errors.items()}
+    curve = LandmarkCurve(recipe.features, counts, means, scored, training_set.digest, intervals)
     remember(project, "landmark_curve", asdict(curve))
     return curve
+
+
+def _interval(error: Error) -> tuple[float, float]:
+    low, high = error.estimate.interval()
+    return max(low, 0.0), min(high, 1.0)
 
 
 def last_curve(project: Project) -> LandmarkCurve | None:

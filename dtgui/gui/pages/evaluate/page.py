@@ -8,25 +8,27 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from dtgui.gui.pages.evaluate.figures import CurveView, ErrorChart, ScoreTable
 from dtgui.gui.session import Session
-from dtgui.gui.widgets.controls import Tabs, button, choice
+from dtgui.gui.widgets.controls import Tabs, allow, button, choice
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import Caption
-from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, frame, row, scrolled
+from dtgui.gui.widgets.layout import GAP, STRETCH, card, column, frame, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox
+from dtgui.gui.widgets.saving import pop_up, saving_actions
 from dtgui.gui.widgets.text import label, section, tooltip
 from dtgui.project.content.images import ImageRow
 from dtgui.project.content.scope import Scope
 from dtgui.project.runs.choice import baseline_of, likeliest_run
 from dtgui.project.runs.run import Run
-from dtgui.scoring.protocol import DRAWS
+from dtgui.project.settings import set_draws
 from dtgui.wording import counted
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import Evaluation, Mistake, Score
 from dtgui.workflow.evaluation.scores import changes as changes_of
-from dtgui.workflow.evaluation.tables import PROTOCOL, Row, caveats, summary, summary_rows
+from dtgui.workflow.evaluation.tables import Row, caveats, protocol_note, summary, summary_rows
 
-_STAR = "* marks the best of a row."
+_BOLD = "The best of a row is in bold."
+_DRAWS = (5, 10, 20, 50, 100)
 
 _FIGURES = ("Mean NN error", "mAP", "Precision at 10", "Text agreement")
 
@@ -47,22 +49,27 @@ class EvaluatePage(Panel):
         self._requested: tuple[Run, ...] = ()  # two runs to choose once they are scored
         self.run_box, self.rival_box = RunBox("Run to look at"), RunBox("Run to set it against")
         self.headline = Headline(session, self.run_box, label("against", "muted"), self.rival_box)
-        self.table, self.chart = ScoreTable("NN error by category"), ErrorChart()
+        self.table = ScoreTable("NN error by category")
+        self.chart = ErrorChart(self.table)
+        self.chart.setMinimumWidth(130)
         self.all_methods = ScoreTable("All methods")
         self.mistakes, self.changes = Mistakes(session), ChangesPanel(session)
         self.curve = CurveView(session, draw_curve)
-        protocol = label(
-            f"{PROTOCOL} {_STAR} Click a category to see its mistakes.", "small", wrap=True
-        )
-        beside = row((self.table, 6), (scrolled(column(self.chart)), 5), spacing=GAP)
+        self._protocol = label(role="small", wrap=True)
+        self.draws = choice("Draws of known examples")
+        allow(self.draws, session.why_no_edits)
+        self.draws.activated.connect(lambda: session.edit(set_draws, self.draws.currentData()))
+        self._saving = saving_actions(self, lambda: self.tabs)
+        self.save = button("Save…", self._offer_saving, "link")
+        beside = row(self.table, (self.chart, 1), spacing=GAP)
         views = {
-            "By category": frame(column((beside, 1), protocol)),
-            "All methods": frame(column((self.all_methods, 1), label(_STAR, "small"))),
+            "By category": frame(column(self.chart.legend, (beside, 1), self._protocol, spacing=2)),
+            "All methods": frame(column((self.all_methods, 1), label(_BOLD, "small"))),
             "Mistakes": self.mistakes,
             "Gained and lost": self.changes,
             "Landmark curve": self.curve,
         }
-        self.tabs = Tabs("Views of the figures", views)
+        self.tabs = Tabs("Views of the figures", views, self.draws, self.save)
         self.lay_out(column(self.headline, (card(self.tabs, margins=10), 1), spacing=GAP))
         for box in (self.run_box, self.rival_box):
             box.activated.connect(self._show_chosen)
@@ -90,6 +97,9 @@ class EvaluatePage(Panel):
         else:
             self.ask_for_training("Then read its errors, category by category, beside ED’s.")
 
+    def _offer_saving(self) -> None:
+        pop_up(self, self._saving, self.save.mapToGlobal(self.save.rect().bottomLeft()))
+
     def _set_side_by_side(self, first: Run, second: Run) -> None:
         self._requested = (first, second)
         self.tabs.bar.setCurrentIndex(0)
@@ -100,6 +110,13 @@ class EvaluatePage(Panel):
             go = ("Go to Train", lambda: self.session.page_requested.emit("train"))
             self.explain("There are no figures", " ".join(caveats(evaluation)), go)
             return
+        self._protocol.setText(
+            f"{protocol_note(evaluation)} {_BOLD} Click a category to see its mistakes."
+        )
+        self.draws.clear()
+        for count in sorted({*_DRAWS, evaluation.draws}):
+            self.draws.addItem(f"{count} draws", count)
+        self.draws.setCurrentIndex(self.draws.findData(evaluation.draws))
         scored = [score.run for score in evaluation.scores]
         self.run_box.offer(scored, likeliest_run(scored, self.session.overview.leading))
         requested, self._requested = self._requested, ()
@@ -124,8 +141,8 @@ class EvaluatePage(Panel):
         pair = [score] if rival is score else [rival, score.against(rival)]
         alike = evaluation.on_same_features(score)
         self.headline.show_score(evaluation, pair)
-        self.table.show_rows(evaluation, pair, [])
-        self.all_methods.show_rows(evaluation, alike, summary_rows(evaluation, alike))
+        self.table.show_pair(evaluation, pair)
+        self.all_methods.show_all(evaluation, alike)
         self.chart.show_scores(evaluation, pair, alike)
         self.mistakes.show_score(evaluation, score)
         self.changes.show_score(evaluation, pair)
@@ -173,7 +190,10 @@ class Headline(QFrame):
         scored = evaluation.labelled if score.nn_error else evaluation.with_text
         by_group = f" by “{evaluation.group.name}”" if evaluation.group and score.nn_error else ""
         basis = f"{score.run.full_title}, scored{by_group} on {counted(scored, 'held-out image')}."
-        self.basis.setText(f"{basis} Gain: {score.gain}" if len(pair) > 1 and score.gain else basis)
+        if len(pair) > 1 and score.gain:
+            p_value = score.gain.cells()[2]
+            basis += f" Gain: {score.gain}, p {'= ' * ('<' not in p_value)}{p_value}."
+        self.basis.setText(basis)
         rows = {one.title: one for one in summary_rows(evaluation, pair)}
         for title, figure in self._figures.items():
             figure.show_row(rows.get(title), rival if len(rival) < 9 else "against")
@@ -213,6 +233,7 @@ class Mistakes(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._score: Score | None = None
+        self._draws = 0
         self.mistakes: list[Mistake] = []
         self.category = choice("Category")
         self.category.setMinimumWidth(180)
@@ -227,7 +248,7 @@ class Mistakes(QWidget):
         )
 
     def show_score(self, evaluation: Evaluation, score: Score) -> None:
-        self._score, chosen = score, self.category.currentData()
+        self._score, self._draws, chosen = score, evaluation.draws, self.category.currentData()
         self.category.clear()
         for one in evaluation.categories:
             if one.known:
@@ -256,7 +277,7 @@ class Mistakes(QWidget):
         if position % 2:
             return Caption(lines=("misled it",))
         what = "Missed" if mistake.missed else "Let in"
-        return Caption(right=False, lines=(f"{what} {mistake.draws}× in {DRAWS}",))
+        return Caption(right=False, lines=(f"{what} {mistake.draws}× in {self._draws}",))
 
 
 # The queries that gained and lost most against another run.

@@ -1,11 +1,14 @@
 """The project's runs: which is active, and how two of them differ."""
 
+from dataclasses import replace
 from functools import partial
 
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QWidget
 
 from dtgui.gui.dialogs.base import Dialog
 from dtgui.gui.dialogs.prompts import ask_first, ask_name
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for
 from dtgui.gui.widgets.layout import STRETCH, column, row
@@ -14,6 +17,8 @@ from dtgui.gui.widgets.text_table import TextTable
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import activate, delete_run, rename_run, why_not_delete
 from dtgui.project.runs.run import Run
+from dtgui.sources.sheets import Sheet
+from dtgui.workflow.evaluation.evaluate import has_figures_for, scored_by
 from dtgui.workflow.training.run_facts import differences, figure, state, when
 
 _MOST_ROWS = 6
@@ -25,10 +30,13 @@ class RunList(QFrame):
         self._session = session
         self.setProperty("role", "card")
         self._runs: list[Run] = []
+        self._scored: dict[str, Run] = {}  # by id: those that training scored by another group
+        self._scored_for: object = None
+        self._scoring: Task | None = None
         self.table = TextTable("Runs", ("Name", "Trained", "NN error", "mAP", "State"))
         self.table.setSelectionMode(TextTable.SelectionMode.ExtendedSelection)
         header = self.table.horizontalHeader()
-        header.setToolTip("The figures are those of the day of training. Evaluate has today’s.")
+        header.setToolTip("Figures from the day of training may differ from Evaluate’s.")
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -85,18 +93,50 @@ class RunList(QFrame):
         ask_first(self, "Delete", question, lambda: self._session.edit(delete_run, run))
 
     def _follow(self) -> None:
-        self._runs = self._session.overview.runs[::-1]
+        overview = self._session.overview
+        self._runs = overview.runs[::-1]
+        self._score_by_group()
+        by = f" by {overview.group.name[:24]}" if overview.group else ""
+        header = ("Name", "Trained", f"NN error{by}", "mAP", "State")
         rows = [self._cells(run) for run in self._runs]
-        if rows != self.table.rows:
-            self.table.show_rows(rows)
+        if Sheet(header, rows) != self.table.sheet():
+            self.table.show_rows(rows, header)
         shown = min(len(rows), _MOST_ROWS) * self.table.verticalHeader().defaultSectionSize()
         self.table.setMaximumHeight(shown + self.table.horizontalHeader().sizeHint().height() + 2)
         if self.isHidden() == bool(rows) and (self.parent() or not rows):
             self.setVisible(bool(rows))
         self._allow()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._scoring is not None:
+            self._scoring.cancel()
+            self._scoring = self._scored_for = None
+
+    def _score_by_group(self) -> None:
+        session, overview = self._session, self._session.overview
+        due = [run for run in overview.runs if not has_figures_for(run, overview.group)]
+        wanted = (due, overview.group, overview.labels_revision, overview.images_revision)
+        if wanted == self._scored_for or not self.isVisible():
+            return
+        self._scored_for, self._scored = wanted, {}
+
+        def show(runs: list[Run]) -> None:
+            if wanted == self._scored_for:
+                self._scoring, self._scored = None, {run.id: run for run in runs}
+                self._follow()
+
+        if due:
+            work = partial(scored_by, session.indexes, due, overview.group)
+            # Evaluate says why a run cannot be scored.
+            self._scoring = session.queries.submit(Task(work, show, lambda _: None), self)
+
     def _cells(self, run: Run) -> tuple[str, ...]:
         session = self._session
+        if not has_figures_for(run, session.overview.group):
+            run = self._scored.get(run.id) or replace(run, figures=None)
         words = state(run, session.overview.active, run.id in session.out_of_date).capitalize()
         return (run.name, when(run), figure(run, "nn_error"), figure(run, "map"), words)
 
