@@ -245,10 +245,11 @@ def count_folders(project: Project, every: bool = False) -> dict[str, int]:
     """Each folder as it is stored, with the images in it and below it, in the order of a tree.
 
     Without `every`, those are left out that only lead to the one that holds all images.
+    So are the folders of pictures from pages and documents, which are named for their content.
     """
     query = (
         "SELECT rtrim(path, replace(path, '/', '')), count(*) FROM images"
-        " WHERE +removed = 0 GROUP BY 1"
+        " WHERE +removed = 0 AND path NOT GLOB 'media/embedded/*' GROUP BY 1"
     )
     with project.reading() as connection:
         direct = dict(connection.execute(query))

@@ -15,6 +15,7 @@ _WORD = re.compile(r"\w+(?:-\w+)*")
 _LAST_WORD = re.compile(r"(\w+)[-‐\xad]$")
 _UNSPACED = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
 _LIGATURE = re.compile("[ﬀ-ﬆ]")
+_DOI = re.compile(r" (https?://(dx\.)?doi\.org/|doi:)\S+$")
 _NO_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|.*\.\w{2,4}|[^ ]*[\d_][^ ]*|")
 _LONGEST_TITLE = 300
 
@@ -45,7 +46,9 @@ def figure_texts(
     citing = _citing(figures, text, words, tick)
     earlier = _earlier_headings(text)
     captions = {
-        figure: words.join(line for _, block in figure.caption for line in block.lines)
+        figure: _DOI.sub(
+            "", words.join(line for _, block in figure.caption for line in block.lines)
+        )
         for figure in figures
     }
     quoted = Quotations(captions.values())

@@ -31,7 +31,7 @@ _DOUBTFUL = 60  # the caption may be a sentence, or the graphic a rule or a line
 _LAST_RESORT = 300
 _FARTHEST = 150
 
-_REACHES = (3, 8, 16, 32, 64)  # the gaps that a figure grows over, round by round
+_REACHES = (3, 8, 16, 32, 64, 128)  # the gaps that a figure grows over, round by round
 _LETTERING_REACH = 16
 _SMALLEST = 24
 _SMALLEST_UNNUMBERED = 36
@@ -183,12 +183,18 @@ def _seeds(
         one.cost += _UNUSUAL_SIDE * (one.side is unusual)
     figures: dict[Page, list[Figure]] = {page: [] for page in pages}
     paired: set[Graphic | Block] = set()
+    placed: set[tuple[str, int]] = set()  # each figure's key, with the pages around it
     for one in sorted(pairings, key=lambda one: one.cost):
         if one.part in paired or one.caption in paired:
             continue
         figure = Figure(one.page, one.part.box, [one.part], [(one.caption_page, one.caption)])
         if one.cost >= _DOUBTFUL and _would_be_reached(figure, figures[one.page]):
             continue
+        # The legend of a figure that has its number on the next page needs no graphic here.
+        key = one.caption.name.key if one.caption.name else ""
+        if one.cost >= _UNUSUAL_SIDE and (key, one.page.number) in placed:
+            continue
+        placed.update((key, one.page.number + step) for step in (-1, 1))
         paired.update((one.part, one.caption))
         one.caption.role = Role.CAPTION
         figures[one.page].append(figure)
@@ -351,19 +357,24 @@ def _take(
 
 def _farthest(part: Graphic | Block, figure: Figure, body: Style) -> float:
     """How far from a figure a part of it may lie."""
-    box, (touching, close, near, *_, far) = part.box, _REACHES
+    box, (touching, close, near, loose, far, farthest) = part.box, _REACHES
     if isinstance(part, Block):
         has_body_font = part.lines[0].font == body.font
         if figure.images and box.width > _SMALL and (len(part.lines) > 2 or has_body_font):
             return -touching  # a note or a sidebar
         is_formula = has_body_font and body.has_size(part.size)
-        return close if is_formula or figure.page.in_margin(box) else near
+        if is_formula or figure.page.in_margin(box):
+            return close
+        return near if figure.images or has_body_font or body.has_size(part.size) else loose
     if box.short_side < RULE_WIDTH:
         is_page_rule = figure.box.height > _SMALLEST and box.width > 1.2 * figure.box.width
         return -math.inf if is_page_rule else near
     is_wide_box = not part.image and part.curves < FEWEST_CURVES and box.width > 2 * _SMALL
     is_boxed_text = is_wide_box and figure.images and _text_share(box, figure.page) > 0.1
-    return touching if is_boxed_text else far
+    if is_boxed_text:
+        return touching
+    is_stacked = box.within(figure.box).width > 0.5 * max(box.width, figure.box.width)
+    return farthest if is_stacked and not (part.image or figure.images) else far
 
 
 def _is_past(box: Rect, caption: Rect, figure: Rect) -> bool:
@@ -375,49 +386,53 @@ def _complete_caption(
     figure: Figure, following: dict[Page, Page], body: Style, taken: set[Block]
 ) -> None:
     """Add the paragraphs, the column and the page into which a caption runs on."""
+
+    def free_blocks(page: Page) -> list[Block]:
+        blocks = (one for one in page.blocks if one.role is not Role.RUNNING and not one.name)
+        inside = figure.box if page is figure.page else Rect(0, 0, 0, 0)
+        return [one for one in blocks if one not in taken and one.box.share_in(inside) < 0.5]
+
     while True:
         page, last = figure.caption[-1]
-        is_bare = bool(last.name and last.name.is_bare and len(last.lines) == 1)
-        is_open = last.lines[-1].text.rstrip(')]”’"')[-1:] not in ".!?。"
-        is_open = (
-            is_open and len(last.lines) > 1 and last.lines[-1].box.width > 0.9 * last.box.width
-        )
-        is_distinct = not body.has_size(last.size)
-        em, found = last.size, None
-        for block in page.blocks:
-            if block in taken or block.name or block.role is Role.RUNNING:
-                continue
-            if block.box.share_in(figure.box) > 0.5:
-                continue
-            below = block.box.top - last.box.bottom
-            is_under = below > -1 and _side(block.box, last.box) is not None
-            is_level = abs(block.box.top - last.box.top) < em / 2
-            is_next = is_level and 0 < block.box.left - last.box.right < 4 * em
-            is_alike = abs(block.size - em) < 0.02 * em and is_distinct
-            is_text = block.role is Role.PROSE and body.has_size(block.size)
-            if is_bare:
-                fits = is_next or (is_under and below < (em if is_text else 1.5 * em))
-            else:
-                is_aligned = abs(block.box.left - last.box.left) < 2 * em
-                spans = figure.box.right > block.box.left + em and last.box.top > figure.box.top
-                fits = is_alike and (
-                    (is_under and is_aligned and below < em and block.length > 20)
-                    or (is_next and len(last.lines) > 1 and (spans or is_open))
-                )
-            if fits:
-                found = page, block
-                break
-        if not found and is_open and page in following and _ends_page(last, page):
-            after = following[page]
-            blocks = [one for one in after.blocks if one.role is not Role.RUNNING]
-            alike = (one for one in blocks if abs(one.size - em) < 0.02 * em and one.length > 10)
-            first = min(alike, key=lambda one: (round(one.box.top), one.box.left), default=None)
-            if first and not first.name and first not in taken:
-                found = after, first
-        if not found:
+        rest = next((one for one in free_blocks(page) if _runs_on(last, one, figure, body)), None)
+        if not rest and page in following and _is_unfinished(last) and _ends_page(last, page):
+            page = following[page]
+            alike = (one for one in free_blocks(page) if _is_alike(one, last) and one.length > 10)
+            rest = min(alike, key=lambda one: (round(one.box.top), one.box.left), default=None)
+            if rest and body.has_size(last.size) and not rest.lines[0].text[0].islower():
+                rest = None
+        if not rest:
             return
-        figure.caption.append(found)
-        taken.add(found[1])
+        figure.caption.append((page, rest))
+        taken.add(rest)
+
+
+def _runs_on(last: Block, block: Block, figure: Figure, body: Style) -> bool:
+    em, below = last.size, block.box.top - last.box.bottom
+    is_under = below > -1 and _side(block.box, last.box) is not None
+    is_level = abs(block.box.top - last.box.top) < em / 2
+    is_next = is_level and 0 < block.box.left - last.box.right < 4 * em
+    if last.name and last.name.is_bare and len(last.lines) == 1:
+        is_text = block.role is Role.PROSE and body.has_size(block.size)
+        return is_next or (is_under and below < (em if is_text else 1.5 * em))
+    if body.has_size(em) or not _is_alike(block, last):
+        return False
+    if is_next and len(last.lines) > 1:
+        spans = figure.box.right > block.box.left + em and last.box.top > figure.box.top
+        return spans or _is_unfinished(last)
+    is_aligned = abs(block.box.left - last.box.left) < 2 * em
+    return is_under and is_aligned and below < em and block.length > 20
+
+
+def _is_alike(first: Block, second: Block) -> bool:
+    return abs(first.size - second.size) < 0.02 * first.size
+
+
+def _is_unfinished(block: Block) -> bool:
+    """Its last line is full, and ends no sentence."""
+    last = block.lines[-1]
+    full = 0.9 * block.box.width if len(block.lines) > 1 else 30 * block.size
+    return last.box.width > full and last.text.rstrip(')]”’"')[-1:] not in ".!?。"
 
 
 def _ends_page(block: Block, page: Page) -> bool:

@@ -56,6 +56,7 @@ _DRAWING_DPI = 150
 _SIDES = (400, 2400)  # the least and the most pixels along a rendered picture
 _LARGEST_TAKEN = 25_000_000  # pixels of an image that is taken as it is
 _SMALLEST_IMAGE = 8.0  # a smaller one is a piece of a drawing
+_FEW_LINES = 5
 _INK_CELL = 3.0
 
 Matrix = tuple[float, float, float, float, float, float]
@@ -127,7 +128,7 @@ class Pdf:
 
 
 def read_page(page: pypdfium2.PdfPage, number: int) -> Page:
-    if raw.FPDFPage_CountObjects(page) > limits.PDF_OBJECTS:
+    if (count := raw.FPDFPage_CountObjects(page)) > limits.PDF_OBJECTS:
         raise SourceError(f"it has more than the limit of {limits.PDF_OBJECTS:,} objects")
     with closing(page.get_textpage()) as text_page:
         text = _Text(text_page)
@@ -141,7 +142,10 @@ def read_page(page: pypdfium2.PdfPage, number: int) -> Page:
         )
         has_graphics = any(one.height > RULE_WIDTH and not in_margin(one, box) for one in boxes)
         lines = [one for one in text.lines(turn, matrix, has_graphics) if one.box.gap(box) < 0]
-        is_scan = text.is_invisible() and any(box.share_in(i.box) > 0.8 for i in objects.images)
+        # A scan's recognised words are invisible, or lie under it.
+        on_top = (count - 1,) if len(lines) > _FEW_LINES else None
+        whole = (one for one in objects.images if box.share_in(one.box) > 0.8)
+        is_scan = any(one.image == on_top or text.is_invisible() for one in whole)
     if is_scan:
         objects.images, paths = [], _ink(page, turn, box, lines)
     else:

@@ -116,6 +116,8 @@ class _Notes:
             if stamp == self._stamp and all((self._pictures / row[0]).exists() for row in rows):
                 for name, reason in skipped:
                     self._reading.skip(name, reason, self._path)
+                # Their folder, which may become their label, is the document's.
+                self._reading.origins.update((self._pictures / row[0], self._path) for row in rows)
                 return [self._record(*row) for row in rows]
         return None
 

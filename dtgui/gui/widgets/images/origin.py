@@ -55,7 +55,9 @@ class PageView(QWidget):
                 size = QSizeF(image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
                 paper = QRectF(QPointF(), size)
                 paper.moveCenter(room.center())
-                painter.drawImage(paper, image)
+                pixels = round(paper.width() * self.devicePixelRatioF())
+                smooth = Qt.TransformationMode.SmoothTransformation  # or small print turns to grit
+                painter.drawImage(paper, image.scaledToWidth(max(pixels, 1), smooth))
                 painting.outline(painter, paper, colour("border"), 1, 0)
                 _outline(painter, page, paper, paper.width() / image.width())
 
