@@ -33,6 +33,7 @@ COMMANDS = {
     "evaluate": ("score the runs on held-out images, which training never saw", "runs:evaluate_"),
     "search": ("find images by a sentence, by example images or by both", "search:search"),
     "predict": ("fill in labels or keywords, each with a confidence", "predict:predict"),
+    "review": ("list odd captions, doubtful labels and near-duplicates", "review:review"),
     "export": ("write a table of labels, the metric file, or other results", "export:export_"),
     "write-xmp": ("write the labels into XMP sidecars, for photo managers", "export:write_xmp"),
     "copy": ("copy the image files to a folder, or to one for each category", "export:copy"),
@@ -135,8 +136,11 @@ def build_parser() -> argparse.ArgumentParser:
             add("metric", metavar="METRIC.npz", help="as “dtgui export” wrote it")
         else:
             add("project", metavar="PROJECT", help="the project's folder")
-    for name in ("list", "runs", "evaluate", "search", "compare", "curve"):
+    for name in ("list", "runs", "evaluate", "search", "compare", "curve", "review"):
         commands[name].add_argument("--json", action="store_true", help="print JSON")
+    commands["review"].add_argument("--group", metavar="NAME", help="of labels; default: the first")
+    flags.add_scope_flags(commands["review"])
+    flags.add_run_flags(commands["review"])
     flags.add_content_flags(commands)
     flags.add_learning_flags(commands)
     flags.add_search_flags(commands)

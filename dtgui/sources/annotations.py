@@ -46,7 +46,7 @@ def _is_coco(value: Any) -> bool:
 
 def read_with_captions(path: Path, reading: Reading) -> bool:
     """Whether this is an instances file that the reader of its captions file takes along."""
-    return _partner(path, "instances", "captions", reading) in reading.files
+    return _counterpart(path, "instances", "captions", reading) in reading.files
 
 
 def read_coco(data: Any, path: Path, reading: Reading) -> Iterator[Record] | None:
@@ -54,20 +54,20 @@ def read_coco(data: Any, path: Path, reading: Reading) -> Iterator[Record] | Non
         return None
     texts: dict[str, list[str]] = {}
     labels: dict[str, list[str]] = {}
-    _gather(data, texts, labels, reading)
-    if instances := _partner(path, "captions", "instances", reading):
+    _add_coco(data, texts, labels, reading)
+    if instances := _counterpart(path, "captions", "instances", reading):
         try:
             more = load_json(instances, reading)
             if not _is_coco(more):
                 raise SourceError("it holds no COCO annotations")
-            _gather(more, texts, labels, reading)
+            _add_coco(more, texts, labels, reading)
         except SourceError as error:
             reading.skip(instances.name, str(error), instances)
     records = [annotation(name, path, captions, labels[name]) for name, captions in texts.items()]
     return with_images(records, path, reading)
 
 
-def _gather(
+def _add_coco(
     data: dict[str, Any],
     texts: dict[str, list[str]],
     labels: dict[str, list[str]],
@@ -94,7 +94,7 @@ def _gather(
             labels[owner].append(str(category))
 
 
-def _partner(path: Path, own: str, other: str, reading: Reading) -> Path | None:
+def _counterpart(path: Path, own: str, other: str, reading: Reading) -> Path | None:
     name, found = re.subn(own, other, path.name, flags=re.IGNORECASE)
     return reading.finder.listing(path.parent).file(name) if found else None
 
@@ -202,7 +202,7 @@ def read_yolo(text: str, path: Path, reading: Reading) -> Iterable[Record] | Non
         return None
     numbers = (line.split()[0] for line in text.splitlines() if line.strip())
     labels = distinct_labels(_named(numbers, path, reading))
-    images = reading.finder.twins(path) or _images_apart(path, reading)
+    images = reading.finder.twins(path) or _images_for_labels(path, reading)
     if not images:
         reading.pass_over(path, NO_IMAGE_REASON)
     return [Record(image, path, labels=labels) for image in images]
@@ -224,7 +224,7 @@ def _labels_folder(path: Path) -> Path | None:
     return next((above for above in path.parents if above.name.lower() == "labels"), None)
 
 
-def _images_apart(path: Path, reading: Reading) -> list[Path]:
+def _images_for_labels(path: Path, reading: Reading) -> list[Path]:
     """`labels/a.txt` goes with `images/a.jpg`, and `labels/train/day` with `images/train/day`."""
     finder, labels = reading.finder, _labels_folder(path)
     if not labels or not (images := finder.listing(labels.parent).subfolder("images")):
@@ -383,7 +383,7 @@ def annotation(name: str, source: Path, texts: Iterable[str], labels: Iterable[s
 
 def with_images(records: Sequence[Record], path: Path, reading: Reading) -> Iterator[Record]:
     images = TableImages(path, reading)
-    images.settle(record.image_cell for record in records[:SAMPLE_ROWS])
+    images.learn_folders(record.image_cell for record in records[:SAMPLE_ROWS])
     for record in records:
         images.expect(record.image_cell)
     for record in records:

@@ -198,13 +198,15 @@ def read_archive(path: Path, members: Lister, outer: Reading) -> Iterator[Record
         outer.skipped += (Skipped(skip.name, skip.reason, path) for skip in inner.skipped)
         if not records and not inner.skipped and not inner.files:
             raise SourceError("the archive is empty")
-        yield from _kept(records, path, folder, inner)
+        yield from _with_stored_images(records, path, folder, inner)
         for file in inner.files:  # one by one, as removing the folder at once reports no progress
             outer.pace.tick()
             file.unlink(missing_ok=True)
 
 
-def _kept(records: list[Record], archive: Path, folder: Path, inner: Reading) -> Iterator[Record]:
+def _with_stored_images(
+    records: list[Record], archive: Path, folder: Path, inner: Reading
+) -> Iterator[Record]:
     """The records with their images moved out of the scratch folder."""
     places: dict[Path | None, Path] = {}
     for record in records:

@@ -227,7 +227,9 @@ def _picture_by_picture(items: Iterable[Any], pages: dict[int, str]) -> Iterator
     """A row for each picture of an item. `pages` gets the rows that share their item's words."""
     count, firsts = 0, Counter[str]()
     for item in items:
-        rows = list(filter(None, _rows_of(item if isinstance(item, dict) else _bare(item))))
+        rows = list(
+            filter(None, _rows_of(item if isinstance(item, dict) else _string_as_object(item)))
+        )
         if len(rows) > 1:
             first = file_name(next(filter(names_images, rows[0].values()), ""))
             firsts[first] += 1
@@ -312,7 +314,7 @@ def cell_of(value: Any) -> str:
     return str(value)
 
 
-def _bare(item: Any) -> dict[str, Any]:
+def _string_as_object(item: Any) -> dict[str, Any]:
     if not isinstance(item, str):
         return {}
     return {"image" if names_image(item) else "text": item}
@@ -332,7 +334,7 @@ def _items(value: Any, depth: int) -> Iterable[Any]:
     if any(plain_role(key) == "image" and isinstance(value[key], str) for key in keys):
         return [value]
     if tables:
-        return _side_by_side(tables)
+        return _main_list(tables)
     if len(value) == 1 and depth and isinstance(value[keys[0]], _NESTED):
         return _items(value[keys[0]], depth - 1)
     if any(plain_role(key) and not key[-1].isdigit() for key in keys):
@@ -350,16 +352,16 @@ def _keyed_by_image(value: dict[str, Any]) -> Iterable[Any]:
     return (row(key, said) for key, said in value.items())
 
 
-def _side_by_side(tables: dict[str, list[Any]]) -> Iterable[Any]:
+def _main_list(tables: dict[str, list[Any]]) -> Iterable[Any]:
     """The longest of the lists, or all of them if they are named "train" and "test"."""
     if len(tables) > 1 and all(map(parse_split, tables)):
         rows = ((side, item) for side, items in tables.items() for item in items)
         return ({"split": side, **item} for side, item in rows if isinstance(item, dict))
 
-    def merit(items: list[Any]) -> tuple[bool, int]:
+    def score(items: list[Any]) -> tuple[bool, int]:
         return any(map(names_images, flatten(items[0]).values())), len(items)
 
-    return max(tables.values(), key=merit)
+    return max(tables.values(), key=score)
 
 
 def _from_columns(columns: dict[str, Any]) -> Iterable[Any]:

@@ -7,8 +7,9 @@ import pytest
 
 from dtgui.errors import Cancelled, DtguiError
 from dtgui.project.content import scope as scopes
-from dtgui.project.content.categories import add_category, insert_category, list_categories, oklab
+from dtgui.project.content.categories import add_category, insert_category, list_categories
 from dtgui.project.content.choosing import choose_scope
+from dtgui.project.content.colours import named_colour, oklab
 from dtgui.project.content.conditions import Cell, Folder, Label
 from dtgui.project.content.images import (
     column_names,
@@ -284,3 +285,13 @@ def test_each_groups_colours_differ_and_neighbours_most(project, count, least):
         assert min(np.linalg.norm(a - b) for a, b in pairwise(places)) >= 0.149
         assert not least or min(np.linalg.norm(a - b) for a, b in combinations(places, 2)) >= least
         assert 0.5 < places[:, 0].min() < places[:, 0].max() < 0.8  # neither black nor white
+
+
+def test_a_category_that_is_named_for_a_colour_has_it(project):
+    for name in ("BLACK", "Navy Blue", "Red fox"):
+        add_category(project, name)
+    colours = {one.name: one.colour for one in list_categories(project)}
+    assert (colours["BLACK"], colours["Navy Blue"]) == ("#111111", named_colour("navy"))
+    assert named_colour("Red fox") is named_colour("black and white") is None
+    lightness = oklab([named_colour(one) for one in ("dark green", "grün", "Light-Green")])[:, 0]
+    assert sorted(lightness) == list(lightness)

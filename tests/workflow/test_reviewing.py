@@ -1,12 +1,16 @@
-from dtgui import Recipe
+import shutil
+
+from dtgui import Recipe, export, import_sources
 from dtgui.project.content import edits
 from dtgui.workflow.curation.review import labels_in_doubt, odd_captions
 from dtgui.workflow.search.text_explainer import TextExplainer
 from dtgui.workflow.training.train import train
+from tests.made_up import read_table
 from tests.made_up_tower import ColourTower
 from tests.project.looking import (
     active_space,
     category,
+    collection,
     ids,
     rows,
 )
@@ -52,3 +56,21 @@ def test_a_text_tower_finds_a_caption_whose_words_the_others_never_use(
     assert (found[0], right in found) == (wrong, False)
     monkeypatch.setattr(ColourTower, "encode", None)  # what it has read is kept
     assert odd_captions(TextExplainer(active_space(project)))[0].image == wrong
+
+
+def test_the_export_says_what_was_found(trained_project, tmp_path):
+    project, folder = trained_project, collection(trained_project)
+    edits.set_text(project, *ids(project, "balls_01"), "parallel stripes")
+    edits.remove_label(project, ids(project, "stripes_01"), category(project, "stripes"))
+    edits.add_label(project, ids(project, "stripes_01"), category(project, "balls"))
+    import_sources(project, shutil.copy(folder / "images" / "boxes_00.png", folder / "again.png"))
+    export(project, folder / "review.csv", "review")
+    found = {row["finding"]: row for row in reversed(read_table(folder / "review.csv"))}
+    assert found["odd caption"]["image"] == "images/balls_01.png"
+    doubt = found["doubtful label"]
+    assert (doubt["labels"], doubt["proposed_label"]) == ("balls", "stripes")
+    assert (found["copy"]["image"], found["copy"]["copy_of"]) == (
+        "again.png",
+        "images/boxes_00.png",
+    )
+    assert "review.csv" in [one.name for one in import_sources(project, folder).skipped]

@@ -1,7 +1,7 @@
 """Drawing that tiles, pictures and the map share."""
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTextLayout, QTransform
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTextLayout, QTransform, qGray
 
 from dtgui.gui.theme import colour, is_dark
 
@@ -27,9 +27,18 @@ def outline(
     painter.drawRoundedRect(area.adjusted(inset, inset, -inset, -inset), radius, radius)
 
 
+def fades_into(ink: QColor, ground: QColor) -> bool:
+    """As the category “White” does by day, and “Black” in the dark. Its dots then need a rim."""
+    return abs(qGray(ink.rgb()) - qGray(ground.rgb())) < 48
+
+
 def dot(
     painter: QPainter, centre: QPointF, radius: float, ink: QColor, hollow: bool = False
 ) -> None:
+    if fades_into(ink, colour("card")):
+        painter.setPen(QPen(colour("muted"), 1))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(centre, radius + 0.3, radius + 0.3)
     painter.setPen(QPen(ink, 1.6))
     painter.setBrush(Qt.BrushStyle.NoBrush if hollow else ink)
     painter.drawEllipse(centre, radius - 0.8, radius - 0.8)

@@ -37,11 +37,13 @@ def read_table(
     grid: Grid, path: Path, reading: Reading, sheet: str = "", needs_images: bool = False
 ) -> Iterator[Record]:
     if grid.sample and grid.roles == Columns() and not is_own_table(grid.header):
-        grid = _plainer(grid, reading.options.columns_for(reading.shown(path) / sheet), reading)
+        grid = _in_tools_layout(
+            grid, reading.options.columns_for(reading.shown(path) / sheet), reading
+        )
     return read_grid(grid, path, reading, sheet, needs_images)
 
 
-def _plainer(grid: Grid, given: Columns, reading: Reading) -> Grid:
+def _in_tools_layout(grid: Grid, given: Columns, reading: Reading) -> Grid:
     for layout in _LAYOUTS:
         reading.pace.tick()
         if trial := layout(replace(grid, rest=iter(()))):

@@ -55,18 +55,18 @@ def _best_grid(text: str, path: Path, reading: Reading) -> Grid:
             grids.append(find_header(_rows(text, delimiter, reading.pace.tick), delimiter))
         except SourceError as error:  # too many columns, perhaps only under the wrong delimiter
             faults.append(error)
-    merits = [_merit(grid, images) for grid in grids]
-    if faults and not any(map(any, merits)):
+    scores = [_delimiter_score(grid, images) for grid in grids]
+    if faults and not any(map(any, scores)):
         raise faults[0]
-    return grids[merits.index(max(merits))]
+    return grids[scores.index(max(scores))]
 
 
-def _merit(grid: Grid, images: TableImages) -> tuple[int, ...]:
+def _delimiter_score(grid: Grid, images: TableImages) -> tuple[int, ...]:
     rows = [cells for _, cells in grid.sample]
     width = len(grid.header)
     return (
         sum(
-            any(images.at_hand(name) for cell in cells[:width] for name in image_names(cell))
+            any(images.is_exact_path(name) for cell in cells[:width] for name in image_names(cell))
             for cells in rows
         ),
         sum(plain_role(name) is not None for name in grid.header),

@@ -30,6 +30,7 @@ LABEL_TABLE_MARK = "dtgui_split"  # no table of the user's has a column of this 
 RESULT_TABLES: dict[str, Callable[[set[str]], bool]] = {
     "results": {LABEL_TABLE_MARK}.issubset,
     "neighbours": {"image", "rank", "neighbour", "distance"}.issubset,
+    "findings": {"finding", "proposed_label", "copy_of"}.issubset,
     "errors": {"category", "held_out_images", "known_each_side"}.issubset,
     "vectors": lambda names: names >= {"image", "v0", "v1"} or names == {"image", "v0"},
 }
@@ -112,7 +113,7 @@ def cell_field(column: str) -> str:
     return f"cell {column}"
 
 
-def fields_of(record: Record, group: str) -> dict[str, list[str]]:
+def label_fields_of(record: Record, group: str) -> dict[str, list[str]]:
     labels = record.labels_by_group()[group]
     return _label_fields(group, {label: record.origin_of(group, label).kind for label in labels})
 
@@ -128,7 +129,7 @@ def _fields(record: Record) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {"text": [record.text], "split": [record.split or ""]}
     fields.update((cell_field(name), [cell]) for name, cell in record.columns.items())
     for group in record.labels_by_group():
-        fields |= fields_of(record, group)
+        fields |= label_fields_of(record, group)
     return fields
 
 

@@ -172,7 +172,7 @@ class RowReader:
         rows: Iterable[Row] = grid.rows()
         if self._roles.image:
             sample = [name for one in grid.sampled(self._roles.image) for name in image_names(one)]
-            self._images.settle(sample)
+            self._images.learn_folders(sample)
             if any(map(is_remote, sample)):  # the last address may end as the first does
                 rows, place = list(rows), grid.header.index(self._roles.image)
                 for name in (

@@ -70,6 +70,14 @@ EXPORTS = {
         needs_metric=False,
         options=("images",),
     ),
+    "review": Export(
+        "Review’s findings",
+        "Odd captions, doubtful labels with the proposed one, and copies with their original.",
+        _TABLES,
+        f"{__package__}.findings:write_findings",
+        needs_metric=False,
+        options=("images", "group"),
+    ),
     "neighbours": Export(
         "Neighbour lists",
         "The nearest images of each image, with distances.",

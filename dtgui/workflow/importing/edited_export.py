@@ -33,7 +33,7 @@ from dtgui.sources.stamps import (
     value_digests,
 )
 from dtgui.sources.tables.cells import is_resaved
-from dtgui.sources.tables.pairs import cell_field, fields_of, label_field, predicted_field
+from dtgui.sources.tables.pairs import cell_field, label_field, label_fields_of, predicted_field
 from dtgui.workflow.importing.report import Change
 
 _NOTHING: frozenset[bytes] = frozenset()
@@ -289,7 +289,7 @@ class _LabelEdits:
     def merge(self, versions: _Versions, row: Record, title: str, is_source: bool) -> None:
         """If the table `is_source` of the image, the labels that it dropped are gone already."""
         field, guesses, state = label_field(title), predicted_field(title), versions.state
-        said = fields_of(row, title)
+        said = label_fields_of(row, title)
         theirs, predicted = value_digests(said[field]), value_digests(said[guesses])
         base, was_predicted = versions.had(field), versions.had(guesses)
         if theirs == base and predicted == was_predicted:
