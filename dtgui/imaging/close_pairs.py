@@ -7,8 +7,8 @@ import numpy as np
 
 from dtgui.progress import Progress, Step
 
-MOST_COMPARED = 10**9  # pairs of rows. With more, each row meets only those of a few cells
-_PROBES = 4
+MOST_COMPARED = 2 * 10**8  # pairs of rows. With more, each row meets only those of a few cells
+_CELL_ROWS, _PROBES, _MOST_MET = 10, 12, 2000
 _AXES = 96
 _BLOCK = 2048
 
@@ -28,24 +28,27 @@ def close_pairs(
     if count * (count - first) <= MOST_COMPARED:
         index: Any = faiss.IndexFlatL2(width)
     else:
-        cells = round(2 * count**0.5)
-        index = faiss.index_factory(width, f"IVF{cells},SQ8")
-        index.nprobe, index.cp.niter, index.cp.min_points_per_centroid = _PROBES, 4, 1
-        index.train(np.vstack([sketch(rows) for rows in _blocks(_spread(count, 20 * cells))]))
+        # A multi-index has as many cells as rows need, at the cost of their square root.
+        bits = round(np.log2(count / _CELL_ROWS) / 2)
+        index = faiss.index_factory(width, f"IMI2x{bits},SQ8")
+        index.nprobe, index.max_codes = _PROBES, _MOST_MET
+        index.train(np.vstack([sketch(rows) for rows in _blocks(_spread(count, 50 * 2**bits))]))
     for rows in _blocks(np.arange(count)):
         progress(Step("Finding likely copies", 0, count - first))
         index.add(sketch(rows))
     for rows in _blocks(np.arange(first, count)):
         progress(Step("Finding likely copies", int(rows[0]) - first, count - first))
         others = index.search(sketch(rows), nearest + 1)[1]
-        pairs = np.column_stack([rows.repeat(nearest + 1), others.ravel()])
-        yield np.sort(pairs[(pairs[:, 1] >= 0) & (pairs[:, 0] != pairs[:, 1])])
+        row, other = rows.repeat(nearest + 1), others.ravel()
+        pairs = np.column_stack([np.minimum(row, other), np.maximum(row, other)])
+        yield pairs[(other >= 0) & (other != row)]
 
 
 def _sketcher(read: Read, count: int) -> Read:
-    """Reads many wide vectors along their main axes only."""
-    if count <= _BLOCK or read(np.arange(1)).shape[1] <= _AXES:
-        return read
+    """Reads many wide vectors along their main axes only. faiss is fastest on multiples of 16."""
+    width = read(np.arange(1)).shape[1]
+    if count <= _BLOCK or width <= _AXES:
+        return lambda rows: np.pad(read(rows), ((0, 0), (0, -width % 16)))
     sample = read(_spread(count, 600))
     axes = np.linalg.svd(sample - sample.mean(axis=0), full_matrices=False)[2][:_AXES].T
     return lambda rows: read(rows) @ axes

@@ -211,11 +211,8 @@ def _likely_copies(outlines: np.ndarray, first_new: int, progress: Progress) -> 
 
     def whichever_way_up(rows: np.ndarray) -> np.ndarray:
         sizes = np.abs(outlines[rows].astype(np.float32))
-        return np.where(
-            np.r_[down < across, [True] * 3],
-            np.maximum(sizes, sizes[:, swapped]),
-            np.minimum(sizes, sizes[:, swapped]),
-        )
+        larger, smaller = np.maximum(sizes, sizes[:, swapped]), np.minimum(sizes, sizes[:, swapped])
+        return np.where(np.r_[down < across, [True] * 3], larger, smaller)
 
     found = [np.empty((0, 2), int)]
     for pairs in close_pairs(whichever_way_up, len(outlines), _CANDIDATES, progress, first_new):
