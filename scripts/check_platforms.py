@@ -28,7 +28,8 @@ MINORS = range(11, 16)
 
 
 def resolves(target, mac_version, minor, *options):
-    command = ["uv", "pip", "compile", "pyproject.toml", "--extra=test", "--only-binary=:all:"]
+    command = ["uv", "pip", "compile", "pyproject.toml", "--extra=test", "--extra=heic"]
+    command += ["--only-binary=:all:"]
     command += [f"--python-platform={target}", f"--python-version=3.{minor}", *options]
     environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": f"{mac_version or 13}.0"}
     return not subprocess.run(command, cwd=ROOT, env=environment, capture_output=True).returncode

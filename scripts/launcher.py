@@ -26,6 +26,8 @@ NEEDS = {
     "Darwin": "macOS 13 or later and Python 3.11 to 3.13 (3.14 too on Apple silicon and macOS 14)",
     "Windows": "Windows 10 or later and the 64-bit (x64) build of Python 3.11 to 3.14",
 }
+# HEIC is an extra of the package only because pillow-heif's wheels are GPL. iPhones need it.
+_PACKAGES = {"": ".[heic]", "[test]": ".[heic,test]"}
 _SUITS = """
 import sqlite3, sys
 sys.exit(sqlite3.sqlite_version_info < (3, 36) or not (3, 11) <= sys.version_info[:2] <= (3, {}))
@@ -137,7 +139,7 @@ def install_packages(extras):
     else:
         command = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check"]
     # Wheels only: building Qt or OpenCV from source takes an hour, and seldom works.
-    command += ["--quiet", "--only-binary", ":all:", "--editable", f".{extras}"]
+    command += ["--quiet", "--only-binary", ":all:", "--editable", _PACKAGES[extras]]
     if succeeds(*command, "--constraint", "requirements.lock"):
         return
     tell("The versions in requirements.lock did not install. Trying the newest that fit here.")

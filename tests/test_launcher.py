@@ -41,7 +41,7 @@ def install(tmp_path, monkeypatch):
 
 def test_it_installs_again_only_when_more_or_other_packages_are_wanted(install, tmp_path):
     (locked,) = install()
-    assert "--only-binary :all:" in locked and "requirements.lock" in locked
+    assert "--only-binary :all:" in locked and "requirements.lock" in locked and "[heic]" in locked
     assert [len(install(extras)) for extras in ("", "[test]", "")] == [1, 2, 2]
     (tmp_path / "requirements.lock").write_text("numpy==2.0.0")
     assert len(install()) == 3
