@@ -1,6 +1,7 @@
 import base64
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from dtgui.sources.record import Columns, Options
 from dtgui.workflow.importing import batch
 from dtgui.workflow.importing.batch import import_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files
+from dtgui.workflow.importing.past_imports import skipped_list
 from dtgui.workflow.importing.plan import NothingUsable
 from tests.made_up import read_table, write_collection, write_table
 from tests.project.looking import (
@@ -218,3 +220,10 @@ def test_a_table_keeps_its_newest_columns_by_whichever_path(empty_project, tmp_p
     before = tables(project)
     import_again(project)
     assert (labels(project), tables(project)) == ({"a": {"1"}}, before)
+
+
+def test_skipped_files_name_their_source_from_the_imported_folder(empty_project, tmp_path):
+    draw(tmp_path / "far" / "photos" / "good.png", 0)
+    draw(tmp_path / "far" / "photos" / "2012" / "bad.png", 1).write_bytes(b"no picture")
+    import_sources(empty_project, tmp_path / "far" / "photos")
+    assert [Path(row[2]) for row in skipped_list(empty_project)] == [Path("photos/2012/bad.png")]

@@ -26,11 +26,11 @@ from dtgui.gui.widgets.panel import Placeholder
 from dtgui.gui.widgets.text import Line, label, one_line, section, tooltip
 from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Progress, Step
-from dtgui.project.content.files import skipped_files
 from dtgui.project.project import Project
 from dtgui.sources.record import Columns, EncodingGuess, Options, Table
 from dtgui.wording import counted
 from dtgui.workflow.importing.batch import Preview, preview_import
+from dtgui.workflow.importing.past_imports import skipped_list
 from dtgui.workflow.importing.plan import ImportPlan
 from dtgui.workflow.importing.report import KINDS, ImportReport
 from dtgui.workflow.importing.saving import save_import
@@ -407,7 +407,7 @@ class SkippedDialog(Dialog):
         hint = label("Mend what you can, then choose File → Import again.", "muted")
         self.lay_out(self.heading, (card(self.table, margins=6), 1), beside_buttons=(hint, 1))
         self.resize(860, 480)
-        task = session.reads.submit(Task(lambda _: skipped_files(session.project), self._show))
+        task = session.reads.submit(Task(lambda _: skipped_list(session.project), self._show))
         self.finished.connect(lambda _: task.cancel())
 
     def _show(self, rows: list[tuple[str, str, str]]) -> None:

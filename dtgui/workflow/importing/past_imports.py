@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from posixpath import basename, dirname, splitext
 from typing import Any
 
+from dtgui.project.content.files import skipped_files
 from dtgui.project.imported import images_by_source
 from dtgui.project.project import Project
 from dtgui.project.settings import note_home, read_setting, setting, write_setting
@@ -21,6 +22,19 @@ from dtgui.workflow.importing.media import unpacked_images
 
 def past_imports(project: Project) -> list[list[Path]]:
     return [list(map(project.locate, entry["paths"])) for entry in setting(project, "imports")]
+
+
+def skipped_list(project: Project) -> list[tuple[str, str, str]]:
+    """Name, reason and source of what was left out. A source is named from the imported folder."""
+    roots = {path for paths in past_imports(project) for path in paths}
+
+    @cache
+    def named(source: str) -> str:
+        place = project.locate(source)
+        root = next((one for one in reversed(place.parents) if one in roots), place.parent)
+        return str(place.relative_to(root.parent))
+
+    return [(name, reason, named(source)) for name, reason, source in skipped_files(project)]
 
 
 def was_deleted(project: Project, gone: Sequence[Path]) -> list[Path]:
