@@ -35,7 +35,6 @@ from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import rename_category
 from dtgui.project.content.edits import remove_label
 from dtgui.project.runs.registry import active_run, transform_path
-from dtgui.project.settings import remember
 from dtgui.workflow.importing.file_status import check_files
 from tests.fixtures import freeze
 from tests.made_up import write_collection
@@ -166,7 +165,6 @@ def prepare(trained_project: Path, scratch: Path) -> None:
     (start / "out").mkdir()
     shutil.copytree(_FORMAT_1, start / "format 1")
     with Project(start / "project") as project:
-        remember(project, "signature", "kills")  # as the first writing of sidecars would
         for category in (1, 2):
             remove_label(project, range(1, 65, 2), category)  # so that some are to be predicted
     write_collection(start / "more", per_category=4, seed=1)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.errors import DtguiError
+from dtgui.long_paths import expand_home
 from dtgui.progress import Progress, silent
 from dtgui.project.content.choosing import Names, Where, choose_scope, ids_or_all
 from dtgui.project.content.label_groups import choose_group
@@ -17,7 +18,8 @@ from dtgui.workflow.curation.predicting.requests import PredictionRequest, fill_
 from dtgui.workflow.evaluation import evaluate as evaluation
 from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports
-from dtgui.workflow.export.sidecars import SidecarOptions, write_sidecars
+from dtgui.workflow.export import copying
+from dtgui.workflow.export.sidecars import SidecarOptions, choose_labels, write_sidecars
 from dtgui.workflow.importing.file_status import check_files, checked_search
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.answers import answer_queries, described_hits
@@ -247,6 +249,7 @@ def write_xmp(
     dry_run: bool = False,
     lightroom: bool = False,
     confirmed_only: bool = False,
+    label_groups: str | Sequence[str] | None = None,
     where: Where = None,
     category: str | None = None,
     images: Names = None,
@@ -263,14 +266,59 @@ def write_xmp(
         Name a new sidecar `a.xmp`, and not `a.jpg.xmp`.
     confirmed_only : bool, default=False
         Leave out the predicted labels that nobody has confirmed.
+    label_groups : str or list of str, optional
+        The groups whose labels are written. By default, all.
     where, category, images : optional
         Which images to take, as for `export`. By default, all.
     progress : callable, optional
         As for `train`.
     """
-    chosen = ids_or_all(project, choose_scope(project, where, category, images))
-    options = SidecarOptions(lightroom, confirmed_only, dry_run)
-    return [one.as_json() for one in write_sidecars(project, chosen, options, progress)]
+    scope = choose_scope(project, where, category, images)
+    labels = choose_labels(project, label_groups, confirmed_only)
+    changes = write_sidecars(project, scope, SidecarOptions(labels, lightroom, dry_run), progress)
+    return [one.as_json() for one in changes]
+
+
+def copy_images(
+    project: Project,
+    folder: str | os.PathLike,
+    *,
+    by_category: bool = False,
+    group: str | None = None,
+    with_labels: bool = False,
+    confirmed_only: bool = False,
+    label_groups: str | Sequence[str] | None = None,
+    where: Where = None,
+    category: str | None = None,
+    images: Names = None,
+    progress: Progress = silent,
+) -> list[dict[str, Any]]:
+    """Copy the image files, and return what `dtgui copy --json` prints.
+
+    Parameters
+    ----------
+    project : Project
+    folder : path
+        It is made if it is not there. The project's earlier copies in it follow their labels.
+    by_category : bool, default=False
+        Make a subfolder for each category.
+    group : str, optional
+        The label group whose categories make the subfolders. By default, the first.
+    with_labels : bool, default=False
+        Put the labels and typed captions inside the copies.
+    confirmed_only, label_groups : optional
+        Which labels, as for `write_xmp`. Either implies `with_labels`.
+    where, category, images : optional
+        Which images to take, as for `export`. By default, all.
+    progress : callable, optional
+        As for `train`.
+    """
+    scope, labels = choose_scope(project, where, category, images), None
+    if with_labels or confirmed_only or label_groups:
+        labels = choose_labels(project, label_groups, confirmed_only)
+    subfolders = copying.folder_group(project, by_category, group)
+    copies = copying.copy_images(project, scope, expand_home(folder), subfolders, labels, progress)
+    return [one.as_json() for one in copies]
 
 
 def _paths(files: Iterable[str | os.PathLike]) -> tuple[Path, ...]:

@@ -11,6 +11,7 @@ from dtgui.cli.console import plain, print_json, showing_progress, tell
 from dtgui.cli.opening import chosen_scope
 from dtgui.errors import DtguiError
 from dtgui.project.content.images import count_images
+from dtgui.project.content.photos import NUMERIC_FACTS, facts_by_column
 from dtgui.project.content.scope import scope_ids
 from dtgui.project.content.split import set_held_out_share
 from dtgui.project.project import Project, is_project
@@ -107,8 +108,9 @@ def list_(arguments: Namespace) -> None:
     with Project(arguments.project, "read") as project:
         ids = scope_ids(project, chosen_scope(project, arguments))
         records = list(image_records(project, ids))
+        facts = facts_by_column(project)
     if arguments.json:
-        print_json([_as_json(one) for one in records])
+        print_json([_as_json(one, facts) for one in records])
         return
     for one in records:
         print(*map(plain, (one.image, "; ".join(_all_labels(one)), one.text)), sep="\t")
@@ -118,7 +120,7 @@ def _all_labels(record: Record) -> list[str]:
     return sorted({name for names in record.labels_by_group().values() for name in names})
 
 
-def _as_json(record: Record) -> dict[str, object]:
+def _as_json(record: Record, facts: dict[str, str]) -> dict[str, object]:
     predicted: dict[str, list[str]] = {}
     for (group, name), origin in sorted(record.origins.items()):
         if origin.kind == "predicted":
@@ -130,7 +132,14 @@ def _as_json(record: Record) -> dict[str, object]:
         "split": record.split,
         "groups": {group: names for group, names in record.labels_by_group().items() if names},
         "predicted": predicted,
-        "columns": record.columns,
+        "columns": {name: cell for name, cell in record.columns.items() if name not in facts},
+        "facts": {
+            fact: int(cell)
+            if fact in NUMERIC_FACTS and cell.removeprefix("-").isdecimal()
+            else cell
+            for name, fact in facts.items()
+            if (cell := record.columns.get(name))
+        },
     }
 
 

@@ -2,7 +2,6 @@
 
 import json
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -14,9 +13,14 @@ from dtgui.project.content.label_groups import choose_group
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
 from dtgui.workflow.export.catalogue import EXPORTS, choose_export, export
-from dtgui.workflow.export.copying import FileCopy, copy_images
-from dtgui.workflow.export.sidecars import SidecarChange, SidecarOptions, write_sidecars
-from dtgui.workflow.export.tally import copy_summary, sidecar_summary
+from dtgui.workflow.export.copying import FileCopy, copy_images, folder_group
+from dtgui.workflow.export.sidecars import (
+    SidecarChange,
+    SidecarOptions,
+    choose_labels,
+    write_sidecars,
+)
+from dtgui.workflow.export.tally import Tally
 
 Done = TypeVar("Done", SidecarChange, FileCopy)
 
@@ -38,31 +42,33 @@ def export_(arguments: Namespace) -> None:
 
 
 def write_xmp(arguments: Namespace) -> None:
-    options = SidecarOptions(arguments.lightroom, arguments.confirmed_only, arguments.dry_run)
-    outcomes = Counter[str]()
+    tally, dry_run = Tally(), arguments.dry_run
     with _writable_if_free(arguments) as project, showing_progress() as progress:
-        images = ids_or_all(project, chosen_scope(project, arguments))
-        changes = write_sidecars(project, images, options, progress)
-        for one in _reported(changes, outcomes, arguments.json):
-            if options.dry_run and not arguments.json and one.outcome in ("created", "updated"):
-                edits = [*(f"+{new}" for new in one.added), *(f"-{old}" for old in one.withdrawn)]
-                print(*map(plain, (one.sidecar, *edits)), sep="\t")
-    (tell if arguments.json else print)(sidecar_summary(outcomes, options.dry_run))
+        labels = choose_labels(project, arguments.label_group, arguments.confirmed_only)
+        options = SidecarOptions(labels, arguments.lightroom, dry_run)
+        changes = write_sidecars(project, chosen_scope(project, arguments), options, progress)
+        for one in _reported(changes, tally, arguments.json):
+            if dry_run and not arguments.json and one.outcome not in ("unchanged", "skipped"):
+                print(*map(plain, (one.sidecar, *one.edits("+", "-"))), sep="\t")
+    (tell if arguments.json else print)(tally.of_sidecars(dry_run))
+    if tally.failed and not dry_run:
+        raise DtguiError("No sidecar could be written.")
 
 
 def copy(arguments: Namespace) -> None:
-    outcomes = Counter[str]()
+    tally = Tally()
     with Project(arguments.project, "read") as project, showing_progress() as progress:
-        group = None
-        if arguments.by_category or arguments.group is not None:
-            group = choose_group(project, arguments.group)
-            if group is None:
-                raise DtguiError(f"{project.name} has no categories to make folders for.")
-        images = ids_or_all(project, chosen_scope(project, arguments))
-        copies = copy_images(project, images, arguments.folder, group, progress)
-        for _ in _reported(copies, outcomes, arguments.json):
+        group = folder_group(project, arguments.by_category, arguments.group)
+        labels = None
+        if arguments.with_labels or arguments.label_group or arguments.confirmed_only:
+            labels = choose_labels(project, arguments.label_group, arguments.confirmed_only)
+        scope = chosen_scope(project, arguments)
+        copies = copy_images(project, scope, arguments.folder, group, labels, progress)
+        for _ in _reported(copies, tally, arguments.json):
             pass
-    (tell if arguments.json else print)(copy_summary(outcomes))
+    (tell if arguments.json else print)(tally.of_copies())
+    if tally.failed:
+        raise DtguiError("No file could be copied.")
 
 
 def _writable_if_free(arguments: Namespace) -> Project:
@@ -73,14 +79,14 @@ def _writable_if_free(arguments: Namespace) -> Project:
         return Project(arguments.project, "read")
 
 
-def _reported(done: Iterable[Done], outcomes: Counter[str], as_json: bool) -> Iterator[Done]:
+def _reported(done: Iterable[Done], tally: Tally, as_json: bool) -> Iterator[Done]:
     """Count and print each as it comes, as there may be a million."""
     for one in done:
         if as_json:
-            print(",\n" if outcomes else "[\n", json.dumps(one.as_json()), end="")
+            print(",\n" if tally.outcomes else "[\n", json.dumps(one.as_json()), end="")
         elif one.note:
             tell(f"{'Skipped' if one.outcome == 'skipped' else 'Note on'} {one.image}: {one.note}")
-        outcomes[one.outcome] += 1
+        tally.add(one)
         yield one
     if as_json:
-        print("\n]" if outcomes else "[]")
+        print("\n]" if tally.outcomes else "[]")

@@ -253,13 +253,22 @@ def add_export_flags(commands: Commands) -> None:
     add = commands["write-xmp"].add_argument
     add("--dry-run", action="store_true", help="show what would change, and write nothing")
     add("--lightroom", action="store_true", help="name a new sidecar a.xmp, and not a.jpg.xmp")
-    add("--confirmed-only", action="store_true", help="leave out unconfirmed predictions")
     add = commands["copy"].add_argument
     add("folder", type=path, metavar="FOLDER", help="it is made if it is not there")
     add("--by-category", action="store_true", help="make a subfolder for each category")
     add("--group", metavar="NAME", help="whose categories make the subfolders; default: the first")
+    add("--with-labels", action="store_true", help="put labels and captions inside the copies")
     for name in ("write-xmp", "copy"):
-        commands[name].add_argument("--json", action="store_true", help="print JSON")
+        add = commands[name].add_argument
+        add(
+            "--label-group",
+            *["--group"] * (name == "write-xmp"),
+            action="append",
+            metavar="NAME",
+            help="write only this group's labels; may repeat",
+        )
+        add("--confirmed-only", action="store_true", help="leave out unconfirmed predictions")
+        add("--json", action="store_true", help="print JSON")
     for name in ("export", "write-xmp", "copy"):
         add_scope_flags(commands[name])
     add = commands["embed"].add_argument

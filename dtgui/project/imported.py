@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dtgui.progress import Progress, in_batches, silent
+from dtgui.project.content.photos import fact_columns
 from dtgui.project.schema import DROPPED
 from dtgui.project.source_labels import Label, bind_labels
 from dtgui.project.sql import IN_IDS, id_list, storable, temporary_table
@@ -90,13 +91,20 @@ ON CONFLICT DO UPDATE SET origin = 'imported', confidence = NULL WHERE origin = 
 """,
 )
 
-# Where sources differ, the user counts, and then the first by its path.
+# Where sources differ, the user counts, and then the first by its path. Facts come last.
 _CELLS = (
     f"""
 INSERT OR IGNORE INTO wanted
-SELECT image, key, value FROM source_records CROSS JOIN json_each(cells)
+SELECT image, key, value, source = '{EDITED_CELLS}' AND key IN (SELECT value FROM json_each(:facts))
+FROM source_records CROSS JOIN json_each(cells)
 WHERE image {_DUE} AND NOT (SELECT removed & {DROPPED} FROM images WHERE images.id = image)
 ORDER BY source != '{EDITED_CELLS}', source
+""",
+    f"""
+INSERT OR IGNORE INTO wanted
+SELECT image, json_extract(:facts, '$.' || key), value, 1
+FROM photos CROSS JOIN json_each(json_patch(noted, facts))
+WHERE image {_DUE} AND NOT (SELECT removed & {DROPPED} FROM images WHERE images.id = image)
 """,
     f"""
 DELETE FROM column_values WHERE image {_DUE} AND NOT EXISTS (SELECT 1 FROM wanted
@@ -104,7 +112,8 @@ DELETE FROM column_values WHERE image {_DUE} AND NOT EXISTS (SELECT 1 FROM wante
 """,
     """
 INSERT INTO column_values SELECT * FROM wanted WHERE value != ''
-ON CONFLICT DO UPDATE SET value = excluded.value
+ON CONFLICT DO UPDATE SET (value, fact) = (excluded.value, excluded.fact)
+WHERE (value, fact) != (excluded.value, excluded.fact)
 """,
 )
 
@@ -272,20 +281,27 @@ def derive(
 ) -> None:
     """Bring these images in line with their records. Their sides are settled separately."""
     connection.create_function("joined_texts", 1, _joined_texts, deterministic=True)
+    facts = fact_columns(connection)
     for batch in in_batches(sorted(ids), "Saving texts and labels", progress):
         due = {"ids": id_list(batch)}
         for statement in _IMAGES:
             connection.execute(statement, due)
-        for columns, statements in (
-            (
-                "image INTEGER, category INTEGER, label_group, PRIMARY KEY (image, category)",
-                _LABELS,
-            ),
-            ("image INTEGER, name TEXT, value TEXT, PRIMARY KEY (image, name)", _CELLS),
-        ):
-            with temporary_table(connection, "wanted", columns):
-                for statement in statements:
-                    connection.execute(statement, due)
+        columns = "image INTEGER, category INTEGER, label_group, PRIMARY KEY (image, category)"
+        with temporary_table(connection, "wanted", columns):
+            for statement in _LABELS:
+                connection.execute(statement, due)
+        _derive_cells(connection, batch, facts)
+    if (renamed := fact_columns(connection)) != facts:  # a table has taken a name, or freed one
+        every = [image for (image,) in connection.execute("SELECT image FROM photos")]
+        for batch in in_batches(every, "Saving facts", progress):
+            _derive_cells(connection, batch, renamed)
+
+
+def _derive_cells(connection: sqlite3.Connection, ids: list[int], facts: dict[str, str]) -> None:
+    columns = "image INTEGER, name TEXT, value TEXT, fact INTEGER, PRIMARY KEY (image, name)"
+    with temporary_table(connection, "wanted", columns):
+        for statement in _CELLS:
+            connection.execute(statement, {"ids": id_list(ids), "facts": json.dumps(facts)})
 
 
 def _joined_texts(texts: str) -> str:

@@ -24,6 +24,9 @@ CELL_ORDER = (  # a cell that starts with a number, as in “$1,299.00” or “
     "lower(value)",
 )
 
+FACTS = ("taken", "place", "rating", "camera", "width", "height")
+SHADOWING = f"NOT fact AND lower(name) IN {FACTS}"  # a cell of the user's, named as a fact is
+
 TABLES = f"""
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;  -- JSON
 
@@ -111,13 +114,23 @@ CREATE TABLE lone_texts (
     text TEXT NOT NULL
 );
 
--- The cells of a table's other columns, such as ids and prices.
+-- What each image's file and sidecar said at the last import. All three are JSON.
+CREATE TABLE photos (
+    image INTEGER PRIMARY KEY,
+    facts TEXT NOT NULL,
+    noted TEXT NOT NULL,                -- the facts in a photo service's notes, which fill gaps
+    keywords TEXT NOT NULL
+);
+
+-- The cells of a table's other columns, such as ids and prices, and the photos' facts.
 CREATE TABLE column_values (
     image INTEGER NOT NULL,
     name TEXT NOT NULL,
     value TEXT NOT NULL,
+    fact INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (image, name)
 ) WITHOUT ROWID;
+CREATE INDEX column_values_shadowing ON column_values (lower(name)) WHERE {SHADOWING};
 CREATE INDEX column_values_by_value ON column_values (name, value COLLATE NOCASE);
 CREATE INDEX column_values_in_order ON column_values (name, {", ".join(CELL_ORDER)});
 

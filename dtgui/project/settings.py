@@ -15,7 +15,6 @@ DEFAULTS: dict[str, Any] = {
     "imports": [],  # what was imported and how, for "Import again"
     "draws": 5,  # of known examples, for NN error; the paper has 5
     "landmark_curve": None,
-    "signature": None,  # marks the keywords that this project wrote into sidecars
     "view": {},  # where the user was in the window
     "homes": [],  # where the project has stood, latest first, to find its images after a move
 }

@@ -11,9 +11,11 @@ from dtgui.project.content.label_groups import (
     insert_group,
 )
 from dtgui.project.sql import IN_IDS, id_list, storable
-from dtgui.sources.record import clean_label, label_key
+from dtgui.sources.record import KEYWORD_GROUP, clean_label, label_key
 
 Label = tuple[str, str]  # the names of a group and of a category, as a source spells them
+
+_MULTIPLE = (DEFAULT_GROUP, KEYWORD_GROUP)
 
 _UNUSED = """
 SELECT id FROM categories WHERE imported
@@ -90,7 +92,7 @@ def fit_group_kinds(connection: sqlite3.Connection) -> list[str]:
         "SELECT id, name, multiple, multiple_chosen FROM label_groups"
         " WHERE id IN (SELECT label_group FROM source_groups)"
     ).fetchall():
-        if multiple and (chosen or group == group_known_as(connection, DEFAULT_GROUP)):
+        if multiple and (chosen or group in (group_known_as(connection, one) for one in _MULTIPLE)):
             continue
         if (several := count_with_several(connection, group) > 0) != multiple:
             connection.execute(
@@ -102,9 +104,9 @@ def fit_group_kinds(connection: sqlite3.Connection) -> list[str]:
 
 
 def group_called(connection: sqlite3.Connection, name: str) -> int:
-    """It is made if it is new. Only the default group starts as multiple-choice."""
+    """It is made if it is new. Only the default group and the keywords start as multiple-choice."""
     known = group_known_as(connection, name)
-    return known or insert_group(connection, name, multiple=label_key(name) == DEFAULT_GROUP)
+    return known or insert_group(connection, name, multiple=label_key(name) in _MULTIPLE)
 
 
 def _bind_group(connection: sqlite3.Connection, name: str) -> int | None:

@@ -8,7 +8,7 @@ from dtgui.sources.documents.readers import document_reader
 from dtgui.sources.finding import suffix_of
 from dtgui.sources.pages.markdown import read_markdown
 from dtgui.sources.pages.saved import read_html, read_mhtml, read_webarchive
-from dtgui.sources.photos.sidecars import RAW_SUFFIXES, read_xmp_file
+from dtgui.sources.photos.sidecars import read_xmp_file
 from dtgui.sources.plain_text import read_class_file, read_plain_text
 from dtgui.sources.reading import Reader
 from dtgui.sources.social import read_packed_json
@@ -56,7 +56,7 @@ _ADVICE = {
     ".xls .xlsb .ods .numbers": "save the table as .xlsx or .csv",
     ".7z .rar": "unpack it first, or pack it as .zip",
     ".doc .rtf .pages .ppt .odp .key": "save it as .docx, .pptx or PDF",
-    f"{RAW_SUFFIXES} .psd .svg": "export it as JPEG or PNG",
+    ".psd .svg": "export it as JPEG or PNG",
 }
 
 

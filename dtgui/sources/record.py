@@ -12,6 +12,8 @@ from dtgui.sources.stamps import Stamp
 Split = Literal["train", "test"]
 OriginKind = Literal["imported", "user", "suggested", "predicted"]
 DEFAULT_GROUP = "labels"
+KEYWORD_GROUP = "keywords"
+LEVELS = "|"  # parts the levels of a keyword's name, as in `Places|Norway`
 
 EMPTY: Mapping[Any, Any] = {}  # shared, as a table may give a million records
 
@@ -52,6 +54,15 @@ class Place(NamedTuple):
         return cls(document, page, tuple(Outlined(n, turn, tuple(b)) for n, turn, b in outlines))
 
 
+class PhotoMetadata(NamedTuple):
+    """What an image file, with its XMP sidecar, says of itself."""
+
+    facts: Mapping[str, str]  # such as when and where it was taken
+    text: str
+    keywords: tuple[str, ...]
+    words: tuple[str, ...]  # the last line of the text: the keywords' levels, and people's names
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
     """All that one source file says about one image, or a text that has no image."""
@@ -74,6 +85,8 @@ class Record:
     stamp: Stamp | None = field(default=None, compare=False)  # of a row of such a table
     place: Place | None = None
     shared_words: str = ""  # a caption that it shares with other pictures of its source
+    photo: PhotoMetadata | None = field(default=None, compare=False)
+    facts: Mapping[str, str] = field(default_factory=lambda: EMPTY)  # for a photo that lacks them
 
     def labels_by_group(self) -> dict[str, tuple[str, ...]]:
         return {DEFAULT_GROUP: self.labels, **self.groups}

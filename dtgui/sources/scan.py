@@ -16,7 +16,7 @@ from dtgui.sources.decoding import SourceError, known_encoding, system_reason
 from dtgui.sources.finding import FileFinder, is_image_name, walk
 from dtgui.sources.formats import SIDECAR_SUFFIXES, reader_for, why_unread
 from dtgui.sources.pages.pictures import PageAssets
-from dtgui.sources.photos.embedded import embedded_description
+from dtgui.sources.photos.sidecars import photo_record, with_photo_metadata
 from dtgui.sources.plain_text import is_about_folder
 from dtgui.sources.program_files import DerivedImages, is_hidden
 from dtgui.sources.reading import Pace, Reading
@@ -111,7 +111,7 @@ def read_all(reading: Reading) -> list[Record]:
     records = settle_claims(records, reading)
     records += list(_images_alone(images, records, reading))
     _report_passed_over(reading)
-    return records
+    return list(with_photo_metadata(records, reading))
 
 
 def _read(path: Path, reading: Reading) -> list[Record]:
@@ -169,6 +169,7 @@ def _images_alone(images: list[Path], records: list[Record], reading: Reading) -
     for record in records:
         reading.pace.tick()
         has_text[record.image] = has_text.get(record.image) or bool(record.text)
+    with_sidecar = {record.image: record.photo for record in records if record.photo}
     derived = DerivedImages(images)
     for image in images:
         reading.pace.tick()
@@ -179,9 +180,12 @@ def _images_alone(images: list[Path], records: list[Record], reading: Reading) -
         if not spoken and reading.was_met_in_folder(image) and (kind := derived.kind_of(image)):
             reading.pass_over(image, f"it is {kind} of another picture")
             continue
-        text = embedded_description(image, reading).text()
-        if text or not spoken:
-            yield Record(image, image, text)
+        photo = with_sidecar.get(image)
+        own = (
+            Record(image, image, photo.text, photo=photo) if photo else photo_record(image, reading)
+        )
+        if own.text or not spoken:
+            yield own
 
 
 # Making one record of all that a source says about an image.

@@ -2,8 +2,10 @@
 
 import lzma
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,8 +28,10 @@ from dtgui.sources.finding import (
 )
 from dtgui.sources.json_data import LISTS, objects_in, parse_json
 from dtgui.sources.photos.description import Description, is_filler
+from dtgui.sources.photos.facts import iso_date, town_near
 from dtgui.sources.reading import Reading
-from dtgui.sources.record import EMPTY, Record
+from dtgui.sources.record import EMPTY, KEYWORD_GROUP, Record
+from dtgui.sources.tables.cells import distinct_labels
 from dtgui.sources.tables.texts import without_markup
 
 _LONGEST_NAME = 51  # of a photo's file, before the number that tells namesakes apart
@@ -75,7 +79,27 @@ def read_takeout(notes: Any, path: Path, reading: Reading) -> list[Record] | Non
     records = post_records(
         images, path, (notes.get("description"), keyword_line(notes.get("tags")))
     )
-    return [replace(record, columns={"people": people} if people else EMPTY) for record in records]
+    columns, groups = {"people": people} if people else EMPTY, _keyword_labels(notes.get("tags"))
+    facts = _takeout_facts(notes)
+    return [replace(record, columns=columns, groups=groups, facts=facts) for record in records]
+
+
+def _takeout_facts(notes: dict[str, Any]) -> dict[str, str]:
+    """Its time is UTC, and it does not name the zone."""
+    facts = {}
+    with suppress(LookupError, TypeError, ValueError, OverflowError):
+        if seconds := int(notes["photoTakenTime"]["timestamp"]):
+            facts["taken"] = (datetime(1970, 1, 1) + timedelta(seconds=seconds)).isoformat()
+    for key in ("geoDataExif", "geoData"):
+        with suppress(LookupError, TypeError, ValueError):
+            if town := town_near(float(notes[key]["latitude"]), float(notes[key]["longitude"])):
+                facts["place"] = town
+    return facts
+
+
+def _keyword_labels(tags: object) -> Mapping[str, tuple[str, ...]]:
+    names = [tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else []
+    return {KEYWORD_GROUP: distinct_labels(names)} if names else EMPTY
 
 
 def _photos(title: str, path: Path, listing: FolderListing) -> list[Path]:
@@ -156,7 +180,9 @@ def read_flickr(notes: Any, path: Path, reading: Reading) -> list[Record] | None
         path,
         (title, description if Description([description]).text() else "", keyword_line(tags)),
     )
-    return [replace(record, columns={"albums": albums} if albums else EMPTY) for record in records]
+    columns, groups = {"albums": albums} if albums else EMPTY, _keyword_labels(tags)
+    facts = {"taken": iso_date(str(notes.get("date_taken")))}
+    return [replace(record, columns=columns, groups=groups, facts=facts) for record in records]
 
 
 def _lists_photo_ids(notes: dict[str, Any]) -> bool:

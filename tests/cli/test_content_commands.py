@@ -20,6 +20,7 @@ def test_import_makes_a_project_that_list_shows(command, tmp_path):
     image, listed = table.parent / "images" / "balls_00.png", command("list", project, "--json")
     first = {"image": str(image), "text": "round red balls", "labels": ["balls"], "split": "train"}
     first |= {"groups": {"labels": ["balls"]}, "predicted": {}, "columns": {}}
+    first["facts"] = {"width": 96, "height": 72}
     assert (listed.json()[0], len(listed.json()), listed.err) == (first, 8, "")
     assert command("list", project).out.splitlines()[0] == f"{image}\tballs\tround red balls"
 

@@ -197,9 +197,17 @@ def test_sidecars_are_written_while_the_project_is_open_elsewhere(shop, command)
     with dtgui.Project(shop):
         preview = command("write-xmp", shop, "--dry-run", "--lightroom").out.splitlines()
         assert preview[0].split("\t")[1:] == ["+tags|new", "+tags|sale", "+type|Caps"]
-        assert preview[-1] == "Would write 3 sidecars (3 new)."
+        told = " 1 label is an unconfirmed prediction."
+        assert preview[-1] == f"Would write 3 sidecars (3 new).{told}"
         assert command("write-xmp", shop, "--confirmed-only").out == "Wrote 2 sidecars (2 new).\n"
-    assert command("write-xmp", shop).out == "Wrote 1 sidecar (1 new); 2 already up to date.\n"
+    assert (
+        command("write-xmp", shop).out == f"Wrote 1 sidecar (1 new); 2 already up to date.{told}\n"
+    )
+
+
+def test_writing_nothing_at_all_is_a_failure(shop, command, tmp_path):
+    shutil.rmtree(tmp_path / "in")
+    assert command("write-xmp", shop).status == command("copy", shop, tmp_path / "to").status == 1
 
 
 def test_copying_never_overwrites_and_copying_again_adds_nothing(shop, command, tmp_path):

@@ -1,6 +1,8 @@
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -10,8 +12,10 @@ from hypothesis import strategies as st
 from dtgui import Project, import_sources, write_xmp
 from dtgui.project.content import edits
 from dtgui.project.content.categories import rename_category
+from dtgui.sources.photos.claims import Claims
+from dtgui.sources.photos.embedded import Photo, described
 from dtgui.sources.photos.xmp import XmpPacket
-from dtgui.sources.photos.xmp_editing import new_packet, with_labels
+from dtgui.sources.photos.xmp_editing import Additions, edited
 from dtgui.sources.record import clean_label
 from tests.exports.sidecar_shapes import SHAPES, items, with_keywords
 from tests.project.looking import category, draw, ids, rows
@@ -39,6 +43,15 @@ def project(empty_project, photos):
 def keywords(packet, field="subject"):
     root = ElementTree.fromstring(packet if isinstance(packet, bytes) else packet.read_bytes())
     return [item.text for item in root.findall(f".//{{*}}{field}/*/*")]
+
+
+def description(data):
+    packet = XmpPacket(data)
+    return described(packet, Claims.of(packet))
+
+
+def with_labels(packet, labels):
+    return edited(packet, 0, Photo(Path("none.jpg"), bytes.decode), Additions("p", labels))
 
 
 def all_else(path):
@@ -92,7 +105,7 @@ def test_another_programs_sidecar_keeps_all_else(project, photos, shape):
     assert keywords(sidecar, "TagsList") == (
         ["Bergen", "labels/Bird"] if shape == "digikam" else []
     )
-    assert XmpPacket(sidecar.read_bytes()).description().text() == "Bergen"
+    assert description(sidecar.read_bytes()).text() == "Bergen"
     assert write_xmp(project)[0]["outcome"] == "unchanged"
     withdraw(project, "a")
     write_xmp(project)
@@ -114,7 +127,7 @@ def test_a_withdrawn_or_renamed_label_goes_and_no_import_brings_it_back(project,
     ]
     changes = [(one["added"], one["withdrawn"]) for one in write_xmp(project)]
     assert changes == [([], ["labels|Bird"]), (["labels|Owl"], ["labels|Bird"])]
-    assert [keywords(photos / name) for name in sidecars(photos)] == [[], ["Owl"]]
+    assert [keywords(photos / name) for name in sidecars(photos)] == [["Owl"]]
     rename_category(project, category(project, "Owl"), "OWL")
     write_xmp(project)
     assert keywords(photos / "b.png.xmp") == ["OWL"]
@@ -130,7 +143,7 @@ def test_a_fresh_project_neither_learns_from_our_keywords_nor_withdraws_them(pro
     assert keywords(photos / "a.png.xmp") == ["Bird"]
     withdraw(project, "a", "b")
     write_xmp(project)
-    assert [keywords(photos / name) for name in sidecars(photos)] == [[], ["Bird"]]
+    assert [keywords(photos / name) for name in sidecars(photos)] == [["Bird"]]
 
 
 def test_a_moved_project_still_withdraws_its_own(project, photos):
@@ -139,7 +152,17 @@ def test_a_moved_project_still_withdraws_its_own(project, photos):
     with Project(project.folder.rename(project.folder.with_name("moved"))) as moved:
         withdraw(moved, "a")
         write_xmp(moved)
-    assert keywords(photos / "a.png.xmp") == []
+    assert sidecars(photos) == ["b.png.xmp"]
+
+
+def test_a_new_project_at_an_old_ones_path_withdraws_nothing(project, photos):
+    write_xmp(project)
+    project.close()
+    shutil.rmtree(project.folder)
+    with Project(project.folder, "create") as new:
+        import_sources(new, photos)
+        write_xmp(new)
+    assert keywords(photos / "a.png.xmp") == ["Bird"]
 
 
 @pytest.mark.parametrize("theirs", ["Bird", "bird"])
@@ -148,7 +171,7 @@ def test_the_same_keyword_from_another_program_stays(project, photos, theirs):
     sidecar.write_text(with_keywords(theirs, "labels"))
     write_xmp(project)
     assert keywords(sidecar) == [theirs, "labels"]
-    assert XmpPacket(sidecar.read_bytes()).description().text() == f"{theirs}, labels"
+    assert description(sidecar.read_bytes()).text() == f"{theirs}, labels"
     withdraw(project, "a")
     write_xmp(project)
     assert (keywords(sidecar), keywords(sidecar, "hierarchicalSubject")) == ([theirs, "labels"], [])
@@ -162,7 +185,7 @@ def test_a_photo_managers_echoes_of_our_keywords_are_ours_too(project, photos):
     )
     saved = sidecar.read_text().replace("</rdf:Description>", f"{echoes}</rdf:Description>")
     sidecar.write_text(saved.replace(">Bird</rdf:li>", ">Bird</rdf:li><rdf:li>labels</rdf:li>"))
-    assert XmpPacket(sidecar.read_bytes()).description().text() == "Trips, Bergen"
+    assert description(sidecar.read_bytes()).text() == "Trips, Bergen"
     withdraw(project, "a")
     write_xmp(project)
     assert (keywords(sidecar), keywords(sidecar, "TagsList")) == ([], ["Trips/Bergen"])
@@ -170,11 +193,12 @@ def test_a_photo_managers_echoes_of_our_keywords_are_ours_too(project, photos):
 
 @pytest.mark.parametrize("name", ["red, dark", "AC/DC", "a|b", "007", "<b>&猫", "=1+1"])
 def test_an_awkward_label_is_one_keyword(name):
-    packet = with_labels(SHAPES["digikam"].encode(), [("type", name)], "p").packet
+    packet = with_labels(SHAPES["digikam"].encode(), [("type", name)]).packet.as_bytes()
     assert keywords(packet) == ["Bergen", name]
-    assert keywords(packet, "hierarchicalSubject")[1].split("|") == ["type", name.replace("|", "¦")]
+    path = keywords(packet, "hierarchicalSubject")[1]
+    assert path.split("|") == ["type", name.replace("|", "¦").replace(",", "‚")]
     assert len(keywords(packet, "TagsList")[1].split("/")) == 2
-    assert XmpPacket(packet).description().text() == "Bergen"
+    assert description(packet).text() == "Bergen"
 
 
 names = st.text("aA|/¦ \x01é<", min_size=1, max_size=3).map(clean_label).filter(bool)
@@ -182,13 +206,15 @@ labellings = st.lists(st.tuples(names, names), max_size=3, unique=True)
 
 
 @settings(max_examples=80, derandomize=True, deadline=None, database=None)
-@given(st.sampled_from([new_packet(), SHAPES["digikam"].encode()]), labellings, labellings)
+@given(
+    st.sampled_from([XmpPacket().as_bytes(), SHAPES["digikam"].encode()]), labellings, labellings
+)
 def test_any_labels_settle_in_one_write_and_leave_no_trace(start, first, second):
     packet = start
     for labels in (first, second, []):
-        packet = with_labels(packet, labels, "p").packet or packet
-        assert with_labels(packet, labels, "p").packet is None
-        assert XmpPacket(packet).description() == XmpPacket(start).description()
+        packet = with_labels(packet, labels).packet.as_bytes()
+        assert not with_labels(packet, labels).changed
+        assert description(packet) == description(start)
     assert all(keywords(packet, field) == keywords(start, field) for field in KEYWORD_FIELDS)
 
 
@@ -245,10 +271,10 @@ def test_predictions_are_written_unless_only_confirmed_labels_are_wanted(project
     with project.editing(None) as edit:
         values = (*ids(project, "c"), category(project, "Bird"))
         edit.execute("INSERT INTO labels VALUES (?, ?, 'predicted', 0.9)", values)
-    write_xmp(project)
+    assert [one["predicted"] for one in write_xmp(project)] == [0, 0, 1]
     assert keywords(photos / "c.png.xmp") == ["Bird"]
     write_xmp(project, confirmed_only=True)
-    assert [keywords(photos / name) for name in sidecars(photos)] == [["Bird"], ["Bird"], []]
+    assert [keywords(photos / name) for name in sidecars(photos)] == [["Bird"], ["Bird"]]
 
 
 def test_a_kill_leaves_the_old_sidecar_and_the_next_write_leaves_no_litter(project, photos):
@@ -257,7 +283,7 @@ def test_a_kill_leaves_the_old_sidecar_and_the_next_write_leaves_no_litter(proje
     dying = (
         "import os, sys; from dtgui.workflow.export.sidecars import *;"
         "project = Project(sys.argv[1]); os.fsync = lambda _: os._exit(9);"
-        "list(write_sidecars(project, None, SidecarOptions()))"
+        "list(write_sidecars(project, Scope(), SidecarOptions()))"
     )
     assert subprocess.run([sys.executable, "-c", dying, project.folder]).returncode == 9
     assert (photos / "a.png.xmp").read_text() == with_keywords("Bergen")

@@ -55,7 +55,12 @@ def predict(app, category, confidences):
 
 def test_keys_counts_and_the_inspector_follow_the_chosen_group(shop):
     inspector = shop.label.inspector
-    assert inspector.facts.facts == [("colour", "red"), ("gender", "Women"), ("price", "108")]
+    assert inspector.facts.facts == [
+        ("colour", "red"),
+        ("gender", "Women"),
+        ("price", "108"),
+        ("size", "96 × 72"),
+    ]
     shop.click_sidebar("balls")
     shop.pick(shop.sidebar.group, "colour")
     assert shop.counts()["Unlabelled"] == 4 and "balls" not in shop.counts()

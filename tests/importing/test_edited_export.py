@@ -104,7 +104,7 @@ def test_an_old_table_changes_only_what_was_edited_in_it(shop, tmp_path, stamped
     now = rows(shop)
     assert [now[name].text for name in "abc"] == ["Typed since", "Mended", "A first caption"]
     assert labels(shop) == {"a": {"purse"}, "b": {"belt"}, "c": {"purse"}}
-    assert column_values(shop, [1])[1] == {"code": "9"}
+    assert column_values(shop, [1])[1] == {"code": "9", "width": "96", "height": "72"}
     assert not now["c"].held_out
 
 
@@ -135,7 +135,7 @@ def test_a_table_can_be_edited_and_imported_again_and_again(shop, tmp_path):
     )
     assert not conflicts(import_sources(shop, moved))
     assert (rows(shop)["a"].text, labels(shop)["b"]) == ("Two", {"bag"})
-    assert rows(shop)["b"].held_out and not column_values(shop, [2]).get(2)
+    assert rows(shop)["b"].held_out and set(column_values(shop, [2])[2]) == {"width", "height"}
 
 
 def test_a_moved_table_finds_its_pictures_under_their_new_names(shop, tmp_path):

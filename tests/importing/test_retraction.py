@@ -229,7 +229,9 @@ def test_another_label_column_is_announced_and_can_be_declined(empty_project, tm
     with pytest.warns(DtguiWarning, match="are gone"):
         import_sources(project, table, by_price)
     assert labels(project) == {"a": {"5"}, "b": {"5", "cap"}}
-    assert column_values(project, ids(project, "a")) == {1: {"type": "cap"}}
+    assert column_values(project, ids(project, "a")) == {
+        1: {"type": "cap", "width": "96", "height": "72"}
+    }
 
 
 def test_a_groups_kind_follows_the_data_and_no_label_is_dropped_to_fit(empty_project, tmp_path):

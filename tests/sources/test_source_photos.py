@@ -1,5 +1,10 @@
+import json
+import zlib
+
 import pytest
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, PngImagePlugin
+
+from tests.made_up_photos import FACE, LISBON, exif, iptc, with_iptc, xmp
 
 XMP = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/"><r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -13,18 +18,7 @@ SAID = "Un héron & a fish\nbird, river"
 Tag = ExifTags.Base
 
 
-def exif(**fields):
-    data = Image.Exif()
-    data.update({Tag[name]: value for name, value in fields.items()})
-    return data
-
-
-def with_iptc(jpeg, encoding):
-    fields = [(120, "Un héron près de la rivière"), (25, "bird"), (25, "été")]
-    encoded = [(number, text.encode(encoding)) for number, text in fields]
-    data = b"".join(bytes((28, 2, n)) + len(text).to_bytes(2) + text for n, text in encoded)
-    block = b"Photoshop 3.0\0" + b"8BIM\4\4\0\0" + len(data).to_bytes(4) + data + b"\0"
-    return jpeg[:2] + b"\xff\xed" + (len(block) + 2).to_bytes(2) + block + jpeg[2:]
+OLDER = [(120, "Un héron près de la rivière"), (25, "bird"), (25, "été")]
 
 
 def test_xmp_in_each_container_and_beside_the_image(folder):
@@ -41,7 +35,7 @@ def test_xmp_in_each_container_and_beside_the_image(folder):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_iptc_caption_and_keywords(folder, encoding):
-    folder.write("a.jpg", with_iptc(folder.picture("a"), encoding))
+    folder.write("a.jpg", with_iptc(folder.picture("a"), OLDER, encoding))
     assert folder.texts() == {"a.jpg": "Un héron près de la rivière\nbird, été"}
 
 
@@ -80,9 +74,17 @@ FILLERS = [
     "Created with GIMP",
     "Processed with VSCO with c1 preset",
     "Acme Pocket Cam",
+    "Pocket Cam Image",
+    "DCF 1.0",
     "Screenshot 2020-05-01 at 10.12.33",
 ]
-TYPED = ["My old digital camera", "Created with ink on paper", "BMW in the rain", "Sony headphones"]
+TYPED = [
+    "My old digital camera",
+    "Created with ink on paper",
+    "BMW in the rain",
+    "Sony headphones",
+    "Mirror image",
+]
 
 
 @pytest.mark.parametrize("caption", FILLERS + TYPED)
@@ -91,36 +93,15 @@ def test_what_a_camera_filled_in_is_no_caption(folder, caption):
     assert folder.texts() == {"a.jpg": caption if caption in TYPED else ""}
 
 
-NAMESPACES = {
-    "dc": "http://purl.org/dc/elements/1.1/",
-    "exif": "http://ns.adobe.com/exif/1.0/",
-    "lr": "http://ns.adobe.com/lightroom/1.0/",
-    "digiKam": "http://www.digikam.org/ns/1.0/",
-    "ms": "http://ns.microsoft.com/photo/1.0/",
-    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-    "r": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-}
-
-
-def xmp(owner="", **lists):
-    spaces = " ".join(f'xmlns:{prefix}="{address}"' for prefix, address in NAMESPACES.items())
-    body = ""
-    for name, values in lists.items():
-        tag, items = name.replace("_", ":"), "".join(f"<r:li>{one}</r:li>" for one in values)
-        body += f"<{tag}><r:Bag>{items}</r:Bag></{tag}>"
-    start = f'<r:RDF {spaces}><r:Description photoshop:SidecarForExtension="{owner}">'
-    return f"{start}{body}</r:Description></r:RDF>".encode()
-
-
 def test_keywords_come_from_every_field_once(folder):
     packet = xmp(
         dc_subject=["été", "AC/DC"],
         lr_hierarchicalSubject=["Places|Norway"],
         digiKam_TagsList=["Places/Norway/Bergen", "AC/DC"],
-        ms_LastKeywordXMP=["Boats/Ferry"],
+        MicrosoftPhoto_LastKeywordXMP=["Boats/Ferry"],
     )
     photo = folder.picture("a", xmp=packet, exif=exif(XPKeywords="dusk".encode("utf-16-le")))
-    folder.write("a.jpg", with_iptc(photo, "cp1252"))
+    folder.write("a.jpg", with_iptc(photo, OLDER, "cp1252"))
     keywords = folder.texts()["a.jpg"].split("\n")[-1]
     assert keywords == "été, AC/DC, bird, dusk, Places, Norway, Bergen, Boats, Ferry"
 
@@ -159,7 +140,7 @@ def test_a_programs_own_tags_are_no_keywords(folder, fields):
 def test_whose_sidecar_it_is(folder, sidecars, expected):
     folder.images("a.jpg", "a.png")
     for name, owner in sidecars.items():
-        folder.write(name, xmp(owner, dc_subject=[name]))
+        folder.write(name, xmp(photoshop_SidecarForExtension=owner, dc_subject=[name]))
     texts = folder.texts()
     assert [texts["a.jpg"], texts["a.png"]] == expected
     assert set(folder.reasons()) == set(sidecars) - set(expected)
@@ -207,3 +188,124 @@ def test_a_caption_file_comes_before_the_photos_own(folder):
     folder.images("a.jpg", xmp=XMP)
     folder.write("a.txt", "A heron")
     assert folder.texts() == {"a.jpg": "A heron"}
+
+
+def png_with(folder, name, **texts):
+    """The texts follow the pixels, where Pillow does not look until it has decoded them."""
+    data, chunks = folder.picture(name, format="PNG"), b""
+    for key, text in texts.items():
+        content = b"zTXt" + key.encode() + b"\0\0" + zlib.compress(text.encode())
+        chunks += (len(content) - 4).to_bytes(4) + content + zlib.crc32(content).to_bytes(4)
+    folder.write(name, data[:-12] + chunks + data[-12:])
+
+
+def test_the_blocks_that_pillow_does_not_read(folder):
+    gif = folder.picture("a", format="GIF")
+    trailer = b"\1" + bytes(range(255, -1, -1)) + b"\0"
+    folder.write("a.gif", gif[:-1] + b"!\xff\x0bXMP DataXMP" + XMP + trailer + b";")
+    box = b"uuid" + bytes.fromhex("be7acfcb97a942e89c71999491e3afac") + XMP
+    folder.write("b.jp2", folder.picture("b", format="JPEG2000") + (len(box) + 4).to_bytes(4) + box)
+    png_with(folder, "c.png", **{"XML:com.adobe.xmp": XMP.decode()})
+    older = iptc([(120, "Un héron & a fish"), (25, "bird"), (25, "river")])
+    png_with(folder, "d.png", **{"Raw profile type iptc": f"\niptc\n{len(older)}\n{older.hex()}"})
+    folder.images("e.tif", format="TIFF", tiffinfo={33723: older})
+    assert list(folder.texts().values()) == [SAID] * 5
+
+
+@pytest.mark.parametrize(
+    ("comment", "typed"),
+    [
+        ("Fireworks over the bridge, 3.5 km away", True),
+        ("Made with love for Ann", True),
+        ("Fireworks", True),
+        ("Lavc58.54.100", False),
+        ("Compressed by jpeg-recompress", False),
+        ("GIF created with https://ezgif.com/maker", False),
+        ("Handmade Software, Inc. Image Alchemy", False),
+        ("Created by OpenJPEG version 2.5.0", False),
+    ],
+)
+def test_a_files_own_comment_counts_if_a_person_typed_it(folder, comment, typed):
+    for name, kind in (("a.jpg", "JPEG"), ("b.gif", "GIF"), ("c.jp2", "JPEG2000")):
+        folder.images(name, format=kind, comment=comment)
+    png_with(folder, "d.png", Comment=comment)
+    assert set(folder.texts().values()) == {comment if typed else ""}
+
+
+GRAPH = {
+    "3": {"inputs": {"positive": ["6", 0], "negative": ["7", 0], "sampler_name": "euler"}},
+    "7": {"inputs": {"text": "blurry"}},
+    "6": {"inputs": {"text": "a red fox"}},
+}
+WEB_UI = "a red fox <lora:fur:0.7>\nNegative prompt: blurry\nSteps: 20, Seed: 1, CFG scale: 7"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {"parameters": WEB_UI},
+        {"prompt": json.dumps(GRAPH), "workflow": '{"nodes": []}'},
+        {"invokeai_metadata": '{"negative_prompt": "blurry", "positive_prompt": "a red fox"}'},
+        {"Title": "AI generated image", "Comment": '{"prompt": "a red fox", "uc": "blurry"}'},
+        {"Description": "a red fox --ar 3:2 --v 6 Job ID: 1f0c"},
+    ],
+)
+def test_a_generators_prompt_is_text_and_its_settings_are_not(folder, texts):
+    png_with(folder, "a.png", **texts)
+    folder.images("b.jpg", exif=commented(b"UNICODE\0" + WEB_UI.encode("utf-16-be")))
+    folder.images("c.webp", format="WEBP", exif=exif(Model=f"prompt:{json.dumps(GRAPH)}"))
+    assert set(folder.texts().values()) == {"a red fox"}
+
+
+def test_people_are_words_and_keywords_are_labels_with_their_paths(folder):
+    tree = (
+        '<mwg-kw:Keywords r:parseType="Resource"><mwg-kw:Hierarchy><r:Bag>'
+        '<r:li r:parseType="Resource">'
+        "<mwg-kw:Keyword>Boats</mwg-kw:Keyword><mwg-kw:Children><r:Bag>"
+        '<r:li mwg-kw:Keyword="Ferry"/></r:Bag></mwg-kw:Children></r:li></r:Bag>'
+        "</mwg-kw:Hierarchy></mwg-kw:Keywords>"
+    )
+    lists = {
+        "dc_subject": ["dusk", "Norway"],
+        "lr_hierarchicalSubject": ["Places", "Places|Norway"],
+    }
+    folder.images("a.jpg", xmp=xmp(FACE + tree, Iptc4xmpExt_PersonInImage=["Bo"], **lists))
+    [record] = folder.scan().records
+    assert record.text == "dusk, Norway, Places, Boats, Ferry, Ada Lee, Bo"
+    assert record.groups == {"keywords": ("Places|Norway", "Boats|Ferry", "dusk")}
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (
+            {
+                "exif": exif(
+                    DateTimeOriginal="0000:00:00 00:00:00", gps={2: (0, 0, 0), 4: (0, 0, 0)}
+                )
+            },
+            {},
+        ),
+        ({"exif": exif(Orientation=6)}, {"width": "90", "height": "120"}),
+        ({"exif": exif(Make="NIKON CORPORATION", Model="NIKON D90")}, {"camera": "NIKON D90"}),
+        ({"exif": exif(Make="Apple", Model="iPhone 5")}, {"camera": "Apple iPhone 5"}),
+        ({"exif": exif(LISBON)}, {"place": "Lisbon, Portugal"}),
+        ({"exif": exif(LISBON), "xmp": xmp(photoshop_City="Lisboa")}, {"place": "Lisboa"}),
+        ({"xmp": xmp(exif_GPSLatitude="40,0N", exif_GPSLongitude="40,0W")}, {}),  # the open sea
+        (
+            {"xmp": xmp(photoshop_DateCreated="1974-06", xmp_Rating=-1)},
+            {"taken": "1974-06", "rating": "-1"},
+        ),
+        (
+            {
+                "exif": exif(DateTimeOriginal="2013:06:14 23:30:00", OffsetTimeOriginal="-05:00"),
+                "xmp": xmp(xmp_CreateDate="2020-01-01T00:00:00Z"),
+            },
+            {"taken": "2013-06-14T23:30:00"},
+        ),
+    ],
+)
+def test_facts(folder, options, expected):
+    folder.images("a.jpg", **options)
+    [record] = folder.scan().records
+    assert (record.photo.facts, record.text) == ({"width": "120", "height": "90"} | expected, "")

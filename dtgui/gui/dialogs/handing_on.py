@@ -4,7 +4,6 @@
 # ruff: noqa: PTH110, PTH112
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -29,11 +28,11 @@ from dtgui.gui.dialogs.base import Dialog
 from dtgui.gui.session import Session
 from dtgui.gui.theme import icon
 from dtgui.gui.widgets.controls import allow, button, choice, field
-from dtgui.gui.widgets.layout import STRETCH, card, row
+from dtgui.gui.widgets.layout import STRETCH, card, column, row
 from dtgui.gui.widgets.meter import Meter
 from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.scope import ScopeBox, describe, same_box
-from dtgui.gui.widgets.text import label, section
+from dtgui.gui.widgets.text import label, literal, section
 from dtgui.gui.widgets.text_table import TextTable
 from dtgui.long_paths import expand_home
 from dtgui.progress import Progress
@@ -41,11 +40,17 @@ from dtgui.project.content.choosing import ids_or_all
 from dtgui.wording import counted
 from dtgui.workflow.export.catalogue import EXPORTS, NEIGHBOURS, export
 from dtgui.workflow.export.copying import copy_images
-from dtgui.workflow.export.sidecars import SidecarChange, SidecarOptions, write_sidecars
-from dtgui.workflow.export.tally import copy_summary, sidecar_summary
+from dtgui.workflow.export.sidecars import (
+    LabelChoice,
+    SidecarChange,
+    SidecarOptions,
+    write_sidecars,
+)
+from dtgui.workflow.export.tally import Tally
 
 _MOST_ROWS = 2000  # of each kind
-_OUTCOMES = {"created": "New", "updated": "Updated", "skipped": "Skipped"}
+_GROUPS_IN_A_ROW = 4
+_OUTCOMES = {"created": "New", "updated": "Updated", "deleted": "Deleted", "skipped": "Skipped"}
 
 
 class JobDialog(Dialog):
@@ -259,11 +264,40 @@ class ExportDialog(JobDialog):
             self.path.setText(str(path))
 
 
+# Which labels go into sidecars and copies.
+
+
+class LabelOptions(QWidget):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        overview = session.overview
+        self.groups = {one.id: QCheckBox(literal(one.name)) for one in overview.groups}
+        self.confirmed_only = QCheckBox("Leave out predictions that nobody has confirmed")
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(16)
+        grid.setColumnStretch(_GROUPS_IN_A_ROW + 1, 1)
+        if self.groups:
+            grid.addWidget(label("Label groups", "muted"), 0, 0)
+        for number, box in enumerate(self.groups.values()):
+            box.setChecked(True)
+            grid.addWidget(box, number // _GROUPS_IN_A_ROW, 1 + number % _GROUPS_IN_A_ROW)
+        for box in (*self.groups.values(), self.confirmed_only):
+            box.toggled.connect(self.changed)
+        self.setLayout(column(grid, self.confirmed_only))
+
+    @property
+    def chosen(self) -> LabelChoice:
+        groups = [group for group, box in self.groups.items() if box.isChecked()]
+        return LabelChoice(groups, self.confirmed_only.isChecked())
+
+
 # Previewing what writing the labels into sidecars would change, and doing it.
 
 
 class _Changes(NamedTuple):
-    outcomes: Counter[str]
+    tally: Tally
     rows: list[tuple[str, ...]]
 
 
@@ -273,28 +307,38 @@ class SidecarDialog(JobDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(session, parent, "Write sidecars", "Write")
         about = (
-            "A sidecar is a small XMP file beside a photo, from which darktable, digiKam, Immich "
-            "and other photo managers read its keywords. The photos themselves are never changed."
+            "A sidecar is a small XMP file beside a photo. darktable, digiKam and Immich then show "
+            "all that the photo says, and your labels too. The photos are never changed. "
+            "For JPEG files in Lightroom, make copies with labels."
         )
         names = (("Named a.jpg.xmp", False), ("Named a.xmp, as Lightroom does", True))
         self.naming = choice("Name of a new sidecar", names)
-        self.confirmed_only = QCheckBox("Confirmed labels only")
-        self.confirmed_only.setToolTip("Leaves out predictions that nobody has confirmed.")
+        self.labels = LabelOptions(session)
         self.summary = label(role="strong", wrap=True)
-        header = ("Sidecar", "Change", "Keywords")
+        header = ("Sidecar", "Change", "What changes")
         self.table = TextTable("Changes to sidecars", header, (210, 90))
-        options = row(self.scope, self.naming, self.confirmed_only, STRETCH)
-        table = (card(self.table, margins=6), 1)
-        self.lay_out(label(about, "muted", wrap=True), options, self.summary, table, self.meter)
-        self.resize(800, 500)
-        for changed in (self.scope.activated, self.naming.activated, self.confirmed_only.toggled):
+        self.lay_out(
+            label(about, "muted", wrap=True),
+            row(self.scope, self.naming, STRETCH),
+            self.labels,
+            self.summary,
+            (card(self.table, margins=6), 1),
+            self.meter,
+        )
+        self.resize(800, 520)
+        for changed in (self.scope.activated, self.naming.activated, self.labels.changed):
             changed.connect(self._preview)
         self._preview()
 
     def proceed(self) -> None:
-        self._allow_options("The sidecars are being written.")
+        self._allow_options(False)
         self.summary.setText("Writing…")
         self._run("Writing sidecars", self._written, dry_run=False)
+
+    def failed(self, error: DtguiError) -> None:
+        super().failed(error)
+        self.summary.clear()
+        self._allow_options(True)
 
     def _preview(self) -> None:
         self.summary.setText("Looking at the sidecars…")
@@ -302,51 +346,44 @@ class SidecarDialog(JobDialog):
 
     def _run(self, title: str, done: Callable[[_Changes], object], dry_run: bool) -> None:
         project, scope = self.session.project, self.scope.chosen
-        options = SidecarOptions(
-            self.naming.currentData(), self.confirmed_only.isChecked(), dry_run
-        )
-
-        def work(progress: Progress) -> _Changes:
-            return _gathered(write_sidecars(project, ids_or_all(project, scope), options, progress))
-
-        self.start(title, work, done)
+        options = SidecarOptions(self.labels.chosen, self.naming.currentData(), dry_run)
+        self.start(title, lambda p: _gathered(write_sidecars(project, scope, options, p)), done)
 
     def _show_preview(self, changes: _Changes) -> None:
-        self.summary.setText(sidecar_summary(changes.outcomes, dry_run=True))
+        self.summary.setText(changes.tally.of_sidecars(dry_run=True))
         self.table.show_rows(changes.rows)
-        due = changes.outcomes["created"] + changes.outcomes["updated"]
+        due = sum(changes.tally.outcomes[one] for one in ("created", "updated", "deleted"))
         self.confirm.setText(f"Write {counted(due, 'sidecar')}" if due else "Write")
         allow(self.confirm, "" if due else "There is nothing to write.")
 
     def _written(self, changes: _Changes) -> None:
-        summary = sidecar_summary(changes.outcomes)
+        summary = changes.tally.of_sidecars()
         self.written.emit(summary)
-        if not changes.outcomes["skipped"]:
+        if not changes.tally.outcomes["skipped"]:
             self.accept()
             return
         self.summary.setText(summary)
         self.table.show_rows([one for one in changes.rows if one[1] == _OUTCOMES["skipped"]])
         self.dismiss.setText("Close")
         self.hold_back("The others are written.")
-        self._allow_options("")
+        self._allow_options(True)
 
-    def _allow_options(self, why_not: str) -> None:
-        for control in (self.scope, self.naming, self.confirmed_only):
-            control.setEnabled(not why_not)
+    def _allow_options(self, allowed: bool) -> None:
+        for control in (self.scope, self.naming, self.labels):
+            control.setEnabled(allowed)
 
 
 def _gathered(changes: Iterable[SidecarChange]) -> _Changes:
     """What needs a look comes first: problems, and then keywords that go."""
-    outcomes = Counter[str]()
+    tally = Tally()
     rows: tuple[list[tuple[str, ...]], ...] = ([], [], [])
     for one in changes:
-        outcomes[one.outcome] += 1
+        tally.add(one)
         kind = rows[0 if one.note else 1 if one.withdrawn else 2]
         if one.outcome in _OUTCOMES and len(kind) < _MOST_ROWS:
-            edits = [*(f"− {old}" for old in one.withdrawn), *(f"+ {new}" for new in one.added)]
-            words = f"{one.note} {', '.join(edits).replace('|', ': ')}".strip()
+            words = f"{one.note} {', '.join(one.edits('+ ', '− ')).replace('|', ': ')}".strip()
             kind.append((one.sidecar.name, _OUTCOMES[one.outcome], words))
-    return _Changes(outcomes, [line for kind in rows for line in kind])
+    return _Changes(tally, [line for kind in rows for line in kind])
 
 
 # Copying image files to a folder.
@@ -367,10 +404,21 @@ class CopyDialog(JobDialog):
         self.path.setText(
             str(platformdirs.user_documents_path() / f"{session.project.name} images")
         )
-        note = "Nothing is overwritten. A file whose name is taken there gets a longer one."
+        self.with_labels = QCheckBox(
+            "Put labels and captions inside the copies, as Lightroom needs"
+        )
+        self.labels = LabelOptions(session)
+        self.labels.setEnabled(False)
+        self.with_labels.toggled.connect(self.labels.setEnabled)
+        note = (
+            "The pixels stay as they are, and no file of yours is overwritten. Copy again after a "
+            "correction, and the earlier copies move to their new folders."
+        )
         self.lay_out(
             row(self.scope, self.subfolders, STRETCH),
             row((self.path, 1), button("Browse…", self._browse)),
+            self.with_labels,
+            row(16, (self.labels, 1)),
             label(note, "small", wrap=True),
             self.meter,
         )
@@ -380,13 +428,16 @@ class CopyDialog(JobDialog):
     def proceed(self) -> None:
         project, scope, folder = self.session.project, self.scope.chosen, typed_path(self.path)
         group = self._groups[self.subfolders.currentIndex()]
+        labels = self.labels.chosen if self.with_labels.isChecked() else None
 
-        def copy(progress: Progress) -> Counter[str]:
-            copies = copy_images(project, ids_or_all(project, scope), folder, group, progress)
-            return Counter(one.outcome for one in copies)
+        def copy(progress: Progress) -> Tally:
+            tally = Tally()
+            for one in copy_images(project, scope, folder, group, labels, progress):
+                tally.add(one)
+            return tally
 
-        def done(outcomes: Counter[str]) -> None:
-            self.copied.emit(copy_summary(outcomes), folder)
+        def done(tally: Tally) -> None:
+            self.copied.emit(tally.of_copies(), folder)
             self.accept()
 
         self.start("Copying", copy, done)

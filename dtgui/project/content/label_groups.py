@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
-from dtgui.sources.record import clean_label, label_key
+from dtgui.sources.record import KEYWORD_GROUP, clean_label, label_key
 from dtgui.wording import quoted
 
 DEFAULT_GROUP = "labels"  # takes the labels whose source names no group
+
+_KEYWORDS = f"(SELECT label_group FROM label_group_names WHERE key = '{KEYWORD_GROUP}')"
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +22,11 @@ class LabelGroup:
 
 
 def list_groups(project: Project) -> list[LabelGroup]:
-    """Oldest first."""
+    """Oldest first, but the keywords last, so that they are the default only if they are alone."""
     with project.reading() as connection:
-        rows = connection.execute("SELECT id, name, multiple FROM label_groups ORDER BY id")
+        rows = connection.execute(
+            f"SELECT id, name, multiple FROM label_groups ORDER BY id IS {_KEYWORDS}, id"
+        )
         return [LabelGroup(group, name, bool(multiple)) for group, name, multiple in rows]
 
 
@@ -36,6 +40,13 @@ def choose_group(project: Project, name: str | None = None) -> LabelGroup | None
             return group
     others = f"It has {quoted([one.name for one in groups])}." if groups else "It has no labels."
     raise DtguiError(f"{project.name} has no label group “{name}”. {others}")
+
+
+def keyword_group(project: Project) -> LabelGroup | None:
+    """The group of the photos' own keywords, whatever it is called now."""
+    with project.reading() as connection:
+        known = group_known_as(connection, KEYWORD_GROUP)
+    return next((group for group in list_groups(project) if group.id == known), None)
 
 
 def group_known_as(connection: sqlite3.Connection, name: str) -> int | None:
@@ -56,7 +67,8 @@ def insert_group(connection: sqlite3.Connection, name: str, multiple: bool) -> i
 
 def first_group(connection: sqlite3.Connection) -> int:
     """Where a new category goes if no group is named. It is made if the project has none."""
-    (group,) = connection.execute("SELECT min(id) FROM label_groups").fetchone()
+    query = f"SELECT min(id) FROM label_groups WHERE id IS NOT {_KEYWORDS}"
+    (group,) = connection.execute(query).fetchone()
     return group or insert_group(connection, DEFAULT_GROUP, multiple=True)
 
 

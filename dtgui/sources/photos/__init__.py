@@ -1,1 +1,1 @@
-"""The captions and keywords that photos carry inside them."""
+"""What photos say of themselves, inside and in sidecars: reading it, and adding labels."""

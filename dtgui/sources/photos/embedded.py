@@ -1,108 +1,368 @@
-"""Reading XMP, IPTC, EXIF and PNG text from an image, without decoding its pixels."""
+"""Reading XMP, IPTC, EXIF and comments from an image, without decoding its pixels."""
 
 import codecs
 import re
-from collections.abc import Callable
+import struct
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
+from PIL import ExifTags, Image
 
-from dtgui.imaging.decode import ImageError, open_image
+from dtgui.imaging.decode import RAW_SUFFIXES, ImageError, open_image
+from dtgui.long_paths import reachable
 from dtgui.sources.decoding import guess_encoding, is_unicode
-from dtgui.sources.photos.description import Description, is_typed_comment
-from dtgui.sources.photos.xmp import XmpPacket
-from dtgui.sources.reading import Reading
+from dtgui.sources.photos.claims import Claims
+from dtgui.sources.photos.containers import (
+    Block,
+    ExifTables,
+    exif_tags,
+    more_blocks,
+    raw_blocks,
+    tiff_blocks,
+)
+from dtgui.sources.photos.description import Description, is_filler, is_typed_comment, names_device
+from dtgui.sources.photos.facts import Fields, facts_in, iso_date
+from dtgui.sources.photos.xmp import (
+    COMMENT,
+    DESCRIPTION,
+    KEYWORD_PATHS,
+    NAMESPACES,
+    SUBJECT,
+    XmpPacket,
+)
 
-_IPTC_CAPTIONS = ((2, 5), (2, 105), (2, 120))  # title, headline, caption
-_IPTC_KEYWORDS = (2, 25)
-_IPTC_CHARSET, _IPTC_UTF8 = (1, 90), b"\x1b%G"
-_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
-_ACCENTS = re.compile(r"[^\0-\x7f]|\?")
+Decoder = Callable[[bytes], str]  # for the older standards, which name no encoding
+_Fields = dict[str, list[str]]  # by the name of the XMP property that means the same
 _Tag = ExifTags.Base
 
-# Turns the values of an older standard, which names no encoding, into as many texts.
-_Decoder = Callable[[list[bytes]], list[str]]
+_OTHER_CAPTION, _OTHER_COMMENT, _DEVICE = "caption", "comment", "device"  # XMP has no twin of these
+_TAKEN, _OFFSET = "exif:DateTimeOriginal", "offset"
+# Each is a property, or a property and a field of its records.
+_CAPTIONS = (
+    *("dc:title", "exifEX:ImageTitle", "photoshop:Headline", DESCRIPTION, "tiff:ImageDescription"),
+    *("Iptc4xmpCore:AltTextAccessibility", "Iptc4xmpCore:ExtDescrAccessibility", _OTHER_CAPTION),
+    *("acdsee:caption", "acdsee:notes", "xmp:Title", "xmp:Description", "pdf:Title", "pdf:Subject"),
+    *("Iptc4xmpExt:Event", "mediapro:Event", "Iptc4xmpExt:AIPromptInformation"),
+    *("Iptc4xmpExt:ArtworkOrObject AOTitle", "Iptc4xmpExt:ArtworkOrObject AOContentDescription"),
+    *("Iptc4xmpExt:ProductInImage ProductName", "mwg-rs:Regions Description"),
+)
+_PEOPLE = (
+    *("mwg-rs:Regions Name", "MP:RegionInfo PersonDisplayName", "acdsee-rs:Regions Name"),
+    *("Iptc4xmpExt:PersonInImage", "Iptc4xmpExt:PersonInImageWDetails PersonName"),
+    *("Iptc4xmpExt:OrganisationInImageName", "Iptc4xmpExt:ImageRegion Name"),
+    *("mediapro:People", "expressionmedia:People"),
+)
+_KEYWORDS = (SUBJECT, "photoshop:SupplementalCategories")
+_JOINED_KEYWORDS = ("pdf:Keywords", "xmp:Keywords")
+_NOT_A_NAME = re.compile(r"(?i)unknown|unnamed|unconfirmed|ignored|face ?\d*|f{16}")
+
+_IPTC_WORDS = {
+    5: "dc:title",
+    105: "photoshop:Headline",
+    120: DESCRIPTION,
+    121: _OTHER_CAPTION,
+    25: SUBJECT,
+    20: "photoshop:SupplementalCategories",
+    90: "photoshop:City",
+    95: "photoshop:State",
+    101: "photoshop:Country",
+}
+_IPTC_CREDITS = {
+    80: "dc:creator",
+    116: "dc:rights",
+    110: "photoshop:Credit",
+    115: "photoshop:Source",
+    85: "photoshop:AuthorsPosition",
+    122: "photoshop:CaptionWriter",
+    15: "photoshop:Category",
+    40: "photoshop:Instructions",
+    103: "photoshop:TransmissionReference",
+    92: "Iptc4xmpCore:Location",
+    100: "Iptc4xmpCore:CountryCode",
+    10: "photoshop:Urgency",
+}
+_IPTC_DATE, _IPTC_TIME = (2, 55), (2, 60)
+_IPTC_CHARSET, _IPTC_UTF8 = (1, 90), b"\x1b%G"
+_IMAGE_TITLE, _RATING = 0xA436, 0x4746
+_TEXT_KEYS = {
+    "title": "dc:title",
+    "description": DESCRIPTION,
+    "comment": _OTHER_COMMENT,
+    **dict.fromkeys(("caption", "subject", "parameters", "prompt", "dream"), _OTHER_CAPTION),
+    **dict.fromkeys(("invokeai_metadata", "sd-metadata"), _OTHER_CAPTION),
+    "keywords": "pdf:Keywords",
+}
+_TEXT_CREDITS = {"author": "dc:creator", "copyright": "dc:rights"}
+# Programs read these from EXIF, with or without a sidecar.
+_STAY_IN_EXIF = ("tiff:Make", "tiff:Model", "exif:GPSLatitude", "exif:GPSLongitude")
+_LONGEST_SPILLED = 10_000  # what a JPEG keeps beyond its first packet is mostly depth maps
+
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
+_ACCENTS = re.compile(r"[^\0-\x7f]|\?")
+_ZONE = re.compile(r"(Z|[+-]\d\d:?\d\d)$")
 
 
-def embedded_description(path: Path, reading: Reading) -> Description:
-    """The captions and keywords of every field. A bad image is reported when it is imported."""
-    found = Description()
-    decode = partial(_decode, path, reading, found)
-    with suppress(ImageError), open_image(path) as image:
-        for read in (_xmp, _iptc, _exif, _png_text):
-            with suppress(Exception):  # one damaged block is no reason to lose the others
-                found.include(read(image, decode))
+class Photo:
+    """All that an image file says of itself. A bad image says nothing: importing reports it.
+
+    Creators and rights are left out unless `credits` is set, as their encoding may need a guess.
+    """
+
+    def __init__(self, path: Path, decode: Decoder, credits: bool = False) -> None:
+        self.xmp: XmpPacket | None = None
+        self.modified = 0
+        self._older: _Fields = defaultdict(list)
+        self._size: tuple[int, int] | None = None
+        self._decoder, self._credits = decode, credits
+        with suppress(ImageError, OSError), open_image(path) as image:
+            self._size = _upright_size(image)
+            blocks = list(_until_damage(_blocks(image, path)))
+            self.modified = reachable(path).stat().st_mtime_ns
+            readers = {"xmp": self._xmp, "more xmp": self._more_xmp, "iptc": self._iptc}
+            for kind, read in (readers | {"photoshop": self._iptc, "exif": self._exif}).items():
+                for data in [data for name, data in blocks if name == kind][:1]:
+                    with suppress(Exception):  # one damaged block is no reason to lose the others
+                        read(data)
+            with suppress(Exception):
+                self._texts(blocks)
+
+    def description(self, claims: Claims | None = None) -> Description:
+        """Without the keywords that dtgui wrote, by these claims or by the photo's own."""
+        if not (self.xmp or self._older):
+            return Description()
+        ours = (Claims.of(self.xmp) if self.xmp else Claims()) + (claims or Claims())
+        return self.without_device(described(self.xmp, ours, self._older))
+
+    def without_device(self, said: Description) -> Description:
+        """Many cameras and scanners put their own name in place of a caption."""
+        is_device = names_device(map(self.first, ("tiff:Make", "tiff:Model", _DEVICE)))
+        return replace(said, captions=[text for text in said.captions if not is_device(text)])
+
+    def facts(self, first: Fields | None = None) -> dict[str, str]:
+        """`first` takes the place of its own fields, as a sidecar's do."""
+        facts = facts_in(first or self.first) if first or self.xmp or self._older else {}
+        if self._size:
+            facts["width"], facts["height"] = map(str, self._size)
+        return facts
+
+    def as_xmp(self) -> XmpPacket:
+        """Its own packet, with what only the older standards say."""
+        packet = XmpPacket(self.xmp.as_bytes()) if self.xmp else XmpPacket()
+        # Without a caption, programs show the comment.
+        comments = [
+            text for name in (COMMENT, _OTHER_COMMENT) for text in self._older.get(name, ())
+        ]
+        captions = [*self._older.get(DESCRIPTION, ()), *filter(is_typed_comment, comments)]
+        older = self._older | {DESCRIPTION: [text for text in captions if not is_filler(text)]}
+        for name, values in older.items():
+            if name == SUBJECT:
+                packet.put(name, list(dict.fromkeys(packet.values(name) + values)))
+            elif name.partition(":")[0] in NAMESPACES and name not in _STAY_IN_EXIF:
+                packet.put(name, packet.values(name) or values)
+        # A date without its offset would cost the photo its time zone.
+        taken, offset = packet.first(_TAKEN), self.first(_OFFSET)
+        if "T" in taken and not _ZONE.search(taken):
+            packet.put(_TAKEN, [taken + offset])
+        if "tiff:Orientation" in packet and (turn := self.first("turn")):
+            packet.put("tiff:Orientation", [turn])  # in a sidecar, a stale one would count
+        return packet
+
+    def first(self, name: str, field: str = "") -> str:
+        """XMP counts first, except for what cameras write into EXIF."""
+        newer = self.xmp.first(name, field) if self.xmp else ""
+        older = "".join(self._older.get(name, ())[:1])
+        return (older or newer) if name in (_TAKEN, *_STAY_IN_EXIF) else (newer or older)
+
+    def _add(self, fields: Iterable[tuple[str, str]]) -> None:
+        for name, text in fields:
+            if (text := text.partition("\0")[0].strip()) and text not in self._older[name]:
+                self._older[name].append(text)
+
+    def _add_encoded(self, fields: Iterable[tuple[str, bytes]]) -> None:
+        cut = (
+            (name, data.partition(b"\0")[0].strip(b"\xff").splitlines()) for name, data in fields
+        )
+        values = [(name, lines) for name, lines in cut if not any(map(_CONTROL.search, lines))]
+        data = b"\n".join(line for _, lines in values for line in lines)
+        if self.xmp and not data.isascii() and not is_unicode(guess_encoding(data)):
+            # Most repeat what XMP has said in Unicode, and a wrong guess would say it twice.
+            said = (text for name in self.xmp.names() for text in self.xmp.values(name))
+            known = {_outline(text) for text in said}
+            values = [
+                one for one in values if _outline(b" ".join(one[1]).decode("l1")) not in known
+            ]
+            data = b"\n".join(line for _, lines in values for line in lines)
+        # Decoded together, as one keyword is too short to tell its encoding.
+        texts = iter((data.decode() if data.isascii() else self._decoder(data)).split("\n"))
+        self._add((name, "\n".join(islice(texts, len(lines)))) for name, lines in values)
+
+    def _xmp(self, data: bytes) -> None:
+        self.xmp = XmpPacket(data, salvage=True)
+
+    def _more_xmp(self, data: bytes) -> None:
+        more = XmpPacket(data)
+        for name, values in more.state().items():
+            if self.xmp and name not in self.xmp and max(map(len, values)) < _LONGEST_SPILLED:
+                self.xmp.take(name, more)
+
+    def _iptc(self, data: bytes) -> None:
+        found = list(_iptc_datasets(data))
+        names = _IPTC_WORDS | (_IPTC_CREDITS if self._credits else {})
+        fields = [(names[key[1]], value) for key, value in found if key[0] == 2 and key[1] in names]
+        single = {key: value.decode("latin-1") for key, value in found}
+        moment = f"{single.get(_IPTC_DATE, '')} {single.get(_IPTC_TIME, '')}"
+        if date := iso_date(moment):
+            zone = re.search(r"([+-]\d\d):?(\d\d)$", moment) if "T" in date else None
+            self._add([("photoshop:DateCreated", date + (f"{zone[1]}:{zone[2]}" if zone else ""))])
+        if (_IPTC_CHARSET, _IPTC_UTF8) in found:  # a field's length limit may cut a letter in two
+            self._add((name, value.decode(errors="ignore")) for name, value in fields)
+        else:
+            self._add_encoded(fields)
+
+    def _exif(self, data: bytes | ExifTables) -> None:
+        tags, gps, byte_order = data if isinstance(data, tuple) else exif_tags(data)
+        self._add(_exif_facts(tags))
+        with suppress(ValueError, TypeError):
+            self._add(_position(gps))
+        self._exif_words(tags, byte_order)
+
+    def _exif_words(self, tags: dict[int, Any], byte_order: str) -> None:
+        def windows(tag: int) -> str:
+            return bytes(tags.get(tag, b"")).decode("utf-16-le", errors="replace").rstrip("\0")
+
+        self._add((SUBJECT, word) for word in windows(_Tag.XPKeywords).split(";"))
+        self._add([("dc:title", windows(_Tag.XPTitle))])
+        self._add((_OTHER_CAPTION, windows(tag)) for tag in (_Tag.XPSubject, _Tag.XPComment))
+        names: dict[int, str] = {_IMAGE_TITLE: "dc:title", _Tag.ImageDescription: DESCRIPTION}
+        if self._credits:
+            names |= {_Tag.Artist: "dc:creator", _Tag.Copyright: "dc:rights"}
+        fields = [(name, _as_bytes(tags[tag])) for tag, name in names.items() if tags.get(tag)]
+        # Windows writes its title and comment into the plain fields too, where they lose letters.
+        if title := windows(_Tag.XPTitle):
+            said = _outline(title)
+            fields = [one for one in fields if _outline(one[1].decode("latin-1")) != said]
+        comment = b"" if windows(_Tag.XPComment) else _as_bytes(tags.get(_Tag.UserComment, b""))
+        if comment[:7].upper() == b"UNICODE":  # its first eight bytes should name its encoding
+            self._add([(COMMENT, _utf16(comment[8:], byte_order))])
+        elif comment:
+            has_prefix = comment.startswith((b"ASCII", b"JIS\0", b"\0"))
+            fields.append((COMMENT, comment[8:] if has_prefix else comment))
+        self._add_encoded(fields)
+
+    def _texts(self, blocks: list[Block]) -> None:
+        names = _TEXT_KEYS | (_TEXT_CREDITS if self._credits else {})
+        self._add_encoded((names[key], data) for key, data in blocks if key in names)
+        for key, data in blocks:
+            if key == "creation time":
+                self._add([("xmp:CreateDate", iso_date(data.decode("latin-1")))])
+
+
+def described(packet: XmpPacket | None, ours: Claims, older: _Fields | None = None) -> Description:
+    """The words in a packet and in the older fields, less the keywords that are `ours`."""
+
+    def words(*names: str) -> list[str]:
+        newer = [text for name in names for text in packet.words(*name.split())] if packet else []
+        return newer + [text for name in names for text in (older or {}).get(name, ())]
+
+    def keywords(name: str) -> list[str]:
+        found = (
+            [word for word in packet.values(name) if not ours.cover(name, word)] if packet else []
+        )
+        return found + [word for word in (older or {}).get(name, ()) if not ours.cover("", word)]
+
+    loose = [word for name in _KEYWORDS for word in keywords(name)]
+    joined = (word for line in words(*_JOINED_KEYWORDS) for word in re.split("[;,]", line))
+    loose += [word for word in joined if not ours.cover("", word)]
+    whole = set(loose)  # such as AC/DC, which has no levels
+    paths = [
+        [path] if path in whole and sign == "/" else path.split(sign)
+        for name, sign in KEYWORD_PATHS.items()
+        for path in keywords(name)
+    ]
+    tree = packet.tree_paths("mwg-kw:Keywords", "Keyword") if packet else []
+    paths += [path for path in tree if not ours.cover("", "|".join(path))]
+    comments = filter(is_typed_comment, words(COMMENT, _OTHER_COMMENT))
+    people = [name for name in words(*_PEOPLE) if not _NOT_A_NAME.fullmatch(name)]
+    return Description([*words(*_CAPTIONS), *comments], loose, paths, people)
+
+
+def _blocks(image: Image.Image, path: Path) -> Iterator[tuple[str, Any]]:
+    if path.suffix.lower() in RAW_SUFFIXES:  # the image is its preview, which may say less
+        with suppress(Exception), reachable(path).open("rb") as stream:
+            yield from raw_blocks(stream)
+    if packet := image.info.get("xmp"):
+        yield "xmp", packet.encode() if isinstance(packet, str) else packet
+    if exif := image.info.get("exif"):
+        yield "exif", exif
+    if iptc := image.info.get("photoshop", {}).get(0x0404):
+        yield "iptc", iptc
+    if image.format == "TIFF":
+        yield "exif", exif_tags(image.getexif())
+        yield from tiff_blocks(image.tag_v2)  # type: ignore[attr-defined]
+    elif image.format == "JPEG2000" and (comment := image.info.get("comment")):
+        yield "comment", comment
+    with reachable(path).open("rb") as stream:
+        yield from more_blocks(stream, image.format or "")
+
+
+def _upright_size(image: Image.Image) -> tuple[int, int]:
+    # A TIFF's is upright already. Asked for EXIF that it has not met yet, a PNG would decode.
+    if image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info):
         with suppress(Exception):
-            device = _device_names(image) if found.captions else set()
-            found.captions = [text for text in found.captions if _key(text) not in device]
-    return found
+            if image.getexif().get(_Tag.Orientation) in (5, 6, 7, 8):
+                return image.size[::-1]
+    return image.size
 
 
-def _decode(path: Path, reading: Reading, known: Description, values: list[bytes]) -> list[str]:
-    lines = [b" ".join(value.partition(b"\0")[0].strip(b"\xff").splitlines()) for value in values]
-    lines = [b"" if _CONTROL.search(line) else line for line in lines]
-    if all(line.isascii() for line in lines):  # as the standards ask
-        return [line.decode() for line in lines]
-    if not is_unicode(guess_encoding(b"\n".join(lines))):
-        # Most repeat what XMP has said in Unicode, and a wrong guess would say it twice.
-        said = {_ACCENTS.sub("", text) for text in known.captions + known.keywords}
-        lines = [b"" if _ACCENTS.sub("", one.decode("latin-1")) in said else one for one in lines]
-    # Decoded together, as one keyword is too short to tell its encoding.
-    return reading.decode(b"\n".join(lines), path).split("\n")
+def _until_damage(blocks: Iterator[Block]) -> Iterator[Block]:
+    with suppress(Exception):
+        yield from blocks
 
 
-def _xmp(image: Image.Image, _: _Decoder) -> Description:
-    packet = image.info.get("xmp")
-    if not packet:
-        return Description()
-    return XmpPacket(packet.encode() if isinstance(packet, str) else packet).description()
+def _iptc_datasets(data: bytes) -> Iterator[tuple[tuple[int, int], bytes]]:
+    at = 0
+    if resource := re.search(rb"8BIM\x04\x04(.)", data, re.DOTALL):  # inside Photoshop's block
+        at = resource.start(1) + (resource[1][0] + 2 & ~1) + 4
+    while data[at : at + 1] == b"\x1c" and at + 5 <= len(data):
+        record, number, length = struct.unpack_from(">BBH", data, at + 1)
+        at += 5
+        if length & 0x8000:  # it is the size of the real length
+            at, length = at + (length & 0xFF), int.from_bytes(data[at : at + (length & 0xFF)])
+        yield (record, number), data[at : at + length]
+        at += length
 
 
-def _iptc(image: Image.Image, decode: _Decoder) -> Description:
-    fields = IptcImagePlugin.getiptcinfo(image) if isinstance(image, ImageFile.ImageFile) else None
-    if not fields:
-        return Description()
+def _exif_facts(tags: dict[int, Any]) -> Iterator[tuple[str, str]]:
+    def text(tag: int) -> str:
+        return _as_bytes(tags.get(tag, "")).decode(errors="ignore")
 
-    def values(*keys: tuple[int, int]) -> list[bytes]:
-        found = (fields.get(key) or [] for key in keys)
-        return [one for value in found for one in (value if isinstance(value, list) else [value])]
-
-    captions, keywords = values(*_IPTC_CAPTIONS), values(_IPTC_KEYWORDS)
-    if _IPTC_UTF8 in values(_IPTC_CHARSET):  # a field's length limit may cut a letter in two
-        texts = [value.decode(errors="ignore") for value in captions + keywords]
-    else:
-        texts = decode(captions + keywords)
-    return Description(texts[: len(captions)], texts[len(captions) :])
-
-
-def _exif(image: Image.Image, decode: _Decoder) -> Description:
-    if not _has_exif(image):
-        return Description()
-    exif = image.getexif()
-
-    def windows(tag: int) -> str:
-        return bytes(exif.get(tag, b"")).decode("utf-16-le", errors="replace").rstrip("\0")
-
-    captions = [windows(tag) for tag in (_Tag.XPTitle, _Tag.XPSubject, _Tag.XPComment)]
-    if not captions[0] and (description := exif.get(_Tag.ImageDescription)):
-        captions[:1] = decode([_as_bytes(description)])
-    if not captions[2]:  # Windows writes its comment into both fields
-        captions.append(_user_comment(exif, decode))
-    return Description(captions, [word for word in windows(_Tag.XPKeywords).split(";") if word])
+    yield _TAKEN, iso_date(text(_Tag.DateTimeOriginal))
+    yield "xmp:CreateDate", iso_date(text(_Tag.DateTimeDigitized))
+    yield _OFFSET, "".join(_ZONE.findall(text(_Tag.OffsetTimeOriginal).strip("\0 ")))
+    yield "turn", text(_Tag.Orientation)
+    yield "xmp:Rating", text(_RATING)
+    yield _DEVICE, text(_Tag.Software)
+    for name, tag in (("tiff:Make", _Tag.Make), ("tiff:Model", _Tag.Model)):
+        # ComfyUI keeps its graph here where a format has no text of its own.
+        key, brace, graph = text(tag).partition(":{")
+        if not brace:
+            yield name, key
+        elif key.lower() == "prompt":
+            yield _OTHER_CAPTION, "{" + graph
 
 
-def _user_comment(exif: Image.Exif, decode: _Decoder) -> str:
-    """Its first eight bytes should name its character set."""
-    comment = _as_bytes(exif.get_ifd(ExifTags.IFD.Exif).get(_Tag.UserComment, b""))
-    if comment[:7].upper() == b"UNICODE":
-        text = _utf16(comment[8:], "utf-16-le" if exif.endian == "<" else "utf-16-be")
-    else:
-        has_prefix = comment.startswith((b"ASCII", b"JIS\0", b"\0"))
-        text = decode([comment[8:] if has_prefix else comment])[0]
-    text = text.partition("\0")[0].strip()
-    return text if is_typed_comment(text) else ""
+def _position(gps: dict[int, Any]) -> Iterator[tuple[str, str]]:
+    for name, tag in (("exif:GPSLatitude", 2), ("exif:GPSLongitude", 4)):
+        if tag in gps:
+            parts = gps[tag] if isinstance(gps[tag], tuple) else [gps[tag]]
+            side = _as_bytes(gps.get(tag - 1, ""))[:1].decode().upper()
+            # An unknown number of seconds is written as 0/0.
+            yield name, ",".join(f"{max(0.0, float(part)):.6f}" for part in parts) + side
 
 
 def _utf16(data: bytes, expected: str) -> str:
@@ -122,26 +382,10 @@ def _likelihood(text: str) -> int:
     )
 
 
-def _png_text(image: Image.Image, _: _Decoder) -> Description:
-    texts = (image.info.get(key) for key in ("Title", "Description"))
-    return Description([str(text) for text in texts if isinstance(text, str)])
+def _outline(text: str) -> str:
+    """What is left of a text in any encoding."""
+    return "".join(_ACCENTS.sub("", text.partition("\0")[0]).split())
 
 
-def _device_names(image: Image.Image) -> set[str]:
-    """Many cameras and scanners put their own name in place of a caption."""
-    exif = image.getexif() if _has_exif(image) else Image.Exif()
-    make, model, software = (str(exif.get(t, "")) for t in (_Tag.Make, _Tag.Model, _Tag.Software))
-    return set(map(_key, (make, model, make + model, software))) - {""}
-
-
-def _has_exif(image: Image.Image) -> bool:
-    # Asked for EXIF that it has not met yet, a PNG would decode all its pixels.
-    return "exif" in image.info or image.format == "TIFF"
-
-
-def _key(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
-
-
-def _as_bytes(value: bytes | str) -> bytes:
-    return value.encode("latin-1") if isinstance(value, str) else value
+def _as_bytes(value: object) -> bytes:
+    return value if isinstance(value, bytes) else str(value).encode("latin-1", errors="replace")

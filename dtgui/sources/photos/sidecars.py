@@ -1,64 +1,163 @@
-"""XMP files beside photos, and which photo each describes."""
+"""What a photo and the XMP files beside it say together, and which photo each file describes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from dtgui.imaging.decode import RAW_SUFFIXES
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes
 from dtgui.sources.finding import NO_IMAGE_REASON, FolderListing, is_image_name, stem_of, suffix_of
-from dtgui.sources.photos.embedded import embedded_description
-from dtgui.sources.photos.xmp import XmpPacket
+from dtgui.sources.photos.claims import Claims
+from dtgui.sources.photos.description import Description
+from dtgui.sources.photos.embedded import Photo, described
+from dtgui.sources.photos.mirror import EVERYTHING, mirrored, renew, start_mirror
+from dtgui.sources.photos.xmp import OWNER, XmpPacket
 from dtgui.sources.reading import Reading
-from dtgui.sources.record import Record
+from dtgui.sources.record import KEYWORD_GROUP, PhotoMetadata, Record
+from dtgui.sources.tables.cells import distinct_labels
 
-RAW_SUFFIXES = ".cr2 .cr3 .crw .nef .nrw .arw .dng .orf .raf .rw2 .pef .srw .x3f .3fr .iiq"
 _SHOT_WITH_RAW = (".jpg", ".heic")
 _SPELLINGS = {".jpeg": ".jpg", ".tiff": ".tif", ".heif": ".heic", ".hif": ".heic"}
 
 
 def read_xmp_file(path: Path, reading: Reading) -> Iterator[Record]:
-    packet = XmpPacket(read_bytes(path, limits.TEXT_BYTES))
-    said = packet.description()
-    captions, keywords = said.caption_lines(), said.keyword_line()
-    owners = _owners(path, packet.owner_suffix(), reading.finder.listing(path.parent))
+    owners = _owners(path, _owner_suffix(_read(path)), reading.finder.listing(path.parent))
     if not owners:
         reading.pass_over(path, NO_IMAGE_REASON)
     for image in owners:
-        text = said.text()
-        if bool(captions) != bool(keywords):  # the photo itself may hold the other half
-            inside = embedded_description(image, reading)
-            text = f"{captions or inside.caption_lines()}\n{keywords or inside.keyword_line()}"
-        yield Record(image, path, text.strip())
+        yield photo_record(image, reading, path)
+
+
+def photo_record(image: Path, reading: Reading, sidecar: Path | None = None) -> Record:
+    """What a photo says of itself. A sidecar's record has a text only if the sidecar adds words."""
+    photo = Photo(image, partial(reading.decode, path=image))
+    if sidecar:
+        said, facts, speaks = _with_sidecar(photo, sidecar)
+    else:
+        said, facts, speaks = photo.description(), photo.facts(), True
+    metadata = PhotoMetadata(facts, said.text(), said.keyword_names(), said.keyword_words())
+    return Record(image, sidecar or image, metadata.text if speaks else "", photo=metadata)
+
+
+def with_photo_metadata(records: Sequence[Record], reading: Reading) -> Iterator[Record]:
+    """A photo has its facts and keywords even where another file gives its text."""
+    read = {record.image for record in records if record.photo}
+    for record in records:
+        reading.pace.tick()
+        if (image := record.image) and image not in read:
+            read.add(image)
+            for sidecar in (*sidecars_of(image, reading.finder.listing(image.parent)), None):
+                with suppress(SourceError):  # a damaged sidecar leaves the photo to speak
+                    record = replace(record, photo=photo_record(image, reading, sidecar).photo)
+                    break
+        if record.photo and record.photo.keywords and not record.exported:
+            names = distinct_labels((*record.groups.get(KEYWORD_GROUP, ()), *record.photo.keywords))
+            record = replace(record, groups={**record.groups, KEYWORD_GROUP: names})
+        yield record
+
+
+def _with_sidecar(photo: Photo, path: Path) -> tuple[Description, dict[str, str], bool]:
+    """The words and facts of both, and whether the sidecar has words of its own.
+
+    It counts where it speaks. What it only mirrors is taken from the photo.
+    """
+    sidecar = _read(path)
+    start_mirror(sidecar, photo, reachable(path).stat().st_mtime_ns)
+    renew(sidecar, photo, Claims())
+    claims, extent = Claims.of(sidecar), mirrored(sidecar)
+    inside, beside = photo.description(claims), photo.without_device(described(sidecar, claims))
+    own_text, source = inside.text(), photo.as_xmp() if extent == EVERYTHING else XmpPacket()
+
+    def changed(name: str, field: str = "") -> str | None:
+        value = sidecar.first(name, field)
+        return None if value == source.first(name, field) else value
+
+    def first(name: str, field: str = "") -> str:
+        value = changed(name, field)
+        if name == "exif:DateTimeOriginal":  # which not every program corrects
+            value = value or changed("photoshop:DateCreated") or None
+        return photo.first(name, field) if value is None else value
+
+    if extent == EVERYTHING:
+        copied = described(source, claims)
+        inside.captions = _amended(inside.captions, copied.captions, beside.captions)
+        inside.people = _amended(inside.people, copied.people, beside.people)
+    else:
+        inside.captions = beside.captions if beside.caption_lines() else inside.captions
+        inside.people = beside.people or inside.people
+    names = set(beside.keyword_names())
+    if (names or extent) and names != set(inside.keyword_names()):
+        inside.keywords, inside.keyword_paths = beside.keywords, beside.keyword_paths
+    speaks = inside.text() != own_text or (not extent and bool(beside.text()))
+    return inside, photo.facts(first), speaks
+
+
+def _amended(own: list[str], copied: list[str], now: list[str]) -> list[str]:
+    """A photo's own texts, with the changes that the user made to their copies."""
+    kept = [text for text in own if text in now or text not in copied]
+    return kept + [text for text in now if text not in copied]
+
+
+def _read(sidecar: Path) -> XmpPacket:
+    return XmpPacket(read_bytes(sidecar, limits.TEXT_BYTES))
+
+
+def _owner_suffix(sidecar: XmpPacket) -> str:
+    """The suffix of the file that a sidecar says it is for, such as `.jpg`, or nothing."""
+    suffix = sidecar.first(OWNER).strip(". ").lower()
+    return f".{suffix}" if suffix else ""
 
 
 def sidecars_of(image: Path, listing: FolderListing) -> list[Path]:
     """The sidecars that describe this image and no other: `a.jpg.xmp` before `a.xmp`."""
+    raw = raw_of(image, listing)
     found = []
-    for sidecar in filter(None, map(listing.file, (f"{image.name}.xmp", f"{image.stem}.xmp"))):
+    for name in dict.fromkeys((image.name, image.stem, (raw or image).name)):
+        if not (sidecar := listing.file(f"{name}.xmp")):
+            continue
         suffix = ""
-        if is_image_name(sidecar.stem):
-            alone = listing.images_called(sidecar.stem) == [image]
-        else:
+        if not is_image_name(name):
             with suppress(SourceError):  # whoever opens it next reports the damage
-                suffix = XmpPacket(read_bytes(sidecar, limits.TEXT_BYTES)).owner_suffix()
-            owners = _owners(sidecar, suffix, listing) if suffix else listing.namesakes(image)
-            alone = owners == [image]
-        if alone:
+                suffix = _owner_suffix(_read(sidecar))
+        stated = suffix or is_image_name(name)
+        if (_owners(sidecar, suffix, listing) if stated else pictures_like(image, listing)) == [
+            image
+        ]:
             found.append(sidecar)
     return found
+
+
+def raw_of(image: Path, listing: FolderListing) -> Path | None:
+    """The raw file of the same shot, which may be the image itself."""
+    shot = listing.namesakes(image) if _kind(image.suffix) in _SHOT_WITH_RAW else [image]
+    return next((file for file in shot if _is_raw(file.suffix)), None)
+
+
+def pictures_like(image: Path, listing: FolderListing) -> list[Path]:
+    """The images that differ only in their suffix, and itself."""
+    return _one_for_each_shot(listing.namesakes(image))
+
+
+def _one_for_each_shot(namesakes: list[Path]) -> list[Path]:
+    """A camera that saves a raw file and a JPEG takes one picture."""
+    if any(_kind(image.suffix) in _SHOT_WITH_RAW for image in namesakes):
+        return [image for image in namesakes if not _is_raw(image.suffix)]
+    return namesakes
 
 
 def _owners(sidecar: Path, stated_suffix: str, listing: FolderListing) -> list[Path]:
     """`a.jpg.xmp` is for `a.jpg` alone. `a.xmp` may say which of `a.jpg` and `a.png` it is for."""
     stem, suffix = sidecar.stem, stated_suffix
-    if is_image_name(stem):
-        return listing.images_called(stem)
     if _is_raw(suffix_of(stem)):
         stem, suffix = stem_of(stem), suffix_of(stem)
-    images = listing.images_called(stem)
-    if _is_raw(suffix):  # a camera that saves a raw file and a JPEG takes one picture
-        shots = [image for image in images if _kind(image.suffix) in _SHOT_WITH_RAW]
+    elif is_image_name(stem):
+        return listing.images_called(stem)
+    images = _one_for_each_shot(listing.images_called(stem))
+    if _is_raw(suffix) and (shots := [i for i in images if _kind(i.suffix) in _SHOT_WITH_RAW]):
         return [image for image in shots if not _has_own_sidecar(image, listing)]
     if suffix:
         return [image for image in images if _kind(image.suffix) == _kind(suffix)]
@@ -71,13 +170,14 @@ def _has_own_sidecar(image: Path, listing: FolderListing) -> bool:
     """One without words does not count: darktable writes one for each photo that it opens."""
     own = listing.file(f"{image.name}.xmp")
     try:
-        return bool(own and XmpPacket(read_bytes(own, limits.TEXT_BYTES)).description().text())
+        packet = _read(own) if own else XmpPacket()
+        return not mirrored(packet) and bool(described(packet, Claims.of(packet)).text())
     except SourceError:  # it is reported in its turn
         return False
 
 
 def _is_raw(suffix: str) -> bool:
-    return suffix in RAW_SUFFIXES.split()
+    return suffix.lower() in RAW_SUFFIXES
 
 
 def _kind(suffix: str) -> str:

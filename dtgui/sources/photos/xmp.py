@@ -1,153 +1,267 @@
 """XMP, as photo managers write it into an image or into a file beside it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
-from xml.etree.ElementTree import Element
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 
-from defusedxml import ElementTree
+from lxml import etree
 
-from dtgui.sources.decoding import damage_as
-from dtgui.sources.photos.description import Description, is_typed_comment
-from dtgui.sources.record import label_key
+from dtgui.sources.decoding import SourceError, damage_as
 
-_DC = "{http://purl.org/dc/elements/1.1/}"
-_PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
-_IPTC = "{http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/}"
-_ACDSEE = "{http://ns.acdsee.com/iptc/1.0/}"
-_MWG = "{http://www.metadataworkinggroup.com/schemas/keywords/}"
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+# A property goes by its usual prefix and its name, whatever prefix a file has for it.
+NAMESPACES = {
+    "acdsee": "http://ns.acdsee.com/iptc/1.0/",
+    "acdsee-rs": "http://ns.acdsee.com/regions/",
+    "crs": "http://ns.adobe.com/camera-raw-settings/1.0/",
+    "darktable": "http://darktable.sf.net/",
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
+    "dtgui": "urn:dtgui:xmp/1.0/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
+    "exifEX": "http://cipa.jp/exif/1.0/",
+    "expressionmedia": "http://ns.microsoft.com/expressionmedia/1.0/",
+    "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
+    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "MP": "http://ns.microsoft.com/photo/1.2/",
+    "mwg-kw": "http://www.metadataworkinggroup.com/schemas/keywords/",
+    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "pdf": "http://ns.adobe.com/pdf/1.3/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+}
+_PREFIXES = {address.rstrip("/"): prefix for prefix, address in NAMESPACES.items()}
+_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
+_XML = "{http://www.w3.org/XML/1998/namespace}"
+_LANGUAGE = f"{_XML}lang"
 
-_CAPTIONS = (
-    f"{_DC}title",
-    f"{_PHOTOSHOP}Headline",
-    f"{_DC}description",
-    "{http://ns.adobe.com/tiff/1.0/}ImageDescription",
-    f"{_IPTC}AltTextAccessibility",
-    f"{_IPTC}ExtDescrAccessibility",
-    f"{_ACDSEE}caption",
-    f"{_ACDSEE}notes",
-)
-SUBJECT = f"{_DC}subject"
-HIERARCHY = "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject"
-TAGS_LIST = "{http://www.digikam.org/ns/1.0/}TagsList"
-_COMMENT = "{http://ns.adobe.com/exif/1.0/}UserComment"
-_KEYWORDS = (SUBJECT, f"{_MWG}Keyword")
-_JOINED_KEYWORDS = "{http://ns.adobe.com/pdf/1.3/}Keywords"
+SUBJECT, HIERARCHY, TAGS_LIST = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
 # Hierarchical keywords, with the sign that parts their levels.
 KEYWORD_PATHS = {
     HIERARCHY: "|",
     TAGS_LIST: "/",
-    "{http://ns.microsoft.com/photo/1.0/}LastKeywordXMP": "/",
-    "{http://ns.microsoft.com/photo/1.0}LastKeywordXMP": "/",
-    "{http://ns.iview-multimedia.com/mediapro/1.0/}CatalogSets": "|",
-    "{http://ns.microsoft.com/expressionmedia/1.0/}CatalogSets": "|",
-    f"{_ACDSEE}keywords": "|",
+    "MicrosoftPhoto:LastKeywordXMP": "/",
+    "mediapro:CatalogSets": "|",
+    "expressionmedia:CatalogSets": "|",
+    "acdsee:keywords": "|",
 }
-_PANTRY = "{http://ns.adobe.com/xap/1.0/mm/}Pantry"  # describes the files that a collage is made of
+KEYWORD_LISTS = (SUBJECT, *KEYWORD_PATHS)
+DESCRIPTION, COMMENT = "dc:description", "exif:UserComment"
+OWNER = "photoshop:SidecarForExtension"
+ADDED, COPIED = "dtgui:Added", "dtgui:Copied"
+
+_HOLDERS = {
+    **dict.fromkeys((*KEYWORD_LISTS, "photoshop:SupplementalCategories", ADDED, COPIED), "Bag"),
+    **dict.fromkeys((TAGS_LIST, "dc:creator"), "Seq"),
+    **dict.fromkeys(("dc:title", DESCRIPTION, "dc:rights", COMMENT), "Alt"),
+}
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PADDING = b"\0 \t\r\n"
-OWNER = f"{_PHOTOSHOP}SidecarForExtension"
+_EMPTY = f"""<?xml version="1.0" encoding="UTF-8"?>
+<x:xmpmeta xmlns:x="adobe:ns:meta/">
+ <rdf:RDF xmlns:rdf="{_RDF[1:-1]}">
+  <rdf:Description rdf:about=""/>
+ </rdf:RDF>
+</x:xmpmeta>""".encode()
 
-NAMESPACE = "urn:dtgui:xmp/1.0/"
-RECORD = f"{{{NAMESPACE}}}Added"
-
-_WANTED = frozenset(
-    (*_CAPTIONS, _COMMENT, *_KEYWORDS, _JOINED_KEYWORDS, *KEYWORD_PATHS, OWNER, RECORD)
-)
-
-ANY_FIELD = "*"
-# What stands for a sign in a label where that sign would part the levels of a keyword.
-LOOKALIKES = {"|": "¦", "/": "∕"}
-
-_LEVEL_SIGNS = re.compile(r"[|¦/∕\\]")
-
-
-def unpadded(packet: bytes) -> bytes:
-    """In UTF-16 a zero byte is half of a letter, and no padding."""
-    return packet if b"\0" in packet[:4] else packet.strip(_PADDING)
+_Place = tuple[etree._Element, str | None]  # an element, or a description and its attribute
 
 
 class XmpPacket:
-    def __init__(self, packet: bytes) -> None:
+    """Properties that can be read and replaced. The others stay as they were written."""
+
+    def __init__(self, packet: bytes = _EMPTY, salvage: bool = False) -> None:
+        """With `salvage`, a damaged packet gives what can be read."""
+        if b"\0" not in packet[:4]:  # in UTF-16 a zero byte is half of a letter, and no padding
+            packet = packet.strip(_PADDING)
+        parser = etree.XMLParser(resolve_entities=False, recover=salvage)
         with damage_as("not valid XMP"):
-            root = ElementTree.fromstring(unpadded(packet))
-        self._values: dict[str, list[str]] = defaultdict(list)
-        for name, value in _properties(root):
-            self._values[name].append(value)
+            root = etree.fromstring(packet, parser)
+            self._tree = root.getroottree()
+            if parser.error_log:
+                _drop_undeclared(root)
+        self._rdf: etree._Element = next(root.iter(f"{_RDF}RDF"), None)
+        if self._rdf is None or self._tree.docinfo.doctype:
+            raise SourceError("not valid XMP")
+        self._places: dict[str, list[_Place]] = {}
+        for description in self._rdf.iterchildren(etree.Element):
+            for tag in filter(_is_property, description.attrib):
+                self._places.setdefault(_name(tag), []).append((description, tag))
+            for element in description.iterchildren(etree.Element):
+                self._places.setdefault(_name(element.tag), []).append((element, None))
 
-    def owner_suffix(self) -> str:
-        """The suffix of the file that a sidecar says it is for, such as `.jpg`, or nothing."""
-        return "".join(f".{value.strip('. ').lower()}" for value in self._values[OWNER][:1])
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
 
-    def description(self) -> Description:
-        """Without the keywords that dtgui wrote: it must not learn from its own results."""
-        values, ours = self._values, read_claims(self._values[RECORD])
-        loose = [(name, word) for name in _KEYWORDS for word in values[name]]
-        for line in values[_JOINED_KEYWORDS]:
-            loose += [(_JOINED_KEYWORDS, word) for word in re.split("[;,]", line)]
-        keywords = [word for name, word in loose if not ours.cover(name, word)]
-        whole = set(keywords)  # such as AC/DC, which has no levels
-        paths = [
-            [path] if path in whole and sign == "/" else path.split(sign)
-            for name, sign in KEYWORD_PATHS.items()
-            for path in values[name]
-            if not ours.cover(name, path)
+    def declares(self, prefix: str) -> bool:
+        """Whether a description knows the namespace, as it does once its properties are gone."""
+        named = any(name.startswith(f"{prefix}:") for name in self._places)
+        return named or any(
+            NAMESPACES[prefix] in one.nsmap.values() for one in self._rdf.iterchildren("*")
+        )
+
+    def names(self) -> list[str]:
+        return list(self._places)
+
+    def values(self, name: str) -> list[str]:
+        """Every text in a property, whether it is an attribute, an element, a list or a record."""
+        found: list[str] = []
+        for element, tag in self._places.get(name, ()):
+            found += [element.get(tag)] if tag else _texts(element)
+        return [text for text in found if text.strip()]
+
+    def words(self, name: str, field: str = "") -> list[str]:
+        """Its values in the default language, or those of one field of its records."""
+        found: list[str] = []
+        for element, tag in self._places.get(name, ()):
+            if field and not tag:
+                for part in element.iter(etree.Element):
+                    found += (text for key, text in part.items() if local_name(key) == field)
+                    found += _default_texts(part) if local_name(part.tag) == field else ()
+            elif not field:
+                found += [element.get(tag)] if tag else _default_texts(element)
+        return [text for text in found if text.strip()]
+
+    def first(self, name: str, field: str = "") -> str:
+        return "".join(self.words(name, field)[:1]).strip()
+
+    def tree_paths(self, name: str, field: str) -> list[list[str]]:
+        """Of a tree of records, the `field` of each, after those of the records that hold it."""
+
+        def own(record: etree._Element) -> list[str]:
+            fields = [*record.items(), *((one.tag, one.text) for one in record.iterchildren("*"))]
+            return [text for tag, text in fields if text and local_name(tag) == field]
+
+        return [
+            [
+                text
+                for level in (*reversed([*record.iterancestors()]), record)
+                for text in own(level)
+            ]
+            for element, tag in self._places.get(name, ())
+            for record in (() if tag else element.iter(etree.Element))
+            if own(record)
         ]
-        captions = [text for name in _CAPTIONS for text in values[name]]
-        captions += filter(is_typed_comment, values[_COMMENT])
-        return Description(captions, keywords, paths)
+
+    def state(self) -> dict[str, list[str]]:
+        """What it says, without how it is laid out."""
+        return {name: sorted(values) for name in self._places if (values := self.values(name))}
+
+    def put(self, name: str, values: Sequence[str]) -> None:
+        """Without values, the property goes."""
+        values = list(map(xml_text, values))
+        if values == self.values(name):
+            return
+        if not values:
+            self._replace(name, None)
+            return
+        prefix, _, local = name.partition(":")
+        space = NAMESPACES[prefix]
+        element = etree.Element(f"{{{space}}}{local}", nsmap={prefix: space})
+        if kind := _HOLDERS.get(name):
+            holder = etree.SubElement(element, _RDF + kind)
+            language = {_LANGUAGE: "x-default"} if kind == "Alt" else {}
+            for value in values[:1] if language else values:
+                etree.SubElement(holder, f"{_RDF}li", language).text = value
+        else:
+            element.text = values[0]
+        self._replace(name, element)
+
+    def put_default(self, name: str, text: str) -> None:
+        """Replace the text in the default language, and leave its translations."""
+        old = "".join(self.words(name)[:1])
+        items = [
+            item
+            for element, tag in self._places.get(name, ())
+            for item in (() if tag else element.iter(f"{_RDF}li"))
+            if item.text == old
+        ]
+        if not (items and text):
+            self.put(name, [text] if text else [])
+        for item in items:
+            item.text = xml_text(text)
+
+    def take(self, name: str, other: "XmpPacket") -> None:
+        """Give a property the value that it has in another packet, or none."""
+        element = None
+        for found, tag in other._places.get(name, ())[:1]:
+            element = etree.Element(tag, nsmap=found.nsmap) if tag else deepcopy(found)
+            element.text = found.get(tag) if tag else found.text
+            if tag:
+                etree.cleanup_namespaces(element)
+        self._replace(name, element)
+
+    def as_bytes(self) -> bytes:
+        etree.indent(self._rdf, " ", level=1)  # it leaves the values alone
+        declared = self._tree.docinfo.standalone is not None
+        return etree.tostring(self._tree, encoding="UTF-8", xml_declaration=declared) + b"\n"
+
+    def for_embedding(self) -> bytes:
+        """Between the marks by which programs find a packet inside a file."""
+        etree.indent(self._rdf, "")
+        start = '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>\n'.encode()
+        body = etree.tostring(self._tree.getroot(), encoding="UTF-8", xml_declaration=False)
+        return start + body + b'\n<?xpacket end="w"?>'
+
+    def _replace(self, name: str, new: etree._Element | None) -> None:
+        old = self._places.pop(name, [])
+        if new is not None:
+            self._places[name] = [(new, None)]
+            if old and old[0][1] is None:
+                old[0][0].addprevious(new)
+            else:
+                self._description().append(new)
+        for element, tag in old:
+            if tag:
+                del element.attrib[tag]
+            else:
+                element.getparent().remove(element)
+
+    def _description(self) -> etree._Element:
+        found = self._rdf.find(f"{_RDF}Description")
+        if found is None:
+            return etree.SubElement(self._rdf, f"{_RDF}Description", {f"{_RDF}about": ""})
+        return found
 
 
-def _properties(root: Element) -> Iterator[tuple[str, str]]:
-    """A property is an attribute, an element, or an element that holds a list."""
-    elements = [root]
-    while elements:
-        element = elements.pop()
-        if element.tag in _WANTED:
-            items = [item for item in element.iter() if item.text and item.text.strip()]
-            default = [item for item in items if item.get(_LANGUAGE) == "x-default"]
-            yield from ((element.tag, item.text or "") for item in default or items)
-        elif element.tag != _PANTRY:
-            yield from (pair for pair in element.items() if pair[0] in _WANTED and pair[1].strip())
-            elements += reversed(element)
+def xml_text(text: str) -> str:
+    """Without the characters that XML cannot hold."""
+    return _NOT_XML.sub("", text)
 
 
-# The record, inside an XMP packet, of the keywords that dtgui put there.
-#
-# Photo managers keep a property that they do not know, so the record travels with the keywords.
+def local_name(name: str) -> str:
+    return name.rpartition("}")[2].rpartition(":")[2]
 
 
-class Claim(NamedTuple):
-    project: str  # its signature: a project withdraws only what it wrote itself
-    field: str  # ANY_FIELD also covers the copies that photo managers make in their own fields
-    keyword: str
-
-    def __str__(self) -> str:
-        return " ".join(self)
-
-
-class Claims:
-    def __init__(self, claims: Iterable[Claim]) -> None:
-        self.listed = list(dict.fromkeys(claims))
-        self._keys = {(one.field, keyword_key(one.keyword)) for one in self.listed}
-
-    def cover(self, tag: str, keyword: str) -> bool:
-        if not self._keys:
-            return False
-        key = keyword_key(keyword)
-        return (ANY_FIELD, key) in self._keys or (field_name(tag), key) in self._keys
+def _drop_undeclared(root: etree._Element) -> None:
+    """A name whose prefix was never declared would make any packet that holds it invalid."""
+    for element in list(root.iterdescendants(etree.Element)):
+        for tag in [tag for tag in element.attrib if ":" in tag.rpartition("}")[2]]:
+            del element.attrib[tag]
+        if ":" in element.tag.rpartition("}")[2]:
+            element.getparent().remove(element)
 
 
-def read_claims(lines: Iterable[str]) -> Claims:
-    parts = (line.strip().split(" ", 2) for line in lines)
-    return Claims(Claim(*one) for one in parts if len(one) == 3)
+def _name(tag: str) -> str:
+    space, _, local = tag[1:].partition("}")
+    prefix = _PREFIXES.get(space.rstrip("/"))
+    return f"{prefix}:{local}" if prefix else tag
 
 
-def field_name(tag: str) -> str:
-    return tag.rpartition("}")[2]
+def _is_property(tag: str) -> bool:
+    return (tag.startswith("{") and not tag.startswith((_RDF, _XML))) or tag == f"{_RDF}resource"
 
 
-def keyword_key(keyword: str) -> str:
-    """The same in every field, whichever sign parts its levels there."""
-    return _LEVEL_SIGNS.sub("|", label_key(keyword))
+def _texts(element: etree._Element) -> Iterator[str]:
+    for part in element.iter(etree.Element):
+        yield from (text for tag, text in part.items() if _is_property(tag))
+        yield part.text or ""
+
+
+def _default_texts(element: etree._Element) -> list[str]:
+    items = [item for item in element.iter(etree.Element) if item.text and item.text.strip()]
+    default = [item for item in items if item.get(_LANGUAGE) == "x-default"]
+    return [item.text for item in default or items]

@@ -1,158 +1,339 @@
-"""Putting a project's labels among the keywords of an XMP packet, which keeps all else."""
+"""Putting a project's labels, captions and corrections into an XMP packet, which hides nothing."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lxml import etree
-
-from dtgui.sources.decoding import SourceError, damage_as
-from dtgui.sources.photos.xmp import (
+from dtgui.sources.photos.claims import (
     ANY_FIELD,
-    HIERARCHY,
-    KEYWORD_PATHS,
-    LOOKALIKES,
-    NAMESPACE,
-    OWNER,
-    RECORD,
-    SUBJECT,
-    TAGS_LIST,
+    CAPTION,
+    CORRECTED,
+    ECHO,
     Claim,
     Claims,
-    field_name,
+    digest,
     keyword_key,
-    read_claims,
-    unpadded,
 )
+from dtgui.sources.photos.embedded import Photo, described
+from dtgui.sources.photos.mirror import EVERYTHING, keyword_entries, mirrored, renew, start_mirror
+from dtgui.sources.photos.xmp import (
+    ADDED,
+    COPIED,
+    DESCRIPTION,
+    HIERARCHY,
+    KEYWORD_LISTS,
+    KEYWORD_PATHS,
+    OWNER,
+    SUBJECT,
+    TAGS_LIST,
+    XmpPacket,
+    local_name,
+    xml_text,
+)
+from dtgui.sources.record import LEVELS
 
-Label = tuple[str, str]  # a group and a category
+Label = tuple[str, ...]  # its levels: a group and a category, or a keyword's path
 
-_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
-_PREFIXES = {SUBJECT: "dc", HIERARCHY: "lr", RECORD: "dtgui"}
-_NOT_XML = re.compile("[\0-\x1f\ufffe\uffff]")
-_NEW_PACKET = f"""<?xml version="1.0" encoding="UTF-8"?>
-<x:xmpmeta xmlns:x="adobe:ns:meta/">
- <rdf:RDF xmlns:rdf="{_RDF[1:-1]}">
-  <rdf:Description rdf:about="" xmlns:dtgui="{NAMESPACE}"{{}}/>
- </rdf:RDF>
-</x:xmpmeta>
-"""
+# What stands for a sign that would part a keyword. darktable parts them at commas.
+_LOOKALIKES = {HIERARCHY: str.maketrans("|,", "¦‚"), TAGS_LIST: str.maketrans("/", "∕")}
 
 
-class KeywordEdit(NamedTuple):
-    packet: bytes | None  # None if nothing had to change
-    added: list[str]  # as group|category
+@dataclass(frozen=True, slots=True)
+class Additions:
+    """What a project has to say of one photo."""
+
+    project: str  # its id
+    labels: Sequence[Label] = ()
+    caption: str = ""  # the text, if the user typed it
+    # Each keyword that was imported from the photo, and its name now. Empty if it was taken off.
+    keywords: Mapping[str, str] = field(default_factory=dict)
+    written: Claims = field(default_factory=Claims)  # what the project last wrote for it
+    former_id: str | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.labels or self.caption) or any(a != b for a, b in self.keywords.items())
+
+
+class Edit(NamedTuple):
+    packet: XmpPacket
+    changed: bool
+    redundant: bool  # dtgui made it, and it says nothing that the photo does not
+    shown: list[str]  # the project's keywords, as group|category
+    added: list[str]
     withdrawn: list[str]
+    caption: str  # the one that is written now, if any
+    restored: bool  # it has gained or renewed what the photo says of itself
+    claims: Claims  # the project's, to be remembered
 
 
-def new_packet(image_suffix: str = "") -> bytes:
-    """With a suffix, it says which of `a.jpg` and `a.png` the file `a.xmp` is for."""
-    namespace, name = OWNER[1:].split("}")
-    owner = f' xmlns:photoshop="{namespace}" photoshop:{name}="{image_suffix[1:].upper()}"'
-    return _NEW_PACKET.format(owner if image_suffix else "").encode()
-
-
-def with_labels(packet: bytes, labels: Sequence[Label], project: str) -> KeywordEdit:
-    """Make these labels the keywords that the project with this signature has in the packet."""
-    document = _Document(packet)
-    before = document.state()
-    claimed = read_claims(before[RECORD])
-    others = Claims(one for one in claimed.listed if one.project != project)
-    foreign = {
-        tag: {keyword_key(word) for word in words if not claimed.cover(tag, word)}
-        for tag, words in before.items()
-        if tag != RECORD
-    }
-    wanted = _keywords(labels, with_tags_list=bool(foreign[TAGS_LIST]))
-    # darktable and Lightroom add a keyword's parents as loose keywords.
-    parents = [(SUBJECT, _NOT_XML.sub("", group)) for group, _ in labels]
-    taken = set().union(*foreign.values())
-    mine = [
-        Claim(project, field_name(tag) if keyword_key(word) in taken else ANY_FIELD, word)
-        for tag, word in (*wanted, *parents)
-        if keyword_key(word) not in foreign[tag]
-    ]
-    claims = Claims(sorted([*others.listed, *mine]))
-    in_use = {level for tag in KEYWORD_PATHS for path in foreign[tag] for level in path.split("|")}
-    for tag in foreign:
-        spelling = {keyword_key(word): word for field, word in wanted if field == tag}
-        kept = []
-        for word in before[tag]:
-            if others.cover(tag, word) or not claimed.cover(tag, word):
-                kept.append(word)
-            elif claims.cover(tag, word) or (tag == SUBJECT and keyword_key(word) in in_use):
-                kept.append(spelling.get(keyword_key(word), word))
-        present = set(map(keyword_key, kept))
-        document.put(tag, kept + [word for key, word in spelling.items() if key not in present])
-    if set(claims.listed) != set(claimed.listed):
-        document.put(RECORD, [str(one) for one in claims.listed])
-    after = document.state()
-    return KeywordEdit(
-        None if after == before else document.as_bytes(),
-        [path for path in after[HIERARCHY] if path not in before[HIERARCHY]],
-        [path for path in before[HIERARCHY] if path not in after[HIERARCHY]],
+def edited(sidecar: bytes | None, saved: int | None, photo: Photo, additions: Additions) -> Edit:
+    """A sidecar, which was `saved` at that time, or a new one, with the project's additions."""
+    packet = XmpPacket() if sidecar is None else XmpPacket(sidecar)
+    before = packet.state()
+    editor = _Editor(packet, photo, additions, saved)
+    editor.apply()
+    after = packet.state()
+    redundant = False
+    if mirrored(packet) == EVERYTHING and not (editor.shown or editor.caption):
+        bare = XmpPacket()
+        _Editor(bare, photo, Additions(additions.project), None).apply()
+        redundant = _content(after) == _content(bare.state())
+    was, now = editor.shown_before, editor.shown
+    return Edit(
+        packet,
+        after != before,
+        redundant,
+        now,
+        [path for path in now if path not in was] + editor.gained,
+        [path for path in was if path not in now] + editor.lost,
+        editor.caption if after.get(DESCRIPTION) != before.get(DESCRIPTION) else "",
+        sidecar is not None and after.get(COPIED) != before.get(COPIED),
+        Claims(one for one in Claims.of(packet).listed if one.project == additions.project),
     )
 
 
-def _keywords(labels: Sequence[Label], with_tags_list: bool) -> list[tuple[str, str]]:
-    """Each with its field. Where digiKam's field is in use, digiKam and Immich read no other."""
-    found = []
-    for label in labels:
-        levels = [_NOT_XML.sub("", name) or "\ufffd" for name in label]
-        found.append((SUBJECT, levels[1]))
-        for tag in (HIERARCHY, TAGS_LIST)[: 1 + with_tags_list]:
-            sign = KEYWORD_PATHS[tag]
-            found.append((tag, sign.join(one.replace(sign, LOOKALIKES[sign]) for one in levels)))
-    return found
+def _content(state: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Without the record of copies, and without the ids of projects."""
+    claims = sorted({line.partition(" ")[2] for line in state.get(ADDED, ())})
+    return state | {OWNER: [], COPIED: [], ADDED: claims}
 
 
-class _Document:
-    """A packet whose lists of keywords can be read and replaced."""
+class _Editor:
+    def __init__(
+        self, packet: XmpPacket, photo: Photo, additions: Additions, saved: int | None
+    ) -> None:
+        self._packet, self._photo, self._additions = packet, photo, additions
+        self._id = additions.project
+        self._had = set(packet.names())
+        if additions or saved is None or packet.declares("dtgui"):
+            start_mirror(packet, photo, saved)
+        self._recognise_own()
+        self.shown_before = self._own_paths()
+        self.shown: list[str] = []
+        self.gained: list[str] = []  # by correcting the user's own keywords
+        self.lost: list[str] = []
+        self.caption = ""
 
-    def __init__(self, packet: bytes) -> None:
-        with damage_as("not valid XMP"):
-            root = etree.fromstring(unpadded(packet), etree.XMLParser(resolve_entities=False))
-        self._tree = root.getroottree()
-        self._declared = self._tree.docinfo.standalone is not None
-        self._rdf: etree._Element = next(root.iter(f"{_RDF}RDF"), None)
-        if self._rdf is None or self._tree.docinfo.doctype:
-            raise SourceError("not valid XMP")
+    def apply(self) -> None:
+        overruled = self._take_caption_off()
+        renew(self._packet, self._photo, self._additions.written)
+        self._put_caption(overruled)
+        self._correct_keywords()
+        self._put_labels()
+        self.shown = self._own_paths()
 
-    def state(self) -> dict[str, list[str]]:
-        return {tag: list(self._values(tag)) for tag in (SUBJECT, *KEYWORD_PATHS, RECORD)}
+    def _mine(self, *fields: str) -> Claims:
+        listed = Claims.of(self._packet).listed
+        return Claims(one for one in listed if one.project == self._id and one.field in fields)
 
-    def put(self, tag: str, values: list[str]) -> None:
-        if values == list(self._values(tag)):
+    def _claim(self, fields: Sequence[str], claims: Sequence[Claim]) -> None:
+        """Replace the project's claims on these fields."""
+        old = self._mine(*fields).listed
+        kept = (one for one in Claims.of(self._packet).listed if one not in old)
+        Claims([*kept, *claims]).store(self._packet)
+
+    def _own_paths(self) -> list[str]:
+        mine, claims = self._mine(ANY_FIELD), Claims.of(self._packet)
+        # One that the user has in another field is claimed for this field only.
+        labels = {keyword_key(_joined(label, HIERARCHY)) for label in self._additions.labels}
+        return [
+            path
+            for path in self._packet.values(HIERARCHY)
+            if mine.cover("", path)
+            or (claims.cover(HIERARCHY, path) and keyword_key(path) in labels)
+        ]
+
+    def _recognise_own(self) -> None:
+        """They may bear the project's former id, or have lost their record to another program."""
+        former, written = self._additions.former_id, self._additions.written
+        claims = Claims(
+            one._replace(project=self._id) if one.project == former else one
+            for one in Claims.of(self._packet).listed
+        )
+        if all(one.project != self._id for one in claims.listed) and any(
+            written.cover("", path) for path in self._packet.values(HIERARCHY)
+        ):
+            claims += written
+        claims.store(self._packet)
+
+    # The caption
+
+    def _take_caption_off(self) -> str:
+        """Put back the one that it replaced. Returns its digest if the user has since edited it."""
+        for replaced, mark in self._mine(CAPTION).changes(CAPTION).items():
+            if digest(self._packet.first(DESCRIPTION)) != mark:
+                return mark
+            self._packet.put_default(DESCRIPTION, replaced)
+        return ""
+
+    def _put_caption(self, overruled: str) -> None:
+        caption, now = self._typed_caption(), self._packet.first(DESCRIPTION)
+        if caption and digest(caption) == overruled:
             return
-        old = self._rdf.findall(f"*/{tag}")
-        home = old[0].getparent() if old else self._description()
-        for description in self._rdf.iterchildren(etree.Element):
-            description.attrib.pop(tag, None)
-        if values:
-            names = {_PREFIXES[tag]: etree.QName(tag).namespace} if tag in _PREFIXES else None
-            field = etree.SubElement(home, tag, nsmap=None if old else names)
-            holder = etree.SubElement(field, _RDF + ("Seq" if tag == TAGS_LIST else "Bag"))
-            for value in values:
-                etree.SubElement(holder, f"{_RDF}li").text = value
-            if old:
-                old[0].addprevious(field)
-        for element in old:
-            element.getparent().remove(element)
+        if not caption or digest(caption) == digest(now):
+            self._claim([CAPTION], [])
+            return
+        self._packet.put_default(DESCRIPTION, caption)
+        self._claim([CAPTION], [Claim.of_change(self._id, CAPTION, now, digest(caption))])
+        self.caption = caption
 
-    def as_bytes(self) -> bytes:
-        etree.indent(self._rdf, " ", level=1)  # it leaves the values alone
-        data = etree.tostring(self._tree, encoding="UTF-8", xml_declaration=self._declared)
-        return data + b"\n"
+    def _typed_caption(self) -> str:
+        """The text that the user edits holds the title and keywords too, which have fields."""
+        if not (text := xml_text(self._additions.caption).strip()):
+            return ""
+        claims, lines = Claims.of(self._packet), text.split("\n")
+        said = [described(self._packet, claims), self._photo.description(claims)]
+        elsewhere = {line for one in said for line in one.caption_lines().split("\n") if line}
+        elsewhere -= set(self._packet.first(DESCRIPTION).split("\n"))
+        words = {word for one in said for word in one.keyword_words()}
+        words |= {level for name in self._additions.keywords for level in name.split(LEVELS)}
+        typed = (one for one in lines if one not in elsewhere and not words >= {*one.split(", ")})
+        return "\n".join(typed).strip()
 
-    def _values(self, tag: str) -> Iterator[str]:
-        """Some programs write a single keyword as an attribute or as plain text."""
-        for description in self._rdf.iterchildren(etree.Element):
-            items = (one for field in description.findall(tag) for one in field.iter(etree.Element))
-            texts = (description.get(tag), *(item.text for item in items))
-            yield from (text for text in texts if text and text.strip())
+    # The user's own keywords
 
-    def _description(self) -> etree._Element:
-        found = self._rdf.find(f"{_RDF}Description")
-        if found is None:
-            return etree.SubElement(self._rdf, f"{_RDF}Description", {f"{_RDF}about": ""})
+    def _correct_keywords(self) -> None:
+        done = self._mine(CORRECTED).changes(CORRECTED)
+        for imported, wanted in self._additions.keywords.items():
+            current = done.get(imported, imported)
+            shared = current in self._additions.keywords.values()  # as after a merge
+            if current != wanted and (not current or shared or self._remove(current)):
+                self.lost += [current] if current and not shared else []
+                if wanted:
+                    self._add(wanted)
+                    self.gained.append(wanted)
+                done[imported] = wanted
+        changes = ((before, after) for before, after in done.items() if before != after)
+        self._claim([CORRECTED], [Claim.of_change(self._id, CORRECTED, *one) for one in changes])
+
+    def _remove(self, keyword: str) -> bool:
+        """With its parents, unless another keyword is below them. False if it is not there."""
+        packet, key = self._packet, keyword_key(keyword)
+        if key not in map(keyword_key, described(packet, Claims()).keyword_names()):
+            return False
+        levels = list(map(keyword_key, keyword.split(LEVELS)))
+        going = {*levels, *("|".join(levels[:end]) for end in range(1, len(levels) + 1))}
+        for other in {keyword_key(word) for _, word in keyword_entries(packet)} - going:
+            parts = other.split("|")
+            going -= {*parts, *("|".join(parts[:end]) for end in range(len(parts)))} - {key}
+        for name in KEYWORD_LISTS:
+            packet.put(
+                name, [word for word in packet.values(name) if keyword_key(word) not in going]
+            )
+        return True
+
+    def _add(self, keyword: str) -> None:
+        levels = tuple(keyword.split(LEVELS))
+        for name, word in _entries(levels, with_tags=TAGS_LIST in self._packet):
+            if keyword_key(word) not in map(keyword_key, words := self._packet.values(name)):
+                self._packet.put(name, [*words, word])
+
+    # The labels
+
+    def _put_labels(self) -> None:
+        packet, fields = self._packet, (ANY_FIELD, ECHO, *map(local_name, KEYWORD_LISTS))
+        claimed, mine = Claims.of(packet), self._mine(*fields)
+        others = Claims(one for one in claimed.listed if one.project != self._id)
+        theirs = {
+            name: {
+                keyword_key(word) for word in packet.values(name) if not claimed.cover(name, word)
+            }
+            for name in KEYWORD_LISTS
+        }
+        taken = set().union(*theirs.values())
+        levels = {level for key in taken for level in key.split("|")}
+        # Where digiKam's field is in use, digiKam and Immich read no other.
+        with_tags = bool(theirs[TAGS_LIST] or (self._photo.xmp and TAGS_LIST in self._photo.xmp))
+
+        wanted: list[tuple[str, str]] = []  # the fields and their keywords
+        noted: list[tuple[str, str]] = []  # what is claimed and not written
+        for label in self._additions.labels:
+            path = _joined(label, HIERARCHY)
+            if self._was_deleted(HIERARCHY, path) or (
+                self._has(HIERARCHY, path) and self._was_deleted(SUBJECT, _leaf(label))
+            ):
+                noted.append((HIERARCHY, path))
+            elif label[1:] or keyword_key(path) not in levels:
+                wanted += _entries(label, with_tags and not self._left_tags_list(label))
+                # darktable and Lightroom add a keyword's parents as loose keywords.
+                noted += [(SUBJECT, _leaf([parent])) for parent in label[:-1]]
+        claims = [
+            Claim(self._id, local_name(name) if keyword_key(word) in taken else ANY_FIELD, word)
+            for name, word in (*wanted, *noted)
+            if keyword_key(word) not in theirs[name]
+        ]
+        if wanted or mirrored(packet) == EVERYTHING:
+            for name in (HIERARCHY, TAGS_LIST)[: 1 + (with_tags and not theirs[TAGS_LIST])]:
+                for word in self._unlisted(name, theirs):
+                    claims.append(Claim(self._id, local_name(name), word))
+                    wanted += [] if self._was_deleted(name, word) else [(name, word)]
+
+        staying = Claims(one for one in claims if (HIERARCHY, one.keyword) not in noted)
+        parents = {
+            level for name in KEYWORD_PATHS for key in theirs[name] for level in key.split("|")
+        }
+        for name in KEYWORD_LISTS:
+            spelling = {keyword_key(word): word for field, word in wanted if field == name}
+            kept = []
+            for word in packet.values(name):
+                if not mine.cover(name, word) or others.cover(name, word):
+                    kept.append(word)
+                elif staying.cover(name, word) or (
+                    name == SUBJECT and keyword_key(word) in parents
+                ):
+                    kept.append(spelling.get(keyword_key(word), word))
+            present = set(map(keyword_key, kept))
+            packet.put(name, kept + [word for key, word in spelling.items() if key not in present])
+        self._claim(fields, claims + self._echoes(Claims(claims)))
+
+    def _has(self, name: str, word: str) -> bool:
+        return keyword_key(word) in map(keyword_key, self._packet.values(name))
+
+    def _was_deleted(self, name: str, word: str) -> bool:
+        """Whether the project wrote it there, and the user took it off in another program."""
+        return self._mine(ANY_FIELD, local_name(name)).cover(name, word) and not self._has(
+            name, word
+        )
+
+    def _left_tags_list(self, label: Label) -> bool:
+        """Immich writes digiKam's field alone, with those of the keywords that the user left."""
+        return (
+            TAGS_LIST in self._had
+            and self._was_deleted(TAGS_LIST, _joined(label, TAGS_LIST))
+            and any(self._has(HIERARCHY, tag) for tag in self._packet.values(TAGS_LIST))
+        )
+
+    def _unlisted(self, name: str, theirs: dict[str, set[str]]) -> list[str]:
+        """The user's keywords that a hierarchical field lacks, and so would hide."""
+        said, mine = described(self._packet, Claims.of(self._packet)), self._mine(local_name(name))
+        found = []
+        for keyword in said.keyword_names():
+            levels = keyword.split(LEVELS)
+            word = keyword if name == HIERARCHY else _joined(levels, name)
+            # darktable leaves a keyword that the user deletes in the fields that it does not know.
+            alive = keyword_key(levels[-1]) in theirs[SUBJECT] or HIERARCHY not in self._had
+            if keyword_key(word) not in theirs[name] and (alive or mine.cover(name, word)):
+                found.append(word)
         return found
+
+    def _echoes(self, standing: Claims) -> list[Claim]:
+        """The withdrawn keywords that the photo holds, which must not pass for the user's."""
+        earlier = (self._mine(ANY_FIELD, ECHO) + self._additions.written).listed
+        gone = [one for one in earlier if one.field in (ANY_FIELD, ECHO)]
+        gone = [one for one in gone if not standing.cover("", one.keyword)]
+        entries = keyword_entries(self._photo.as_xmp()) if gone else []
+        inside = {keyword_key(word) for _, word in entries}
+        return [one._replace(field=ECHO) for one in gone if keyword_key(one.keyword) in inside]
+
+
+def _entries(label: Label, with_tags: bool) -> list[tuple[str, str]]:
+    paths = [(name, _joined(label, name)) for name in (HIERARCHY, TAGS_LIST)[: 1 + with_tags]]
+    return [(SUBJECT, _leaf(label)), *paths]
+
+
+def _leaf(label: Sequence[str]) -> str:
+    return xml_text(label[-1]).strip() or "\ufffd"
+
+
+def _joined(label: Sequence[str], name: str) -> str:
+    return KEYWORD_PATHS[name].join(_leaf([one]).translate(_LOOKALIKES[name]) for one in label)

@@ -17,6 +17,7 @@ from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.images import known_labels
 from dtgui.project.content.label_groups import LabelGroup, choose_group
+from dtgui.project.content.photos import are_keywords_in_text
 from dtgui.project.content.samples import Samples
 from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.project.project import Project
@@ -98,6 +99,7 @@ def evaluate(
         sampled_from=questions.sampled_from,
         labels=questions.labels,
         suggested_labels=questions.suggested_labels,
+        group_is_text=are_keywords_in_text(project, group),
         draws=questions.draws,
         active=active,
     )

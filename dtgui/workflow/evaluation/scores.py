@@ -129,6 +129,7 @@ class Evaluation:
     suggested_labels: int
     sampled_from: int = 0  # how many could be scored by category, if `labelled` is only a sample
     outside_scope: int = 0  # held-out images that were not asked about
+    group_is_text: bool = False  # its labels are the photos' keywords, which are training text too
     draws: int = DRAWS
     active: Run | None = None
 
@@ -137,7 +138,8 @@ class Evaluation:
 
     def taught(self, score: Score) -> bool:
         """Whether a run learned from the very label group that it is scored by."""
-        return self.group is not None and self.group.id in score.run.groups
+        as_labels = self.group is not None and self.group.id in score.run.groups
+        return as_labels or (self.group_is_text and score.run.uses_text)
 
     def titles(self, scores: Sequence[Score]) -> list[str]:
         """Short, but each its own. A dagger marks a run that was taught these categories."""

@@ -285,9 +285,12 @@ def caveats(evaluation: Evaluation) -> list[str]:
         )
     taught = [score.run.name for score in evaluation.scores if evaluation.taught(score)]
     if taught and evaluation.group:
+        what = f"learned from the labels in “{evaluation.group.name}” on training images"
+        if evaluation.group_is_text:
+            what = f"saw the labels in “{evaluation.group.name}” as the text of training images"
         notes.append(
-            f"† {quoted(taught)} learned from the labels in “{evaluation.group.name}” on training "
-            "images. The scored images are unseen, but their categories were taught."
+            f"† {quoted(taught)} {what}. The scored images are unseen, but their categories were "
+            "taught."
         )
     if evaluation.scores and evaluation.suggested_labels:
         notes.append(

@@ -3,23 +3,54 @@
 from collections import Counter
 
 from dtgui.wording import counted
+from dtgui.workflow.export.copying import FileCopy
+from dtgui.workflow.export.sidecars import SidecarChange
 
 
-def sidecar_summary(outcomes: Counter[str], dry_run: bool = False) -> str:
-    if not outcomes.total():
-        return "No sidecar is needed, as none of these images has a label."
-    written = counted(outcomes["created"] + outcomes["updated"], "sidecar")
-    parts = {"created": "new", "updated": "updated"}
-    kinds = ", ".join(f"{outcomes[one]:,} {word}" for one, word in parts.items() if outcomes[one])
-    first = f"{'Would write' if dry_run else 'Wrote'} {written}" + f" ({kinds})" * bool(kinds)
-    return _sentence(first, outcomes, unchanged="already up to date", skipped="skipped")
+class Tally:
+    def __init__(self) -> None:
+        self.outcomes = Counter[str]()
+        self._predicted = 0
 
+    def add(self, done: SidecarChange | FileCopy) -> None:
+        self.outcomes[done.outcome] += 1
+        self._predicted += done.predicted
 
-def copy_summary(outcomes: Counter[str]) -> str:
-    first = f"Copied {counted(outcomes['copied'], 'file')}"
-    return _sentence(first, outcomes, present="already there", skipped="could not be read")
+    @property
+    def failed(self) -> bool:
+        """Whether there was something to write, and none of it could be."""
+        return 0 < self.outcomes["skipped"] == self.outcomes.total()
 
+    def of_sidecars(self, dry_run: bool = False) -> str:
+        outcomes = self.outcomes
+        if not outcomes.total():
+            return "No sidecar is needed, as there is nothing to add to these images."
+        written = counted(outcomes["created"] + outcomes["updated"], "sidecar")
+        kinds = ", ".join(self._counts(created="new", updated="updated"))
+        first = f"{'Would write' if dry_run else 'Wrote'} {written}" + f" ({kinds})" * bool(kinds)
+        deleted = f"{'to delete' if dry_run else 'deleted'}, as the photo says it all"
+        return self._sentence(
+            first, deleted=deleted, unchanged="already up to date", skipped="skipped"
+        )
 
-def _sentence(first: str, outcomes: Counter[str], **words: str) -> str:
-    rest = (f"{outcomes[one]:,} {word}" for one, word in words.items() if outcomes[one])
-    return "; ".join([first, *rest]) + "."
+    def of_copies(self) -> str:
+        return self._sentence(
+            f"Copied {counted(self.outcomes['copied'], 'file')}",
+            updated="updated",
+            moved="moved to the right folder",
+            removed="removed from the wrong folder",
+            present="already there",
+            skipped="could not be read",
+        )
+
+    def _counts(self, **words: str) -> list[str]:
+        return [
+            f"{self.outcomes[one]:,} {word}" for one, word in words.items() if self.outcomes[one]
+        ]
+
+    def _sentence(self, first: str, **words: str) -> str:
+        sentence = "; ".join([first, *self._counts(**words)]) + "."
+        if self._predicted == 1:
+            return f"{sentence} 1 label is an unconfirmed prediction."
+        predicted = f" {self._predicted:,} labels are unconfirmed predictions."
+        return sentence + predicted * bool(self._predicted)

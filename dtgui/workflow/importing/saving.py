@@ -20,6 +20,7 @@ from dtgui.project.content.files import (
     store_skipped,
     update_files,
 )
+from dtgui.project.content.photos import store_photos, without_own_words
 from dtgui.project.content.split import count_overruled, settle_sides
 from dtgui.project.project import Project
 from dtgui.project.source_labels import fit_group_kinds, imported_categories, prune_categories
@@ -90,6 +91,7 @@ class _Saving:
         mark_missing(connection, plan.displaced)
         new = add_files(connection, plan.new, progress)
         self._sort_out(new)
+        without_own_words(self._project, self._said)
 
         note_chosen_groups(connection)
         sources = self._replaced_sources()
@@ -98,6 +100,7 @@ class _Saving:
             connection, self._said, self._stored, sources, relinked, progress
         )
         affected |= imported.retract_folder_labels(connection, self._without_folder_label(affected))
+        affected |= store_photos(connection, self._said)
         lone_sources = self._replace_lone_texts(sources)
         watch.remember((affected | self._edits.keys()) - set(new.values()))
         imported.derive(connection, affected, progress)

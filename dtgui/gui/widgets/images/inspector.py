@@ -24,7 +24,7 @@ from dtgui.gui.widgets.text import Line, label, tooltip
 from dtgui.progress import Progress
 from dtgui.project.content.edits import set_text
 from dtgui.project.content.images import ImageRow, label_counts
-from dtgui.wording import counted
+from dtgui.wording import counted, date_in_words
 from dtgui.workflow.curation.origins import Origin, origin_of
 
 _MOST_CHIPS = 80
@@ -180,7 +180,11 @@ class Inspector(QFrame):
             others = (group for group in overview.groups if group != overview.group)
             facts = [(one.name, category_names(single, overview, one.id) or "–") for one in others]
             said = self._origin.place.cells().items() if self._origin else ()
-            facts += (cell for cell in single.columns.items() if cell not in said)
+            cells = single.columns.items()
+            facts += (cell for cell in cells if cell not in said and cell[0] not in overview.facts)
+            facts += _in_words(
+                {overview.facts[n]: cell for n, cell in cells if n in overview.facts}
+            )
         self.facts.show_facts(facts)
 
     def _add_label(self) -> None:
@@ -189,6 +193,19 @@ class Inspector(QFrame):
             self.new_label.clear()
             if view := self._session.selection.view:
                 view.setFocus()
+
+
+def _in_words(facts: dict[str, str]) -> list[tuple[str, str]]:
+    rating = facts.get("rating", "")
+    stars = {"-1": "Rejected", **{str(n): "★" * n + "☆" * (5 - n) for n in range(1, 6)}}
+    worded = {
+        "taken": date_in_words(facts.get("taken", "")),
+        "place": facts.get("place", ""),
+        "rating": stars.get(rating, rating),
+        "camera": facts.get("camera", ""),
+        "size": " × ".join(facts[side] for side in ("width", "height") if side in facts),
+    }
+    return [(name, words) for name, words in worded.items() if words]
 
 
 def _state(known: int, predicted: int, selected: int) -> tuple[str, str]:
@@ -200,7 +217,7 @@ def _state(known: int, predicted: int, selected: int) -> tuple[str, str]:
     return "", "Off"
 
 
-# Names beside values: an image's labels in the other groups, and its table's other columns.
+# Names beside values: an image's labels in the other groups, its table's columns, its facts.
 
 
 class Facts(QScrollArea):
