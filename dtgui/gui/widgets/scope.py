@@ -20,6 +20,8 @@ _SIGNS = {"=": ": ", "!=": ": not ", "<": " < ", "<=": " ≤ ", ">": " > ", ">="
 
 _TIMES = {"=": "", "!=": "Not ", "<": "Before ", "<=": "Until ", ">": "After ", ">=": "From "}
 
+_NO_LIKENESS = (TAKEN, "width", "height")  # facts that nobody asks neighbours to share
+
 FILTER_TITLES = {
     "all": "All images",
     "unlabelled": "Unlabelled",
@@ -71,7 +73,8 @@ def same_box(overview: Overview) -> Choice:
 
 
 def offer_same(box: Choice, overview: Overview) -> None:
-    names = ["", *dict.fromkeys([*(group.name for group in overview.groups), *overview.columns])]
+    columns = [one for one in overview.columns if overview.facts.get(one) not in _NO_LIKENESS]
+    names = ["", *dict.fromkeys([*(group.name for group in overview.groups), *columns])]
     if names != [box.itemData(at) for at in range(box.count())]:
         chosen = box.currentData()
         box.clear()

@@ -169,7 +169,7 @@ class Inspector(QFrame):
         selected, chips = len(self._session.selection.ids), []
         for one in categories[:_MOST_CHIPS]:
             mark, state = _state(known.get(one.id, 0), predicted.get(one.id, 0), selected)
-            title = f"{one.name} {percent(sureness.get(one.id))}".strip()
+            title = f"{one.title} {percent(sureness.get(one.id))}".strip()
             hint = f"{state}. Key: {one.shortcut}" if one.shortcut else state
             chips.append((one.id, title, one.colour, mark, hint))
         self.chips.show_chips(chips)
