@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -183,6 +183,7 @@ class Scan:
     skipped: list[Skipped] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     encodings: list[EncodingGuess] = field(default_factory=list)
+    files: Collection[Path] = ()  # all that were met, whether or not they said anything
 
 
 # Category names: how they are shown, and when two are the same.

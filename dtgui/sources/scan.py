@@ -8,15 +8,15 @@ from functools import cache
 from pathlib import Path
 
 from dtgui.errors import Cancelled, DtguiError
-from dtgui.imaging.decode import ImageError
+from dtgui.imaging.decode import RAW_SUFFIXES, ImageError
 from dtgui.isolation import HelperProcess
 from dtgui.progress import Progress, silent
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, known_encoding, system_reason
-from dtgui.sources.finding import FileFinder, is_image_name, walk
+from dtgui.sources.finding import FileFinder, is_image_name, suffix_of, walk
 from dtgui.sources.formats import SIDECAR_SUFFIXES, reader_for, why_unread
 from dtgui.sources.pages.pictures import PageAssets
-from dtgui.sources.photos.sidecars import photo_record, with_photo_metadata
+from dtgui.sources.photos.sidecars import photo_record, shown_by, with_photo_metadata
 from dtgui.sources.plain_text import is_about_folder
 from dtgui.sources.program_files import DerivedImages, is_hidden
 from dtgui.sources.reading import Pace, Reading
@@ -60,7 +60,8 @@ def scan(
         records = with_folder_labels(records, reading)
     pace.report()
     skipped = list(dict.fromkeys(reading.skipped))
-    return Scan(paths, options, records, skipped, reading.tables, [*reading.encodings.values()])
+    encodings = list(reading.encodings.values())
+    return Scan(paths, options, records, skipped, reading.tables, encodings, reading.files)
 
 
 def _add(path: Path, reading: Reading) -> None:
@@ -103,10 +104,11 @@ def read_all(reading: Reading) -> list[Record]:
         if assets.holds(path):
             pace.done += 1
         elif is_image_name(path.name):
-            images.append(path)
+            images.append(_shot(path, reading))
         else:
             records += _read(path, reading)
             pace.done += 1
+    images = list(dict.fromkeys(images))
     records += _from_unnamed_sidecars(images, reading)
     records = settle_claims(records, reading)
     records += list(_images_alone(images, records, reading))
@@ -121,7 +123,8 @@ def _read(path: Path, reading: Reading) -> list[Record]:
             reading.pass_over(path, why_unread(path.name))
         return []
     try:
-        return join_by_image(reader(path, reading), reading.pace.tick)
+        said = (_about_shot(record, reading) for record in reader(path, reading))
+        return join_by_image(said, reading.pace.tick)
     except (SourceError, ImageError) as error:
         reason = str(error)
     except (DtguiError, Cancelled):  # such as a full disk, which is no fault of this file
@@ -134,6 +137,17 @@ def _read(path: Path, reading: Reading) -> list[Record]:
         reason = f"{UNEXPECTED} ({type(error).__name__}: {error!s:.200})"
     reading.skip(path.name, reason, path)
     return []
+
+
+def _shot(image: Path, reading: Reading) -> Path:
+    """A raw file and its JPEG are one picture."""
+    is_raw = suffix_of(image.name) in RAW_SUFFIXES
+    return shown_by(image, reading.finder.listing(image.parent)) if is_raw else image
+
+
+def _about_shot(record: Record, reading: Reading) -> Record:
+    image = record.image and _shot(record.image, reading)
+    return record if image is record.image else replace(record, image=image)
 
 
 def _report_passed_over(reading: Reading) -> None:
@@ -149,7 +163,7 @@ def _report_passed_over(reading: Reading) -> None:
 
 def _from_unnamed_sidecars(images: list[Path], reading: Reading) -> Iterator[Record]:
     """An image that was named without its folder still gets the caption beside it."""
-    read: set[Path] = set()
+    read, wanted = set[Path](), set(images)
     walked = cache(lambda folder: folder in reading.roots or reading.root_of(folder))
     for image in images:
         reading.pace.tick()
@@ -161,7 +175,7 @@ def _from_unnamed_sidecars(images: list[Path], reading: Reading) -> Iterator[Rec
                 if sidecar not in reading.files and sidecar not in read:
                     read.add(sidecar)
                     said = _read(sidecar, reading)
-                    yield from (record for record in said if record.image in reading.files)
+                    yield from (record for record in said if record.image in wanted)
 
 
 def _images_alone(images: list[Path], records: list[Record], reading: Reading) -> Iterator[Record]:

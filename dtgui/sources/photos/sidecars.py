@@ -137,6 +137,12 @@ def raw_of(image: Path, listing: FolderListing) -> Path | None:
     return next((file for file in shot if _is_raw(file.suffix)), None)
 
 
+def shown_by(image: Path, listing: FolderListing) -> Path:
+    """The JPEG or HEIC that a camera saved with a raw file, or else the image itself."""
+    shot = listing.namesakes(image) if _is_raw(image.suffix) else []
+    return next((file for file in shot if _kind(file.suffix) in _SHOT_WITH_RAW), image)
+
+
 def pictures_like(image: Path, listing: FolderListing) -> list[Path]:
     """The images that differ only in their suffix, and itself."""
     return _one_for_each_shot(listing.namesakes(image))
