@@ -10,7 +10,7 @@ from dtgui.gui.widgets.layout import column, frame, row
 from dtgui.gui.widgets.text import label
 
 _MOST_SHOWN = 3
-_SIGNS = {"info": "✓", "warning": "!", "error": "✗"}
+_SIGNS = {"info": "✓", "offer": "+", "warning": "!", "error": "✗"}
 
 
 class Notices(QWidget):

@@ -1,4 +1,5 @@
 from tests.made_up import read_table, write_collection, write_table
+from tests.project.looking import draw
 
 
 def test_importing_again_shows_what_changes_and_waits_for_a_yes(app, tmp_path):
@@ -32,3 +33,13 @@ def test_several_label_columns_can_be_chosen_and_a_lost_one_is_asked_about(app, 
     app.click_button("Apply changes")
     assert app.dialog is None
     assert app.stored()["balls_00.png"].groups == {"size": ("L",), "colour": ("red",)}
+
+
+def test_on_opening_new_files_are_offered_and_one_click_imports_them(app, tmp_path):
+    app.drop([draw(tmp_path / "photos" / "a.png", 0).parent])
+    app.click_button("Import")
+    draw(tmp_path / "photos" / "june" / "b.png", 1)
+    app.reopen()
+    assert "Found 1 new picture since the last import." in app.notices
+    app.click_button("Import")
+    assert (len(app.stored()), "Found" in app.notices) == (2, False)

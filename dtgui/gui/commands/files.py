@@ -27,6 +27,7 @@ from dtgui.project.content.images import count_images
 from dtgui.wording import counted
 from dtgui.workflow.importing.batch import plan_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
+from dtgui.workflow.importing.noticing import SourceChanges, notice_changes
 from dtgui.workflow.importing.report import ImportReport, side_warning
 
 _Key = QKeySequence.StandardKey
@@ -39,6 +40,7 @@ class FileCommands(QObject):
         super().__init__(parent)
         self._session, self._notices, self._parent = session, notices, parent
         self._missing = 0
+        self._looking: Task | None = None
         self.again = action(self, "Import a&gain", self._import_again, _Key.Refresh)
         self.add_pair = action(
             self, "&Add pair…", lambda: AddPairDialog(session, parent).open(), "Ctrl+Shift+D"
@@ -69,10 +71,25 @@ class FileCommands(QObject):
             dialog.called_off.connect(self.abandoned)
         dialog.open()
 
-    def check_quietly(self) -> None:
-        """Look for image files that have changed or gone, while the user works."""
-        check = partial(check_files, self._session.project)
-        self._session.upkeep.submit(Task(check, self._checked), "files")
+    def check_quietly(self, sources_too: bool = True) -> None:
+        """Look for files that are new, changed or gone, while the user works."""
+        session = self._session
+        if sources_too and session.project.writable:
+            look = Task(partial(notice_changes, session.project), self._offer_importing)
+            self._looking = session.upkeep.submit(look, "sources")
+        session.upkeep.submit(Task(partial(check_files, session.project), self._checked), "files")
+
+    def _offer_importing(self, found: SourceChanges) -> None:
+        kinds = {"new picture": found.new_images, "changed file": found.changed_files}
+        if news := [counted(count, kind) for kind, count in kinds.items() if count]:
+            message = f"Found {' and '.join(news)} since the last import."
+            self._notices.post("offer", message, ("Import", self._take_offer), topic="sources")
+
+    def _take_offer(self) -> None:
+        if self._session.why_no_jobs:
+            self._notices.complain(DtguiError(self._session.why_no_jobs))
+        else:
+            self._import_again()
 
     def _checked(self, found: FileCheck) -> None:
         self._session.thumbnails.forget_failures()
@@ -101,6 +118,7 @@ class FileCommands(QObject):
             remedies = (
                 ("Look where they were", lambda: self._relink(None)),
                 ("Choose a folder…", self.relink.trigger),
+                ("Import again", self.again.trigger),
             )
             self._notices.post("warning", message, *remedies, topic="missing")
 
@@ -133,7 +151,10 @@ class FileCommands(QObject):
             self._notices.post(role, f"{report} {warning}".strip(), *remedies, topic="import")
 
         session.reads.submit(Task(lambda _: side_warning(count_images(session.project)), announce))
-        self.check_quietly()
+        if self._looking is not None:
+            self._looking.cancel()
+        self._notices.withdraw("sources")
+        self.check_quietly(sources_too=False)
 
     def _choose_and_relink(self) -> None:
         if folder := desktop.choose_folder(self._parent, "The folder that holds the images now"):

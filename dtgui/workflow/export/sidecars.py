@@ -38,6 +38,7 @@ from dtgui.sources.photos.xmp import OWNER
 from dtgui.sources.photos.xmp_editing import Additions, Edit, edited
 from dtgui.sources.record import LEVELS
 from dtgui.workflow.importing.file_status import check_files
+from dtgui.workflow.importing.noticing import note_met
 
 Outcome = Literal["created", "updated", "deleted", "unchanged", "skipped"]
 
@@ -95,11 +96,15 @@ def write_sidecars(
     """
     ids = sorted(checked_ids(project, scope, progress))
     stage = "Reading sidecars" if options.dry_run else "Writing sidecars"
+    saved = []
     with written_by(project, adding=not options.dry_run) as written:
         labels = PhotoLabels(project, options.labels, written)
         for one in labels.of(ids, stage, progress):
             for number, change in enumerate(_mend_all(one, labels, options)):
+                saved += [change.sidecar] if change.outcome in ("created", "updated") else []
                 yield replace(change, predicted=0) if number else change  # they count once
+    if saved and not options.dry_run:
+        note_met(project, saved)
 
 
 def choose_labels(

@@ -29,6 +29,7 @@ from dtgui.sources.record import Record
 from dtgui.wording import counted, quoted
 from dtgui.workflow.importing.edited_export import TableMerge
 from dtgui.workflow.importing.media import discard_unpacked, move_in, moving_in
+from dtgui.workflow.importing.noticing import note_met
 from dtgui.workflow.importing.past_imports import (
     forget_gone_imports,
     note_import,
@@ -64,6 +65,7 @@ def save_import(
             move_in(plan.unpacked, moved, progress)
         report.saved = True
         discard_unpacked(project)
+        note_met(project, (file for scan in plan.scans for file in scan.files))
         for warning in saving.warnings:
             warn(warning)
     return report
