@@ -63,7 +63,8 @@ def note_met(project: Project, files: Iterable[Path]) -> None:
 
 def _met(project: Project) -> dict[int, int]:
     try:
-        return dict(np.fromfile(project.cache / _FILE, np.uint64).reshape(-1, 2).tolist())
+        digests = np.fromfile(project.cache / _FILE, np.uint64).tolist()
+        return dict(zip(digests[::2], digests[1::2], strict=True))
     except (OSError, ValueError):
         return {}
 
