@@ -1,6 +1,7 @@
 """What all methods share as scikit-learn transformers."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,21 +12,29 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import settings_of
-from dtgui.learners.linalg import chunks, sample
+from dtgui.learners.linalg import chunks, row_lengths, sample
 from dtgui.learners.transform_graph import TransformGraph
+from dtgui.parallel import single_threaded_libraries
 from dtgui.progress import Progress, Step, silent
+from dtgui.wording import counted
 
-FEWEST_PAIRS = 2
+FEWEST_IMAGES = 2
 
 PREPARING = "Preparing features"
 LEARNING = "Learning the metric"
 UNRELATED = "Nothing in the training images varies with their texts, so nothing can be learned."
 
 
+class CannotLearn(DtguiError, ValueError):
+    """The data or a setting rules a metric out. scikit-learn expects a ValueError."""
+
+
 @dataclass
 class Training:
+    """One run of `fit`: its inputs, its random numbers, its progress and its notes."""
+
     images: np.ndarray
-    all_texts: Any  # One for each image, then those that have no image.
+    all_texts: Any  # One for each image, all zeros if it has none; then those without an image.
     rng: np.random.Generator
     progress: Progress
     notes: list[str] = field(default_factory=list)
@@ -35,6 +44,16 @@ class Training:
     def texts(self) -> Any:
         return self.all_texts[: len(self.images)]
 
+    @cached_property
+    def has_text(self) -> np.ndarray:
+        """For each row of `all_texts`."""
+        return row_lengths(self.all_texts) > 0
+
+    @property
+    def pairs(self) -> np.ndarray:
+        """The rows of the images that have a text."""
+        return np.flatnonzero(self.has_text[: len(self.images)])
+
     def learning(self, done: int, total: int, objective: float | None = None) -> None:
         self.step = Step(LEARNING, done, total, objective)
         self.progress(self.step)
@@ -43,15 +62,14 @@ class Training:
         """Say that work goes on, which lets the watcher cancel it."""
         self.progress(Step(self.step.stage, self.step.done, self.step.total))
 
-    def capped_pairs(self, most: int, method: str) -> np.ndarray:
-        """The pairs that a quadratic method learns from. A sample is disclosed."""
-        pairs = len(self.images)
-        if pairs > most:
+    def capped(self, count: int, most: int, method: str) -> np.ndarray:
+        """Those of `count` images that a quadratic method learns from. A sample is disclosed."""
+        if count > most:
             self.notes.append(
-                f"{method} compares every pair with every other, so it learned from "
-                f"a random {most:,} of the {pairs:,} pairs."
+                f"{method} compares every image with every other, so it learned from "
+                f"a random {most:,} of the {count:,} images."
             )
-        return sample(pairs, most, self.rng)
+        return sample(count, most, self.rng)
 
 
 class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -59,7 +77,8 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     After `fit`, `embedding_` holds the transform and `notes_` what the user should know of it.
     A method of your own writes `_learn`, which gets `training.images` and `training.texts` and
-    returns what a `GraphBuilder` has finished. Its constructor takes these parameters too.
+    returns what a `GraphBuilder` has finished. Its constructor takes these parameters too. It gets
+    only the images that have a text, unless its class sets `needs_text = False`.
 
     Parameters
     ----------
@@ -70,6 +89,8 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     random_state : int, optional
         The same seed gives the same metric.
     """
+
+    needs_text = True
 
     def __init__(
         self,
@@ -82,26 +103,38 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, landmarks: Any = None) -> Self:
-        """Learn from image features `X` and text features `y`. `landmarks` are further texts."""
+    def fit(self, X: Any, y: Any = None, *, landmarks: Any = None) -> Self:
+        """Learn from image features `X` and text features `y`. `landmarks` are further texts.
+
+        An image without text has a row of zeros in `y`. If none has text, leave `y` out.
+        """
         self._check_settings()
-        if y is None:
+        if y is None and self.needs_text:
             raise CannotLearn(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        images, texts = self._checked_images(X, reset=True), checked_texts(y)
+        images = self._checked_images(X, reset=True)
+        if y is None:
+            y, landmarks = np.zeros((len(images), 1)), None
+        texts = checked_texts(y)
         if texts.shape[0] != len(images):
             raise CannotLearn(f"There are {len(images)} images but {texts.shape[0]} texts.")
-        if len(images) < FEWEST_PAIRS:
+        if self.needs_text and not (paired := row_lengths(texts) > 0).all():
+            images, texts = images[paired], texts[paired]
+        if len(images) < FEWEST_IMAGES:
             raise CannotLearn(
-                f"Training needs at least {FEWEST_PAIRS} images with text, and has 1 sample."
+                f"Training needs at least {FEWEST_IMAGES} images{' with text' * self.needs_text}, "
+                f"and has {counted(len(images), 'sample')}."
             )
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         training = Training(
             images, _stacked(texts, landmarks), np.random.default_rng(seed), self.progress or silent
         )
         self._check_values(training)
-        self.embedding_ = self._learn(training)
+        # An eigenproblem has BLAS's threads meet thousands of times. On a busy machine each
+        # meeting waits for a thread that has lost its core, and a fit takes 15 times as long.
+        with single_threaded_libraries:
+            self.embedding_ = self._learn(training)
         self.notes_ = training.notes
         return self
 
@@ -141,7 +174,7 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.required, tags.target_tags.multi_output = self.needs_text, True
         tags.transformer_tags.preserves_dtype = ["float32", "float64"]
         return tags
 
@@ -171,10 +204,3 @@ def _stacked(texts: Any, landmarks: Any) -> Any:
     if sparse.issparse(texts) or sparse.issparse(landmarks):
         return sparse.vstack([sparse.csr_array(texts), sparse.csr_array(landmarks)], format="csr")
     return np.vstack([texts, landmarks])
-
-
-# One run of `fit`: its inputs, its random numbers, its progress and its notes.
-
-
-class CannotLearn(DtguiError, ValueError):
-    """The data or a setting rules a metric out. scikit-learn expects a ValueError."""

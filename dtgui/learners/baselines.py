@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import Tags
 
 from dtgui.learners.base import UNRELATED, CannotLearn, MetricLearner, Training
 from dtgui.learners.linalg import (
@@ -14,8 +13,14 @@ from dtgui.learners.linalg import (
     leading_eigenpairs,
     neighbour_graph,
 )
-from dtgui.learners.preparation import ImageSpace, TextSpace, canonical_axes
-from dtgui.learners.transform_graph import GraphBuilder, TransformGraph, identity
+from dtgui.learners.preparation import (
+    ImageSpace,
+    canonical_axes,
+    fill_in_texts,
+    main_looks,
+    text_space_if_any,
+)
+from dtgui.learners.transform_graph import GraphBuilder, TransformGraph, identity, unit
 from dtgui.progress import Progress, silent
 
 MOST_PAIRS = 4000
@@ -32,6 +37,8 @@ class Euclidean(MetricLearner):
         As for `MetricLearner`.
     """
 
+    needs_text = False
+
     def fit(self, X: Any, y: Any = None, *, landmarks: Any = None) -> Self:
         images = self._checked_images(X, reset=True)
         self._check_values(
@@ -41,10 +48,23 @@ class Euclidean(MetricLearner):
         self.notes_ = []
         return self
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
-        return tags
+
+def _prepared(training: Training, histograms: bool) -> tuple[ImageSpace, np.ndarray, np.ndarray]:
+    """The images' space, their points, and a description for each row of `all_texts`.
+
+    As in Distance Transfer, an image without text gets a predicted one, and its looks stand beside
+    it. The looks count by the share of such images, so on pairs alone a method is as published.
+    """
+    space, text_space = ImageSpace.fit(training, histograms), text_space_if_any(training)
+    images = space.project(training)
+    if text_space is None:
+        return space, images, main_looks(images)
+    texts = text_space.project(training.all_texts, training)
+    if blank_share := 1 - len(training.pairs) / len(images):
+        fill_in_texts(images, texts, training)
+        looks = np.pad(main_looks(images), ((0, len(texts) - len(images)), (0, 0)))
+        texts = unit(np.hstack([texts, blank_share**0.5 * looks]))
+    return space, images, texts
 
 
 # KML-DML (Qi, Hua and Zhang, 2009), reconstructed from its description.
@@ -65,6 +85,8 @@ class KMLDML(MetricLearner):
         As for `MetricLearner`.
     """
 
+    needs_text = False
+
     def __init__(
         self,
         *,
@@ -81,10 +103,9 @@ class KMLDML(MetricLearner):
         super().__init__(histograms=histograms, progress=progress, random_state=random_state)
 
     def _learn(self, training: Training) -> TransformGraph:
-        space = ImageSpace.fit(training, self.histograms)
-        pairs = training.rng.permutation(training.capped_pairs(MOST_PAIRS, "KML-DML"))
-        images = space.project(training)[pairs]
-        texts = TextSpace.fit(training).project(training.texts[pairs], training)
+        space, images, texts = _prepared(training, self.histograms)
+        rows = training.rng.permutation(training.capped(len(images), MOST_PAIRS, "KML-DML"))
+        images, texts = images[rows], texts[rows]
         training.learning(0, 2)
         kernel = gaussian(images, self.sharpness)
         mean = kernel.mean(axis=0)
@@ -130,6 +151,8 @@ class HTL(MetricLearner):
         As for `MetricLearner`.
     """
 
+    needs_text = False
+
     def __init__(
         self,
         *,
@@ -144,9 +167,7 @@ class HTL(MetricLearner):
         super().__init__(histograms=histograms, progress=progress, random_state=random_state)
 
     def _learn(self, training: Training) -> TransformGraph:
-        space = ImageSpace.fit(training, self.histograms)
-        images = space.project(training)
-        texts = TextSpace.fit(training).project(training.all_texts, training)
+        space, images, texts = _prepared(training, self.histograms)
         training.learning(0, 1)
         cooccurrence = images.T @ texts[: len(images)]
         # The right singular vectors of G stacked on F, from the sum of their Gram matrices.
@@ -178,6 +199,8 @@ class CanonicalCorrelation(MetricLearner):
         As for `MetricLearner`.
     """
 
+    needs_text = False
+
     def __init__(
         self,
         *,
@@ -192,9 +215,8 @@ class CanonicalCorrelation(MetricLearner):
         super().__init__(histograms=histograms, progress=progress, random_state=random_state)
 
     def _learn(self, training: Training) -> TransformGraph:
-        space = ImageSpace.fit(training, self.histograms)
-        images = space.project(training)
-        texts = TextSpace.fit(training).project(training.texts, training)
+        space, images, texts = _prepared(training, self.histograms)
+        texts = texts[: len(images)]
         training.learning(0, 1)
         mean = images.mean(axis=0)
         images -= mean
@@ -230,6 +252,8 @@ class KernelRidge(MetricLearner):
         As for `MetricLearner`.
     """
 
+    needs_text = False
+
     def __init__(
         self,
         *,
@@ -244,10 +268,9 @@ class KernelRidge(MetricLearner):
         super().__init__(histograms=histograms, progress=progress, random_state=random_state)
 
     def _learn(self, training: Training) -> TransformGraph:
-        space = ImageSpace.fit(training, self.histograms)
-        pairs = training.capped_pairs(MOST_PAIRS, "Kernel ridge")
-        images = space.project(training)[pairs]
-        texts = TextSpace.fit(training).project(training.texts[pairs], training)
+        space, images, texts = _prepared(training, self.histograms)
+        rows = training.capped(len(images), MOST_PAIRS, "Kernel ridge")
+        images, texts = images[rows], texts[rows]
         training.learning(0, 1)
         kernel = gaussian(images, self.sharpness)
         kernel[np.diag_indices(len(kernel))] += self.ridge

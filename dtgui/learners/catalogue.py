@@ -104,7 +104,7 @@ _TRANSFER = (
     Setting(
         "n_landmarks",
         "Landmarks",
-        "The most texts that an image is described by. More is finer, slower and larger.",
+        "The most texts and pictures that an image is described by. More is finer and slower.",
         2000,
         1,
         1_000_000,
@@ -132,12 +132,12 @@ _TRANSFER = (
         "Sharpness",
         "Higher describes an image by its few best landmarks, lower by many. "
         "The published objective does not sharpen.",
-        1.8,
+        2.0,
         0.1,
         10.0,
     ),
 )
-_TRANSFER_GRID = _grid(regularisation=(0.03, 0.015, 0.06), sharpness=(1.8, 1.4, 2.3))
+_TRANSFER_GRID = _grid(regularisation=(0.03, 0.015, 0.06), sharpness=(2.0, 1.5, 2.5))
 _SHARPNESS = Setting(
     "sharpness", "Sharpness", "Higher lets only close look-alikes count as alike.", 2.0, 0.01, 30.0
 )

@@ -1,5 +1,6 @@
 """Distance Transfer (Qi, Aggarwal and Huang, 2012)."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,10 @@ OBJECTIVES = {"contrastive": fit_contrastive, "published": fit_published}
 class DistanceTransfer(MetricLearner):
     """Images are as near as the landmark texts that are relevant to them.
 
-    After `fit`, `landmark_rows_` numbers the landmarks among the rows of `y` and then of
-    `landmarks`, `topic_landmarks_` places each on the latent topics, `objective_curve_` has the
-    objective after each step and `epsilon_` the final ε.
+    It learns from every image, with or without text. After `fit`, `landmark_rows_` numbers the
+    landmark texts among the rows of `y` and then of `landmarks`, `topic_landmarks_` places each
+    on the latent topics, `objective_curve_` has the objective after each step and `epsilon_` the
+    final ε.
 
     Parameters
     ----------
@@ -44,16 +46,18 @@ class DistanceTransfer(MetricLearner):
     epsilon : float, default=0
         The share of texts thought not to belong to their image.
     n_landmarks : int, default=2000
-        The most texts that an image is described by.
+        The most texts and pictures that an image is described by.
     smoothing : float, default=0.75
         How much each text borrows from the pairs most like it.
     picture_weight : float, default=0.8
         How much a landmark's own picture counts beside its words.
-    sharpness : float, default=1.8
+    sharpness : float, default=2.0
         Higher describes an image by its few best landmarks, lower by many.
     histograms, progress, random_state
         As for `MetricLearner`.
     """
+
+    needs_text = False
 
     def __init__(
         self,
@@ -67,7 +71,7 @@ class DistanceTransfer(MetricLearner):
         n_landmarks: int = 2000,
         smoothing: float = 0.75,
         picture_weight: float = 0.8,
-        sharpness: float = 1.8,
+        sharpness: float = 2.0,
         histograms: bool = False,
         progress: Progress | None = None,
         random_state: Any = None,
@@ -87,6 +91,8 @@ class DistanceTransfer(MetricLearner):
     def pair_scores(self, X: Any, y: Any) -> np.ndarray:
         """xᵀ S y for each image and its text: higher fits better."""
         check_is_fitted(self, "embedding_")
+        if self._text_points is None:
+            raise CannotLearn("It learned from the pictures alone, so it cannot score texts.")
         texts = checked_texts(y)
         if texts.shape != (len(X), self._n_text_features):
             raise CannotLearn(
@@ -113,7 +119,9 @@ class DistanceTransfer(MetricLearner):
             sharpness=float(self.sharpness),
         )
         model = OBJECTIVES[self.objective](training, options, self.histograms)
-        self.landmark_rows_, self.topic_landmarks_ = rows, model.topics.landmarks
+        has_text = training.has_text[rows]
+        self.landmark_rows_ = rows[has_text]
+        self.topic_landmarks_ = model.topics.landmarks[has_text]
         self.objective_curve_, self.epsilon_ = model.objective_curve, model.epsilon
         self._text_points, self._topic_axes = model.text_points, model.topics.from_texts
         self._n_text_features = training.all_texts.shape[1]
@@ -121,14 +129,22 @@ class DistanceTransfer(MetricLearner):
 
     def _landmarks(self, training: Training) -> tuple[np.ndarray, np.ndarray | None]:
         """The landmarks' rows, and the root of the kernel between them if it is the user's own."""
-        texts = training.all_texts.shape[0]
-        check_kernel(self.kernel, texts)
+        check_kernel(self.kernel, len(training.has_text))
+        texts, blank = np.flatnonzero(training.has_text), np.flatnonzero(~training.has_text)
+        most, rng = self.n_landmarks, training.rng
         if isinstance(self.kernel, str):
-            return sample(texts, self.n_landmarks, training.rng), None
-        if min(texts, self.n_landmarks) > MOST_LANDMARKS:
+            if self.objective == "published":
+                blank = blank[:0]
+            # In proportion, but texts get half of the places if they can fill them.
+            share = max(0.5, len(texts) / max(len(texts) + len(blank), 1))
+            texts = texts[sample(len(texts), max(ceil(share * most), most - len(blank)), rng)]
+            return np.union1d(texts, blank[sample(len(blank), most - len(texts), rng)]), None
+        if not texts.size:
+            raise CannotLearn("A kernel of your own compares texts, and there are none.")
+        if min(len(texts), most) > MOST_LANDMARKS:
             training.notes.append(
                 "A kernel of your own is formed whole, so it has "
-                f"a random {MOST_LANDMARKS:,} of the {texts:,} texts as landmarks."
+                f"a random {MOST_LANDMARKS:,} of the {len(texts):,} texts as landmarks."
             )
-        rows = sample(texts, min(self.n_landmarks, MOST_LANDMARKS), training.rng)
+        rows = texts[sample(len(texts), min(most, MOST_LANDMARKS), rng)]
         return rows, kernel_root(self.kernel, rows, training)

@@ -1,11 +1,12 @@
 """The compact image and text coordinates from which every learned method starts."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from dtgui.learners.base import CannotLearn, Training, checked_texts
+from dtgui.learners.base import FEWEST_IMAGES, CannotLearn, Training, checked_texts
 from dtgui.learners.linalg import (
     Tick,
     chunks,
@@ -16,6 +17,7 @@ from dtgui.learners.linalg import (
     unit_rows,
 )
 from dtgui.learners.transform_graph import OPS, GraphBuilder, unit
+from dtgui.parallel import single_threaded_libraries
 from dtgui.progress import Progress, Step, silent
 
 IMAGE_AXES = 384
@@ -29,6 +31,8 @@ SAME_TEXTS = (
 
 _MAIN_AXES = 32
 _PAIRS = 2000
+_RIDGES = (0.25, 1.0, 4.0, 16.0)
+_LOOK_AXES = 128
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,20 @@ class ImageSpace:
             points[part] = unit((rows - self.mean) @ self.projection)
         return points
 
+    def widened(self, rng: np.random.Generator) -> Self:
+        """With random axes for what new images have and a few training images lack.
+
+        N images span only N − 1 axes. A random projection of the rest keeps its distances.
+        """
+        features, axes = self.projection.shape
+        spare = min(features, IMAGE_AXES) - axes
+        if spare <= 0:
+            return self
+        basis, drawn = unit(self.projection.T), rng.standard_normal((features, spare), np.float32)
+        rest = np.linalg.qr(drawn - basis.T @ (basis @ drawn))[0]
+        scale = np.float32((features - axes) / spare) ** 0.5
+        return replace(self, projection=np.hstack([self.projection, scale * rest]))
+
     def write(self, program: GraphBuilder) -> str:
         value = program.step("sqrt", "features") if self.rooted else "features"
         value = program.step("matmul", program.step("add", value, -self.mean), self.projection)
@@ -73,8 +91,11 @@ class TextSpace:
 
     @classmethod
     def fit(cls, training: Training, axes: int = TEXT_AXES) -> Self:
-        texts = training.all_texts
-        rows = unit_rows(texts[sample(texts.shape[0], AXES_SAMPLE, training.rng)])
+        written = np.flatnonzero(training.has_text)
+        if not written.size:
+            raise CannotLearn(SAME_TEXTS)
+        chosen = written[sample(len(written), AXES_SAMPLE, training.rng)]
+        rows = unit_rows(training.all_texts[chosen])
         mean = np.asarray(rows.mean(axis=0, dtype=np.float64), np.float32).ravel()
         variances, vectors = principal_axes(rows, mean, axes, training.rng, training.tick)
         if not variances.size or variances[0] < 1e-9:
@@ -93,39 +114,77 @@ class TextSpace:
         return points
 
 
-# What the other pairs predict of each image's text, by leave-one-out ridge regression.
+def text_space_if_any(training: Training) -> TextSpace | None:
+    """None if the texts tell no two images apart, so that the pictures alone must teach."""
+    if len(training.pairs) >= FEWEST_IMAGES:
+        with suppress(CannotLearn):
+            return TextSpace.fit(training)
+    return None
+
+
+def main_looks(images: np.ndarray) -> np.ndarray:
+    """Unit rows that describe images as a text would: their leading axes, evened out further."""
+    main = images[:, :_LOOK_AXES]
+    return unit(main * np.maximum(main.var(axis=0), 1e-12) ** -0.25)
+
+
+# Predicting an image's text from the image, by ridge regression.
 
 
 class _Regression:
-    """From unit-length images to texts, for any ridge."""
+    """From unit-length images to texts, with an intercept, for any ridge."""
 
-    def __init__(self, images: np.ndarray, texts: np.ndarray, tick: Tick) -> None:
-        self._images, self._texts = images, texts
+    def __init__(self, images: np.ndarray, texts: np.ndarray, rows: np.ndarray, tick: Tick) -> None:
+        self._images, self._texts, self._count = images, texts, len(rows)
         gram = np.zeros((images.shape[1], images.shape[1]))
         moments = np.zeros((images.shape[1], texts.shape[1]))
-        for part in chunks(len(images)):
+        self._centre, self.mean = images[rows].mean(axis=0), texts[rows].mean(axis=0)
+        for part in chunks(len(rows)):
             tick()
-            gram += images[part].T @ images[part]
-            moments += images[part].T @ texts[part]
+            centred = images[rows[part]] - self._centre
+            gram += centred.T @ centred
+            moments += centred.T @ texts[rows[part]]
         values, vectors = np.linalg.eigh(gram)
         self._values, self._vectors = values.astype(np.float32), vectors.astype(np.float32)
         self._moments = (vectors.T @ moments).astype(np.float32)
 
-    def left_out(self, rows: slice, ridge: float) -> np.ndarray:
-        turned, gains = self._images[rows] @ self._vectors, 1 / (self._values + ridge)
-        leverage = (np.square(turned) @ gains)[:, None]
-        return ((turned * gains) @ self._moments - leverage * self._texts[rows]) / (1 - leverage)
+    def predicted(self, rows: np.ndarray, ridge: float) -> np.ndarray:
+        """How the texts of these images should differ from the mean text."""
+        return self._turned(rows) / (self._values + ridge) @ self._moments
+
+    def left_out(self, rows: np.ndarray, ridge: float) -> np.ndarray:
+        """The same for images that it learned from, each as if it had been left out."""
+        turned, gains = self._turned(rows), 1 / (self._values + ridge)
+        leverage = (np.square(turned) @ gains)[:, None] + 1 / self._count
+        own = self._texts[rows] - self.mean
+        return ((turned * gains) @ self._moments - leverage * own) / (1 - leverage)
+
+    def _turned(self, rows: np.ndarray) -> np.ndarray:
+        return (self._images[rows] - self._centre) @ self._vectors
 
 
 def predicted_share(images: np.ndarray, texts: np.ndarray, training: Training) -> float:
-    """How much of the variance on the texts' main axes the images predict, from 0 to 1."""
-    rows = sample(len(images), _PAIRS, training.rng)
-    main = texts[rows, :_MAIN_AXES] - texts[rows, :_MAIN_AXES].mean(axis=0)
-    regression = _Regression(images[rows], main, training.tick)
+    """The evidence for the texts: the leave-one-out R² of their main axes, from 0 to 1."""
+    rows = training.pairs[sample(len(training.pairs), _PAIRS, training.rng)]
+    regression = _Regression(images, texts[:, :_MAIN_AXES], rows, training.tick)
+    main = texts[rows, :_MAIN_AXES] - regression.mean
     least = total = max(float(np.square(main).sum()), 1e-12)
-    for ridge in (0.25, 1.0, 4.0, 16.0):
-        least = min(least, float(np.square(main - regression.left_out(slice(None), ridge)).sum()))
+    for ridge in _RIDGES:
+        least = min(least, float(np.square(main - regression.left_out(rows, ridge)).sum()))
     return 1 - least / total
+
+
+def fill_in_texts(images: np.ndarray, texts: np.ndarray, training: Training) -> None:
+    """Give each image without text the row that the pairs predict for it.
+
+    It is not scaled up: the less the pairs say about such an image, the shorter its row.
+    """
+    blank = np.flatnonzero(~training.has_text[: len(images)])
+    if blank.size:
+        regression = _Regression(images, texts, training.pairs, training.tick)
+        for part in chunks(len(blank)):
+            training.tick()
+            texts[blank[part]] = regression.predicted(blank[part], 1.0)
 
 
 def caption_fits(
@@ -137,12 +196,14 @@ def caption_fits(
     """
     stage = Step("Checking captions")
     run = Training(images, checked_texts(texts), np.random.default_rng(0), progress, step=stage)
-    points = ImageSpace.fit(run, histograms).project(run)
-    words = TextSpace.fit(run).project(run.texts, run)
-    regression, fits = _Regression(points, words, run.tick), np.empty(len(images), np.float32)
-    for part in chunks(len(images)):
-        run.tick()
-        fits[part] = (unit(regression.left_out(part, 1.0)) * words[part]).sum(axis=1)
+    with single_threaded_libraries:
+        points = ImageSpace.fit(run, histograms).project(run)
+        words = TextSpace.fit(run).project(run.texts, run)
+        fits, rows = np.empty(len(images), np.float32), np.arange(len(images))
+        regression = _Regression(points, words, rows, run.tick)
+        for part in chunks(len(images)):
+            run.tick()
+            fits[part] = (unit(regression.left_out(rows[part], 1.0)) * words[part]).sum(axis=1)
     return np.where(words.any(axis=1), fits, np.nan)
 
 

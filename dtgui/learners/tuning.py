@@ -7,7 +7,7 @@ import numpy as np
 
 from dtgui.learners.base import CannotLearn, checked_texts
 from dtgui.learners.catalogue import Value, method_named, new_estimator
-from dtgui.learners.linalg import chunks, dense, sample, unit_rows
+from dtgui.learners.linalg import chunks, dense, row_lengths, sample, unit_rows
 from dtgui.progress import Progress, Step, repeating, silent
 
 STAGE = "Tuning"
@@ -68,7 +68,8 @@ def tune(
     name : str
         The method, such as "dt-cos".
     X, y : array
-        A row of image features, and one of text features, for each pair.
+        A row of image features, and one of text features, for each image. Images whose text
+        is all zeros are learned from in both folds, and never scored.
     groups : array, optional
         Pairs with equal values stay in one fold, as copies of a picture must.
     landmarks : array, optional
@@ -81,10 +82,15 @@ def tune(
     free = [{k: v for k, v in point.items() if k not in fixed} for point in method_named(name).grid]
     candidates = [point for place, point in enumerate(free) if point not in free[:place]]
     texts = checked_texts(y)
-    folds = two_folds(np.arange(len(X)) if groups is None else np.asarray(groups))
+    groups = np.arange(len(X)) if groups is None else np.asarray(groups)
+    has_text = row_lengths(texts) > 0
+    pairs = np.flatnonzero(has_text)
+    folds = tuple(pairs[half] for half in two_folds(groups[pairs]))
+    blank = np.flatnonzero(~has_text & ~np.isin(groups, groups[pairs]))[: TUNED_PAIRS // 2]
     totals, fits = np.zeros(len(candidates)), 2 * len(candidates)
     step = Step(STAGE, 0, fits)
-    for taught, scored in (folds, folds[::-1]):
+    for fold, scored in (folds, folds[::-1]):
+        taught = np.r_[fold, blank]
         images, unseen = X[taught], X[scored[:SCORED_IMAGES]]
         for place, candidate in enumerate(candidates):
             estimator = new_estimator(

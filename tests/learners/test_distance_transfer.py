@@ -5,15 +5,22 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from dtgui.learners import distance_transfer
 from dtgui.learners.base import CannotLearn, Training
 from dtgui.learners.distance_transfer import DistanceTransfer
-from dtgui.learners.preparation import caption_fits
+from dtgui.learners.preparation import ImageSpace, caption_fits, predicted_share
 from dtgui.learners.transfer import contrastive, profiles, published
 from dtgui.learners.transfer.profiles import sifted
 from dtgui.progress import silent
-from tests.learners.subjects import SUBJECTS, WORDS_EACH, subject_pairs, unseen_precision
+from tests.learners.subjects import (
+    SUBJECTS,
+    WORDS_EACH,
+    squared_distances,
+    subject_pairs,
+    unseen_precision,
+)
 
 IMAGES, TEXTS, SUBJECT = subject_pairs()
 UNSEEN, UNSEEN_TEXTS, UNSEEN_SUBJECT = subject_pairs(seed=1)
@@ -164,3 +171,52 @@ def test_sifting_brings_texts_together_by_what_their_pictures_show():
     same_picture = (shown @ shown.T).ravel()
     assert roc_auc_score(same_picture, (texts @ texts.T).ravel()) < 0.85
     assert roc_auc_score(same_picture, (points @ points.T).ravel()) > 0.99
+
+
+def test_texts_that_the_pictures_do_not_predict_change_little():
+    shuffled = TEXTS[np.random.default_rng(0).permutation(len(IMAGES))]
+
+    def likeness_to_pictures_alone(texts):
+        distances = (squared_distances(fitted(one).transform(UNSEEN)) for one in (texts, None))
+        return np.corrcoef(*(one.ravel() for one in distances))[0, 1]
+
+    assert likeness_to_pictures_alone(shuffled) > 0.98
+    assert likeness_to_pictures_alone(TEXTS) < 0.9
+
+
+def test_few_pairs_of_chance_are_no_evidence():
+    """N centred images sum to zero, which gives away the text of one that is left out."""
+    rng = np.random.default_rng(0)
+    images, texts = (rng.standard_normal((12, 200), np.float32) for _ in range(2))
+    training = Training(images, texts, rng, silent)
+    points = ImageSpace.fit(training, False).project(training)
+    assert predicted_share(points, texts - texts.mean(axis=0), training) < 0.02
+
+
+def test_after_few_pictures_new_ones_keep_their_obvious_match():
+    rng = np.random.default_rng(0)
+    taught, new = rng.standard_normal((15, 500)), rng.standard_normal((100, 500))
+    learned = DistanceTransfer(random_state=0).fit(taught)
+    vectors = learned.transform(np.vstack([new, new + 1.3 * rng.standard_normal(new.shape)]))
+    assert (squared_distances(vectors)[:100, 100:].argmin(axis=1) == np.arange(100)).all()
+
+
+def test_only_landmarks_with_text_are_read_as_words_and_they_get_half_the_places():
+    estimator = fitted(TEXTS.toarray() * (np.arange(120) % 6 == 0)[:, None], n_landmarks=30)
+    assert estimator.embedding_.widths["relevance"] == len(estimator.topic_landmarks_) == 15
+    assert not (estimator.landmark_rows_ % 6).any()
+    assert not fitted(None).embedding_.has("relevance")
+
+
+def test_a_fit_keeps_to_one_blas_thread():
+    threads = set()
+
+    def watch(step):
+        if step.objective is not None and not threads:
+            threads.update(
+                one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"
+            )
+
+    with threadpool_limits(2):
+        fitted(progress=watch)
+    assert threads == {1}

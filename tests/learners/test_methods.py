@@ -6,8 +6,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dtgui.errors import Cancelled, DtguiError
 from dtgui.learners import baselines
-from dtgui.learners.base import CannotLearn
+from dtgui.learners.base import CannotLearn, MetricLearner
 from dtgui.learners.catalogue import METHODS, new_estimator
+from dtgui.learners.transform_graph import identity
 from tests.learners.subjects import subject_pairs, unseen_precision
 
 IMAGES, TEXTS, _ = subject_pairs()
@@ -65,16 +66,52 @@ def _assert_usable(vectors):
 def test_copies_whose_texts_disagree_teach_nothing(name, settings):
     images, texts = np.tile(IMAGES[:2], (2, 1)), WORDS[[0, 0, 1, 1]]
     estimator = new_estimator(name, random_state=0, **settings)
-    if name in ("kml-dml", "htl", "kernel-ridge"):
-        assert np.isfinite(estimator.fit_transform(images, texts)).all()
-    else:
+    if name == "cca" or settings:
         with pytest.raises(CannotLearn, match="nothing can be learned"):
             estimator.fit(images, texts)
+    else:
+        assert np.isfinite(estimator.fit_transform(images, texts)).all()
+
+
+USELESS = {
+    "no y": (IMAGES, None),
+    "no text": (IMAGES, 0 * WORDS),
+    "identical texts": (IMAGES, WORDS[[0] * len(IMAGES)]),
+}
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "ed"])
+def test_without_usable_text_a_method_learns_from_the_pictures_alone(name):
+    first, *others = (
+        new_estimator(name, random_state=0).fit_transform(*inputs) for inputs in USELESS.values()
+    )
+    _assert_usable(first)
+    for vectors in others:
+        np.testing.assert_allclose(vectors @ vectors.T, first @ first.T, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["dt-cos", "cca", "kernel-ridge"])
+def test_some_texts_among_many_pictures_beat_none(name):
+    some = WORDS * (np.arange(len(WORDS)) < 60)[:, None]
+    alone, helped = (new_estimator(name, random_state=0).fit(IMAGES, y) for y in (None, some))
+    assert unseen_precision(helped) > unseen_precision(alone) + 0.1
+
+
+def test_the_published_objective_needs_text():
+    with pytest.raises(CannotLearn, match="needs images with texts"):
+        new_estimator("dt-cos", objective="published").fit(IMAGES)
+
+
+def test_a_method_of_ones_own_gets_only_the_pairs():
+    class Mine(MetricLearner):
+        def _learn(self, training):
+            self.given = len(training.images), training.texts.shape[0]
+            return identity(training.images.shape[1])
+
+    assert Mine().fit(IMAGES, WORDS * (np.arange(120) < 7)[:, None]).given == (7, 7)
 
 
 HOPELESS = {
-    "no text": (IMAGES, 0 * WORDS, "texts"),
-    "identical texts": (IMAGES, WORDS[[0] * len(IMAGES)], "texts"),
     "identical images": (IMAGES[[0] * len(IMAGES)], WORDS, "images"),
     "one pair": (IMAGES[:1], WORDS[:1], "at least 2"),
     "unequal counts": (IMAGES, WORDS[:5], "120 images but 5 texts"),
@@ -105,7 +142,7 @@ def test_progress_can_cancel(name, settings):
 def test_kernel_methods_disclose_their_sample(monkeypatch, name, module):
     assert new_estimator(name).fit(IMAGES, TEXTS).notes_ == []
     monkeypatch.setattr(module, "MOST_PAIRS", 50)
-    assert "50 of the 120 pairs" in new_estimator(name).fit(IMAGES, TEXTS).notes_[0]
+    assert "50 of the 120 images" in new_estimator(name).fit(IMAGES, TEXTS).notes_[0]
 
 
 @pytest.mark.parametrize("name", METHODS)

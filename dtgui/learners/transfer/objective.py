@@ -63,12 +63,29 @@ class LatentTopics:
         signs = np.where((places**3).sum(axis=0) < 0, -1, 1).astype(S.dtype)
         return cls(left[:, kept] * values[kept] * signs, right[kept].T * signs, places * signs)
 
-    def write(self, program: GraphBuilder, images: str, bias: float, sharpness: float = 1.0) -> str:
-        """Append the values "topics" and "relevance", and return the scores between them."""
+    def write(
+        self,
+        program: GraphBuilder,
+        images: str,
+        bias: float,
+        has_text: np.ndarray,
+        sharpness: float = 1.0,
+    ) -> str:
+        """Append the value "topics", and return the scores of all landmarks.
+
+        The value "relevance" is T for those that have a text, so that it can be read as words.
+        """
         topics = program.step("matmul", images, self.from_images, name="topics")
-        scores = program.step("matmul", topics, sharpness * self.landmarks.T)
-        scores = program.step("add", scores, bias)
-        program.step("sigmoid", scores, name="relevance")
+
+        def scores_of(landmarks: np.ndarray) -> str:
+            return program.step(
+                "add", program.step("matmul", topics, sharpness * landmarks.T), bias
+            )
+
+        scores = scores_of(self.landmarks)
+        if has_text.any():
+            of_texts = scores if has_text.all() else scores_of(self.landmarks[has_text])
+            program.step("sigmoid", of_texts, name="relevance")
         return scores
 
 
@@ -78,7 +95,7 @@ class Model:
 
     embedding: TransformGraph
     topics: LatentTopics
-    text_points: Callable[[Any], np.ndarray]
+    text_points: Callable[[Any], np.ndarray] | None  # None if no text was learned from
     objective_curve: list[float]
     epsilon: float
 

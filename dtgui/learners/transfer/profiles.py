@@ -1,27 +1,35 @@
-"""Profiles: each text, joined with its picture and blended with the pairs most like it.
+"""Profiles: each text, joined with its picture and blended with the images most like it.
 
 A caption names a few of the things that could be said of its picture. Its neighbours supply the
-rest, so texts about one subject come together even where they share no word.
+rest, so texts about one subject come together even where they share no word. An image without
+text gets a profile in the same way, from its picture and from the text that is predicted for it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from dtgui.learners.base import UNRELATED, CannotLearn, Training
 from dtgui.learners.linalg import chunks, leading_eigenpairs, sample
-from dtgui.learners.preparation import AXES_SAMPLE, ImageSpace, canonical_axes
+from dtgui.learners.preparation import (
+    AXES_SAMPLE,
+    canonical_axes,
+    fill_in_texts,
+    main_looks,
+    predicted_share,
+)
 from dtgui.learners.transform_graph import unit
 
-MOST_ANCHORS = 4096  # Neighbours are sought among this many pairs, so the cost stays linear.
+MOST_ANCHORS = 4096  # Neighbours are sought among this many images, so the cost stays linear.
 AXES = 128
 ROUNDS = 3
 _CROWD = 10
+_SIFTING = 0.4
 
-# Focusing also magnifies faint directions, which in weak features hold only noise. So it is at
-# full strength only once the images predict this share of their texts' main variance.
+# The texts count in full once the images predict this share of their main variance.
 ENOUGH_PREDICTED = 0.25
+_LEAST_PREDICTED = 1e-4  # Keeps a text without an image from vanishing.
 
 
 @dataclass(frozen=True)
@@ -44,12 +52,13 @@ def blended_profiles(
     texts: np.ndarray, images: np.ndarray, picture_weight: float, smoothing: float, run: Training
 ) -> Profiles:
     """Rows of `texts` past the last image have no picture, and find neighbours by words alone."""
-    joined = np.zeros((len(texts), texts.shape[1] + images.shape[1]), np.float32)
+    looks = main_looks(images) * (picture_weight if texts.shape[1] else 1)
+    joined = np.zeros((len(texts), texts.shape[1] + looks.shape[1]), np.float32)
     for part in chunks(len(texts)):
         run.tick()
-        block, pictures = joined[part], images[part]
+        block, pictures = joined[part], looks[part]
         block[:, : texts.shape[1]] = texts[part]
-        block[: len(pictures), texts.shape[1] :] = picture_weight * pictures
+        block[: len(pictures), texts.shape[1] :] = pictures
         block[:] = unit(block)
     anchors = sample(len(images), MOST_ANCHORS, run.rng)
     links = _links(joined, anchors, run)
@@ -109,15 +118,25 @@ def _links(points: np.ndarray, anchors: np.ndarray, run: Training) -> sparse.csr
 # neighbours.
 
 
+def weighted_texts(
+    texts: np.ndarray, images: np.ndarray, run: Training
+) -> tuple[np.ndarray, float]:
+    """The texts as profiles take them, and the evidence for them, by which they are weighted."""
+    predicted = max(predicted_share(images, texts, run), _LEAST_PREDICTED)
+    points = sifted(texts, images, predicted, run)
+    fill_in_texts(images, points, run)
+    points *= min(1.0, predicted / ENOUGH_PREDICTED) ** (1 / 3)
+    return points, predicted
+
+
 def sifted(texts: np.ndarray, images: np.ndarray, predicted: float, run: Training) -> np.ndarray:
-    """Unit rows on the texts' canonical axes, each weighted by a power of its correlation."""
-    rows = sample(len(images), AXES_SAMPLE, run.rng)
+    """Unit rows on the texts' canonical axes, each weighted by its correlation."""
+    rows = run.pairs[sample(len(run.pairs), AXES_SAMPLE, run.rng)]
     said, shown = (one[rows] - one[rows].mean(axis=0) for one in (texts, images))
-    found = canonical_axes(said, shown, 1.0, texts.shape[1], run.tick)
-    if not found.axes.size:
-        raise CannotLearn(UNRELATED)
-    power = 2 - min(1.0, predicted / ENOUGH_PREDICTED)  # noisier texts are sifted harder
-    turn = (found.axes * found.squared_correlations ** (power / 2)).astype(np.float32)
+    ridge = max(1.0, _SIFTING / predicted)  # noisier texts are sifted harder
+    found = canonical_axes(said, shown, ridge, texts.shape[1], run.tick)
+    turn = (found.axes * np.sqrt(found.squared_correlations)).astype(np.float32)
+    turn /= np.abs(turn).max(initial=1e-30)
     points = np.empty((len(texts), turn.shape[1]), np.float32)
     for part in chunks(len(texts)):
         run.tick()
@@ -128,14 +147,11 @@ def sifted(texts: np.ndarray, images: np.ndarray, predicted: float, run: Trainin
 # Playing down the directions in which images of one subject differ.
 
 
-def focused(
-    space: ImageSpace, images: np.ndarray, scatter: np.ndarray, predicted: float, run: Training
-) -> ImageSpace:
-    """The space whitened in part by `scatter`. `images` are moved into it in place."""
-    spreads, directions = np.linalg.eigh(scatter)
-    spreads = np.maximum(spreads, 0) / max(float(spreads.mean()), 1e-12)
-    turn = directions / np.sqrt(1 + min(1.0, predicted / ENOUGH_PREDICTED) * spreads)
+def focus(images: np.ndarray, scatter: np.ndarray, run: Training) -> np.ndarray:
+    """Whiten `images` in part by `scatter`, in place, and return the matrix that does so."""
+    variances, directions = np.linalg.eigh(scatter)
+    turn = directions / np.sqrt(1 + np.maximum(variances, 0) / max(float(variances.mean()), 1e-12))
     for part in chunks(len(images)):
         run.tick()
         images[part] = unit(images[part] @ turn)
-    return replace(space, projection=space.projection @ turn)
+    return turn

@@ -48,10 +48,16 @@ class _Axes:
 
 
 def fit_published(training: Training, options: TransferOptions, histograms: bool) -> Model:
-    pairs = training.capped_pairs(MOST_PAIRS, "The published objective")
+    if not (pairs := training.pairs).size:
+        raise CannotLearn(
+            "The published objective needs images with texts. "
+            "The contrastive one learns from the pictures alone."
+        )
+    pairs = pairs[training.capped(len(pairs), MOST_PAIRS, "The published objective")]
     images, texts = training.images[pairs], training.all_texts
     image_axes = _Axes.fit(images, IMAGE_AXES, options.centre, training)
-    some_texts = texts[sample(texts.shape[0], AXES_SAMPLE, training.rng)]
+    written = np.flatnonzero(training.has_text)
+    some_texts = texts[written[sample(len(written), AXES_SAMPLE, training.rng)]]
     text_axes = _Axes.fit(some_texts, TEXT_AXES, options.centre, training)
     x, y = image_axes(images), text_axes(texts[pairs])
     landmarks = text_axes(texts[options.landmark_rows])
@@ -62,8 +68,10 @@ def fit_published(training: Training, options: TransferOptions, histograms: bool
     matches = Matches(x, y, 0.0, options.epsilon, training.tick)
     terms: list[Term] = [matches]
     if options.eta:
-        graph = laplacian(similarity(images, histograms, training))
-        terms.append(Structure(x, landmarks, root, graph, 0.0, options.eta, training.tick))
+        # Only this term takes images without text.
+        some = training.images[sample(len(training.images), MOST_PAIRS, training.rng)]
+        graph, points = laplacian(similarity(some, histograms, training)), image_axes(some)
+        terms.append(Structure(points, landmarks, root, graph, 0.0, options.eta, training.tick))
     zeros = np.zeros((x.shape[1], y.shape[1]), np.float32)
     solver, curve = ProximalGradient(terms, zeros, options.regularisation, 20), []
     for done in range(1, ROUNDS * STEPS_A_ROUND + 1):
@@ -79,7 +87,7 @@ def fit_published(training: Training, options: TransferOptions, histograms: bool
     program = GraphBuilder()
     centred = program.step("add", "features", -image_axes.mean)
     appearance = program.step("matmul", centred, image_axes.rotation, name="appearance")
-    topics.write(program, appearance, 0.0)
+    topics.write(program, appearance, 0.0, np.ones(len(landmarks), bool))
     program.step("matmul", "relevance", root / len(root), name="vector")
     return Model(program.finished(), topics, text_axes, curve, matches.epsilon)
 

@@ -12,7 +12,7 @@ from dtgui.encoders.image.base import ImageEncoder
 from dtgui.encoders.image.catalogue import new_encoder
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError, warn
-from dtgui.learners.base import FEWEST_PAIRS
+from dtgui.learners.base import FEWEST_IMAGES
 from dtgui.learners.preparation import SAME_TEXTS
 from dtgui.model.metric import read_arrays
 from dtgui.progress import Progress
@@ -166,7 +166,7 @@ def _encoded(
 
 
 def _require_pairs(samples: Samples, pairs: Samples) -> None:
-    if len(pairs) >= FEWEST_PAIRS:
+    if len(pairs) >= FEWEST_IMAGES:
         return
     with_text = int(samples.has_text.sum())
     if not with_text:
@@ -175,10 +175,10 @@ def _require_pairs(samples: Samples, pairs: Samples) -> None:
             "group, or use the method ED to browse by appearance alone."
         )
     advice = "Add more pairs."
-    if with_text >= FEWEST_PAIRS:
+    if with_text >= FEWEST_IMAGES:
         advice = "The others are held out: move some to training, or train on everything."
     raise DtguiError(
-        f"Training needs at least {FEWEST_PAIRS} images with text, and the training side has "
+        f"Training needs at least {FEWEST_IMAGES} images with text, and the training side has "
         f"{counted(len(pairs), 'such image')}. {advice}"
     )
 
