@@ -1,6 +1,6 @@
 """Time and memory of training, as ratios within one run.
 
-    python benchmarks/fit_speed.py [--only nca scaling memory] [--shared FOLDER]
+    python benchmarks/fit_speed.py [--only nca scaling memory busy] [--shared FOLDER]
 
 The race with NCA is on corel5k's training pairs, as NCA stops early on easy made-up data. The
 larger sets are made up, with the size of real features: DT takes a fixed number of steps.
@@ -12,9 +12,12 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -26,6 +29,7 @@ from validation import image_features, training_pairs
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.learners.catalogue import METHODS, new_estimator
 from dtgui.learners.linalg import chunks
+from dtgui.parallel import core_count
 
 FEATURES, WORDS, SUBJECTS, WORDS_A_TEXT = 3000, 5000, 50, 12
 GB = 1e9
@@ -125,13 +129,50 @@ def memory() -> None:
         )
 
 
+def _spin() -> None:
+    while True:
+        pass
+
+
+def busy() -> None:
+    """A fit beside a busy process on every core. The control leaves BLAS all its threads."""
+    images, texts = pairs(450)
+    fit = partial(new_estimator("dt-cos", random_state=0).fit, images, texts)
+    fit()
+    start = time.process_time()
+    fit()
+    needed = time.process_time() - start
+    others = [multiprocessing.Process(target=_spin, daemon=True) for _ in range(core_count())]
+    for process in others:
+        process.start()
+    try:
+        # Plain Python gets its fair share of a core, whatever else is running.
+        start = time.process_time()
+        stretch = seconds(lambda: sum(range(30_000_000))) / (time.process_time() - start)
+        ours = seconds(fit)
+        with mock.patch("dtgui.learners.base.single_threaded_libraries", nullcontext()):
+            control = seconds(fit)
+    finally:
+        for process in others:
+            process.kill()
+    print(
+        f"450 pairs on a busy machine: {ours / needed / stretch:.1f}× the time that its share of a "
+        f"core allows, and {control / needed / stretch:.1f}× with all of BLAS's threads"
+    )
+
+
 def main() -> None:
-    names = ["nca", "scaling", "memory"]
+    names = ["nca", "scaling", "memory", "busy"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     parser.add_argument("--shared", type=Path, default=SHARED)
     options = parser.parse_args()
-    parts = {"nca": lambda: against_nca(options.shared), "scaling": scaling, "memory": memory}
+    parts = {
+        "nca": lambda: against_nca(options.shared),
+        "scaling": scaling,
+        "memory": memory,
+        "busy": busy,
+    }
     for name in options.only:
         parts[name]()
 

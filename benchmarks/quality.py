@@ -1,19 +1,29 @@
-"""The default metric's quality, through the commands alone and an independent scorer.
+"""What the text adds: the default metric with no captions, with a few, and with all.
 
-Run: python benchmarks/quality.py [--shared FOLDER]
-For each set: import train.csv, train on everything, export, embed the test images, and score.
+    python benchmarks/quality.py WORK [--sets NAME ...] [--features siglip2] [--captions 0 100]
+
+Every fit gets all of a set's training pictures, and the first so many of their captions. It is
+scored on the test images by score.py. The folder WORK keeps the features for the next run.
 """
 
 import argparse
 import csv
 import runpy
-import subprocess
-import sys
-import tempfile
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from dtgui.bundled import SAMPLE
+from dtgui.encoders.image.catalogue import new_encoder
+from dtgui.learners.catalogue import new_estimator
+from dtgui.learners.tuning import tune
+from dtgui.workflow.training.texts import text_source
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-TARGETS = {"corel5k": (0.25, 0.28), "ucm": (0.12, 0.79)}  # highest NN error, lowest mAP
+SETS = ["corel5k", "shop", "heraldry", "flickr8k", "ucm", "biology"]
 
 
 def read_rows(table: Path) -> list[dict[str, str]]:
@@ -21,37 +31,91 @@ def read_rows(table: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(stream))
 
 
-def dtgui(*arguments: object) -> None:
-    command = [sys.executable, "-m", "dtgui", *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode:
-        sys.exit(result.stderr)
+class Collection:
+    """One set's two halves, as features. Codebooks come from the training half."""
+
+    def __init__(self, name: str, kind: str, work: Path, shared: Path) -> None:
+        if name == "sample":
+            folder, rows = SAMPLE, read_rows(SAMPLE / "pairs.csv")
+            train = [row for row in rows if row["split"] == "train"]
+            test = [row for row in rows if row["split"] == "test" and row["labels"]]
+        else:
+            folder = shared / "data" / name
+            train, test = (read_rows(folder / f"{half}.csv") for half in ("train", "test"))
+        self.captions = [row["text"] for row in train]
+        self.labels = [set(row["labels"].split(";")) for row in test]
+        self._encoder = encoder = new_encoder(kind)
+        kept = [work / f"{name}_{kind}_{half}.npy" for half in ("train", "test")]
+        if not all(path.exists() for path in kept):
+            work.mkdir(parents=True, exist_ok=True)
+            halves = [[folder / row["image"] for row in half] for half in (train, test)]
+            encoder.prepare()
+            encoder.fit(halves[0])
+            for path, files in zip(kept, halves, strict=True):
+                np.save(path, list(encoder.extract_each(files)))
+        self.train, self.test = map(np.load, kept)
+
+    def vectors(self, method: str, captions: int | None, tuned: bool = False) -> np.ndarray:
+        """Of the test images, after learning from the first `captions`, or from all."""
+        texts = self.captions[:captions]
+        texts += [""] * (len(self.captions) - len(texts))
+        tower = self._encoder.text_tower()
+        source = text_source(texts, [], "auto", tower and tower.encode)
+        settings = {"histograms": self._encoder.histograms, "random_state": 0}
+        if tuned and source:
+            settings |= tune(method, self.train, source.features, **settings).best
+        learner = new_estimator(method, **settings).fit(self.train, source and source.features)
+        return learner.transform(self.test)
+
+    def lost_matches(self, vectors: np.ndarray) -> float:
+        """The share of the test images whose nearest under ED is not among their ten nearest."""
+        nearest, ten = (
+            NearestNeighbors(n_neighbors=count).fit(points).kneighbors(return_distance=False)
+            for count, points in ((1, self.test), (10, vectors))
+        )
+        return float((ten != nearest).all(axis=1).mean())
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def common_arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--sets", nargs="+", default=SETS, help="or sample")
+    parser.add_argument("--features", default="siglip2")
     parser.add_argument("--shared", type=Path, default=SHARED)
-    shared = parser.parse_args().shared
-    score_files = runpy.run_path(str(shared / "score.py"))["score_files"]
-    print("| Set | Method | NN error | mAP | P@10 | Target |\n|---|---|---|---|---|---|")
-    missed = False
-    for name, (most_error, least_map) in TARGETS.items():
-        data = shared / "data" / name
-        with tempfile.TemporaryDirectory() as scratch:
-            project, metric, vectors = (Path(scratch, one) for one in ("p", "m.npz", "v.npz"))
-            dtgui("import", project, data / "train.csv")
-            dtgui("train", project, "--everything")
-            for method in ("ed", "dt-cos"):
-                dtgui("export", project, metric, "--method", method)
-                dtgui("embed", metric, data / "images", "-o", vectors)
-                figures = score_files(vectors, data / "test.csv")
-                met = figures["nn_error"] <= most_error and figures["map"] >= least_map
-                target = f"≤ {most_error}, ≥ {least_map}: {'met' if met else 'MISSED'}"
-                cells = (f"{figures[key]:.3f}" for key in ("nn_error", "map", "p10"))
-                print("|", " | ".join([name, method, *cells, target * (method != "ed")]), "|")
-            missed |= not met
-    return int(missed)
+    return parser
+
+
+@cache
+def scorer(shared: Path) -> Callable[..., dict[str, float]]:
+    return runpy.run_path(str(shared / "score.py"))["score"]
+
+
+def figure(value: float) -> str:
+    return f"{value:.3f}".removeprefix("0")
+
+
+def print_row(*cells: str, heading: bool = False) -> None:
+    print("|", " | ".join(cells), "|" + f"\n{'|---' * len(cells)}|" * heading, flush=True)
+
+
+def main() -> None:
+    parser = common_arguments(__doc__)
+    parser.add_argument("--captions", nargs="+", type=int, default=[0, 10, 30, 100, 300])
+    options = parser.parse_args()
+    sets = [Collection(one, options.features, options.work, options.shared) for one in options.sets]
+    rows = {"ED": [one.test for one in sets]}
+    for count in [*options.captions, None]:
+        title = {0: "Pictures alone", None: "All captions"}.get(count, f"{count} captions")
+        rows[title] = [one.vectors("dt-cos", count) for one in sets]
+    score = scorer(options.shared)
+    print_row("NN error / mAP", *options.sets, "Lost matches", heading=True)
+    for title, vectors in rows.items():
+        pairs = list(zip(sets, vectors, strict=True))
+        figures = (score(points, one.labels) for one, points in pairs)
+        lost = np.mean([one.lost_matches(points) for one, points in pairs])
+        cells = (f"{figure(one['nn_error'])} / {figure(one['map'])}" for one in figures)
+        print_row(title, *cells, f"{lost:.1%}")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -18,7 +18,7 @@ import dtgui
 from dtgui.learners.preparation import caption_fits
 from dtgui.scoring.review import caption_scores
 from dtgui.workflow.curation import copies
-from dtgui.workflow.curation.review import tower_vectors
+from dtgui.workflow.index.extraction import tower_vectors
 from dtgui.workflow.index.index_cache import IndexCache
 
 SWAPPED, SCORED, OF_EACH_KIND = 0.3, 150, 20
@@ -38,7 +38,10 @@ def check_captions(project: dtgui.Project, data: Path, scratch: Path, features: 
     middle = np.nanmedian(fits)
     scores = {"own words": np.nan_to_num(fits[scored], nan=middle)}
     if tower := index.metric.extractor.text_tower():
-        read, seen = tower_vectors(index, texts[scored].tolist()), images[:, tower.columns]
+        read, seen = (
+            tower_vectors(index.project, index.metric.extractor, texts[scored].tolist()),
+            images[:, tower.columns],
+        )
         scores["zero-shot"] = (read * seen[scored]).sum(axis=1)
         scores["both"] = caption_scores(fits[scored], (read, seen[scored], seen), middle)
     right = (texts == own)[scored]

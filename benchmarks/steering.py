@@ -49,7 +49,9 @@ def main() -> None:
         tempfile.TemporaryDirectory() as scratch,
         dtgui.Project((arguments.work or Path(scratch)) / "shop", "create") as project,
     ):
-        set_held_out_share(project, 0)  # the test images have no text, which holds them out
+        set_held_out_share(
+            project, 0
+        )  # the test images have labels and no text, which holds them out
         dtgui.import_sources(project, [data / "train.csv", data / "test.csv"])
         columns = Columns(text=(), labels=GROUPS)
         dtgui.import_sources(project, data / "fields.csv", Options(columns=columns))

@@ -1,6 +1,7 @@
 """Compare methods and settings on folds of the training files, without opening a test file.
 
     python benchmarks/validation.py WORK [--methods dt-cos kernel-ridge] [--grid] [--noisy]
+                                         [--captions N]
 
 Each fold is scored against its labels by a metric learned from the other folds' texts. Features are
 extracted once, with codebooks from all the training images, and kept in the folder WORK.
@@ -19,8 +20,8 @@ from quality import SHARED, read_rows
 
 from dtgui.bundled import SAMPLE
 from dtgui.encoders.image.catalogue import new_encoder
-from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.learners.catalogue import METHODS, new_estimator
+from dtgui.workflow.training.texts import text_source
 
 FOLDS = 3
 KNOWN = 10
@@ -112,19 +113,23 @@ def _none_known_among_first(count: int, known: int) -> np.ndarray:
 class Trial:
     """One set's folds with one kind of features, prepared once for every method."""
 
-    def __init__(self, name: str, kind: str, work: Path, shared: Path, noisy: bool) -> None:
+    def __init__(
+        self, name: str, kind: str, work: Path, shared: Path, noisy: bool, most: int | None
+    ) -> None:
         self.title, self._histograms = f"{name}_{kind}", kind == "sift"
         files, texts, self._labels = training_pairs(name, shared)
-        kept = work / f"{self.title}.npy"
+        kept = work / f"{self.title}_train.npy"
         if not kept.exists():
             np.save(kept, image_features(files, kind))
         self._images = np.load(kept)
         if noisy:
             texts = buried(texts)
-        self._folds = []
+        self._folds, tower = [], new_encoder(kind).text_tower()
         for taught, scored in folds(self._labels):
-            captions = [texts[row] for row in taught]
-            self._folds.append((taught, TextEncoder().fit(captions).encode(captions), scored))
+            captions = [texts[row] for row in taught[:most]]
+            captions += [""] * (len(taught) - len(captions))
+            source = text_source(captions, [], "english", tower and tower.encode)
+            self._folds.append((taught, source and source.features, scored))
 
     def run(self, method: str, settings: dict) -> np.ndarray:
         results = []
@@ -140,16 +145,17 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--shared", type=Path, default=SHARED)
     parser.add_argument("--sets", nargs="+", default=["corel5k", "ucm"], help="or sample")
-    parser.add_argument("--features", nargs="+", default=["classic", "dinov2"], help="or sift")
+    parser.add_argument("--features", nargs="+", default=["siglip2"])
     parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
     parser.add_argument("--grid", action="store_true", help="try each method's whole tuning grid")
     parser.add_argument("--noisy", action="store_true", help="bury each text in a made-up article")
+    parser.add_argument("--captions", type=int, help="use only so many, and all the pictures")
     parser.add_argument("--set", nargs="+", default=[], metavar="NAME=JSON")
     options = parser.parse_args()
     fixed = {name: json.loads(value) for name, value in (s.split("=") for s in options.set)}
     options.work.mkdir(parents=True, exist_ok=True)
     trials = [
-        Trial(name, kind, options.work, options.shared, options.noisy)
+        Trial(name, kind, options.work, options.shared, options.noisy, options.captions)
         for name in options.sets
         for kind in options.features
     ]

@@ -8,7 +8,7 @@ from rich.text import Text
 from dtgui.cli.console import plain, print_json, tell
 from dtgui.sources.sheets import Sheet
 from dtgui.workflow.evaluation.scores import Evaluation
-from dtgui.workflow.evaluation.tables import as_json, caveats, summary, whole_sheet
+from dtgui.workflow.evaluation.tables import as_json, caveats, credit, summary, whole_sheet
 
 
 def print_table(title: str, sheet: Sheet) -> None:
@@ -37,4 +37,10 @@ def print_evaluation(evaluation: Evaluation, as_data: bool) -> None:
         features = scores[0].run.features_title
         title = f"{features} features, held-out images, {evaluation.draws} draws"
         print_table(title, whole_sheet(evaluation, scores))
-        print(*(plain(summary(evaluation, one)) for one in scores if one.run.learned), "", sep="\n")
+        for one in scores:
+            if one.run.learned and one in evaluation.without_controls:
+                print(
+                    *filter(None, map(plain, (summary(evaluation, one), credit(evaluation, one)))),
+                    sep="\n  ",
+                )
+        print()

@@ -43,6 +43,7 @@ def migrate(
             connection.execute(statement)
         copy(connection, runs_folder, derived_folder)
         index_all(connection)
+        connection.execute("INSERT INTO settings VALUES ('keep_old_sides', 'true')")
         connection.execute(
             "INSERT INTO project VALUES (?, coalesce("
             "(SELECT json_extract(value, '$') FROM settings WHERE name = 'signature'), ?))",

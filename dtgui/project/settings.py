@@ -10,7 +10,8 @@ from dtgui.project.project import Project
 DEFAULTS: dict[str, Any] = {
     "language": "auto",
     "held_out_share": 0.3,
-    "draw_without_text": False,  # whether images with no text are split like the others
+    "draw_without_text": False,  # whether labelled images with no text are split like the others
+    "keep_old_sides": False,  # until a migrated project is trained, it holds out all without text
     "active_metric": None,  # the id of a run
     "imports": [],  # what was imported and how, for "Import again"
     "draws": 5,  # of known examples, for NN error; the paper has 5

@@ -44,7 +44,7 @@ AWKWARD = {
     "two images": (IMAGES[:2], WORDS[:2]),
     "three images": (IMAGES[:3], WORDS[:3]),
     "duplicates": (np.tile(IMAGES[:2], (10, 1)), np.tile(WORDS[:2], (10, 1))),
-    "one text": (IMAGES[:20], WORDS[:20] * (np.arange(20) == 0)[:, None]),
+    "two texts": (IMAGES[:20], WORDS[:20] * (np.arange(20) < 2)[:, None]),
     "no shared word": (IMAGES[:20], np.eye(20)),
     "one feature": (IMAGES[:20, :1], WORDS[:20]),
     "a blank image": (IMAGES[:20] * (np.arange(20) > 0)[:, None], WORDS[:20]),
@@ -76,6 +76,7 @@ def test_copies_whose_texts_disagree_teach_nothing(name, settings):
 USELESS = {
     "no y": (IMAGES, None),
     "no text": (IMAGES, 0 * WORDS),
+    "one text": (IMAGES, WORDS * (np.arange(len(WORDS)) == 0)[:, None]),
     "identical texts": (IMAGES, WORDS[[0] * len(IMAGES)]),
 }
 

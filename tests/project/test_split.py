@@ -29,12 +29,12 @@ def test_the_draw_holds_out_the_stated_share():
     assert share == pytest.approx(0.3, abs=0.02)
 
 
-def test_images_without_text_are_held_out_until_they_get_some(empty_project):
+def test_labelled_images_without_text_are_held_out_until_they_get_some(empty_project):
     set_held_out_share(empty_project, 0)
-    import_rows(empty_project, ("a.png", "words"), ("b.png", ""))
-    assert sides(empty_project) == {"a": False, "b": True}
+    import_rows(empty_project, ("a.png", "words"), ("b.png", "", "a label"), ("c.png", ""))
+    assert sides(empty_project) == {"a": False, "b": True, "c": False}
     edits.set_text(empty_project, *ids(empty_project, "b"), "now it has")
-    assert sides(empty_project) == {"a": False, "b": False}
+    assert sides(empty_project) == {"a": False, "b": False, "c": False}
 
 
 def test_sides_depend_on_no_label_order_or_other_image(empty_project):

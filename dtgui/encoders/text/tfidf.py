@@ -27,6 +27,10 @@ _STEMMERS = {"chinese": "english", AUTO: "none"}
 Item = TypeVar("Item")
 
 
+class NoWords(DtguiError):
+    """The texts hold nothing to make a vocabulary of."""
+
+
 class TextEncoder(BaseTextEncoder):
     """Learns a vocabulary from training texts and turns any text into a row of weights.
 
@@ -65,7 +69,7 @@ class TextEncoder(BaseTextEncoder):
             uses.update(words)
             texts_with.update({terms[word] for word in words})
         if not texts_with:
-            raise DtguiError(
+            raise NoWords(
                 "There is no text to learn from: the training images' texts are empty, "
                 "or hold only punctuation and words such as 'the'."
             )

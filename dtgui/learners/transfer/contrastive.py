@@ -94,7 +94,7 @@ def fit_contrastive(training: Training, options: TransferOptions, histograms: bo
     weights = program.step("softmax", program.step("add", scores, likeness))
     _write_vector(program, weights, root, appearance, width, least_doubt)
     pairs = training.pairs
-    text_points = text_space and _TextPoints.fit(text_space, words[pairs], y[pairs])
+    text_points = _TextPoints.fit(text_space, words[pairs], y[pairs]) if text_space else None
     return Model(program.finished(), topics, text_points, curve, options.epsilon)
 
 

@@ -16,7 +16,7 @@ from dtgui.project.schema import REMOVED
 from dtgui.project.settings import setting
 from dtgui.project.sql import IN_IDS, id_list
 
-MOST_PAIRS = 100_000  # that a run learns from, for each source. More would only cost memory
+MOST_IMAGES = 100_000  # that a run learns from, for each source. More would only cost memory
 
 _USABLE = (
     "SELECT id, path, hash, text, family, held_out FROM images WHERE NOT removed AND NOT missing"
@@ -152,22 +152,36 @@ def usable_pairs(samples: Samples, everything: bool) -> np.ndarray:
     return samples.has_text & (everything | ~samples.held_out)
 
 
-def training_pairs(samples: Samples, everything: bool) -> Samples:
-    """Ordered by content, so that the order of import does not change the result."""
-    pairs = samples[samples.first_by_content(usable_pairs(samples, everything), MOST_PAIRS)]
-    if (pairs.hashes[1:] != pairs.hashes[:-1]).all():
-        return pairs
-    return pairs[np.lexsort((pairs.texts, pairs.hashes))]
+def training_images(samples: Samples, everything: bool) -> Samples:
+    """Ordered by content, so that the order of import does not change the result.
+
+    Where there are too many, those with text have the first claim.
+    """
+    pairs = usable_pairs(samples, everything)
+    rows = samples.first_by_content(pairs, MOST_IMAGES)
+    if room := MOST_IMAGES - len(rows):
+        rows = np.r_[
+            rows, samples.first_by_content((everything | ~samples.held_out) & ~pairs, room)
+        ]
+    chosen = samples[rows[np.argsort(samples.hashes[rows], kind="stable")]]
+    if (chosen.hashes[1:] != chosen.hashes[:-1]).all():
+        return chosen
+    return chosen[np.lexsort((chosen.texts, chosen.hashes))]
 
 
-def training_digest(project: Project, pairs: Samples) -> str:
+def training_digest(project: Project, images: Samples) -> str:
     """Changes exactly when training again would be given something else."""
     digest = hashlib.sha256(setting(project, "language").encode())
-    for content, text in zip(pairs.hashes.tolist(), pairs.texts.tolist(), strict=True):
+    for content, text in zip(images.hashes.tolist(), images.texts.tolist(), strict=True):
         digest.update(b"\0" + content + text.encode())
     for text in landmark_texts(project):
         digest.update(f"\0{text}".encode())
     return digest.hexdigest()[:32]
+
+
+def pictures_digest(images: Samples) -> str:
+    """The same, for a run that was asked to leave the texts aside."""
+    return hashlib.sha256(images.hashes.tobytes()).hexdigest()[:32]
 
 
 def training_labels(
@@ -178,7 +192,7 @@ def training_labels(
     for image, category, _ in known_labels(project, group):
         categories.setdefault(image, []).append(category)
     usable = np.isin(samples.ids, list(categories)) & (everything | ~samples.held_out)
-    examples = samples[samples.first_by_content(usable, MOST_PAIRS)]
+    examples = samples[samples.first_by_content(usable, MOST_IMAGES)]
     return {one: tuple(sorted(categories[one.id])) for one in examples}
 
 

@@ -9,25 +9,32 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project
 from dtgui.project.schema import LISTED
-from dtgui.project.settings import read_setting, write_setting
+from dtgui.project.settings import read_setting, setting, write_setting
 from dtgui.project.sql import IN_IDS, id_list
 from dtgui.wording import counted
 
-# A family takes the first answer of: the user, a split column, its lack of text, the draw.
+# A family takes the first answer of: the user, a split column, its being a test, the draw.
 # Where a column parts two copies, both are held out, which can flatter no figure.
+#
+# A test has a label and no text. A prediction that was confirmed keeps an image held out, but
+# moves none, or filling in labels would leave nothing to learn from.
+_SIDES = f"""
+SELECT family, coalesce(
+    max(chosen_held_out),
+    max(listed_held_out),
+    max(text != '') = 0 AND NOT :draw_without_text AND (:keep_old_sides OR max(EXISTS (
+        SELECT 1 FROM labels WHERE image = images.id
+        AND (origin IN ('imported', 'user') OR origin = 'suggested' AND held_out)
+    ))) OR max(iif(id = family, draw, 0)) < :held_out_share
+) AS side
+FROM images WHERE {{families}} AND {LISTED} GROUP BY family
+"""
 _SETTLE = f"""
-UPDATE images SET held_out = sides.held_out
-FROM (
-    SELECT family, coalesce(
-        max(chosen_held_out),
-        max(listed_held_out),
-        max(text != '') = 0 AND NOT ? OR max(iif(id = family, draw, 0)) < ?
-    ) AS held_out
-    FROM images WHERE {{families}} AND {LISTED} GROUP BY family
-) AS sides
-WHERE images.family = sides.family AND images.held_out != sides.held_out
+UPDATE images SET held_out = side FROM ({_SIDES}) AS sides
+WHERE images.family = sides.family AND held_out != side
 """
 _FAMILIES_OF = f"family IN (SELECT family FROM images WHERE id {IN_IDS})"
+_RULE = ("draw_without_text", "keep_old_sides", "held_out_share")
 
 
 def draw(content_hash: str) -> float:
@@ -38,11 +45,11 @@ def draw(content_hash: str) -> float:
 
 def settle_sides(connection: sqlite3.Connection, ids: Iterable[int] | None = None) -> None:
     """Bring the sides of these images' families, or of all, in line with the rule."""
-    rule = [read_setting(connection, name) for name in ("draw_without_text", "held_out_share")]
-    if ids is None:
-        connection.execute(_SETTLE.format(families="1"), rule)
-    else:
-        connection.execute(_SETTLE.format(families=_FAMILIES_OF), (*rule, id_list(ids)))
+    rule = {name: read_setting(connection, name) for name in _RULE}
+    families = "1" if ids is None else _FAMILIES_OF.replace("?", ":ids")
+    connection.execute(
+        _SETTLE.format(families=families), rule | {"ids": ids is not None and id_list(ids)}
+    )
 
 
 def connected(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
@@ -93,11 +100,25 @@ def choose_side(connection: sqlite3.Connection, ids: Sequence[int], held_out: bo
     )
 
 
-def split_without_text(project: Project) -> None:
-    """Let the draw decide for images with no text too, so that some can teach by their labels."""
-    with project.editing("Split the images without text") as edit:
-        write_setting(edit, "draw_without_text", True)
+def split_for_training(project: Project, draw_labelled: bool) -> None:
+    """Bring the sides in line with labels given since the last time, and with today's rule.
+
+    `draw_labelled` lets the draw decide for labelled images without text too.
+    """
+    with project.editing("Split the images for training") as edit:
+        for name, value in {"keep_old_sides": False, "draw_without_text": draw_labelled}.items():
+            if read_setting(edit, name) != value:
+                write_setting(edit, name, value)
         settle_sides(edit)
+
+
+def training_side_if_labelled_held_out(project: Project) -> list[int]:
+    """The ids that `split_for_training` would put in training, without `draw_labelled`."""
+    rule = dict.fromkeys(_RULE, False) | {"held_out_share": setting(project, "held_out_share")}
+    sides = _SIDES.format(families="1")
+    query = f"SELECT id FROM images WHERE family IN (SELECT family FROM ({sides}) WHERE NOT side)"
+    with project.reading() as connection:
+        return [image for (image,) in connection.execute(query, rule)]
 
 
 def set_held_out_share(project: Project, share: float) -> None:

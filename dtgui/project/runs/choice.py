@@ -76,3 +76,8 @@ def baseline_of(runs: Sequence[Run], run: Run) -> Run:
     listed = (one for one in runs if not one.learned and one.features_key == run.features_key)
     # It is unlisted only if another program has replaced the run since it was chosen.
     return next(listed, Run(run.features_key, "ed", run.features, run.features_key, False, "ed"))
+
+
+def with_controls(runs: Sequence[Run]) -> list[Run]:
+    """The runs, with each control once, before the first run that has it."""
+    return list({one.id: one for run in runs for one in (run.control, run) if one}.values())

@@ -35,6 +35,7 @@ AND id NOT IN (SELECT json_extract(details, '$.features_key') FROM runs)
 _IN_USE = """
 SELECT id FROM runs UNION SELECT id FROM encoders
 UNION SELECT json_extract(details, '$.text_encoder') FROM runs
+UNION SELECT json_extract(details, '$.control.id') FROM runs
 """
 
 

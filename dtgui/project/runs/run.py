@@ -10,7 +10,9 @@ from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS, Value, method_named
 from dtgui.wording import counted
 
-TEXT = "text"  # the source that is the images' text; every other is a label group
+# The sources that a method learns from. Every other source is a label group.
+TEXT = "text"  # the pictures, with such texts as they have
+PICTURES = "pictures"  # the pictures alone
 
 LARGEST_SEED = 2**31 - 1
 LARGEST_WEIGHT = 1000
@@ -20,7 +22,7 @@ LARGEST_WEIGHT = 1000
 class Block:
     """The part of a run's vectors that was learned from one source."""
 
-    source: str  # TEXT, or the name that the label group had then
+    source: str  # TEXT, PICTURES, or the name that the label group had then
     width: int
     weight: float
     group: int | None = None
@@ -42,7 +44,9 @@ class Run:
     recipe: dict[str, Any] = field(default_factory=dict)
     text_encoder: str = ""  # its id
     digest: str = ""  # of what it learned from
-    pairs: int = 0
+    pairs: int = 0  # images that it learned a text or a label of
+    pictures: int = 0  # all the images that it learned from, if that is known
+    pictures_alone: bool = False  # its method had no text
     topics: int = 0
     landmarks: int = 0
     seed: int = 0
@@ -51,13 +55,18 @@ class Run:
     fit_seconds: float = 0.0
     tune_seconds: float = 0.0
     notes: list[str] = field(default_factory=list)
-    blocks: tuple[Block, ...] = ()  # none if it learned from the text alone
+    blocks: tuple[Block, ...] = ()  # none if it learned from no label group
+    control: "Run | None" = None  # the same pictures without the texts and labels. Runs share it
     figures: dict[str, Any] | None = field(default=None, compare=False)  # on the day it was trained
 
     @classmethod
     def from_details(cls, details: str) -> Self:
-        stored = json.loads(details)
+        return cls._from_fields(json.loads(details))
+
+    @classmethod
+    def _from_fields(cls, stored: dict[str, Any]) -> Self:
         stored["blocks"] = tuple(Block(**block) for block in stored["blocks"])
+        stored["control"] = stored.get("control") and cls._from_fields(stored["control"])
         return cls(**stored)
 
     def as_row(self) -> tuple[str, str, str]:
@@ -73,8 +82,13 @@ class Run:
         return [block.group for block in self.blocks if block.group is not None]
 
     @property
-    def uses_text(self) -> bool:
+    def uses_method(self) -> bool:
+        """Whether it learned from more than label groups."""
         return self.learned and (not self.blocks or len(self.groups) < len(self.blocks))
+
+    @property
+    def uses_text(self) -> bool:
+        return self.uses_method and not self.pictures_alone
 
     @property
     def title(self) -> str:
@@ -83,9 +97,11 @@ class Run:
         if self.settings.get("objective") == "published":
             method += " (published)"
         groups = " + ".join(block.source for block in self.blocks if block.group is not None)
+        if not groups and self.pictures_alone:
+            return "Pictures alone" if self.method == "dt-cos" else f"{method} (pictures alone)"
         if not groups:
             return method
-        return f"{method} + {groups}" if self.uses_text else f"Learned {groups}"
+        return f"{method} + {groups}" if self.uses_method else f"Learned {groups}"
 
     @property
     def features_title(self) -> str:
@@ -98,7 +114,8 @@ class Run:
 
     @property
     def description(self) -> str:
-        sizes = ((self.pairs * self.learned, "pair"), (self.topics, "topic"))
+        images = self.pictures if self.pictures > self.pairs else 0
+        sizes = ((images, "image"), (self.pairs * self.learned, "pair"), (self.topics, "topic"))
         return " · ".join([self.full_title, *(counted(*size) for size in sizes if size[0])])
 
 
@@ -129,6 +146,7 @@ class Recipe:
         The method's settings by name. Tuning leaves these as they are.
     learn_from : dict, default={"text": 1}
         The sources to learn from, each with its weight: "text", and the names of label groups.
+        "text" takes in the pictures that have none. "pictures", in its place, leaves texts aside.
     """
 
     features: str = ""
@@ -155,6 +173,8 @@ class Recipe:
         weights = self.learn_from.values()
         if not all(0 <= weight <= LARGEST_WEIGHT for weight in weights) or not any(weights):
             raise DtguiError(f"Weights go from 0 to {LARGEST_WEIGHT:,}, and one must be above 0.")
+        if {TEXT, PICTURES} <= self.learn_from.keys():
+            raise DtguiError(f"“{TEXT}” takes in the pictures too. Name only one of the two.")
         if self.method == "ed" and self.groups:
             raise DtguiError("ED learns nothing. Choose another method to learn from labels.")
         # Plain values in one form, so that recipes can be stored and compared.
@@ -165,7 +185,23 @@ class Recipe:
     @property
     def groups(self) -> list[str]:
         """The names of the label groups to learn from."""
-        return [source for source in self.learn_from if source != TEXT]
+        return [source for source in self.learn_from if source not in (TEXT, PICTURES)]
+
+    @property
+    def source(self) -> str:
+        """What its method learns from: TEXT, PICTURES, or "" if only label groups teach."""
+        return next((source for source in (TEXT, PICTURES) if source in self.learn_from), "")
+
+    def for_control(self) -> "Recipe":
+        """Distance Transfer on the pictures alone, with the settings that this one gives it."""
+        settings = {k: v for k, v in self.settings_for("dt-cos").items() if k != "objective"}
+        return Recipe(
+            self.features,
+            seed=self.seed,
+            everything=self.everything,
+            settings=settings,
+            learn_from={PICTURES: 1},
+        )
 
     def for_every_method(self, settings: Mapping[str, Value]) -> list["Recipe"]:
         """One for each method that learns. Each takes those of `settings` that it has."""

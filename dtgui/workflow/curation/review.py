@@ -1,6 +1,5 @@
 """Captions and labels that deserve a second look."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ from dtgui.errors import DtguiError, warn
 from dtgui.learners.base import CannotLearn
 from dtgui.learners.preparation import caption_fits
 from dtgui.progress import Progress, Step, repeating, silent
-from dtgui.project.cache.vector_store import open_store
 from dtgui.project.content.edits import found_fine, give_label, mark_fine, take_label
 from dtgui.project.content.images import image_rows, known_labels
 from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
@@ -21,13 +19,13 @@ from dtgui.scoring.neighbours import smallest
 from dtgui.scoring.review import caption_scores, doubtful_labels
 from dtgui.wording import counted
 from dtgui.workflow.curation.copies import CopyPair
+from dtgui.workflow.index.extraction import tower_vectors
 from dtgui.workflow.index.vector_index import VectorIndex
 from dtgui.workflow.search.by_image import Query
 from dtgui.workflow.search.text_explainer import Gloss, TextExplainer, features_of
 
 MOST_JUDGES = 4000  # pairs that each caption is checked against
 MOST_READ = 400  # captions that a text tower reads, at about ten a second
-_READ_AT_ONCE = 32
 
 MOST_VOTERS = 20_000  # labelled images that each label is checked against
 
@@ -73,7 +71,9 @@ def odd_captions(
         read = rows[smallest(np.nan_to_num(scores, nan=middle), MOST_READ)]
         own, rivals = (features_at(some, progress)[:, tower.columns] for some in (read, groups[0]))
         try:
-            said = tower_vectors(index, [samples[row].text for row in read], progress)
+            said = tower_vectors(
+                index.project, index.metric.extractor, samples.texts[read], progress
+            )
             rows, scores = read, caption_scores(fits[read], (said, own, rivals), middle)
         except DtguiError as error:
             warn(f"The captions were checked by your own words alone. {error}")
@@ -95,21 +95,6 @@ def captions_still_open(project: Project, found: Sequence[OddCaption]) -> list[O
 def mark_captions_fine(project: Project, found: Sequence[OddCaption]) -> None:
     rows = image_rows(project, [one.image for one in found])
     mark_fine(project, "caption", [(row.id, row.text) for row in rows])
-
-
-def tower_vectors(index: VectorIndex, texts: list[str], progress: Progress = silent) -> np.ndarray:
-    """The texts as the run's text tower reads them. Each is read once, and kept in the cache."""
-    encoder = index.metric.extractor
-    tower = encoder.text_tower()
-    assert tower is not None
-    store = open_store(index.project, f"captions/{encoder.key()}", tower.dimensions)
-    keys = [hashlib.sha256(text.encode()).hexdigest()[:32] for text in texts]
-    due = [pair for pair in dict(zip(keys, texts, strict=True)).items() if pair[0] not in store]
-    for start in range(0, len(due), _READ_AT_ONCE):
-        part = dict(due[start : start + _READ_AT_ONCE])
-        tick = repeating(progress, Step("Reading captions", start, len(due)))
-        store.add(list(part), tower.encode(list(part.values()), tick))
-    return store.take(store.slots(keys))
 
 
 # Labels that an image's neighbours dispute.

@@ -12,24 +12,26 @@ import numpy as np
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError, warn
 from dtgui.learners.catalogue import METHODS
+from dtgui.learners.transform_graph import TransformGraph
 from dtgui.learners.tuning import SCORED_IMAGES, text_agreement
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.images import known_labels
 from dtgui.project.content.label_groups import LabelGroup, choose_group
 from dtgui.project.content.photos import are_keywords_in_text
-from dtgui.project.content.samples import Samples
+from dtgui.project.content.samples import Samples, families_of
 from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.project.project import Project
-from dtgui.project.runs.choice import baseline_of
+from dtgui.project.runs.choice import baseline_of, with_controls
 from dtgui.project.runs.registry import runs_and_active
 from dtgui.project.runs.run import Run
 from dtgui.project.settings import setting, valid_draws
 from dtgui.scoring import protocol
 from dtgui.scoring.uncertainty import Estimate
 from dtgui.workflow.evaluation.scores import Error, Evaluation, Mistake, Score, ScoredCategory
+from dtgui.workflow.evaluation.tables import control_figures
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.run_files import RunDamaged, load_text_encoder
+from dtgui.workflow.index.run_files import RunDamaged, TrainingRecord, load_run, load_text_encoder
 from dtgui.workflow.index.vector_index import VectorIndex
 
 MOST_SCORED = 50_000  # labelled images, whose vectors are held at once. More are sampled
@@ -44,10 +46,11 @@ def evaluate(
     scope: Scope = EVERYTHING,
     draws: int | None = None,
 ) -> Evaluation:
-    """Score every run, or `only` these and their EDs, by one label group: this one or the first.
+    """Score every run, or `only` these, beside their EDs and controls.
 
-    Only the scope's held-out images are scored. Labels are read afresh, so the figures follow them
-    without retraining. `draws` overrules the project's setting.
+    The label group is this one or the first. Only the scope's held-out images are scored.
+    Labels are read afresh, so the figures follow them without retraining.
+    `draws` overrules the project's setting.
     """
     project = indexes.project
     runs, active = runs_and_active(project)
@@ -75,14 +78,30 @@ def evaluate(
             scored.remove(run)
             continue
         unseen = unseen[np.isin(unseen.ids, index.ids[~index.seen])]
+    controls = {}
+    for control in (run for run in with_controls(scored) if run not in scored):
+        try:
+            record = TrainingRecord.load(project, control)
+            controls[control.id] = load_run(project, control).embedding
+        except RunDamaged:
+            warn("A run’s control, “Pictures alone”, is damaged. Train the run again to renew it.")
+            continue
+        seen = families_of(project, record.hashes, record.ids)
+        unseen = unseen[~np.isin(unseen.families, list(seen))]
+    scored = _in_table_order(
+        [run for run in with_controls(scored) if run in scored or run.id in controls]
+    )
     worded = next((run for run in reversed(runs) if run.uses_text and run in scored), None)
     encoder = load_text_encoder(project, worded) if worded else None
     questions = EvaluationSet(project, unseen, group, encoder, progress, draws)
     scores: list[Score] = []
     for done, run in enumerate(scored):
         tick = partial(progress, Step("Scoring", done, len(scored)))
-        vectors_of = partial(_vectors, indexes.of(run, progress))
-        score = questions.score(run, vectors_of, tick, indexes.out_of_date(run))
+        # A control places only the scored images, and is as old as the run that has it.
+        transform = controls.get(run.id)
+        index = indexes.of(baseline_of(runs, run) if transform else run, progress)
+        stale = not transform and indexes.out_of_date(run)
+        score = questions.score(run, partial(_vectors, index, transform), tick, stale)
         if run.learned:
             score = score.against(next(one for one in reversed(scores) if not one.run.learned))
         scores.append(score)
@@ -118,8 +137,9 @@ def figures_of(
             "scored_images": evaluation.labelled,
             "suggested_labels": evaluation.suggested_labels,
             "ed": evaluation.baseline_of(score).figures(),
+            **control_figures(evaluation, score),
         }
-        for score in evaluation.scores
+        for score in evaluation.without_controls
     }
 
 
@@ -141,15 +161,21 @@ def _in_table_order(runs: list[Run]) -> list[Run]:
     keys = [run.features_key for run in runs]
     methods = [*METHODS, *(run.method for run in runs)]
     return sorted(
-        runs, key=lambda run: (keys.index(run.features_key), run.learned, methods.index(run.method))
+        runs,
+        key=lambda run: (
+            keys.index(run.features_key),
+            run.learned,
+            run.control is not None,
+            methods.index(run.method),
+        ),
     )
 
 
-def _vectors(index: VectorIndex, samples: Samples) -> np.ndarray:
+def _vectors(index: VectorIndex, transform: TransformGraph | None, samples: Samples) -> np.ndarray:
     rows = index.rows_of(samples.ids)
     if len(rows) != len(samples):
         raise DtguiError("The project's images changed while they were scored. Try again.")
-    return index.vectors(rows)
+    return transform.apply(index.vectors(rows)) if transform else index.vectors(rows)
 
 
 # The questions that every compared metric gets: the same unseen images, and the same draws.

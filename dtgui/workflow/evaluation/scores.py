@@ -119,7 +119,7 @@ class Score:
 class Evaluation:
     group: LabelGroup | None  # whose categories were scored
     categories: list[ScoredCategory]
-    scores: list[Score]  # each set of features has its ED first
+    scores: list[Score]  # each set of features has its ED first, then its controls
     unscored: list[Run]  # these saw held-out images
     held_out: int
     left_out: int  # held out now, but trained on earlier
@@ -135,6 +135,11 @@ class Evaluation:
 
     def score_of(self, run: Run | None) -> Score | None:
         return next((score for score in self.scores if run and score.run.id == run.id), None)
+
+    @property
+    def without_controls(self) -> list[Score]:
+        controls = {score.run.control.id for score in self.scores if score.run.control}
+        return [score for score in self.scores if score.run.id not in controls]
 
     def taught(self, score: Score) -> bool:
         """Whether a run learned from the very label group that it is scored by."""

@@ -195,7 +195,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "draws": evaluation.draws,
         "labels": evaluation.labels,
         "suggested_labels": evaluation.suggested_labels,
-        "methods": [_score_as_json(evaluation, score) for score in evaluation.scores],
+        "methods": [_score_as_json(evaluation, score) for score in evaluation.without_controls],
         "notes": caveats(evaluation),
     }
 
@@ -212,6 +212,7 @@ def _score_as_json(evaluation: Evaluation, score: Score) -> dict[str, Any]:
         "out_of_date": score.out_of_date,
         "fit_seconds": run.fit_seconds,
         **score.figures(),
+        **control_figures(evaluation, score),
         "categories": [
             {
                 "category": one.name,
@@ -223,6 +224,17 @@ def _score_as_json(evaluation: Evaluation, score: Score) -> dict[str, Any]:
             }
             for one in evaluation.categories
         ],
+    }
+
+
+def control_figures(evaluation: Evaluation, score: Score) -> dict[str, Any]:
+    """The figures of a run's control, and its gains over them. All are None if it has none."""
+    control = evaluation.score_of(score.run.control)
+    over = control and score.against(control)
+    return {
+        "pictures_alone": control and control.figures(),
+        **gain_figures("gain_over_pictures_alone", over.gain if over else None),
+        **gain_figures("map_gain_over_pictures_alone", over.map_gain if over else None),
     }
 
 
@@ -270,6 +282,28 @@ def summary(evaluation: Evaluation, score: Score, other: Score | None = None) ->
     if gain.may_be_chance:
         return f"{found}, but with so few images or draws that may be chance."
     return f"{found} on unseen images."
+
+
+def credit(evaluation: Evaluation, score: Score) -> str:
+    """What a run owes to its text or labels, and not to the pictures. "" if that is not known."""
+    if (control := evaluation.score_of(score.run.control)) is None:
+        return ""
+    run, ed, gain = score.run, evaluation.baseline_of(score), score.against(control).map_gain
+    taught = " and ".join(["the text"] * run.uses_text + ["the labels"] * bool(run.groups))
+    name, figures = "mAP", [one.map for one in (ed, control, score)]
+    if gain is None:
+        name, figures = "Text agreement", [one.text_agreement for one in (ed, control, score)]
+    if None in figures:
+        return ""
+    plain, alone, own = (f"{value:.3f}" for value in figures)
+    steps = f"{name} is {plain} under ED, {alone} from the pictures alone and {own} with {taught}"
+    if gain is None:
+        return f"{steps}."
+    if gain.may_be_chance:
+        return f"{steps}. That last step may be chance."
+    if gain.mean < 0:
+        return f"{steps}. For these categories, the pictures alone do better."
+    return f"{steps}, a gain of {gain}."
 
 
 def caveats(evaluation: Evaluation) -> list[str]:

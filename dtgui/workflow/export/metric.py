@@ -26,6 +26,7 @@ def write_metric(indexes: IndexCache, trained: Run, path: Path, progress: Progre
         "written_by": f"dtgui {version('dtgui')}",
         "training": {
             "pairs": trained.pairs if trained.learned else 0,
+            "pictures": trained.pictures,
             "everything": trained.everything,
             "seed": trained.seed,
             "tuned": trained.tuned,

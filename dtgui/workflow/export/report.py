@@ -24,7 +24,6 @@ from dtgui.project.cache.thumbnails import thumbnail
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.images import ImageRow, image_rows, known_labels
 from dtgui.project.content.label_groups import LabelGroup
-from dtgui.project.content.samples import training_digest, training_pairs
 from dtgui.project.content.scope import Scope
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import baseline_of
@@ -36,13 +35,14 @@ from dtgui.workflow.evaluation.scores import Evaluation, Score
 from dtgui.workflow.evaluation.tables import (
     category_rows,
     caveats,
+    credit,
     protocol_note,
     summary,
     summary_rows,
 )
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
-from dtgui.workflow.training.train import LandmarkCurve, last_curve
+from dtgui.workflow.training.train import LandmarkCurve, curve_out_of_date, last_curve
 
 _MOST_CATEGORIES = 40
 _MOST_STEPS = 200
@@ -87,6 +87,8 @@ def write_report(
         evaluation=evaluation,
         scores=scores,
         summary=_headline(evaluation, trained, scores),
+        control=evaluation.score_of(subject.control),
+        credit=credit(evaluation, scores[-1]) if scores else "",
         caveats=_caveats(indexes, evaluation, trained),
         protocol=protocol_note(evaluation),
         choice=choice,
@@ -102,7 +104,7 @@ def _featured_scores(evaluation: Evaluation, trained: Run) -> list[Score]:
     """ED's and the metric's. A held-out run of the same kind stands in for one that has none."""
     twins = (
         score
-        for score in reversed(evaluation.scores)
+        for score in reversed(evaluation.without_controls)
         if (score.run.title, score.run.features) == (trained.title, trained.features)
     )
     score = evaluation.score_of(trained) or next(twins, None)
@@ -153,11 +155,10 @@ def _subject(evaluation: Evaluation, group: list[Score], featured: list[Score]) 
 def _curve(indexes: IndexCache) -> dict[str, Any]:
     if (curve := last_curve(indexes.project)) is None:
         return {"curve": None}
-    digest = training_digest(indexes.project, training_pairs(indexes.samples(), everything=False))
     return {
         "curve": curve,
         "curve_chart": curve_chart(curve),
-        "curve_out_of_date": curve.digest != digest,
+        "curve_out_of_date": curve_out_of_date(indexes.project, curve, indexes.samples()),
     }
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -17,7 +17,7 @@ from dtgui.encoders.networks.weights import find_weights
 from dtgui.errors import DtguiError, warn
 from dtgui.imaging.decode import ImageError, load_image
 from dtgui.parallel import core_count, single_threaded_libraries
-from dtgui.progress import Progress, Step
+from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.cache.vector_store import SHARD_ROWS, VectorStore, open_store
 from dtgui.project.content.samples import Sample, Samples, list_samples
 from dtgui.project.project import Project
@@ -26,6 +26,7 @@ from dtgui.project.runs.registry import keep_parts
 from dtgui.wording import counted
 
 EXTRACTING = "Extracting features"
+_READ_AT_ONCE = 32
 # What is saved can be searched, so the first images are saved soon.
 _FIRST_SAVE_SECONDS, _MOST_UNSAVED_SECONDS = 2, 15
 
@@ -59,6 +60,22 @@ def extract_missing(
         copy_supplied(project, extractor, store, due, progress)
     else:
         _extract(project, extractor, store, due, progress)
+
+
+def tower_vectors(
+    project: Project, encoder: ImageEncoder, texts: Iterable[str], progress: Progress = silent
+) -> np.ndarray:
+    """The texts as the encoder's text tower reads them. Each is read once, and then cached."""
+    tower = encoder.text_tower()
+    assert tower is not None
+    store = open_store(project, f"captions/{encoder.key()}", tower.dimensions)
+    keyed = [(hashlib.sha256(text.encode()).hexdigest()[:32], text) for text in texts]
+    due = [pair for pair in dict(keyed).items() if pair[0] not in store]
+    for start in range(0, len(due), _READ_AT_ONCE):
+        part = dict(due[start : start + _READ_AT_ONCE])
+        tick = repeating(progress, Step("Reading captions", start, len(due)))
+        store.add(list(part), tower.encode(list(part.values()), tick))
+    return store.take(store.slots([key for key, _ in keyed]))
 
 
 def derive_missing(

@@ -13,12 +13,13 @@ from dtgui.project.content.samples import (
     Samples,
     labels_digest,
     list_samples,
+    pictures_digest,
     refreshed_samples,
     training_digest,
-    training_pairs,
+    training_images,
 )
 from dtgui.project.project import Project
-from dtgui.project.runs.run import Run
+from dtgui.project.runs.run import PICTURES, Run
 from dtgui.project.settings import setting
 from dtgui.workflow.index.extraction import derive_missing, extract_missing, feature_store
 from dtgui.workflow.index.run_files import load_run
@@ -37,7 +38,7 @@ class IndexCache:
         self._indexes: dict[str, tuple[int, VectorIndex]] = {}
         self._samples: tuple[int, Samples] | None = None
         self._listing = threading.Lock()
-        self._digests: dict[bool, tuple[object, str]] = {}
+        self._digests: dict[tuple[bool, bool], tuple[object, str]] = {}
 
     def of(self, run: Run, progress: Progress = silent) -> VectorIndex:
         """Images that the cache lacks are extracted and placed first."""
@@ -82,18 +83,22 @@ class IndexCache:
         """Whether training again would be given other images, texts or labels."""
         if not run.learned:
             return False
-        text = self._text_digest(run.everything) if run.uses_text else ""
+        texts_aside = PICTURES in run.recipe.get("learn_from", ())
+        images = self._digest(run.everything, texts_aside) if run.uses_method else ""
         labels = (
             labels_digest(self.project, one, self.samples(), run.everything) for one in run.groups
         )
-        return text + "".join(labels) != run.digest
+        return images + "".join(labels) != run.digest
 
-    def _text_digest(self, everything: bool) -> str:
+    def _digest(self, everything: bool, texts_aside: bool) -> str:
         state = (self.project.history.images_revision, setting(self.project, "language"))
-        if self._digests.get(everything, (None,))[0] != state:
-            pairs = training_pairs(self.samples(), everything)
-            self._digests[everything] = (state, training_digest(self.project, pairs))
-        return self._digests[everything][1]
+        if self._digests.get(key := (everything, texts_aside), (None,))[0] != state:
+            images = training_images(self.samples(), everything)
+            digest = (
+                pictures_digest(images) if texts_aside else training_digest(self.project, images)
+            )
+            self._digests[key] = (state, digest)
+        return self._digests[key][1]
 
     def _filled_store(
         self, run: Run, metric: Metric, store: VectorStore | None, progress: Progress

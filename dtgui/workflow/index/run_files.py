@@ -91,7 +91,7 @@ class TrainingRecord:
     def with_landmarks(
         self, encoder: TextEncoder, estimator: Any, texts: Sequence[str]
     ) -> "TrainingRecord":
-        """Only Distance Transfer has any. `texts` are the pairs', then those without an image."""
+        """Only Distance Transfer has any. `texts` are the images', then those without one."""
         if not hasattr(estimator, "landmark_rows_"):
             return self
         landmarks = [texts[row] for row in estimator.landmark_rows_]

@@ -6,16 +6,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from dtgui.learners.base import CannotLearn
 from dtgui.learners.blocks import joined
 from dtgui.learners.catalogue import METHODS, Value, new_estimator
 from dtgui.learners.linalg import evenly_spaced_rows
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.learners.tuning import tune
+from dtgui.parallel import single_threaded_libraries
 from dtgui.progress import Progress, Step
 from dtgui.project.content.samples import Samples
-from dtgui.project.runs.run import TEXT, Block, Recipe
+from dtgui.project.runs.run import PICTURES, TEXT, Block, Recipe
 from dtgui.scoring.word_model import CENTRES, MANY_CENTRES, MOST_PAIRS, WordModel
-from dtgui.workflow.training.training_set import EncodedImages, LabelSource, TextSource, TrainingSet
+from dtgui.workflow.training.texts import TextSource
+from dtgui.workflow.training.training_set import EncodedImages, LabelSource, TrainingSet
 
 # Flatter than for texts, as what a label names, such as a colour, is a small part of a picture.
 _LABEL_SHARPNESS = 1.0
@@ -26,7 +31,7 @@ _FEW_IMAGES = 25_000  # so few that their long codes stay in memory between sear
 class Fit:
     transform: TransformGraph
     blocks: tuple[Block, ...]
-    text_estimator: Any  # None if the text was not learned from
+    estimator: Any  # None if only label groups were learned from
     settings: dict[str, Value]
     notes: list[str]
     fit_seconds: float
@@ -38,15 +43,17 @@ def fit_recipe(training_set: TrainingSet, recipe: Recipe, progress: Progress) ->
     started = tuned_at = time.perf_counter()
     fitted: list[tuple[Any, str, float, int | None]] = []
     estimator = None
-    if text is not None:
-        if recipe.tune:
-            settings |= _tuned(images, text, recipe, progress)
+    if recipe.source:
+        if recipe.tune and text:
+            settings |= _tuned(training_set, text, recipe, progress)
             tuned_at = time.perf_counter()
-        estimator = fit_text(images, text, recipe.method, settings, recipe.seed, progress)
+        estimator = fit_method(training_set, recipe.method, settings, recipe.seed, progress)
         settings = {
             one.name: getattr(estimator, one.name) for one in METHODS[recipe.method].settings
         }
-        fitted.append((estimator, TEXT, recipe.learn_from[TEXT], None))
+        fitted.append(
+            (estimator, TEXT if text else PICTURES, recipe.learn_from[recipe.source], None)
+        )
     for source in training_set.labels:
         regression = _fit_labels(images, source, recipe.seed, progress)
         fitted.append((regression, source.group.name, source.weight, source.group.id))
@@ -57,7 +64,7 @@ def fit_recipe(training_set: TrainingSet, recipe: Recipe, progress: Progress) ->
     return Fit(
         transform=joined(graphs) if training_set.labels else graphs[0],
         blocks=blocks if training_set.labels else (),
-        text_estimator=estimator,
+        estimator=estimator,
         settings=settings,
         notes=[note for one, *_ in fitted for note in one.notes_],
         fit_seconds=time.perf_counter() - tuned_at,
@@ -65,24 +72,32 @@ def fit_recipe(training_set: TrainingSet, recipe: Recipe, progress: Progress) ->
     )
 
 
-def fit_text(
-    images: EncodedImages,
-    text: TextSource,
+def fit_method(
+    training_set: TrainingSet,
     method: str,
     settings: Mapping[str, Value],
     seed: int,
     progress: Progress,
 ) -> Any:
-    estimator = new_estimator(method, **settings, **_common(images, seed, progress))
-    return estimator.fit(text.image_features, text.text_features, landmarks=text.landmark_features)
+    estimator = new_estimator(method, **settings, **_common(training_set.images, seed, progress))
+    if (text := training_set.text) is None:
+        if estimator.needs_text:
+            raise CannotLearn(f"{METHODS[method].title} learns only from images with text.")
+        return estimator.fit(training_set.features)
+    count = len(training_set.pictures)
+    return estimator.fit(
+        training_set.features, text.features[:count], landmarks=text.features[count:]
+    )
 
 
-def fit_words(images: EncodedImages, text: TextSource, progress: Progress) -> WordModel:
-    rows = evenly_spaced_rows(len(text.pairs), MOST_PAIRS)
+def fit_words(training_set: TrainingSet, text: TextSource, progress: Progress) -> WordModel:
+    images, pairs = training_set.images, np.flatnonzero(training_set.pictures.has_text)
+    rows = pairs[evenly_spaced_rows(len(pairs), MOST_PAIRS)]
     tick = partial(progress, Step("Learning the words"))
-    features, terms = text.image_features[rows], text.text_features[rows]
+    features, terms = training_set.features[rows], text.terms[rows]
     centres = MANY_CENTRES if len(images.samples) <= _FEW_IMAGES else CENTRES
-    return WordModel.fit(features, terms, images.encoder.histograms, tick, centres)
+    with single_threaded_libraries:
+        return WordModel.fit(features, terms, images.encoder.histograms, tick, centres)
 
 
 def _fit_labels(images: EncodedImages, source: LabelSource, seed: int, progress: Progress) -> Any:
@@ -95,15 +110,16 @@ def _fit_labels(images: EncodedImages, source: LabelSource, seed: int, progress:
 
 
 def _tuned(
-    images: EncodedImages, text: TextSource, recipe: Recipe, progress: Progress
+    training_set: TrainingSet, text: TextSource, recipe: Recipe, progress: Progress
 ) -> dict[str, Value]:
+    images, count = training_set.images, len(training_set.pictures)
     fixed: dict[str, Any] = {**_common(images, recipe.seed, progress), **recipe.settings}
     return tune(
         recipe.method,
-        text.image_features,
-        text.text_features,
-        groups=text.pairs.families.tolist(),
-        landmarks=text.landmark_features,
+        training_set.features,
+        text.features[:count],
+        groups=training_set.pictures.families,
+        landmarks=text.features[count:],
         **fixed,
     ).best
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from dtgui.project.runs.run import TEXT, Run
+from dtgui.project.runs.run import PICTURES, TEXT, Run
 from dtgui.wording import duration
 
 FIGURES = {"nn_error": "NN error", "map": "mAP", "p10": "Precision at 10"}
@@ -46,6 +46,7 @@ def run_as_json(run: Run, active: Run | None, out_of_date: bool) -> dict[str, An
         "settings": run.settings,
         "weights": {block.source: block.weight for block in run.blocks},
         "pairs": run.pairs if run.learned else 0,
+        "pictures": run.pictures,
         "figures": run.figures,
     }
 
@@ -55,7 +56,8 @@ def _facts(run: Run) -> dict[str, str]:
     if run.learned:
         sources = ", ".join(f"{block.source} × {block.weight:g}" for block in run.blocks)
         facts |= {
-            "Learned from": sources or TEXT,
+            "Learned from": sources or (PICTURES if run.pictures_alone else TEXT),
+            "Images": f"{run.pictures or run.pairs:,}",
             "Pairs": f"{run.pairs:,}",
             "Held-out images used": "yes" if run.everything else "no",
             "Tuned": "yes" if run.tuned else "no",

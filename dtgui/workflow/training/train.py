@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
@@ -10,11 +11,17 @@ from dtgui.learners.base import CannotLearn
 from dtgui.learners.catalogue import METHODS, Value
 from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.content.label_groups import choose_group
-from dtgui.project.content.samples import MOST_PAIRS
+from dtgui.project.content.samples import (
+    MOST_IMAGES,
+    Samples,
+    pictures_digest,
+    training_digest,
+    training_images,
+)
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import features_in_use
 from dtgui.project.runs.encoders import write_text_encoder
-from dtgui.project.runs.registry import list_runs, register, run_named, valid_name
+from dtgui.project.runs.registry import list_runs, name_for, register, run_named, valid_name
 from dtgui.project.runs.run import TEXT, Recipe, Run
 from dtgui.project.settings import remember, setting
 from dtgui.wording import counted
@@ -22,9 +29,9 @@ from dtgui.workflow.evaluation.evaluate import EvaluationSet, figures_of
 from dtgui.workflow.evaluation.scores import Error
 from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.run_files import TrainingRecord, save_transform
+from dtgui.workflow.index.run_files import RunDamaged, TrainingRecord, load_run, save_transform
 from dtgui.workflow.index.vector_index import vector_store
-from dtgui.workflow.training.fitting import fit_recipe, fit_text, fit_words
+from dtgui.workflow.training.fitting import fit_method, fit_recipe, fit_words
 from dtgui.workflow.training.training_set import (
     CODEBOOK_IMAGES,
     EncodedImages,
@@ -33,7 +40,7 @@ from dtgui.workflow.training.training_set import (
     prepare_training_set,
 )
 
-_FEW_PAIRS = 50
+_FEW_IMAGES = 50
 
 _METHODS = ("dt-cos", "dt-lin")
 _COUNTS = (5, 10, 25, 50, 100, 250, 500, 1000, 2000)
@@ -46,6 +53,9 @@ def train(
     name: str | None = None,
 ) -> Run:
     """Train one method, and make the new run the active one. If this stops, earlier runs stay.
+
+    It learns from every training image, with or without text. A run that learned from text or
+    labels gets a `control`, which learned from the same pictures alone.
 
     Parameters
     ----------
@@ -69,6 +79,7 @@ def train(
     else:
         training_set = prepare_training_set(project, recipe, progress)
         run = _learn(project, training_set, recipe, progress)
+        run = replace(run, control=_control(project, training_set, recipe, progress))
         runs = [*_missing_baseline(project, training_set.images, namesake), run]
     if name:
         runs[-1] = replace(runs[-1], name=name, named=True)
@@ -96,9 +107,9 @@ def compare_methods(
     """
     recipe = _completed(project, recipe)
     recipes = recipe.for_every_method(settings or {})
-    training_set = prepare_training_set(project, recipe, progress)
-    if training_set.text is None:
+    if not recipe.source:
         raise DtguiError("The methods differ in how they learn from text. Learn from text too.")
+    training_set = prepare_training_set(project, recipe, progress)
     runs, failures = [], {}
     for one in recipes:
         try:
@@ -107,6 +118,8 @@ def compare_methods(
             failures[METHODS[one.method].title] = str(error)
     if not runs:
         raise DtguiError(next(iter(failures.values())))
+    control = _control(project, training_set, recipe, progress)
+    runs = [replace(run, control=control) for run in runs]
     runs = _with_figures(
         project, [*_missing_baseline(project, training_set.images), *runs], progress
     )
@@ -146,13 +159,45 @@ def _missing_baseline(
     return [] if images.stored.id in listed else [_baseline(images)]
 
 
-def _learn(project: Project, training_set: TrainingSet, recipe: Recipe, progress: Progress) -> Run:
-    """Fit, and write the run's files. It is no part of the project until it is registered."""
+def _control(
+    project: Project, training_set: TrainingSet, recipe: Recipe, progress: Progress
+) -> Run | None:
+    """What the pictures teach alone, if more than they was learned from. It may be at hand."""
+    if not training_set.text and not training_set.labels:
+        return None
+    recipe, digest = recipe.for_control(), pictures_digest(training_set.pictures)
+    wanted = (training_set.images.stored.id, digest, asdict(recipe))
+    for known in filter(None, (run.control for run in list_runs(project))):
+        if (known.features_key, known.digest, known.recipe) == wanted:
+            with suppress(RunDamaged):
+                load_run(project, known)
+                TrainingRecord.load(project, known)
+                return known
+    alone = replace(training_set, digest=digest, text=None, labels=[])
+    control = _learn(project, alone, recipe, progress, placed=False)
+    name = name_for(control.recipe | {"method": "pictures-alone", "learn_from": {TEXT: 1}})
+    return replace(control, name=name, notes=[])
+
+
+def _learn(
+    project: Project,
+    training_set: TrainingSet,
+    recipe: Recipe,
+    progress: Progress,
+    placed: bool = True,
+) -> Run:
+    """Fit, and write the run's files. It is no part of the project until it is registered.
+
+    Unless `placed`, the images get their vectors only when the run is first asked about them.
+    """
+    images, text = training_set.images, training_set.text
+    subject = METHODS[recipe.method].title if text else "Pictures alone"
 
     def report(step: Step) -> None:
-        progress(replace(step, subject=METHODS[recipe.method].title if text else "Labels"))
+        progress(replace(step, subject=subject if recipe.source else "Labels"))
 
-    images, text, seen = training_set.images, training_set.text, training_set.learned_from
+    taught = dict.fromkeys([*training_set.pairs, *training_set.labelled])
+    seen = list(taught | dict.fromkeys(training_set.pictures if recipe.source else ()))
     fit = fit_recipe(training_set, recipe, report)
     run = replace(
         _new_run(images, recipe),
@@ -160,23 +205,31 @@ def _learn(project: Project, training_set: TrainingSet, recipe: Recipe, progress
         if text
         else "",
         digest=training_set.digest,
-        pairs=len(seen),
+        pairs=len(taught),
+        pictures=len(seen),
+        pictures_alone=bool(recipe.source) and text is None,
         topics=fit.transform.widths.get("topics", 0),
         landmarks=fit.transform.widths.get("relevance", 0),
         settings=fit.settings,
         tuned=recipe.tune and text is not None,
         fit_seconds=fit.fit_seconds,
         tune_seconds=fit.tune_seconds,
-        notes=[*fit.notes, *_sampling(training_set), *_caveats(len(seen), images.stored.images)],
+        notes=[
+            *training_set.notes,
+            *fit.notes,
+            *_sampling(training_set),
+            *_caveats(len(seen), images.stored.images),
+        ],
         blocks=fit.blocks,
     )
-    vectors = vector_store(project, run, fit.transform.dimensions)
-    derive_missing(images.features, vectors, images.samples.hashes, fit.transform.apply, report)
+    if placed:
+        vectors = vector_store(project, run, fit.transform.dimensions)
+        derive_missing(images.features, vectors, images.samples.hashes, fit.transform.apply, report)
     save_transform(project, run, fit.transform)
     record = TrainingRecord.of_images(seen)
     if text is not None:
-        record = record.with_landmarks(text.encoder, fit.text_estimator, text.texts)
-        record = record.with_words(fit_words(images, text, report))
+        record = record.with_landmarks(text.encoder, fit.estimator, text.texts)
+        record = record.with_words(fit_words(training_set, text, report))
     record.save(project, run)
     return run
 
@@ -187,21 +240,18 @@ def _with_figures(project: Project, runs: list[Run], progress: Progress) -> list
 
 
 def _sampling(training_set: TrainingSet) -> list[str]:
-    notes = [
-        f"It learned “{one.group.name}” from a random {MOST_PAIRS:,} of its labelled images."
+    return [
+        f"It learned “{one.group.name}” from a random {MOST_IMAGES:,} of its labelled images."
         for one in training_set.labels
-        if len(one.examples) == MOST_PAIRS
+        if len(one.examples) == MOST_IMAGES
     ]
-    if (pairs := training_set.usable_pairs) > MOST_PAIRS:
-        notes.append(f"It learned from a random {MOST_PAIRS:,} of the {pairs:,} training pairs.")
-    return notes
 
 
-def _caveats(pairs: int, codebook_images: int) -> list[str]:
+def _caveats(images: int, codebook_images: int) -> list[str]:
     notes = []
-    if pairs < _FEW_PAIRS:
-        notes.append(f"It learned from only {counted(pairs, 'pair')}. A few hundred work better.")
-    if 0 < 4 * codebook_images <= min(pairs, CODEBOOK_IMAGES):
+    if images < _FEW_IMAGES:
+        notes.append(f"It learned from only {counted(images, 'image')}. A few hundred work better.")
+    if 0 < 4 * codebook_images <= min(images, CODEBOOK_IMAGES):
         notes.append(
             f"The codebooks date from when there were only {counted(codebook_images, 'image')} to "
             "learn them from. Refit them for better features."
@@ -218,7 +268,7 @@ class LandmarkCurve:
     landmarks: list[int]
     errors: dict[str, list[float]]  # by the method's title, ED's level line included
     scored_images: int
-    digest: str  # of the pairs, to tell when it is out of date
+    digest: str  # of the training images, to tell when it is out of date
     # Each error's 95% interval. A curve of an earlier release has none.
     intervals: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
 
@@ -233,12 +283,11 @@ def landmark_curve(
     recipe = replace(_completed(project, recipe), everything=False, learn_from={TEXT: 1})
     training_set = prepare_training_set(project, recipe, progress)
     images, text = training_set.images, training_set.text
-    assert text is not None
     unseen = images.readable(images.samples[images.samples.held_out])
     questions = EvaluationSet(project, unseen, choose_group(project), None, progress)
     if not any(category.known for category in questions.categories):
         raise DtguiError("The curve shows NN error, which needs labelled held-out images.")
-    most = min(len(text.texts), _COUNTS[-1])
+    most = min(len(text.texts if text else training_set.pictures), _COUNTS[-1])
     counts = [count for count in _COUNTS if count < 0.8 * most] + [most]
     features = images.rows(questions.labelled, progress)
     errors = {"ED": [questions.nn_error(features)] * len(counts)}
@@ -246,7 +295,9 @@ def landmark_curve(
     for done, (method, count) in enumerate(fits):
         report = repeating(progress, Step("Varying the landmarks", done, len(fits)))
         settings = recipe.settings_for(method) | {"n_landmarks": count}
-        vectors = fit_text(images, text, method, settings, recipe.seed, report).transform(features)
+        vectors = fit_method(training_set, method, settings, recipe.seed, report).transform(
+            features
+        )
         errors.setdefault(METHODS[method].title, []).append(questions.nn_error(vectors))
     scored = len(questions.labelled)
     means = {title: [one.mean for one in line] for title, line in errors.items()}
@@ -259,6 +310,10 @@ def landmark_curve(
 def _interval(error: Error) -> tuple[float, float]:
     low, high = error.estimate.interval()
     return max(low, 0.0), min(high, 1.0)
+
+
+def curve_out_of_date(project: Project, curve: LandmarkCurve, samples: Samples) -> bool:
+    return curve.digest != training_digest(project, training_images(samples, everything=False))
 
 
 def last_curve(project: Project) -> LandmarkCurve | None:

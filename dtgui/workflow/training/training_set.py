@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from dtgui.encoders.image.base import ImageEncoder
 from dtgui.encoders.image.catalogue import new_encoder
-from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError, warn
 from dtgui.learners.base import FEWEST_IMAGES
-from dtgui.learners.preparation import SAME_TEXTS
 from dtgui.model.metric import read_arrays
 from dtgui.progress import Progress
 from dtgui.project.cache.vector_store import VectorStore
@@ -24,13 +22,13 @@ from dtgui.project.content.samples import (
     labels_digest,
     landmark_texts,
     list_samples,
+    pictures_digest,
     sides,
     training_digest,
+    training_images,
     training_labels,
-    training_pairs,
-    usable_pairs,
 )
-from dtgui.project.content.split import split_without_text
+from dtgui.project.content.split import split_for_training, training_side_if_labelled_held_out
 from dtgui.project.project import Project
 from dtgui.project.runs.encoders import (
     StoredEncoder,
@@ -40,14 +38,17 @@ from dtgui.project.runs.encoders import (
     record_encoder,
     write_image_encoder,
 )
-from dtgui.project.runs.run import TEXT, Recipe
+from dtgui.project.runs.registry import list_runs
+from dtgui.project.runs.run import PICTURES, TEXT, Recipe
 from dtgui.project.settings import setting
 from dtgui.wording import counted
 from dtgui.workflow.importing.file_status import check_files
-from dtgui.workflow.index.extraction import extract_missing, feature_store
+from dtgui.workflow.index.extraction import extract_missing, feature_store, tower_vectors
 from dtgui.workflow.index.run_files import TrainingRecord
+from dtgui.workflow.training.texts import TextSource, text_source
 
 CODEBOOK_IMAGES = 400
+_ENOUGH_IMAGES = 20  # to learn from, where many more are held out for their labels
 
 
 @dataclass(frozen=True)
@@ -65,18 +66,6 @@ class EncodedImages:
     def readable(self, samples: Samples) -> Samples:
         """Those that have features."""
         return samples[self.features.slots(samples.hashes) >= 0]
-
-
-@dataclass(frozen=True)
-class TextSource:
-    """The pairs of image and text, as rows of features."""
-
-    pairs: Samples
-    encoder: TextEncoder
-    texts: list[str]  # the pairs', then those that have no image
-    image_features: np.ndarray
-    text_features: Any
-    landmark_features: Any
 
 
 @dataclass(frozen=True)
@@ -98,15 +87,21 @@ class TrainingSet:
     """The same inputs for every method."""
 
     images: EncodedImages
+    pictures: Samples  # the training images, with or without text
+    features: np.ndarray  # theirs
     digest: str
     text: TextSource | None
     labels: list[LabelSource]
-    usable_pairs: int = 0  # of which `text` may have only a sample
+    notes: list[str]
 
     @property
-    def learned_from(self) -> list[Sample]:
-        labelled = (sample for source in self.labels for sample in source.examples)
-        return list(dict.fromkeys([*(self.text.pairs if self.text else ()), *labelled]))
+    def pairs(self) -> Samples:
+        """The training images whose texts are learned from."""
+        return self.pictures[self.pictures.has_text & (self.text is not None)]
+
+    @property
+    def labelled(self) -> list[Sample]:
+        return [sample for source in self.labels for sample in source.examples]
 
 
 def encode_images(project: Project, recipe: Recipe, progress: Progress) -> EncodedImages:
@@ -116,32 +111,27 @@ def encode_images(project: Project, recipe: Recipe, progress: Progress) -> Encod
 def prepare_training_set(project: Project, recipe: Recipe, progress: Progress) -> TrainingSet:
     """Whatever rules learning out is said before the long extraction, not after it."""
     samples = _present_images(project, progress)
-    if make_training_side(project, recipe, samples):
-        samples = list_samples(project)
+    if not recipe.everything:
+        samples = _split(project, recipe, samples)
     labels = label_sources(project, recipe, samples)
-    digest = "".join(
+    pictures = training_images(samples, recipe.everything)
+    _require_images(samples, pictures)
+    digests = {TEXT: training_digest(project, pictures), PICTURES: pictures_digest(pictures)}
+    digest = digests.get(recipe.source, "") + "".join(
         labels_digest(project, one.group.id, samples, recipe.everything) for one in labels
     )
-    if TEXT not in recipe.learn_from:
-        return TrainingSet(_encoded(project, recipe, samples, progress), digest, None, labels)
-    pairs = training_pairs(samples, recipe.everything)
-    _require_pairs(samples, pairs)
-    usable = int(usable_pairs(samples, recipe.everything).sum())
-    digest = training_digest(project, pairs) + digest
-    lone = landmark_texts(project)
-    texts = [*pairs.texts, *lone]
-    encoder = TextEncoder(setting(project, "language")).fit(texts, progress)
-    if len(set(texts)) == 1:
-        raise DtguiError(SAME_TEXTS)
+    notes = []
+    if (usable := int((recipe.everything | ~samples.held_out).sum())) > len(pictures):
+        notes.append(f"It learned from {len(pictures):,} of the {usable:,} training images.")
     images = _encoded(project, recipe, samples, progress)
-    pairs = images.readable(pairs)
-    _require_pairs(samples, pairs)
-    texts = [*pairs.texts, *lone]
-    rows, count = encoder.encode(texts, progress), len(pairs)
-    text = TextSource(
-        pairs, encoder, texts, images.rows(pairs, progress), rows[:count], rows[count:]
+    pictures = images.readable(pictures)
+    _require_images(samples, pictures)
+    text = _text_source(project, images, pictures, progress) if recipe.source == TEXT else None
+    if text is None and recipe.source == TEXT and samples.has_text.any():
+        notes.append(_why_no_text(samples, pictures))
+    return TrainingSet(
+        images, pictures, images.rows(pictures, progress), digest, text, labels, notes
     )
-    return TrainingSet(images, digest, text, labels, usable)
 
 
 def _present_images(project: Project, progress: Progress) -> Samples:
@@ -165,46 +155,68 @@ def _encoded(
     return EncodedImages(samples, stored, encoder, features)
 
 
-def _require_pairs(samples: Samples, pairs: Samples) -> None:
-    if len(pairs) >= FEWEST_IMAGES:
+def _require_images(samples: Samples, pictures: Samples) -> None:
+    if len(pictures) >= FEWEST_IMAGES:
         return
-    with_text = int(samples.has_text.sum())
-    if not with_text:
-        raise DtguiError(
-            "No image has text, so there is nothing to learn from. Add text, learn from a label "
-            "group, or use the method ED to browse by appearance alone."
-        )
-    advice = "Add more pairs."
-    if with_text >= FEWEST_IMAGES:
+    advice = "Import more."
+    if samples.held_out.any() and len(samples) >= FEWEST_IMAGES:
         advice = "The others are held out: move some to training, or train on everything."
     raise DtguiError(
-        f"Training needs at least {FEWEST_IMAGES} images with text, and the training side has "
-        f"{counted(len(pairs), 'such image')}. {advice}"
+        f"Training needs at least {FEWEST_IMAGES} images, and the training side has "
+        f"{counted(len(pictures), 'image')}. {advice}"
     )
+
+
+def _split(project: Project, recipe: Recipe, samples: Samples) -> Samples:
+    """Labelled images without text are held out, unless that leaves nothing to learn from."""
+    training = np.isin(samples.ids, training_side_if_labelled_held_out(project))
+    nothing_left = (training & samples.has_text).sum() < FEWEST_IMAGES and (
+        training.sum() < np.clip(len(samples) / _ENOUGH_IMAGES, FEWEST_IMAGES, _ENOUGH_IMAGES)
+    )
+    labels_needed = any(
+        not _tell_apart(training_labels(project, one.id, samples[training], True))
+        and _tell_apart(training_labels(project, one.id, samples, True))
+        for one in _groups(project, recipe)
+    )
+    drawn = setting(project, "draw_without_text")
+    # A run that learned from such labels keeps them on its side.
+    still_taught = drawn and any(run.groups for run in list_runs(project))
+    draw = bool(nothing_left or labels_needed or still_taught)
+    split_for_training(project, draw)
+    samples = list_samples(project)
+    if draw and not drawn and (~samples.held_out).sum() > training.sum():
+        warn(
+            "Holding out every labelled image without text would leave nothing to learn from. "
+            f"They are now split at random, with {setting(project, 'held_out_share'):.0%} held out."
+        )
+    return samples
+
+
+def _text_source(
+    project: Project, images: EncodedImages, pictures: Samples, progress: Progress
+) -> TextSource | None:
+    read = partial(tower_vectors, project, images.encoder, progress=progress)
+    tower, language = read if images.encoder.text_tower() else None, setting(project, "language")
+    return text_source(pictures.texts.tolist(), landmark_texts(project), language, tower, progress)
+
+
+def _why_no_text(samples: Samples, pictures: Samples) -> str:
+    reason = "the texts all say the same, or hold only words such as “the”"
+    if pictures.has_text.sum() < FEWEST_IMAGES:
+        reason = f"fewer than {FEWEST_IMAGES} training images have text"
+        if (samples.has_text & samples.held_out).any():
+            reason += ". Held-out texts teach nothing"
+    return f"It learned from the pictures alone, as {reason}."
 
 
 # The label groups that a recipe learns from, with their labels on training images.
-
-
-def make_training_side(project: Project, recipe: Recipe, samples: Samples) -> bool:
-    """A project with no text holds every image out, and needs a split to learn from labels."""
-    if recipe.everything or samples.has_text.any() or not samples.held_out.all():
-        return False
-    if not _groups(project, recipe) or setting(project, "draw_without_text"):
-        return False
-    split_without_text(project)
-    warn(
-        "No image has text, so all were held out. They are now split at random, with "
-        f"{setting(project, 'held_out_share'):.0%} held out for the figures."
-    )
-    return True
 
 
 def label_sources(project: Project, recipe: Recipe, samples: Samples) -> list[LabelSource]:
     sources = []
     for group, weight in _groups(project, recipe).items():
         examples = training_labels(project, group.id, samples, recipe.everything)
-        if len(set(examples.values())) < 2:
+        if not _tell_apart(examples):
             raise DtguiError(
                 f"Learning from “{group.name}” needs training images in at least two of its "
                 "categories. Held-out images teach nothing: label training images, move labelled "
@@ -212,6 +224,10 @@ def label_sources(project: Project, recipe: Recipe, samples: Samples) -> list[La
             )
         sources.append(LabelSource(group, weight, examples))
     return sources
+
+
+def _tell_apart(examples: dict[Sample, tuple[int, ...]]) -> bool:
+    return len(set(examples.values())) > 1
 
 
 def _groups(project: Project, recipe: Recipe) -> dict[LabelGroup, float]:

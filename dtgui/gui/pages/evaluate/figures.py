@@ -31,12 +31,12 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.saving import offer_saving
 from dtgui.gui.widgets.text import label, tooltip
 from dtgui.gui.widgets.text_table import style_table
-from dtgui.project.content.samples import list_samples, training_digest, training_pairs
+from dtgui.project.content.samples import list_samples
 from dtgui.project.project import Project
 from dtgui.sources.sheets import Sheet
 from dtgui.workflow.evaluation.scores import Error, Evaluation, Score
 from dtgui.workflow.evaluation.tables import MAP, MEAN, Row, category_rows, sheet_of, summary_rows
-from dtgui.workflow.training.train import LandmarkCurve, last_curve
+from dtgui.workflow.training.train import LandmarkCurve, curve_out_of_date, last_curve
 
 _LEADING = 3  # columns before the scores
 _HINTS = ("", "Labelled held-out images", "Known examples: members + outsiders")
@@ -410,6 +410,4 @@ class CurveView(Panel):
 def _curve_and_staleness(project: Project) -> tuple[LandmarkCurve | None, bool]:
     if (curve := last_curve(project)) is None:
         return None, False
-    return curve, curve.digest != training_digest(
-        project, training_pairs(list_samples(project), False)
-    )
+    return curve, curve_out_of_date(project, curve, list_samples(project))

@@ -25,7 +25,14 @@ from dtgui.wording import counted
 from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.evaluation.scores import Evaluation, Mistake, Score
 from dtgui.workflow.evaluation.scores import changes as changes_of
-from dtgui.workflow.evaluation.tables import Row, caveats, protocol_note, summary, summary_rows
+from dtgui.workflow.evaluation.tables import (
+    Row,
+    caveats,
+    credit,
+    protocol_note,
+    summary,
+    summary_rows,
+)
 
 _BOLD = "The best of a row is in bold."
 _DRAWS = (5, 10, 20, 50, 100)
@@ -118,7 +125,8 @@ class EvaluatePage(Panel):
             self.draws.addItem(f"{count} draws", count)
         self.draws.setCurrentIndex(self.draws.findData(evaluation.draws))
         scored = [score.run for score in evaluation.scores]
-        self.run_box.offer(scored, likeliest_run(scored, self.session.overview.leading))
+        own = [score.run for score in evaluation.without_controls]
+        self.run_box.offer(scored, likeliest_run(own, self.session.overview.leading))
         requested, self._requested = self._requested, ()
         if requested and all(map(evaluation.score_of, requested)):
             self.run_box.choose(requested[1])
@@ -164,6 +172,7 @@ class Headline(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.summary, self.basis = label(role="title", wrap=True), label(role="small", wrap=True)
+        self.credit = label(wrap=True)
         self.caveats = label(role="caution", wrap=True)
         self.remedy = button(
             "Label held-out images", lambda: session.scope_requested.emit(Scope("held_out"))
@@ -172,6 +181,7 @@ class Headline(QFrame):
         words = column(
             row(*choosers, STRETCH),
             self.summary,
+            self.credit,
             self.basis,
             row(self.remedy, STRETCH),
             STRETCH,
@@ -183,9 +193,11 @@ class Headline(QFrame):
     def show_score(self, evaluation: Evaluation, pair: Sequence[Score]) -> None:
         """`pair` is a rival and the chosen run, or that run alone."""
         score = pair[-1]
-        alone = "ED is the baseline. Train a method to see what the text adds."
+        alone = "ED is the baseline. Train a method to see what learning adds."
         alone = "Choose another run to set it against." if score.run.learned else alone
         self.summary.setText(summary(evaluation, score, pair[0]) if len(pair) > 1 else alone)
+        self.credit.setText(credit(evaluation, score))
+        self.credit.setVisible(bool(self.credit.text()))
         rival = evaluation.titles(pair)[0]
         scored = evaluation.labelled if score.nn_error else evaluation.with_text
         by_group = f" by “{evaluation.group.name}”" if evaluation.group and score.nn_error else ""

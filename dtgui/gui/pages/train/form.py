@@ -33,7 +33,7 @@ from dtgui.gui.widgets.text import label, literal, section, tooltip
 from dtgui.learners.catalogue import METHODS, Setting, Value
 from dtgui.progress import Progress
 from dtgui.project.runs.registry import LONGEST_NAME
-from dtgui.project.runs.run import LARGEST_SEED, TEXT, Recipe
+from dtgui.project.runs.run import LARGEST_SEED, PICTURES, TEXT, Recipe
 from dtgui.wording import duration, file_size
 from dtgui.workflow.index.extraction import FeatureCost, feature_costs
 
@@ -303,15 +303,26 @@ class SourceChoice(QWidget):
 
     @property
     def sources(self) -> dict[str, float]:
-        return {source: 1.0 for source, box in self.boxes.items() if box.isChecked()}
+        """With nothing ticked, the pictures teach alone."""
+        return dict.fromkeys(self._ticked or [PICTURES], 1.0)
+
+    @property
+    def _ticked(self) -> list[str]:
+        return [source for source, box in self.boxes.items() if box.isChecked()]
 
     def _follow(self) -> None:
-        names = [group.name for group in self._session.overview.groups if group.name != TEXT]
+        names = [
+            group.name
+            for group in self._session.overview.groups
+            if group.name not in (TEXT, PICTURES)
+        ]
         if list(self.boxes) == [TEXT, *names]:
             return
-        ticked = self.sources.keys() & {TEXT, *names} or {TEXT}
+        ticked = set(self._ticked) & {TEXT, *names} or {TEXT}
         empty_out(self._list)
-        titles = {TEXT: "The text"} | {name: f"The labels in “{name[:30]}”" for name in names}
+        titles = {TEXT: "The pictures and their text"} | {
+            name: f"The labels in “{name[:30]}”" for name in names
+        }
         self.boxes = {source: QCheckBox(literal(title)) for source, title in titles.items()}
         for source, box in self.boxes.items():
             box.setChecked(source in ticked)

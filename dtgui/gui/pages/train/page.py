@@ -32,13 +32,13 @@ from dtgui.gui.widgets.text import label, section, set_role
 from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Progress, Step
 from dtgui.project.runs.registry import run_named
-from dtgui.project.runs.run import TEXT, Run
+from dtgui.project.runs.run import PICTURES, TEXT, Run
 from dtgui.wording import counted, duration, quoted
 from dtgui.workflow.training.train import compare_methods, landmark_curve, train
 
 _INTRODUCTION = (
-    "Train extracts features from every image, then learns which of them go with which words. "
-    "You can keep labelling while it runs."
+    "Train extracts features from every image, then learns from the pictures and from such text "
+    "as they have. You can keep labelling while it runs."
 )
 
 
@@ -114,34 +114,38 @@ class TrainPage(QWidget):
     def _follow(self) -> None:
         session, counts = self._session, self._session.overview.counts
         pairs = counts["pairs" if self.form.everything.isChecked() else "training_pairs"]
-        no_images = "" if counts["all"] else "Import some images first."
-        sources = self.form.sources.sources
-        no_pairs = no_images or _why_no_learning(pairs, counts["pairs"])
-        no_sources = no_pairs if TEXT in sources else "" if sources else "Tick what to learn from."
-        why_not = session.why_no_jobs or no_images
-        why_not = why_not or ("" if self.form.method == "ed" else no_sources)
+        why_not = session.why_no_jobs or ("" if counts["all"] else "Import some images first.")
         allow(self.start, why_not)
         no_figures = (
             "Untick “Train on everything”: it has no figures."
             if self.form.everything.isChecked()
             else ""
         )
-        no_text = "" if TEXT in sources else "This is about learning from the text. Tick it."
+        no_text = "" if TEXT in self.form.sources.sources else "This is about the text. Tick it."
         for command in (self.compare_all, self.draw_curve):
-            allow(command, session.why_no_jobs or no_pairs or no_text or no_figures)
+            allow(command, why_not or no_text or no_figures)
         allow(self.cancel, "" if session.jobs.running else "Nothing is under way.")
         self.readiness.setText(why_not or self._plan(pairs))
         set_role(self.readiness, "caution" if why_not and not session.jobs.running else "small")
 
     def _plan(self, pairs: int) -> str:
         overview, form = self._session.overview, self.form
-        groups = [source for source in form.sources.sources if source != TEXT]
-        sources = [counted(pairs, "pair")] * (TEXT in form.sources.sources)
-        sources += [f"the training images’ labels in {quoted(groups)}"] * bool(groups)
-        held_out = f", with {counted(overview.counts['held_out'], 'image')} held out"
-        plan = (
-            f"Learns from {' and '.join(sources)}{'' if form.everything.isChecked() else held_out}."
-        )
+        sources, everything = form.sources.sources, form.everything.isChecked()
+        groups = [source for source in sources if source not in (TEXT, PICTURES)]
+        images = overview.counts["all" if everything else "training"]
+        # With no training side yet, training draws one.
+        pictures = counted(images, "image") if images > 1 else "the images"
+        if TEXT not in sources or not pairs:
+            pictures += ", without text"
+        elif pairs < images:
+            pictures += f", {pairs:,} with text"
+        else:
+            pictures = counted(pairs, "pair")
+        parts = [pictures] * (len(groups) < len(sources))
+        parts += [f"the training images’ labels in {quoted(groups)}"] * bool(groups)
+        plan = f"Learns from {' and '.join(parts)}."
+        if images > 1 and not everything:
+            plan += f" Holds out {overview.counts['held_out']:,}."
         if form.method == "ed":
             plan = "ED learns nothing."
         elif not groups:
@@ -211,14 +215,6 @@ class TrainPage(QWidget):
     def _train_classic(self) -> None:
         self.form.choose("classic", None)
         self.start.trigger()
-
-
-def _why_no_learning(pairs: int, all_pairs: int) -> str:
-    if pairs >= 2:
-        return ""
-    if all_pairs < 2:
-        return "Learning needs images with text. Add some, learn from labels, or choose ED."
-    return "The images with text are held out. Move some to training, or train on everything."
 
 
 # Watching a training run: its stages, its progress and its objective.
