@@ -77,15 +77,19 @@ class Written:
 
 @contextmanager
 def written_by(project: Project, adding: bool = False) -> Iterator[Written]:
-    """A project on a read-only disk starts with nothing each time."""
+    """On a read-only disk, what is added is forgotten afterwards."""
     path = reachable(project.folder / FILE_NAME)
-    stored = path.exists() or (adding and can_write(path.parent))
+    writable = adding and can_write(path.parent)
+    stored = writable or (path.exists() and not adding)
     try:
         # A job's results may be read on another thread than the one that closes it.
         connection = sqlite3.connect(
             path if stored else ":memory:", _BUSY_SECONDS, 0, None, check_same_thread=False
         )
         with closing(connection):
+            if path.exists() and not stored:
+                with closing(sqlite3.connect(path)) as earlier:
+                    earlier.backup(connection)
             connection.executescript(_TABLES)
             yield Written(connection, project.id)
     except sqlite3.Error as error:

@@ -67,6 +67,9 @@ class FolderListing:
         found = self._subfolders.get(name) or self._subfolders.get(fold(name))
         return self.folder / found if found else None
 
+    def has_files_ending(self, suffix: str) -> bool:
+        return bool(self._by_suffix.get(suffix))
+
     def files_ending(self, *suffixes: str) -> list[Path]:
         return [self.folder / name for suffix in suffixes for name in self._by_suffix[suffix]]
 

@@ -341,6 +341,12 @@ def test_a_copy_holds_its_labels_and_the_same_pixels(empty_project, tmp_path, na
     assert outcomes(again) == ["present"]
 
 
+def test_what_does_not_fit_into_a_jpeg_goes_into_a_sidecar(project, tmp_path):
+    edits.set_text(project, 1, "A long story. " * 5000)
+    [done] = dtgui.copy_images(project, tmp_path / "out", with_labels=True)
+    assert ("sidecar" in done["note"], files_in(tmp_path / "out")) == (True, ["a.jpg", "a.jpg.xmp"])
+
+
 def test_a_copy_keeps_the_photos_own_and_teaches_no_other_project(project, photo, tmp_path):
     dtgui.copy_images(project, tmp_path / "out", with_labels=True)
     inside = said(tmp_path / "out" / "a.jpg")

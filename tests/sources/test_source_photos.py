@@ -190,6 +190,13 @@ def test_a_caption_file_comes_before_the_photos_own(folder):
     assert folder.texts() == {"a.jpg": "A heron"}
 
 
+def test_a_plain_png_text_is_latin_1(folder):
+    texts = PngImagePlugin.PngInfo()
+    texts.add_text("Title", "Café à Orléans")
+    folder.images("a.png", format="PNG", pnginfo=texts)
+    assert (folder.texts(), folder.scan().encodings) == ({"a.png": "Café à Orléans"}, [])
+
+
 def png_with(folder, name, **texts):
     """The texts follow the pixels, where Pillow does not look until it has decoded them."""
     data, chunks = folder.picture(name, format="PNG"), b""

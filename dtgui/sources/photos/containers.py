@@ -1,4 +1,4 @@
-"""Where image formats keep their metadata: the blocks that Pillow misses, and replacing XMP."""
+"""Where image formats keep their metadata: finding its blocks, and replacing the XMP."""
 
 import re
 import struct
@@ -6,12 +6,15 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from io import SEEK_CUR, BytesIO
+from pathlib import Path
 from typing import Any, BinaryIO
 
-from PIL import ExifTags, Image, TiffImagePlugin
+from PIL import ExifTags, Image, JpegImagePlugin, TiffImagePlugin
 
+from dtgui.imaging.decode import RAW_SUFFIXES
+from dtgui.long_paths import reachable
 from dtgui.sources import limits
-from dtgui.sources.decoding import SourceError, damage_as
+from dtgui.sources.decoding import SourceError, damage_as, guess_encoding, is_unicode
 
 Block = tuple[str, Any]  # "xmp", "exif", "iptc", "photoshop", "comment", or a PNG text's key
 ExifTables = tuple[dict[int, Any], dict[int, Any], str]  # the tags, those of GPS, and which UTF-16
@@ -34,11 +37,35 @@ _TIFF_BLOCKS = {_TIFF_XMP: "xmp", 33723: "iptc", 34377: "photoshop"}
 _RAW_HEAD_BYTES = 2**18
 
 
-def more_blocks(stream: BinaryIO, image_format: str) -> Iterator[Block]:
-    """Those that Pillow does not read, or only once it has decoded the pixels."""
-    stream.seek(0)
-    if reader := _READERS.get(image_format):
-        yield from reader(stream)
+def blocks_of(image: Image.Image, path: Path) -> list[Block]:
+    """All up to any damage. Of several of one kind, the first counts."""
+    found: list[Block] = []
+    if path.suffix.lower() in RAW_SUFFIXES:  # the image is its preview, which may say less
+        with suppress(Exception), reachable(path).open("rb") as stream:
+            found += _raw_blocks(stream)
+    with suppress(Exception):
+        found += _pillow_blocks(image)
+    # Pillow does not read these, or only once it has decoded the pixels.
+    if reader := _READERS.get(image.format or ""):
+        with suppress(Exception), reachable(path).open("rb") as stream:
+            found += reader(stream)
+    return found
+
+
+def _pillow_blocks(image: Image.Image) -> Iterator[Block]:
+    if packet := image.info.get("xmp"):
+        yield "xmp", packet.encode() if isinstance(packet, str) else packet
+    if exif := image.info.get("exif"):
+        yield "exif", exif
+    if iptc := image.info.get("photoshop", {}).get(0x0404):
+        yield "iptc", iptc
+    if isinstance(image, JpegImagePlugin.JpegImageFile):
+        yield from _jpeg_blocks(image.applist)
+    elif isinstance(image, TiffImagePlugin.TiffImageFile):
+        yield from _tiff_blocks(image.tag_v2)
+        yield "exif", exif_tags(image.getexif())
+    elif image.format == "JPEG2000" and (comment := image.info.get("comment")):
+        yield "comment", comment
 
 
 def exif_tags(source: bytes | Image.Exif) -> ExifTables:
@@ -52,12 +79,12 @@ def exif_tags(source: bytes | Image.Exif) -> ExifTables:
     return tags, gps, "utf-16-le" if exif.endian == "<" else "utf-16-be"
 
 
-def tiff_blocks(directory: TiffImagePlugin.ImageFileDirectory_v2) -> Iterator[Block]:
+def _tiff_blocks(directory: TiffImagePlugin.ImageFileDirectory_v2) -> Iterator[Block]:
     data = directory._tagdata  # unparsed, as IPTC is often stated to be numbers
     yield from ((kind, data[tag]) for tag, kind in _TIFF_BLOCKS.items() if tag in data)
 
 
-def raw_blocks(stream: BinaryIO) -> Iterator[Block]:
+def _raw_blocks(stream: BinaryIO) -> Iterator[Block]:
     """Most raw files are TIFF, some under a number of their own. Canon's CR3 has a box for each."""
     head = stream.read(_RAW_HEAD_BYTES)
     if head[:2] in (b"II", b"MM"):
@@ -67,7 +94,7 @@ def raw_blocks(stream: BinaryIO) -> Iterator[Block]:
         exif = Image.Exif()
         exif.load_from_fp(source)
         if exif._info:
-            yield from tiff_blocks(exif._info)
+            yield from _tiff_blocks(exif._info)
         yield "exif", exif_tags(exif)
     elif head[4:11] == b"ftypcrx":
         first, second, gps = (
@@ -78,13 +105,16 @@ def raw_blocks(stream: BinaryIO) -> Iterator[Block]:
             yield "xmp", packet[0]
 
 
-def with_xmp(image: bytes, packet: bytes) -> bytes:
-    """The file with this packet in place of its own. Its pixel data is not touched."""
+def with_xmp(image: bytes, packet: bytes) -> bytes | None:
+    """The file with this packet in place of its own, and the same pixel data.
+
+    None for a format that is only read.
+    """
     for signature, writer in _WRITERS.items():
         if re.match(signature, image, re.DOTALL):
             with damage_as("its structure is damaged"):
                 return writer(image, packet)
-    raise SourceError("its format cannot hold them")
+    return None
 
 
 # JPEG
@@ -104,15 +134,12 @@ def _segments(stream: BinaryIO) -> Iterator[tuple[int, int, bytes]]:
             yield start, marker, stream.read(max(length - 2, 0))
 
 
-def _jpeg_blocks(stream: BinaryIO) -> Iterator[Block]:
-    parts = []  # of the XMP that did not fit into one segment
-    for _, marker, content in _segments(stream):
-        if marker == 0xFE:
-            yield "comment", content
-        elif marker == 0xE1 and content.startswith(_JPEG_MORE_XMP):
-            parts.append(content[len(_JPEG_MORE_XMP) + 36 :])  # four bytes of offset lead
-    if parts:
-        yield "more xmp", b"".join(part[4:] for part in sorted(parts))
+def _jpeg_blocks(segments: list[tuple[str, bytes]]) -> Iterator[Block]:
+    yield from (("comment", content) for kind, content in segments if kind == "COM")
+    # XMP that did not fit into one segment. After its id and length, each part has its offset.
+    start = len(_JPEG_MORE_XMP) + 36
+    if parts := sorted(data[start:] for _, data in segments if data.startswith(_JPEG_MORE_XMP)):
+        yield "more xmp", b"".join(part[4:] for part in parts)
 
 
 def _jpeg_with(image: bytes, packet: bytes) -> bytes:
@@ -177,8 +204,11 @@ def _png_blocks(stream: BinaryIO) -> Iterator[Block]:
             if key.lower().startswith(_PNG_PROFILE):
                 digits = b"".join(text.split()[2:]).decode()
                 yield _PROFILES.get(name, name), bytes.fromhex(digits)
-            else:
-                yield "xmp" if key + b"\0" == _PNG_XMP else name, text
+            elif key + b"\0" == _PNG_XMP:
+                yield "xmp", text
+            else:  # the plain chunks are Latin-1 by the standard, which many programs ignore
+                known = kind == b"iTXt" or text.isascii() or is_unicode(guess_encoding(text))
+                yield name, text if known else text.decode("latin-1").encode()
 
 
 def _png_with(image: bytes, packet: bytes) -> bytes:
@@ -286,8 +316,6 @@ def _ppm_blocks(stream: BinaryIO) -> Iterator[Block]:
 
 
 _READERS: dict[str, Callable[[BinaryIO], Iterator[Block]]] = {
-    "JPEG": _jpeg_blocks,
-    "MPO": _jpeg_blocks,
     "PNG": _png_blocks,
     "GIF": _gif_blocks,
     "JPEG2000": _jp2_blocks,

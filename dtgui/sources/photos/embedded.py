@@ -4,7 +4,7 @@ import codecs
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -13,18 +13,11 @@ from typing import Any
 
 from PIL import ExifTags, Image
 
-from dtgui.imaging.decode import RAW_SUFFIXES, ImageError, open_image
+from dtgui.imaging.decode import ImageError, open_image
 from dtgui.long_paths import reachable
 from dtgui.sources.decoding import guess_encoding, is_unicode
 from dtgui.sources.photos.claims import Claims
-from dtgui.sources.photos.containers import (
-    Block,
-    ExifTables,
-    exif_tags,
-    more_blocks,
-    raw_blocks,
-    tiff_blocks,
-)
+from dtgui.sources.photos.containers import Block, ExifTables, blocks_of, exif_tags
 from dtgui.sources.photos.description import Description, is_filler, is_typed_comment, names_device
 from dtgui.sources.photos.facts import Fields, facts_in, iso_date
 from dtgui.sources.photos.xmp import (
@@ -86,6 +79,7 @@ _IPTC_CREDITS = {
     100: "Iptc4xmpCore:CountryCode",
     10: "photoshop:Urgency",
 }
+_CREDITS = frozenset(_IPTC_CREDITS.values())
 _IPTC_DATE, _IPTC_TIME = (2, 55), (2, 60)
 _IPTC_CHARSET, _IPTC_UTF8 = (1, 90), b"\x1b%G"
 _IMAGE_TITLE, _RATING = 0xA436, 0x4746
@@ -95,9 +89,8 @@ _TEXT_KEYS = {
     "comment": _OTHER_COMMENT,
     **dict.fromkeys(("caption", "subject", "parameters", "prompt", "dream"), _OTHER_CAPTION),
     **dict.fromkeys(("invokeai_metadata", "sd-metadata"), _OTHER_CAPTION),
-    "keywords": "pdf:Keywords",
+    "keywords": "pdf:Keywords", "author": "dc:creator", "copyright": "dc:rights",
 }
-_TEXT_CREDITS = {"author": "dc:creator", "copyright": "dc:rights"}
 # Programs read these from EXIF, with or without a sidecar.
 _STAY_IN_EXIF = ("tiff:Make", "tiff:Model", "exif:GPSLatitude", "exif:GPSLongitude")
 _LONGEST_SPILLED = 10_000  # what a JPEG keeps beyond its first packet is mostly depth maps
@@ -110,7 +103,7 @@ _ZONE = re.compile(r"(Z|[+-]\d\d:?\d\d)$")
 class Photo:
     """All that an image file says of itself. A bad image says nothing: importing reports it.
 
-    Creators and rights are left out unless `credits` is set, as their encoding may need a guess.
+    Creators and rights whose encoding needs a guess are left out unless `credits` is set.
     """
 
     def __init__(self, path: Path, decode: Decoder, credits: bool = False) -> None:
@@ -121,15 +114,9 @@ class Photo:
         self._decoder, self._credits = decode, credits
         with suppress(ImageError, OSError), open_image(path) as image:
             self._size = _upright_size(image)
-            blocks = list(_until_damage(_blocks(image, path)))
             self.modified = reachable(path).stat().st_mtime_ns
-            readers = {"xmp": self._xmp, "more xmp": self._more_xmp, "iptc": self._iptc}
-            for kind, read in (readers | {"photoshop": self._iptc, "exif": self._exif}).items():
-                for data in [data for name, data in blocks if name == kind][:1]:
-                    with suppress(Exception):  # one damaged block is no reason to lose the others
-                        read(data)
-            with suppress(Exception):
-                self._texts(blocks)
+            if blocks := blocks_of(image, path):
+                self._read(blocks)
 
     def description(self, claims: Claims | None = None) -> Description:
         """Without the keywords that dtgui wrote, by these claims or by the photo's own."""
@@ -178,28 +165,45 @@ class Photo:
         older = "".join(self._older.get(name, ())[:1])
         return (older or newer) if name in (_TAKEN, *_STAY_IN_EXIF) else (newer or older)
 
+    def _read(self, blocks: list[Block]) -> None:
+        first = dict(reversed(blocks))
+        readers = {"xmp": self._xmp, "more xmp": self._more_xmp, "iptc": self._iptc}
+        for kind, read in (readers | {"photoshop": self._iptc, "exif": self._exif}).items():
+            if kind in first:
+                with suppress(Exception):  # one damaged block is no reason to lose the others
+                    read(first[kind])
+        with suppress(Exception):
+            self._texts(blocks)
+
     def _add(self, fields: Iterable[tuple[str, str]]) -> None:
         for name, text in fields:
             if (text := text.partition("\0")[0].strip()) and text not in self._older[name]:
                 self._older[name].append(text)
 
-    def _add_encoded(self, fields: Iterable[tuple[str, bytes]]) -> None:
+    def _add_encoded(self, fields: Sequence[tuple[str, bytes]]) -> None:
+        """The words are decoded without the credits, so that they read the same with or without."""
+        self._add(self._decoded(one for one in fields if one[0] not in _CREDITS))
+        if self._credits:
+            self._add(one for one in self._decoded(fields) if one[0] in _CREDITS)
+
+    def _decoded(self, fields: Iterable[tuple[str, bytes]]) -> list[tuple[str, str]]:
         cut = (
             (name, data.partition(b"\0")[0].strip(b"\xff").splitlines()) for name, data in fields
         )
         values = [(name, lines) for name, lines in cut if not any(map(_CONTROL.search, lines))]
         data = b"\n".join(line for _, lines in values for line in lines)
-        if self.xmp and not data.isascii() and not is_unicode(guess_encoding(data)):
+        if (xmp := self.xmp) and not data.isascii() and not is_unicode(guess_encoding(data)):
             # Most repeat what XMP has said in Unicode, and a wrong guess would say it twice.
-            said = (text for name in self.xmp.names() for text in self.xmp.values(name))
-            known = {_outline(text) for text in said}
             values = [
-                one for one in values if _outline(b" ".join(one[1]).decode("l1")) not in known
+                (name, lines)
+                for name, lines in values
+                if _outline(b" ".join(lines).decode("latin-1"))
+                not in map(_outline, xmp.values(name) + xmp.values(DESCRIPTION))
             ]
             data = b"\n".join(line for _, lines in values for line in lines)
         # Decoded together, as one keyword is too short to tell its encoding.
         texts = iter((data.decode() if data.isascii() else self._decoder(data)).split("\n"))
-        self._add((name, "\n".join(islice(texts, len(lines)))) for name, lines in values)
+        return [(name, "\n".join(islice(texts, len(lines)))) for name, lines in values]
 
     def _xmp(self, data: bytes) -> None:
         self.xmp = XmpPacket(data, salvage=True)
@@ -207,12 +211,12 @@ class Photo:
     def _more_xmp(self, data: bytes) -> None:
         more = XmpPacket(data)
         for name, values in more.state().items():
-            if self.xmp and name not in self.xmp and max(map(len, values)) < _LONGEST_SPILLED:
+            if self.xmp and name not in self.xmp and sum(map(len, values)) < _LONGEST_SPILLED:
                 self.xmp.take(name, more)
 
     def _iptc(self, data: bytes) -> None:
         found = list(_iptc_datasets(data))
-        names = _IPTC_WORDS | (_IPTC_CREDITS if self._credits else {})
+        names = _IPTC_WORDS | _IPTC_CREDITS
         fields = [(names[key[1]], value) for key, value in found if key[0] == 2 and key[1] in names]
         single = {key: value.decode("latin-1") for key, value in found}
         moment = f"{single.get(_IPTC_DATE, '')} {single.get(_IPTC_TIME, '')}"
@@ -239,8 +243,7 @@ class Photo:
         self._add([("dc:title", windows(_Tag.XPTitle))])
         self._add((_OTHER_CAPTION, windows(tag)) for tag in (_Tag.XPSubject, _Tag.XPComment))
         names: dict[int, str] = {_IMAGE_TITLE: "dc:title", _Tag.ImageDescription: DESCRIPTION}
-        if self._credits:
-            names |= {_Tag.Artist: "dc:creator", _Tag.Copyright: "dc:rights"}
+        names |= {_Tag.Artist: "dc:creator", _Tag.Copyright: "dc:rights"}
         fields = [(name, _as_bytes(tags[tag])) for tag, name in names.items() if tags.get(tag)]
         # Windows writes its title and comment into the plain fields too, where they lose letters.
         if title := windows(_Tag.XPTitle):
@@ -255,8 +258,7 @@ class Photo:
         self._add_encoded(fields)
 
     def _texts(self, blocks: list[Block]) -> None:
-        names = _TEXT_KEYS | (_TEXT_CREDITS if self._credits else {})
-        self._add_encoded((names[key], data) for key, data in blocks if key in names)
+        self._add_encoded([(_TEXT_KEYS[key], data) for key, data in blocks if key in _TEXT_KEYS])
         for key, data in blocks:
             if key == "creation time":
                 self._add([("xmp:CreateDate", iso_date(data.decode("latin-1")))])
@@ -291,25 +293,6 @@ def described(packet: XmpPacket | None, ours: Claims, older: _Fields | None = No
     return Description([*words(*_CAPTIONS), *comments], loose, paths, people)
 
 
-def _blocks(image: Image.Image, path: Path) -> Iterator[tuple[str, Any]]:
-    if path.suffix.lower() in RAW_SUFFIXES:  # the image is its preview, which may say less
-        with suppress(Exception), reachable(path).open("rb") as stream:
-            yield from raw_blocks(stream)
-    if packet := image.info.get("xmp"):
-        yield "xmp", packet.encode() if isinstance(packet, str) else packet
-    if exif := image.info.get("exif"):
-        yield "exif", exif
-    if iptc := image.info.get("photoshop", {}).get(0x0404):
-        yield "iptc", iptc
-    if image.format == "TIFF":
-        yield "exif", exif_tags(image.getexif())
-        yield from tiff_blocks(image.tag_v2)  # type: ignore[attr-defined]
-    elif image.format == "JPEG2000" and (comment := image.info.get("comment")):
-        yield "comment", comment
-    with reachable(path).open("rb") as stream:
-        yield from more_blocks(stream, image.format or "")
-
-
 def _upright_size(image: Image.Image) -> tuple[int, int]:
     # A TIFF's is upright already. Asked for EXIF that it has not met yet, a PNG would decode.
     if image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info):
@@ -317,11 +300,6 @@ def _upright_size(image: Image.Image) -> tuple[int, int]:
             if image.getexif().get(_Tag.Orientation) in (5, 6, 7, 8):
                 return image.size[::-1]
     return image.size
-
-
-def _until_damage(blocks: Iterator[Block]) -> Iterator[Block]:
-    with suppress(Exception):
-        yield from blocks
 
 
 def _iptc_datasets(data: bytes) -> Iterator[tuple[tuple[int, int], bytes]]:

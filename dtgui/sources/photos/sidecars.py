@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from dtgui.imaging.decode import RAW_SUFFIXES
@@ -39,8 +39,16 @@ def photo_record(image: Path, reading: Reading, sidecar: Path | None = None) -> 
         said, facts, speaks = _with_sidecar(photo, sidecar)
     else:
         said, facts, speaks = photo.description(), photo.facts(), True
-    metadata = PhotoMetadata(facts, said.text(), said.keyword_names(), said.keyword_words())
+    metadata = _wordless(*facts.items())
+    if said != Description():
+        metadata = PhotoMetadata(facts, said.text(), said.keyword_names(), said.keyword_words())
     return Record(image, sidecar or image, metadata.text if speaks else "", photo=metadata)
+
+
+@lru_cache(maxsize=1024)
+def _wordless(*facts: tuple[str, str]) -> PhotoMetadata:
+    """Shared, as a million pictures may say nothing but a few sizes."""
+    return PhotoMetadata(dict(facts), "", (), ())
 
 
 def with_photo_metadata(records: Sequence[Record], reading: Reading) -> Iterator[Record]:
@@ -114,6 +122,8 @@ def _owner_suffix(sidecar: XmpPacket) -> str:
 
 def sidecars_of(image: Path, listing: FolderListing) -> list[Path]:
     """The sidecars that describe this image and no other: `a.jpg.xmp` before `a.xmp`."""
+    if not listing.has_files_ending(".xmp"):
+        return []
     raw = raw_of(image, listing)
     found = []
     for name in dict.fromkeys((image.name, image.stem, (raw or image).name)):

@@ -313,9 +313,11 @@ class _Copier:
             return _Content(image, note=note)
         predicted = one.count_predicted(edit)
         if file.suffix.lower() not in RAW_SUFFIXES and not (file != one.file and sidecars):
-            with suppress(SourceError):  # then a sidecar takes them
-                packet = for_inside(edit.packet, photo).for_embedding()
-                return _Content(with_xmp(image, packet), None, predicted, note)
+            try:
+                if labelled := with_xmp(image, for_inside(edit.packet, photo).for_embedding()):
+                    return _Content(labelled, None, predicted, note)
+            except SourceError as error:
+                note = f"{note} Its labels are in a sidecar, as {error}.".strip()
         return _Content(image, edit.packet.as_bytes(), predicted, note)
 
 
