@@ -89,7 +89,9 @@ _TEXT_KEYS = {
     "comment": _OTHER_COMMENT,
     **dict.fromkeys(("caption", "subject", "parameters", "prompt", "dream"), _OTHER_CAPTION),
     **dict.fromkeys(("invokeai_metadata", "sd-metadata"), _OTHER_CAPTION),
-    "keywords": "pdf:Keywords", "author": "dc:creator", "copyright": "dc:rights",
+    "keywords": "pdf:Keywords",
+    "author": "dc:creator",
+    "copyright": "dc:rights",
 }
 # Programs read these from EXIF, with or without a sidecar.
 _STAY_IN_EXIF = ("tiff:Make", "tiff:Model", "exif:GPSLatitude", "exif:GPSLongitude")
