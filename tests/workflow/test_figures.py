@@ -32,7 +32,7 @@ def test_the_figures_equal_a_brute_force_count_from_the_image_files(trained_proj
     scored = [row for row in rows(project, "held_out").values() if row.categories]
     keys = np.array([int(row.hash[:16], 16) for row in scored], np.uint64)
     evaluation = evaluate(IndexCache(project))
-    assert (evaluation.labelled, len(evaluation.scores)) == (31, 2)
+    assert (evaluation.labelled, len(evaluation.scores)) == (31, 3)
     for score in evaluation.scores:
         metric = load_run(project, score.run)
         vectors = metric.embed([project.locate(row.path) for row in scored])
@@ -57,7 +57,7 @@ def test_the_figures_equal_a_brute_force_count_from_the_image_files(trained_proj
             at_10.append(hits[apart.argsort()[:10]].mean())
         found = (score.nn_error.mean, score.map, score.precision_at_10)
         assert found == pytest.approx((mean(means), mean(averages), mean(at_10)), abs=1e-3)
-    ed, learned = evaluation.scores
+    ed, learned = evaluation.without_controls
     assert learned.gain.mean == pytest.approx(ed.nn_error.mean - learned.nn_error.mean)
     mistakes = ed.mistakes[red := category(project, "red")]
     assert mistakes
@@ -73,7 +73,7 @@ def test_small_categories_say_too_few_and_others_how_many_are_known(trained_proj
         edits.add_label_by_name(project, [*five[:count], *ids(project, "balls_00")], f"x{count}")
     evaluation = evaluate(indexes)
     one, three, five = category_rows(evaluation, evaluation.scores)[-3:]
-    assert (one.images, one.cells, three.cells) == ("1", ["too few"] * 2, ["too few"] * 2)
+    assert (one.images, one.cells, three.cells) == ("1", ["too few"] * 3, ["too few"] * 3)
     assert (five.images, five.known) == ("5", "2 + 2")
     assert np.isfinite([score.nn_error.mean for score in evaluation.scores]).all()
 
@@ -103,7 +103,7 @@ def test_accepted_suggestions_are_counted_and_disclosed(trained_project):
 
 def test_the_verdict_claims_no_more_than_the_interval_allows(trained_project):
     evaluation = evaluate(IndexCache(trained_project))
-    ed, learned = evaluation.scores
+    ed, learned = evaluation.without_controls
 
     def with_error(score, error, doubt=0.0):
         resamples = error + doubt * np.resize([1, -1], 20) / 19**0.5

@@ -24,13 +24,13 @@ def test_the_same_recipe_replaces_its_run_and_any_other_adds_one(trained_project
     project = trained_project
     first = choose_run(project)
     again = train(project)
-    other = train(project, Recipe(seed=1, settings={"sharpness": 2}))
-    assert _names(project) == ["ed-classic", "dt-cos-classic", "dt-cos-classic-sharpness=2.0-seed1"]
+    other = train(project, Recipe(seed=1, settings={"sharpness": 3}))
+    assert _names(project) == ["ed-classic", "dt-cos-classic", "dt-cos-classic-sharpness=3.0-seed1"]
     assert first.id != again.id
     assert list_runs(project)[1:] == [again, other]
     assert choose_run(project, "dt-cos") == other
     assert other.figures["map"] == evaluate(project, run=other.name)["methods"][1]["map"]
-    assert {("Seed", "0", "1"), ("sharpness", "1.8", "2.0")} <= set(differences(again, other))
+    assert {("Seed", "0", "1"), ("sharpness", "2.0", "3.0")} <= set(differences(again, other))
 
 
 def test_runs_share_their_encoders_files(trained_project):
