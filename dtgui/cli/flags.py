@@ -103,7 +103,7 @@ def add_learning_flags(commands: Commands) -> None:
             type=_weighted_source,
             action="append",
             metavar="SOURCE[=WEIGHT]",
-            help="text (the default) or a label group; may repeat",
+            help="text (the default), pictures (alone) or a label group; may repeat",
         )
     add = commands["runs"].add_mutually_exclusive_group().add_argument
     add("--rename", nargs=2, metavar=("OLD", "NEW"), help="give a run another name")

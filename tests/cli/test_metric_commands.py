@@ -14,7 +14,7 @@ def test_train_makes_its_method_active_and_use_goes_back(command, trained_folder
     run = command("train", trained_folder, "--method", "CCA", "--set", "ridge=3")
     assert run.status == 0
     assert run.out.startswith("The active metric is CCA on Classic features · 32 pairs")
-    assert "Warning: It learned from only 32 pairs" in run.err
+    assert "Warning: It learned from only 32 images" in run.err
     command("export", trained_folder, tmp_path / "m.npz")
     assert load_metric(tmp_path / "m.npz").manifest["settings"]["ridge"] == 3
     assert command("use", trained_folder, "dt-cos").out.startswith("The active metric is DT-Cos")
@@ -29,6 +29,7 @@ def test_evaluate_prints_the_same_figures_as_a_table_and_as_json(command, traine
     line = next(line for line in run.out.splitlines() if line.startswith("Mean NN error"))
     assert [one["method"] for one in methods] == ["ed", "dt-cos"]
     assert all(f"{one['nn_error']:.3f} ± {one['nn_error_sd']:.3f}" in line for one in methods)
+    assert f"{methods[1]['pictures_alone']['map']:.3f} from the pictures alone" in run.out
     assert "Note:" in run.err
     assert "…" not in run.out
 

@@ -44,7 +44,8 @@ def rows_of(project):
 
 def test_the_page_stands_alone_and_gives_the_evaluation(project, report):
     page, evaluation = report(project), evaluate(IndexCache(project))
-    assert texts(page, ".claim") == [summary(evaluation, evaluation.scores[1])]
+    assert texts(page, ".claim") == [summary(evaluation, evaluation.scores[-1])]
+    assert f"{evaluation.scores[1].map:.3f} from the pictures alone" in texts(page, ".verdict")[0]
     rows = category_rows(evaluation, evaluation.scores, evaluation.scores[-1])
     for shown, row in zip(page.css("tbody:not(.summary) tr"), rows, strict=True):
         cells = [*row.cells, *row.gain.cells()]

@@ -82,7 +82,7 @@ def test_the_chart_leads_to_mistakes_too(trained, page):
 
 def test_the_queries_that_gained_most_open_in_compare(trained, page):
     trained.click_tab(page.tabs.bar, "Gained and lost")
-    euclidean, learned = (score.average_precision for score in page.evaluation.scores)
+    euclidean, learned = (score.average_precision for score in page.evaluation.without_controls)
     trained.click_item(page.changes.gained, 0)
     trained.press("Return")
     assert trained.compare.query.ids == (
@@ -98,7 +98,7 @@ def test_comparing_all_methods_shows_every_one_and_keeps_the_active_metric(train
     table = trained.evaluate.all_methods
     assert table.isVisible()
     header = {table.horizontalHeaderItem(column).text() for column in range(3, table.columnCount())}
-    assert header == {method.title for method in METHODS.values()}
+    assert header == {method.title for method in METHODS.values()} | {"Pictures alone"}
     assert {"Mean NN error", "Gain over ED", "Training time", "balls"} <= {
         row.title for row in table.rows
     }

@@ -43,7 +43,7 @@ def test_open_the_sample_label_train_compare_evaluate_and_export(app, tmp_path):
     copies = [shutil.copy(file, tmp_path) for file in files]
 
     app.go("evaluate")
-    euclidean, learned = app.evaluate.evaluation.scores
+    euclidean, learned = app.evaluate.evaluation.without_controls
     assert learned.nn_error.mean < 0.95 * euclidean.nn_error.mean
     assert app.evaluate.table.rowCount() == len(app.sidebar.categories.entries)
 

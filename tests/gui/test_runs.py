@@ -37,8 +37,8 @@ def test_a_run_is_renamed_and_the_form_says_what_that_name_would_replace(trained
 
 def test_a_label_group_is_learned_from_when_ticked_and_evaluate_marks_it(trained):
     trained.go("train")
-    trained.click_button("The text")
-    assert not trained.train.train_button.isEnabled()
+    trained.click_button("The pictures and their text")
+    assert "32 images, without text" in trained.train.readiness.text()
     trained.click_button("The labels in “labels”")
     trained.click_button("Train")
     trained.go("evaluate")

@@ -82,7 +82,7 @@ def test_a_project_without_labels_is_scored_by_its_unseen_texts(trained_project)
     for one in list_categories(trained_project):
         delete_category(trained_project, one.id)
     evaluation = evaluate(IndexCache(trained_project))
-    learned = evaluation.scores[1]
+    learned = evaluation.scores[-1]
     assert (learned.nn_error, learned.map, evaluation.with_text) == (None, None, 32)
     assert 0.5 < learned.text_agreement <= 1.0001
     assert "text" in summary(evaluation, learned)

@@ -71,7 +71,7 @@ def test_a_reader_keeps_its_run_while_another_program_replaces_it(trained_projec
     with Project(trained_project.folder, "read") as reader:
         chosen = choose_run(reader)
         train(trained_project, RIDGE, name=chosen.name)
-        assert score(IndexCache(reader), only=[chosen]).scores[1].map == chosen.figures["map"]
+        assert score(IndexCache(reader), only=[chosen]).scores[-1].map == chosen.figures["map"]
     train(trained_project, RIDGE, name=chosen.name)
     assert not list(trained_project.folder.rglob(f"{chosen.id}*"))
 

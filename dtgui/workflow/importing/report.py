@@ -126,6 +126,8 @@ def _some(names: list[str], most: int = 4) -> str:
 
 def side_warning(counts: Mapping[str, int]) -> str:
     """What an empty side means, given `count_images`."""
+    if counts["all"] and not counts["pairs"]:
+        return "No image has text, so training will learn from the pictures alone."
     if counts["pairs"] and not counts["training_pairs"]:
         return "Every image with text is held out, so no text can be learned from."
     if counts["all"] and not counts["held_out"]:

@@ -114,7 +114,7 @@ class TrainPage(QWidget):
     def _follow(self) -> None:
         session, counts = self._session, self._session.overview.counts
         pairs = counts["pairs" if self.form.everything.isChecked() else "training_pairs"]
-        why_not = session.why_no_jobs or ("" if counts["all"] else "Import some images first.")
+        why_not = session.why_no_jobs or self._why_no_images()
         allow(self.start, why_not)
         no_figures = (
             "Untick “Train on everything”: it has no figures."
@@ -127,6 +127,16 @@ class TrainPage(QWidget):
         allow(self.cancel, "" if session.jobs.running else "Nothing is under way.")
         self.readiness.setText(why_not or self._plan(pairs))
         set_role(self.readiness, "caution" if why_not and not session.jobs.running else "small")
+
+    def _why_no_images(self) -> str:
+        counts, form = self._session.overview.counts, self.form
+        if not counts["all"]:
+            return "Import some images first."
+        # Where images without text are all that is left, training draws some of them.
+        enough = counts["training"] > 1 or counts["no_text"] or form.everything.isChecked()
+        if enough or form.method == "ed":
+            return ""
+        return "Too few images are not held out. Move some to training, or train on everything."
 
     def _plan(self, pairs: int) -> str:
         overview, form = self._session.overview, self.form
