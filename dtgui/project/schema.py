@@ -196,6 +196,15 @@ CREATE TABLE rejections (
     PRIMARY KEY (image, category)       -- in another order, SQLite 3.40 reports false damage
 ) WITHOUT ROWID;
 
+-- Proposals that were drawn at random and judged. One was right if the image has that label.
+CREATE TABLE checks (
+    image INTEGER NOT NULL,
+    category INTEGER NOT NULL,
+    PRIMARY KEY (image, category)
+) WITHOUT ROWID;
+-- The images from which a group's checks were drawn: a bit for each id, compressed with zlib.
+CREATE TABLE checked_scopes (label_group INTEGER PRIMARY KEY, images BLOB NOT NULL);
+
 -- What a person has looked at on the Review page and found to be fine.
 CREATE TABLE reviewed (
     image INTEGER NOT NULL,

@@ -210,8 +210,10 @@ def merge_categories(project: Project, source: int, target: int) -> None:
             " (SELECT image FROM labels WHERE category = :target AND origin != 'predicted')",
             {"target": target},
         )
-        for table in ("category_names", "source_labels"):
-            edit.execute(f"UPDATE {table} SET category = ? WHERE category = ?", (target, source))
+        for table in ("category_names", "source_labels", "checks"):
+            edit.execute(
+                f"UPDATE OR IGNORE {table} SET category = ? WHERE category = ?", (target, source)
+            )
         edit.execute("UPDATE categories SET imported = 0 WHERE id = ?", (target,))
         _delete(edit, source)
 
@@ -227,7 +229,7 @@ def delete_group(project: Project, group: LabelGroup) -> None:
         own = edit.execute("SELECT id FROM categories WHERE label_group = ?", (group.id,))
         for (category,) in own.fetchall():
             _delete(edit, category)
-        for table in ("label_group_names", "source_labels", "chosen_groups"):
+        for table in ("label_group_names", "source_labels", "chosen_groups", "checked_scopes"):
             edit.execute(f"DELETE FROM {table} WHERE label_group = ?", (group.id,))
         edit.execute(
             "UPDATE source_groups SET label_group = NULL WHERE label_group = ?", (group.id,)
@@ -237,7 +239,7 @@ def delete_group(project: Project, group: LabelGroup) -> None:
 
 def _delete(connection: sqlite3.Connection, category: int) -> None:
     connection.execute("UPDATE source_labels SET category = NULL WHERE category = ?", (category,))
-    for table in ("labels", "removed_labels", "rejections", "category_names"):
+    for table in ("labels", "removed_labels", "rejections", "checks", "category_names"):
         connection.execute(f"DELETE FROM {table} WHERE category = ?", (category,))
     connection.execute("DELETE FROM categories WHERE id = ?", (category,))
 
