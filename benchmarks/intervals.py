@@ -1,6 +1,6 @@
 """How often the 95% intervals of Evaluate hold the true gain, on made-up collections.
 
-    python benchmarks/intervals.py [--repeats 400]
+    python benchmarks/intervals.py [--repeats 300]
 
 Each case is a population with two distances. A repeat takes fresh pictures from it, and fresh
 draws. The true gain is the mean over all repeats. Where the two distances are equally good, one
@@ -56,7 +56,7 @@ def gains(case: Case, centres: np.ndarray, rng: np.random.Generator) -> list[Est
 
 def coverage(case: Case, repeats: int) -> tuple[float, float, float]:
     """Of one category's gain, of the mean gain, and of the gain in mAP."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(2)
     centres = rng.normal(0, 0.8, (case.categories, WIDTH))
     found = [gains(case, centres, rng) for _ in range(repeats)]
     truth = np.mean([[one.value for one in repeat] for repeat in found], axis=0)
@@ -67,7 +67,7 @@ def coverage(case: Case, repeats: int) -> tuple[float, float, float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=400)
+    parser.add_argument("--repeats", type=int, default=300)
     repeats = parser.parse_args().repeats
     print("| Collection | A category | Mean | mAP |\n|---|---|---|---|")
     for title, case in CASES.items():

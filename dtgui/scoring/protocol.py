@@ -93,10 +93,14 @@ def _estimate(wrong: np.ndarray, draws: Sequence[Draw]) -> Estimate:
     groups = np.array([draw.groups for draw in draws])
     halves = zip(np.hsplit(wrong, 2), np.hsplit(groups, 2), strict=True)
     without = [means_without_group(half.ravel(), own.ravel()) for half, own in halves]
-    # No number of draws tells more than their pool holds, so their variance never falls to 0.
-    by_draw = wrong.mean(axis=1) * np.sqrt(1 / len(draws) + draws[0].overlap)
     pictures = len(draws[0].known) + len(draws[0].asked)
-    return Estimate(float(wrong.mean()), np.mean(without, axis=0), by_draw[None], pictures**-2.0)
+    return Estimate(
+        float(wrong.mean()),
+        np.mean(without, axis=0),
+        wrong.mean(axis=1)[None],
+        np.array([draws[0].overlap]),
+        pictures**-2.0,
+    )
 
 
 def retrieve(

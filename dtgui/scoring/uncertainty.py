@@ -25,8 +25,11 @@ class Estimate:
 
     value: float
     without_group: np.ndarray
-    # A row for each category, scaled so that its variance is what its draws add to the figure's.
+    # A row for each category: its part of the figure, in each draw.
     by_draw: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    # For each row, the share of its variance that no number of draws averages out, as they all
+    # take their known examples from one pool of pictures.
+    overlap: np.ndarray = field(default_factory=lambda: np.empty(0))
     # The variance from one picture more or less. Where no picture is wrong, the next may be.
     least_variance: float = 0.0
 
@@ -35,15 +38,18 @@ class Estimate:
             self.value - other.value,
             self.without_group - other.without_group,
             self.by_draw - other.by_draw,
+            self.overlap,
             self.least_variance,
         )
 
     @classmethod
     def mean(cls, parts: Sequence[Self]) -> Self:
+        shared = 1 + 1 / (len(parts) - 1) if parts[1:] else 1  # one's members are others' outsiders
         return cls(
             float(np.mean([part.value for part in parts])),
             np.mean([part.without_group for part in parts], axis=0),
             np.vstack([part.by_draw for part in parts]) / len(parts),
+            np.concatenate([part.overlap for part in parts]) * shared,
             sum(part.least_variance for part in parts) / len(parts) ** 2,
         )
 
@@ -62,7 +68,7 @@ class Estimate:
     def _standard_error(self) -> tuple[float, float]:
         """With its degrees of freedom, by Welch and Satterthwaite."""
         pictures = (GROUPS - 1) * self.without_group.var()
-        draws = self.by_draw.var(axis=1, ddof=1)
+        draws = self.by_draw.var(axis=1, ddof=1) * (1 / self.by_draw.shape[1] + self.overlap)
         variance = max(float(pictures + draws.sum()), self.least_variance)
         noise = pictures**2 / (GROUPS - 1) + (draws**2).sum() / (self.by_draw.shape[1] - 1)
         return variance**0.5, min(variance**2 / noise, 1e6) if noise else GROUPS - 1

@@ -23,7 +23,7 @@ from dtgui.sources.reading import Pace, Reading
 from dtgui.sources.record import Options, Record, Remembered, Scan
 from dtgui.sources.stamps import Stamp
 from dtgui.sources.tables.cells import distinct_labels, parse_split
-from dtgui.sources.tables.images import settle_claims
+from dtgui.sources.tables.images import without_mistaken_records
 from dtgui.sources.tables.table import require_chosen_columns
 
 UNEXPECTED = "dtgui failed to read it"
@@ -110,7 +110,7 @@ def read_all(reading: Reading) -> list[Record]:
             pace.done += 1
     images = list(dict.fromkeys(images))
     records += _from_unnamed_sidecars(images, reading)
-    records = settle_claims(records, reading)
+    records = without_mistaken_records(records, reading)
     records += list(_images_alone(images, records, reading))
     _report_passed_over(reading)
     return list(with_photo_metadata(records, reading))

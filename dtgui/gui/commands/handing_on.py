@@ -18,6 +18,8 @@ from dtgui.project.content.images import image_rows
 from dtgui.wording import counted
 
 MOST_CARRIED = 10_000  # files on the clipboard or in a drag
+# The export that each page suggests.
+_EXPORTS = {"train": "metric", "compare": "metric", "evaluate": "metric", "review": "review"}
 
 
 class HandOnCommands(QObject):
@@ -91,9 +93,10 @@ class HandOnCommands(QObject):
             desktop.show_in_folder(self._session.project.locate(shown.path))
 
     def _export(self) -> None:
-        about_runs = self._page() in ("train", "compare", "evaluate")
         others = (self.sidecars, self.copy_to)
-        dialog = ExportDialog(self._session, self._parent, others, about_runs)
+        dialog = ExportDialog(
+            self._session, self._parent, others, _EXPORTS.get(self._page(), "labels")
+        )
         dialog.exported.connect(self._exported)
         dialog.open()
 

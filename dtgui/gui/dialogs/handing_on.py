@@ -103,11 +103,11 @@ class ExportDialog(JobDialog):
     exported = Signal(object)  # the path
 
     def __init__(
-        self, session: Session, parent: QWidget, others: Sequence[QAction], about_runs: bool
+        self, session: Session, parent: QWidget, others: Sequence[QAction], likeliest: str
     ) -> None:
         """`others` are the other ways to hand results on, to which it links.
 
-        `about_runs` says that any images in sight only serve to judge a run.
+        `likeliest` is the export that it starts with, if that can be had.
         """
         super().__init__(session, parent, "Export", "Export")
         overview = session.overview
@@ -143,7 +143,7 @@ class ExportDialog(JobDialog):
         self.format.activated.connect(self._format_changed)
         self.run_box.activated.connect(self._describe)
         self.path.textChanged.connect(self._path_changed)
-        first = self.kinds["metric" if overview.runs and about_runs else "labels"]
+        first = self.kinds[likeliest if self.kinds[likeliest].isEnabled() else "labels"]
         first.setChecked(True)
         first.setFocus()
 
@@ -244,7 +244,7 @@ class ExportDialog(JobDialog):
         elif "group" in kind.options and group:
             scope = self.session.scope
             only = "" if scope.is_everything else f" on {describe(scope, self.session.overview)}"
-            note = f"Scored by the group “{group.name}”{only}, as the sidebar has it."
+            note = f"By the group “{group.name}”{only}, as the sidebar has it."
         elif metric and metric.learned and not metric.everything and not kind.options:
             note = "For a final metric, “Train on everything” also uses the held-out pairs."
         self.note.setText(note)

@@ -1,6 +1,7 @@
 """Showing what an import would bring, and then bringing it."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -27,15 +28,16 @@ from dtgui.gui.widgets.text import Line, label, one_line, section, tooltip
 from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Progress, Step
 from dtgui.project.project import Project
-from dtgui.sources.record import Columns, EncodingGuess, Options, Table
+from dtgui.sources.record import Columns, EncodingGuess, Options, Scan, Skipped, Table
 from dtgui.wording import counted
-from dtgui.workflow.importing.batch import Preview, preview_import
+from dtgui.workflow.importing.batch import Preview, counts_of, preview_import
 from dtgui.workflow.importing.past_imports import skipped_list
-from dtgui.workflow.importing.plan import ImportPlan
+from dtgui.workflow.importing.plan import ImportPlan, NothingUsable
 from dtgui.workflow.importing.report import KINDS, ImportReport
 from dtgui.workflow.importing.saving import save_import
 
 _ICON = QSize(76, 60)
+_CHECKING = "Counting what can be used."
 
 _ROLES = ("image", "text", "labels", "split")
 _SEVERAL = ("text", "labels")  # the roles that several columns can share
@@ -76,6 +78,8 @@ class ImportDialog(Dialog):
         self._session, self._paths = session, paths
         self.preview: Preview | None = None
         self._options: Options | None = None
+        self._plan: ImportPlan | None = None  # the latest, which may be for earlier options
+        self._checked = self._pressed = False
         self.summary = label(role="muted", wrap=True)
         self.pairs = QListWidget()
         self.pairs.setIconSize(_ICON)
@@ -105,22 +109,19 @@ class ImportDialog(Dialog):
             heading, self.summary, (card(self._stack, margins=10), 1), beside_buttons=(place, 1)
         )
         self.resize(880, 600)
-        session.jobs.progressed.connect(self._waiting.show_step)
+        session.jobs.progressed.connect(self._show_step)
         self._read()
 
     def proceed(self) -> None:
-        project, preview = self._session.project, self.preview
-        if preview is None:
-            return
+        if self.preview is not None and not self._pressed:
+            self._pressed = True
+            self._wait("Importing")
+            if self._checked and self._plan:
+                self._save(self._plan)
 
-        def work(progress: Progress) -> Tried:
-            plan = ImportPlan(project, [preview.scan], progress)
-            return save_if_only_adding(project, plan, progress)
-
-        self._wait("Importing")
-        self._session.jobs.start(
-            "Importing", work, lambda tried: self._tried(tried, preview), self._failed
-        )
+    def _save(self, plan: ImportPlan) -> None:
+        work = partial(save_if_only_adding, self._session.project, plan)
+        self._session.jobs.start("Importing", work, self._tried, self._failed)
 
     def reject(self) -> None:
         self._session.jobs.cancel()
@@ -134,11 +135,11 @@ class ImportDialog(Dialog):
             preview = preview_import(project, paths, options, progress)
             return preview, [to_qimage(picture) for _, picture in preview.examples]
 
+        self.preview, self._checked, self._pressed = None, False, False
         self._wait("Reading files")
         self._session.jobs.start("Reading files", work, self._show, self._failed)
 
     def _wait(self, stage: str) -> None:
-        self.preview = None
         self.complain("")
         self.hold_back("Wait a moment.")
         self._waiting.show_step(Step(stage))
@@ -147,7 +148,6 @@ class ImportDialog(Dialog):
     def _show(self, found: tuple[Preview, list[QImage]]) -> None:
         self.preview, pictures = found
         scan, self._options = self.preview.scan, self.preview.scan.options
-        self.summary.setText(self.preview.summary)
         self.by_folder.setChecked(self._options.folders_as_categories)
         self.by_folder.setVisible(any(path.is_dir() for path in self._paths))
         self.pairs.clear()
@@ -161,25 +161,59 @@ class ImportDialog(Dialog):
             item = QListWidgetItem(QPixmap.fromImage(picture), lines, self.pairs)
             item.setToolTip(tooltip(record.text))
         self.columns.show_tables(scan.tables)
-        self.skipped.show_rows(self.preview.skipped)
+        self._show_skipped(scan.skipped)
         self.tabs.bar.setTabVisible(1, bool(scan.tables))
-        self.tabs.bar.setTabVisible(2, bool(self.preview.skipped))
-        self.tabs.bar.setTabText(2, f"Skipped ({len(self.preview.skipped):,})")
         self.tabs.bar.setTabVisible(3, bool(scan.encodings))
         if scan.encodings and not self.encodings.samples.rows:  # once, for the user to check
             self.tabs.show_view(self.encodings)
         self.encodings.show_guesses(scan.encodings, self._options.encoding)
         self._stack.setCurrentWidget(self.tabs)
         if any(table.question for table in scan.tables):
+            self.summary.setText("A table can be read in more than one way.")
             self.tabs.show_view(self.columns)
             allow(self.confirm, "Say which column is which first.")
             self.columns.agree.setFocus()
         elif not scan.records:
-            self.tabs.show_view(self.skipped if self.preview.skipped else self.pairs)
-            allow(self.confirm, "There is nothing to import.")
+            self._show_nothing(scan.skipped)
         else:
             allow(self.confirm, "")
             self.confirm.setFocus()
+            self._check(scan)
+
+    def _check(self, scan: Scan) -> None:
+        """Reading every image takes a while, in which the user can look at the rest."""
+        project, earlier = self._session.project, self._plan
+
+        def work(progress: Progress) -> tuple[ImportPlan, str]:
+            plan = ImportPlan(project, [scan], progress, earlier=earlier)
+            return plan, counts_of(plan)
+
+        self.summary.setText(_CHECKING)
+        self._session.jobs.start("Checking files", work, self._show_counts, self._failed)
+
+    def _show_step(self, step: Step) -> None:
+        self._waiting.show_step(step)
+        if self.summary.text().startswith(_CHECKING) and step.total:
+            self.summary.setText(f"{_CHECKING} {step.stage}: {step.done:,} of {step.total:,}")
+
+    def _show_counts(self, checked: tuple[ImportPlan, str]) -> None:
+        (self._plan, counts), self._checked = checked, True
+        self.summary.setText(counts)
+        self._show_skipped(self._plan.skipped)
+        if self._pressed:
+            self._save(self._plan)
+
+    def _show_skipped(self, skipped: list[Skipped]) -> None:
+        self.skipped.show_rows([(one.name, one.reason) for one in skipped])
+        self.tabs.bar.setTabVisible(2, bool(skipped))
+        self.tabs.bar.setTabText(2, f"Skipped ({len(skipped):,})")
+
+    def _show_nothing(self, skipped: list[Skipped]) -> None:
+        self.summary.setText("No image or text was found.")
+        self._show_skipped(skipped)
+        self._stack.setCurrentWidget(self.tabs)
+        self.tabs.show_view(self.skipped if skipped else self.pairs)
+        allow(self.confirm, "There is nothing to import.")
 
     def _set_by_folder(self, checked: bool) -> None:
         self._options = replace(self._options or Options(), folders_as_categories=checked)
@@ -196,11 +230,11 @@ class ImportDialog(Dialog):
         )
         self._read()
 
-    def _tried(self, tried: Tried, preview: Preview) -> None:
+    def _tried(self, tried: Tried) -> None:
         if tried[1].saved:
             self._done(tried[1])
             return
-        self.preview = preview  # Cancel there leads back to the choices here
+        self._pressed = False  # Cancel there leads back to the choices here
         self._stack.setCurrentWidget(self.tabs)
         allow(self.confirm, "")
         asking = ChangesDialog(self._session, tried, self)
@@ -212,7 +246,13 @@ class ImportDialog(Dialog):
         self.accept()
 
     def _failed(self, error: DtguiError) -> None:
+        if isinstance(error, NothingUsable):
+            self._show_nothing(error.skipped)
+            return
+        self.summary.setText("")
+        self.hold_back("Read the files again first.")
         self._waiting.explain("Nothing was imported", str(error), ("Read again", self._start_over))
+        self._stack.setCurrentWidget(self._waiting)
 
     def _start_over(self) -> None:
         self._options = Options()

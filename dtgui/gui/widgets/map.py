@@ -411,7 +411,10 @@ def draw(
     shown = visible & scene.lit
     for number in np.unique(scene.colour_of[shown]):
         ink = QColor(scene.colours[number]) if number else inks["faint"]
-        layers.append((shown & (scene.colour_of == number), ink, size))
+        own = shown & (scene.colour_of == number)
+        if painting.fades_into(ink, inks["card"]):
+            layers.append((own, inks["faint"], size + 1.5))
+        layers.append((own, ink, size))
     layers.append((shown & scene.predicted, inks["card"], size * 0.55))  # which makes rings
     smooth = visible.sum() <= _MOST_SMOOTH_DOTS
     with QPainter(image) as painter:

@@ -172,7 +172,7 @@ def _folders_agree(image: Path, folders: list[str], root: Path, written: str) ->
 # Settling, once all files are read, which of them speak of which image.
 
 
-def settle_claims(records: list[Record], reading: Reading) -> list[Record]:
+def without_mistaken_records(records: list[Record], reading: Reading) -> list[Record]:
     """Drop the text files that a table has quoted, and the rows that found a namesake."""
     mistaken = _namesake_matches(records, reading)
     kept = []

@@ -134,10 +134,10 @@ def _scan(project: Project, paths: Sequence[Path], options: Options, progress: P
 
 @dataclass(frozen=True)
 class Preview:
+    """What the sources say, before any image is checked. `counts_of` a plan gives the numbers."""
+
     scan: Scan
-    summary: str
     examples: list[tuple[Record, Image.Image]]
-    skipped: list[tuple[str, str]]  # name and reason
 
 
 def preview_import(
@@ -156,8 +156,7 @@ def preview_import(
     for done, record in enumerate(spread[:_EXAMPLES]):
         progress(Step("Making the preview", done, min(len(spread), _EXAMPLES)))
         examples.append((record, _example_picture(record)))
-    skipped = [(one.name, one.reason) for one in found.skipped]
-    return Preview(found, _summary(found, len(pairs), len(alone)), examples, skipped)
+    return Preview(found, examples)
 
 
 def _example_picture(record: Record) -> Image.Image:
@@ -168,25 +167,33 @@ def _example_picture(record: Record) -> Image.Image:
     return ImageOps.pad(picture, _EXAMPLE_SIZE, color="white") if min(picture.size) > 2 else picture
 
 
-def _summary(found: Scan, pairs: int, alone: int) -> str:
-    texts = sum(record.image is None for record in found.records)
+def counts_of(plan: ImportPlan) -> str:
+    """Of what the import will use: no file that cannot be read, and no image that was removed."""
+    known = plan.in_place | plan.matched
+    removed = {path for path, file in known.items() if file.removed}
+    images = [records for path, records in plan.records.items() if path not in removed]
+    images += ([row] for row in plan.edits.values())
+    pairs = sum(any(record.text.strip() for record in records) for records in images)
     names = {
         (group, name)
-        for record in found.records
+        for records in images
+        for record in records
         for group, labels in record.labels_by_group().items()
         for name in labels
     }
-    categories = len({(group, label_key(name)) for group, name in names})
+    categories = len({(label_key(group), label_key(name)) for group, name in names})
+    texts = len({record.text.strip() for record in plan.lone})
+    there = len(plan.edits) + sum(not (one.removed or one.dropped) for one in known.values())
     parts = (
         (pairs, counted(pairs, "image/text pair")),
-        (alone, f"{counted(alone, 'image')} without text"),
+        (len(images) - pairs, f"{counted(len(images) - pairs, 'image')} without text"),
         (texts, f"{counted(texts, 'text')} without an image"),
         (categories, counted(categories, "category", "categories")),
-        (len(found.skipped), f"{len(found.skipped):,} skipped"),
+        (there, f"{there:,} already in the project"),
+        (removed, f"{len(removed):,} left out as you removed them"),
+        (plan.skipped, f"{len(plan.skipped):,} skipped"),
     )
-    if any(table.question for table in found.tables):
-        return "A table can be read in more than one way."
-    return " · ".join(words for number, words in parts if number) or "No image or text was found."
+    return " · ".join(words for number, words in parts if number)
 
 
 # Adding one pair by hand, and starting a project from the sample.

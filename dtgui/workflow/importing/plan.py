@@ -53,10 +53,16 @@ class ImportPlan:
     """The records of some scans, and the image that each is about. Files go by their stored paths.
 
     `again` is for the sources that the project remembers, as against those that the user names.
+    The files that an `earlier` plan has read are not read again.
     """
 
     def __init__(
-        self, project: Project, scans: Sequence[Scan], progress: Progress, again: bool = False
+        self,
+        project: Project,
+        scans: Sequence[Scan],
+        progress: Progress,
+        again: bool = False,
+        earlier: "ImportPlan | None" = None,
     ) -> None:
         self._project, self.again = project, again
         self.scans: list[Scan] = []
@@ -79,6 +85,10 @@ class ImportPlan:
             for record in batch:
                 if record.image:
                     self._list(record, record.image)
+        if earlier is not None:
+            self.probes = {
+                path: one for path, one in earlier.probes.items() if path in self.records
+            }
         self._identify(progress)
 
     @property

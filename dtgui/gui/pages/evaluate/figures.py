@@ -63,6 +63,7 @@ class ScoreTable(QTableWidget):
         style_table(self, name)
         self._scores: Sequence[Score] = ()
         self.rows: list[Row] = []
+        self.narrow = False  # then the counts give way to the figures
         self._whole = Sheet((), ())
         self._names_width = self._figures_width = 0
         self.clicked.connect(self._choose)
@@ -104,7 +105,8 @@ class ScoreTable(QTableWidget):
         self.setColumnCount(len(shown.header))
         self.setRowCount(len(self.rows))
         self.setHorizontalHeaderLabels(shown.header)
-        self.setColumnHidden(1, wide)
+        self.setColumnHidden(1, wide or self.narrow)
+        self.setColumnHidden(2, self.narrow)
         for position, (one, cells) in enumerate(zip(self.rows, shown.rows, strict=True)):
             for place, text in enumerate(cells):
                 item, font = QTableWidgetItem(text), self.font()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from dtgui.gui.pages.evaluate.figures import CurveView, ErrorChart, ScoreTable
@@ -35,6 +35,7 @@ from dtgui.workflow.evaluation.tables import (
 )
 
 _BOLD = "The best of a row is in bold."
+_NARROW = 880  # pixels
 _DRAWS = (5, 10, 20, 50, 100)
 
 _FIGURES = ("Mean NN error", "mAP", "Precision at 10", "Text agreement")
@@ -87,6 +88,11 @@ class EvaluatePage(Panel):
 
     def take_focus(self) -> None:
         self.tabs.bar.setFocus()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.table.narrow != (self.width() < _NARROW):
+            self.table.narrow = not self.table.narrow
+            self._show_chosen()
 
     def show_all_methods(self) -> None:
         self.tabs.bar.setCurrentIndex(1)
