@@ -30,7 +30,7 @@ from dtgui.workflow.curation.predicting.keywords import KEYWORDS_EACH, predict_k
 from dtgui.workflow.curation.predicting.labeller import Labeller
 from dtgui.workflow.curation.predicting.outlook import Outlook
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.search.phrase_vectors import phrase_vectors
+from dtgui.workflow.search.scorer import scorer_of
 
 SETS = ("ucm", "shop", "corel5k", "biology")
 EXAMPLES, DRAWS, SURE = 5, 3, 0.95
@@ -98,7 +98,7 @@ class Collection:
             features = (features - features.mean(axis=0)) / features.std(axis=0)
             fitted = LogisticRegression(max_iter=500).fit(features[examples], self.truth[examples])
             return fitted.score(features[rows], self.truth[rows])
-        cosines = features[rows] @ phrase_vectors(self.index.metric.extractor, self.names, silent).T
+        cosines = features[rows] @ scorer_of(self.index).phrase_vectors(self.names, silent).T
         return (np.array(self.names)[cosines.argmax(axis=1)] == self.truth[rows]).mean()
 
 
@@ -182,7 +182,7 @@ def keywords(one: Collection) -> Iterator[list[str]]:
     words = sorted({word for text in np.array(one.texts)[~one.test] for word in text.split()})
     has = np.array([np.isin(words, text.split()) for text in one.texts])
     features = one.index.vectors(np.arange(len(has)))
-    towards = phrase_vectors(one.index.metric.extractor, words, silent)
+    towards = scorer_of(one.index).phrase_vectors(words, silent)
     points = normalize(features - features[~one.test].mean(axis=0))
     ridge = KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(points[~one.test], has[~one.test])
     for rival, scores in (

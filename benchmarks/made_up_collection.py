@@ -10,6 +10,7 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def make_collection(folder: Path, count: int) -> Path:
         writer = csv.writer(stream)
         writer.writerow(["image", "text", "labels"])
         for block in blocks:
-            writer.writerows(_rows(block))
+            writer.writerows(rows_of(block))
     return unfinished.replace(table)
 
 
@@ -62,7 +63,7 @@ def _subjects(block: int) -> list[np.ndarray]:
     return [rng.choice(len(one), BLOCK, p=one / one.sum()) for one in shares]
 
 
-def _rows(block: int) -> Iterator[list[str]]:
+def rows_of(block: int) -> Iterator[list[str]]:
     """Seven in ten have a caption, and every other one has a label."""
     for row, (name, thing, colour, place) in enumerate(
         zip(_names(block), *_subjects(block), strict=True)
@@ -84,19 +85,39 @@ def _write_pictures(folder: Path, block: int) -> None:
         path.write_bytes(header + picture.tobytes())
 
 
-def _write_vectors(target: Path, blocks: range) -> None:
+@cache
+def _parts() -> tuple[np.ndarray, ...]:
+    """The axes of the noise, and the direction of each thing, colour and place."""
     rng = np.random.default_rng(2)
     # As in a network's vectors, the variance of the nth direction falls as 1/n.
     spread = 1 / np.sqrt(np.arange(5, 5 + WIDTH))
     axes = np.linalg.qr(rng.standard_normal((WIDTH, WIDTH)))[0]
     axes = (axes * (spread / np.linalg.norm(spread))[:, None]).astype("f4")
 
-    def directions(rng: np.random.Generator, count: int) -> np.ndarray:
+    def directions(count: int) -> np.ndarray:
         return rng.standard_normal((count, WIDTH), "f4") @ axes
 
-    things = 1.5 * directions(rng, 1) + directions(rng, KINDS)[np.arange(THINGS) % KINDS]
-    things += 0.7 * directions(rng, THINGS)
-    colours, places = 0.4 * directions(rng, COLOURS), 0.5 * directions(rng, PLACES)
+    things = 1.5 * directions(1) + directions(KINDS)[np.arange(THINGS) % KINDS]
+    things += 0.7 * directions(THINGS)
+    return axes, things, 0.4 * directions(COLOURS), 0.5 * directions(PLACES)
+
+
+@cache
+def word_directions() -> dict[str, np.ndarray]:
+    _, things, colours, places = _parts()
+    words = [*THING_WORDS, *COLOUR_WORDS, *PLACE_WORDS[:PLACES]]
+    return dict(zip(words, [*(things - things.mean(axis=0)), *colours, *places], strict=True))
+
+
+@lru_cache(maxsize=32)
+def vectors_of(block: int) -> np.ndarray:
+    axes, *parts = _parts()
+    rows = sum(part[chosen] for part, chosen in zip(parts, _subjects(block), strict=True))
+    rows += np.random.default_rng([3, block]).standard_normal((BLOCK, WIDTH), "f4") @ axes
+    return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype("<f4")
+
+
+def _write_vectors(target: Path, blocks: range) -> None:
     header = {"descr": "<f4", "fortran_order": False, "shape": (BLOCK * len(blocks), WIDTH)}
     with zipfile.ZipFile(target, "w") as archive:
         with archive.open("paths.npy", "w", force_zip64=True) as member:
@@ -104,12 +125,7 @@ def _write_vectors(target: Path, blocks: range) -> None:
         with archive.open("vectors.npy", "w", force_zip64=True) as member:
             np.lib.format.write_array_header_1_0(member, header)
             for block in blocks:
-                thing, colour, place = _subjects(block)
-                rows = things[thing] + colours[colour] + places[place]
-                rows += directions(np.random.default_rng([3, block]), BLOCK)
-                member.write(
-                    (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype("<f4").data
-                )
+                member.write(vectors_of(block).data)
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from statistics import fmean, median
 import numpy as np
 import psutil
 from costs import Meter
-from made_up_collection import COLOUR_WORDS, PLACE_WORDS, THING_WORDS, more_pictures, vectors_beside
+from made_up_collection import more_pictures, vectors_beside
 
 import dtgui
 from dtgui.progress import Step, silent
@@ -20,18 +20,11 @@ from dtgui.project.runs.registry import active_run
 from dtgui.workflow.index import vector_index
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
-from dtgui.workflow.search.by_image import Query, rank_images
-from dtgui.workflow.search.finder import Finder
-from dtgui.workflow.search.search_query import SearchQuery
+from dtgui.workflow.search.query import Query
+from dtgui.workflow.search.ranking import rank
 
 NEAREST = 10
 RECALL_QUERIES, TIMED_QUERIES, COMMAND_RUNS = 500, 20, 3
-PHRASES = [
-    *THING_WORDS[:400:40],
-    *COLOUR_WORDS[:2],
-    *PLACE_WORDS[:60:20],
-    *map(" ".join, zip(COLOUR_WORDS[:10], THING_WORDS[::10], strict=False)),
-]
 
 
 def importing(meter: Meter, folder: Path, table: Path) -> None:
@@ -64,13 +57,11 @@ def training(meter: Meter, folder: Path, table: Path) -> None:
 
 
 def preparing(meter: Meter, folder: Path, table: Path) -> None:
-    """What the first searches leave in the cache. The approximate index is built at any size."""
+    """What the first search leaves in the cache. It is built at any size."""
     with dtgui.Project(folder, "read") as project:
         index = _active_index(project)
         with meter.part("index"):
-            index.cells(np.arange(1), silent)
-        with meter.part("words"):
-            Finder(index).find(SearchQuery(PHRASES[0]))
+            index.approximate(silent)
 
 
 def prediction(meter: Meter, folder: Path, table: Path) -> None:
@@ -98,35 +89,22 @@ def commands(meter: Meter, folder: Path, table: Path) -> None:
 def queries(meter: Meter, folder: Path, table: Path) -> None:
     with dtgui.Project(folder, "read") as project:
         index = _active_index(project)
-        rows, flat, truth = _exact_answers(index)
+        rows, flat, truth = exact_answers(index)
 
         def by_image(row: int) -> list[int]:
-            return [hit.id for hit in rank_images(index, Query((index.ids[row],)), NEAREST).hits]
-
-        def by_words(phrase: str) -> tuple[list[int], list[int]]:
-            """The best, and all the matches."""
-            found = Finder(index).find(SearchQuery(phrase), NEAREST)
-            ids = [hit.id for hit in found.hits(max(found.matches, NEAREST))]
-            return ids[:NEAREST], ids[: found.matches]
+            query = Query(like=(int(index.ids[row]),), by_distance=True)
+            return [hit.id for hit in rank(index, query, NEAREST).hits(NEAREST)]
 
         timed = rows[:TIMED_QUERIES]
         vectors = index.vectors(timed)[:, None]
-        flat_seconds = _median_seconds(partial(flat.search, k=NEAREST), vectors)
+        flat_seconds = median_seconds(partial(flat.search, k=NEAREST), vectors)
         del flat  # or it would push the project's files out of memory
         meter.parts |= {
             "flat": flat_seconds,
-            "image": _median_seconds(by_image, timed),
-            "words": _median_seconds(by_words, PHRASES),
-            "recall": _recall([by_image(row) for row in rows], index.ids[truth]),
+            "image": median_seconds(by_image, timed),
+            "recall": recall([by_image(row) for row in rows], index.ids[truth]),
         }
-        best, matches = zip(*map(by_words, PHRASES), strict=True)
-        vector_index.EXACT_UP_TO = len(index.ids)
-        true_best, true_matches = zip(*map(by_words, PHRASES), strict=True)
-        meter.parts["words recall"] = _recall(best, true_best)
-        meter.parts["matches recall"] = _recall(matches, true_matches)
-        meter.parts["words, exact"] = _median_seconds(by_words, PHRASES[::5])
         meter.parts["image lead"] = flat_seconds / meter.parts["image"]
-        meter.parts["words lead"] = flat_seconds / meter.parts["words"]
 
 
 def neighbours(meter: Meter, folder: Path, table: Path) -> None:
@@ -134,35 +112,37 @@ def neighbours(meter: Meter, folder: Path, table: Path) -> None:
     vector_index.EXACT_UP_TO = 0
     with dtgui.Project(folder, "read") as project:
         index = _active_index(project)
-        rows, _, truth = _exact_answers(index)
+        rows, _, truth = exact_answers(index)
         found = dict.fromkeys(rows.tolist())
         with meter.timing():
             every = np.arange(len(index.ids))
             for row, others, _ in vector_index.all_neighbours(index, every, NEAREST, meter):
                 if row in found:
                     found[row] = others
-    meter.parts["recall"] = _recall(list(found.values()), truth)
+    meter.parts["recall"] = recall(list(found.values()), truth)
 
 
 def _active_index(project: dtgui.Project) -> VectorIndex:
     return IndexCache(project).of(active_run(project))
 
 
-def _exact_answers(index: VectorIndex) -> tuple[np.ndarray, object, np.ndarray]:
+def exact_answers(
+    index: VectorIndex, count: int = RECALL_QUERIES
+) -> tuple[np.ndarray, object, np.ndarray]:
     """Some rows, faiss's flat index of all, and the other rows that it finds nearest to each."""
     import faiss  # not in the steps whose memory is measured
 
     flat = faiss.IndexFlatL2(index.metric.dimensions)
     flat.add(index.vectors(np.arange(len(index.ids))))
-    rows = np.random.default_rng(0).choice(len(index.ids), RECALL_QUERIES, replace=False)
+    rows = np.random.default_rng(0).choice(len(index.ids), count, replace=False)
     return rows, flat, flat.search(index.vectors(rows), 1 + NEAREST)[1][:, 1:]
 
 
-def _recall(found: Sequence[Sequence[int]], truth: Sequence[Sequence[int]]) -> float:
+def recall(found: Sequence[Sequence[int]], truth: Sequence[Sequence[int]]) -> float:
     return fmean(np.isin(true, ours).mean() for ours, true in zip(found, truth, strict=True))
 
 
-def _median_seconds(search: Callable, questions: Sequence) -> float:
+def median_seconds(search: Callable, questions: Sequence) -> float:
     seconds = []
     for question in questions:
         started = time.process_time()

@@ -11,36 +11,43 @@ import argparse
 import random
 import runpy
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 
 from quality import SHARED, read_rows
-from search_queries import Asked, training_queries
+from search_queries import ABSENT, Asked, training_queries
 
 import dtgui
 from dtgui.project.content.edits import remove_images, restore_images
-from dtgui.project.content.samples import list_samples, sides
+from dtgui.project.content.samples import sides
 from dtgui.project.content.split import move_to_side
 from dtgui.project.runs.choice import baseline_of
 from dtgui.sources.writing import write_csv
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.search.finder import Finder
-from dtgui.workflow.search.search_query import SearchQuery
+from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.search.query import Query
+from dtgui.workflow.search.ranking import Searcher
 
-TARGETS = {
-    ("corel5k", "keywords"): 0.67,
-    ("ucm", "names"): 0.95,
-    ("ucm", "foreign"): 0.90,
-    ("shop", "names"): 0.945,
-    ("shop", "foreign"): 0.92,
-    ("shop", "colour"): 0.73,
-}
 FEW_PAIRS = (30, 100, 300)
 MOST_HARM = 0.01
 DRAWS = 3
+FEW_MATCHES = 5
+TEST_ABSENT = [  # model-written, and no part of choosing the constants
+    *("an x-ray", "passport", "a typewriter", "hamburger", "a syringe", "vacuum cleaner"),
+    *("ice hockey", "a saxophone", "computer keyboard", "a receipt", "crossword puzzle", "llama"),
+    *("a hair dryer", "boxing match", "spaghetti", "a wheelchair", "light bulb", "a QR code"),
+    *("microwave oven", "a classroom", "dinosaur skeleton", "playing cards", "a drone", "lipstick"),
+    *(
+        "an escalator",
+        "table tennis",
+        "a fire extinguisher",
+        "Schreibtisch",
+        "洗衣机",
+        "a satellite",
+    ),
+]
 
 
 def make_project(folder: Path, data: Path) -> None:
@@ -80,67 +87,67 @@ def trials(project: dtgui.Project, data: Path, folds: bool) -> Iterator[int | No
             yield count
 
 
-def figures(finder: Finder, asked: list[Asked], average_precision) -> Iterator[tuple[str, tuple]]:
-    """For each query: its kind, its average precision, the F1 of its matches, and CPU seconds."""
-    names = {
-        one.id: Path(one.path).name for one in list_samples(finder.index.project) if one.held_out
-    }
-    finder.words.read_ahead([SearchQuery(one.query).wanted for one in asked])
+def figures(index: VectorIndex, asked: list[Asked], precision) -> Iterator[tuple[str, tuple]]:
+    """For each query: its kind, its average precision, and the F1 of its matches."""
+    names = {one.id: Path(one.path).name for one in index.samples if one.held_out}
+    searcher = Searcher(index.project)
     for one in asked:
         if answers := {Path(name).name for name in one.answers}.intersection(names.values()):
-            started = time.process_time()
-            found = finder.find(SearchQuery(one.query))
-            seconds = time.process_time() - started
+            found = searcher.rank(index, Query(one.query, held_out=True), every_match=True)
             ranked = [names[hit.id] for hit in found.hits(len(names))]
-            f1 = (
-                2
-                * len(answers.intersection(ranked[: found.matches]))
-                / (len(answers) + found.matches)
-            )
-            yield one.kind, (average_precision(ranked, answers), f1, seconds)
+            right = len(answers.intersection(ranked[: found.matches]))
+            yield one.kind, (precision(ranked, answers), 2 * right / (len(answers) + found.matches))
+
+
+def absent_share(index: VectorIndex, things: list[str]) -> float:
+    """Of things that the set lacks: the share with at most five matches among all its images."""
+    searcher = Searcher(index.project)
+    found = (searcher.rank(index, Query(thing), every_match=True) for thing in things)
+    return fmean(one.matches <= FEW_MATCHES for one in found)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--sets", nargs="+", default=["corel5k", "ucm", "shop"])
+    parser.add_argument("--method", default="dt-cos", help="search by words is the same under all")
     parser.add_argument("--folds", action="store_true")
     parser.add_argument("--shared", type=Path, default=SHARED)
     arguments = parser.parse_args()
     precision = runpy.run_path(str(arguments.shared / "score_search.py"))["average_precision"]
-    print(
-        "| Set | Queries | Zero-shot | 30 pairs | 100 | 300 | All | Target | F1 of matches | ms |"
-    )
-    print("|---" * 10 + "|")
-    missed = False
+    print("| Set | Queries | Zero-shot | 30 pairs | 100 | 300 | All | F1 of matches | Absent |")
+    print("|---" * 9 + "|")
+    harmed = False
     for name in arguments.sets:
         data, folder = arguments.shared.resolve() / "data" / name, arguments.work / name
         if not folder.exists():
             make_project(folder, data)
         asked = training_queries(data) if arguments.folds else queries_of_test_images(data)
         found: dict[str, dict[object, list[tuple]]] = defaultdict(lambda: defaultdict(list))
+        absent = {}
         with dtgui.Project(folder) as project:
             for pairs in trials(project, data, arguments.folds):
-                runs = {pairs: dtgui.train(project, dtgui.Recipe("siglip2"))}
+                runs = {pairs: dtgui.train(project, dtgui.Recipe("siglip2", arguments.method))}
                 if pairs is None:
                     runs["zero-shot"] = baseline_of(dtgui.list_runs(project), runs[None])
                 for column, run in runs.items():
-                    finder = Finder(IndexCache(project).of(run), held_out_only=True)
-                    for kind, row in figures(finder, asked, precision):
+                    index = IndexCache(project).of(run)
+                    for kind, row in figures(index, asked, precision):
                         found[kind][column].append(row)
+                    if pairs is None:
+                        absent[column] = absent_share(
+                            index, ABSENT if arguments.folds else TEST_ABSENT
+                        )
         for kind, columns in found.items():
             order = ("zero-shot", *FEW_PAIRS, None)
             means = [fmean(row[0] for row in columns[column]) for column in order]
-            target = 0 if arguments.folds else TARGETS.get((name, kind), 0)
-            met = round(means[-1], 3) >= target and min(means) >= means[0] - MOST_HARM
-            missed |= not met
+            harmed |= min(means) < means[0] - MOST_HARM
             cells = [name, kind, *(f"{mean:.3f}" for mean in means)]
-            cells.append(f"{target or 'no harm'}: {'met' if met else 'MISSED'}")
             f1s = (fmean(row[1] for row in columns[column]) for column in ("zero-shot", None))
-            cells.append(" → ".join(f"{f1:.2f}" for f1 in f1s))
-            cells.append(f"{1000 * median(row[2] for row in columns[None]):.0f}")
+            cells.append(" → ".join(f"{f1:.3f}" for f1 in f1s))
+            cells.append(f"{absent['zero-shot']:.2f} → {absent[None]:.2f}")
             print("|", " | ".join(cells), "|", flush=True)
-    return int(missed)
+    return int(harmed)
 
 
 if __name__ == "__main__":

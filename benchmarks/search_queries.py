@@ -69,6 +69,14 @@ SPANISH = {
     "Red": "rojo",
     "Purple": "morado",
 }
+ABSENT = [  # from the sets
+    *("a microscope", "dentist", "sushi", "laptop", "a violin"),
+    *("chess board", "washing machine", "astronaut", "barcode", "a wedding cake"),
+    *("stethoscope", "pizza", "traffic light at night", "a toothbrush", "basketball game"),
+    *("sheet music", "panda", "a smartphone", "credit card", "hospital bed"),
+    *("a comic strip", "robot", "bowling", "spreadsheet", "submarine"),
+    *("coffee machine", "a kangaroo", "Zahnarzt", "显微镜", "circuit board"),
+]
 
 
 class Asked(NamedTuple):

@@ -23,8 +23,7 @@ from dtgui.workflow.export.sidecars import SidecarOptions, choose_labels, write_
 from dtgui.workflow.importing.file_status import check_files, checked_search
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.answers import answer_queries, described_hits
-from dtgui.workflow.search.readiness import run_or_general_model
-from dtgui.workflow.search.search_query import SearchQuery
+from dtgui.workflow.search.query import Query, Region
 
 
 def list_runs(project: Project) -> list[Run]:
@@ -126,7 +125,7 @@ def predict(
     """
     check_files(project, progress)
     indexes = IndexCache(project)
-    chosen = run_or_general_model(project) if run is None else choose_run(project, name=run)
+    chosen = choose_run(project, name=run)
     names = [categories] if isinstance(categories, str) else list(categories)
     found = fill_in(indexes, chosen, PredictionRequest(group, keywords, names, k, accept), progress)
     return list(prediction_rows(indexes.of(chosen), found))
@@ -138,7 +137,10 @@ def search(
     *,
     like: Iterable[str | os.PathLike] = (),
     unlike: Iterable[str | os.PathLike] = (),
+    box: tuple[float, float, float, float] | None = None,
     where: Where = None,
+    category: str | None = None,
+    images: Names = None,
     k: int | None = 10,
     held_out: bool = False,
     run: str | None = None,
@@ -154,11 +156,14 @@ def search(
     ----------
     project : Project
     text : str, default=""
-        A sentence. A minus before a word or a quoted phrase excludes it: "beach -people".
+        A sentence. The images whose own words say it come first. A date, place or category in it
+        is a filter, and a minus, "without" or "no" excludes: "boats in Lisbon 2019 -people".
     like, unlike : list of str or path, default=()
         Image files that the results should resemble, and should not.
-    where : mapping, optional
-        Search only the images with these values in a table's columns or in label groups.
+    box : tuple of float, optional
+        Search by this part of the one image in `like`: its left, top, right and bottom, as shares.
+    where, category, images : optional
+        Which images to search, as for `export`. By default, all.
     k : int or None, default=10
         How many results. With None, all that are relevant.
     held_out : bool, default=False
@@ -170,13 +175,17 @@ def search(
     """
     if k is not None and k < 1:
         raise DtguiError("k must be 1 or more, or None for all matches.")
-    query = SearchQuery(text, _paths(like), _paths(unlike))
+    liked = _paths(like)
+    if box is not None and len(liked) != 1:
+        raise DtguiError("A box marks a part of one image. Give that one as `like`.")
+    examples = liked if box is None else (Region(liked[0], box),)
+    scope = choose_scope(project, where, category, images)
+    query = Query(text, examples, _paths(unlike), scope, held_out)
     named = None if run is None else choose_run(project, name=run)
-    among = ids_or_all(project, choose_scope(project, where))
     indexes = IndexCache(project)
     (hits,) = checked_search(
         project,
-        lambda: answer_queries(indexes, [query], named, among, held_out, k, progress),
+        lambda: answer_queries(indexes, [query], named, k, progress),
         lambda: check_files(project, progress),
     )
     return described_hits(project, hits, "score")

@@ -18,7 +18,6 @@ from dtgui.sources.decoding import SourceError, decode
 from dtgui.wording import counted
 from dtgui.workflow.importing.file_status import check_files
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.search.readiness import run_or_general_model
 
 
 @contextmanager
@@ -53,13 +52,6 @@ def chosen_scope(project: Project, arguments: Namespace) -> Scope:
 
 def names_a_run(arguments: Namespace) -> bool:
     return (arguments.method, arguments.features, arguments.run) != (None, None, None)
-
-
-def chosen_or_general_run(project: Project, arguments: Namespace) -> Run:
-    """For commands that need no training."""
-    if names_a_run(arguments):
-        return chosen_run(project, arguments)
-    return run_or_general_model(project)
 
 
 def chosen_run(project: Project, arguments: Namespace) -> Run:

@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 
 from dtgui.cli.console import plain, print_json, tell
-from dtgui.cli.opening import chosen_or_general_run, opened
+from dtgui.cli.opening import chosen_run, opened
 from dtgui.project.content.label_groups import choose_group
 from dtgui.project.content.predictions import confirm_predictions, withdraw_predictions
 from dtgui.project.project import Project
@@ -21,7 +21,7 @@ def predict(arguments: Namespace) -> None:
         _settle(arguments)
         return
     with opened(arguments, "read" if arguments.accept is None else "write") as (indexes, progress):
-        run = chosen_or_general_run(indexes.project, arguments)
+        run = chosen_run(indexes.project, arguments)
         request = PredictionRequest(*(getattr(arguments, one) for one in PredictionRequest._fields))
         found = fill_in(indexes, run, request, progress)
         rows = prediction_rows(indexes.of(run), found)

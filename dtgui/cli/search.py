@@ -2,30 +2,30 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from dtgui.cli.console import plain, print_json, tell
 from dtgui.cli.opening import (
     check_disk,
-    chosen_or_general_run,
     chosen_run,
     chosen_scope,
     names_a_run,
     opened,
     read_text,
 )
+from dtgui.encoders.image.catalogue import GENERAL_FEATURES
 from dtgui.errors import DtguiError
-from dtgui.project.content.choosing import ids_or_all
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project
 from dtgui.project.runs.registry import list_runs
+from dtgui.wording import quoted
 from dtgui.workflow.importing.file_status import checked_search
-from dtgui.workflow.index.vector_index import Hit
 from dtgui.workflow.search.answers import answer_queries, described_hits
-from dtgui.workflow.search.by_image import Query, rank_images
-from dtgui.workflow.search.readiness import GENERAL_FEATURES, add_general_model
-from dtgui.workflow.search.search_query import SearchQuery
+from dtgui.workflow.search.query import Query
+from dtgui.workflow.search.ranking import Searcher
+from dtgui.workflow.training.general_model import add_general_model
 
 MOST_QUERIES = 10_000
 
@@ -36,14 +36,13 @@ def search(arguments: Namespace) -> None:
     others = arguments.text is not None or arguments.queries or arguments.like or arguments.unlike
     if not (others or arguments.image):
         raise DtguiError("One of the arguments --image --text --like --queries is required.")
-    if arguments.image and not (others or arguments.matches):
-        _print(_nearest(arguments), "distance", arguments.json)
-        return
     like, unlike = tuple(filter(None, [arguments.image, *arguments.like])), tuple(arguments.unlike)
     texts = _listed_queries(arguments) if arguments.queries else [arguments.text or ""]
-    answers = _answers(arguments, [SearchQuery(text, like, unlike) for text in texts])
+    by_distance = not (others or arguments.matches)
+    queries = [Query(text, like, unlike, by_distance=by_distance) for text in texts]
+    answers = _answers(arguments, queries)
     if not arguments.queries:
-        _print(answers[0], "score", arguments.json)
+        _print(answers[0], _measure(queries[0]), arguments.json)
     elif arguments.json:
         print_json(
             [
@@ -77,48 +76,35 @@ def _listed_queries(arguments: Namespace) -> list[str]:
     return texts
 
 
-def _nearest(arguments: Namespace) -> Results:
-    with opened(arguments, check=False) as (indexes, progress):
-        project, query = indexes.project, Query(outside=arguments.image)
-        scope = chosen_scope(project, arguments)
-
-        def answer() -> list[list[Hit]]:
-            among = ids_or_all(project, scope)
-            index = indexes.of(chosen_or_general_run(project, arguments), progress)
-            return [
-                rank_images(index, query, arguments.k, arguments.held_out, progress, among).hits
-            ]
-
-        (hits,) = checked_search(project, answer, partial(check_disk, project, progress))
-        return described_hits(project, hits, "distance")
-
-
-def _answers(arguments: Namespace, queries: Sequence[SearchQuery]) -> list[Results]:
+def _answers(arguments: Namespace, queries: Sequence[Query]) -> list[Results]:
     try:
         return _answers_as_reader(arguments, queries)
     except ReadOnlyProject:  # it has nothing to search with yet
-        tell("No run reads words yet, so SigLIP 2 will look at every image once.")
+        tell("No run can answer that yet, so SigLIP 2 will look at every image once.")
     with opened(arguments, "write") as (indexes, progress):
         add_general_model(indexes.project, progress)
     return _answers_as_reader(arguments, queries)
 
 
-def _answers_as_reader(arguments: Namespace, queries: Sequence[SearchQuery]) -> list[Results]:
+def _answers_as_reader(arguments: Namespace, queries: Sequence[Query]) -> list[Results]:
     with opened(arguments, check=False) as (indexes, progress):
         project = indexes.project
-        run = chosen_run(project, arguments) if _names_a_trained_run(project, arguments) else None
-        count = None if arguments.matches else arguments.k
-        scope = chosen_scope(project, arguments)
-
-        def answer() -> list[list[Hit]]:
-            among = ids_or_all(project, scope)
-            return answer_queries(indexes, queries, run, among, arguments.held_out, count, progress)
-
+        run = chosen_run(project, arguments) if _names_a_listed_run(project, arguments) else None
+        count, scope = None if arguments.matches else arguments.k, chosen_scope(project, arguments)
+        queries = [replace(query, scope=scope, held_out=arguments.held_out) for query in queries]
+        answer = partial(answer_queries, indexes, queries, run, count, progress)
         answers = checked_search(project, answer, partial(check_disk, project, progress))
-        return [described_hits(project, hits, "score") for hits in answers]
+        if not arguments.queries and (filters := Searcher(project).read(queries[0]).filters):
+            titles = quoted([one.title for one in filters])
+            tell(f"Filters: {titles}. Words in double quotes are taken as they are.")
+        return [described_hits(project, hits, _measure(queries[0])) for hits in answers]
 
 
-def _names_a_trained_run(project: Project, arguments: Namespace) -> bool:
-    """`--features siglip2` needs no run."""
+def _measure(query: Query) -> str:
+    return "distance" if query.by_distance else "score"
+
+
+def _names_a_listed_run(project: Project, arguments: Namespace) -> bool:
+    """`--features siglip2` adds its own run to a project that has none."""
     general = arguments.features == GENERAL_FEATURES and arguments.method in (None, "ed")
     return names_a_run(arguments) and not (general and not arguments.run and not list_runs(project))

@@ -32,8 +32,7 @@ from dtgui.progress import Step
 from dtgui.project.content.scope import Scope
 from dtgui.project.runs.run import Run
 from dtgui.project.settings import remember
-from dtgui.workflow.search.by_image import Query
-from dtgui.workflow.search.search_query import MOST_CHARACTERS
+from dtgui.workflow.search.query import MOST_CHARACTERS, Query
 
 _TITLES = {
     "label": "1  Label",
@@ -199,7 +198,7 @@ class Workspace(QWidget):
 
     def _search(self, words: str) -> None:
         if words and self.page == "compare" and self.session.overview.runs:
-            self.compare.ask_about(Query(words=words))
+            self.compare.ask_about(Query(words))
         else:
             self.session.words_requested.emit(words)
 
@@ -226,13 +225,15 @@ class TopBar(QFrame):
         between(name, 40, 208)
         name.setToolTip(tooltip(str(session.project.folder)))
         self.tabs = tab_bar("Pages", pages, "pages")
-        self.search = field("Search by words", "Describe a picture, or drop one…")
+        self.search = field("Search by words", "Words, a date, a place, a picture…")
         self.search.setAcceptDrops(False)  # the window takes the drop
         self.search.installEventFilter(self)
         self.search.setClearButtonEnabled(True)
         between(self.search, 150, 320)
         self.search.setMaxLength(MOST_CHARACTERS)
-        self.search.setToolTip("Any sentence. A minus excludes a word: beach -people")
+        self.search.setToolTip(
+            "Any sentence, name, date or place: boats in Lisbon 2019 without people"
+        )
         self.search.returnPressed.connect(self._search)
         self.search.textEdited.connect(self._edited)
         self.focus_search = action(

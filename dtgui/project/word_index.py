@@ -11,7 +11,8 @@ from dtgui.encoders.text.words import UNSPACED
 
 TABLE = "image_words"  # FTS5 keeps its own tables under names that start with this
 
-_NUMERIC_FACTS = "('taken', 'rating', 'width', 'height')"  # are compared, and not read
+# Of the facts, only these are words. Each may have a prefix, if a table's column has its name.
+_WORDY = "(NOT fact OR name LIKE '%place' OR name LIKE '%camera')"
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _LETTERS = f"[{UNSPACED}\uac00-\ud7a3]"  # with Korean, which joins particles to its words
@@ -28,7 +29,7 @@ _WATCHED = (
 _WORDS_OF_IMAGES = f"""
 INSERT INTO {TABLE} (rowid, words) SELECT id, indexed_words(text, path, (
     SELECT group_concat(value, '{_BREAK}') FROM column_values
-    WHERE image = images.id AND name NOT IN {_NUMERIC_FACTS}
+    WHERE image = images.id AND {_WORDY}
 )) FROM images
 """
 

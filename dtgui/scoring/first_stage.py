@@ -1,6 +1,7 @@
 """The first stage of a search by words: a plain inner product, which any vector index can serve."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,7 +14,7 @@ from dtgui.learners.transform_graph import GraphBuilder, TransformGraph
 from dtgui.scoring.word_model import Phrase, WordModel
 
 _AXES = 256  # that are kept of the word model's codes
-_WORDS_WEIGHT = 2.5  # the general model's log-odds that one deviation of a term's score is worth
+_PREFIX = "first_stage_"
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,12 @@ class FirstStage:
             parts.append(builder.step("matmul", "features", columns))
         if model is not None:
             axes, rows = _term_axes(model, tick)
-            if tower is not None:  # both parts vary as much, so compression treats them alike
-                general = model.pair_features[:, tower.columns].var(axis=0).sum()
-                stretch = np.sqrt(general / (model.pair_codes @ axes).var(axis=0).sum()) or 1
-                axes, rows = axes * stretch, rows * (_WORDS_WEIGHT / tower.scale / stretch)
+            if tower is not None:
+                general = model.pair_features[:, tower.columns].var(axis=0)
+                # Both parts vary as much, so that compression treats them alike.
+                stretch = np.sqrt(general.sum() / (model.pair_codes @ axes).var(axis=0).sum()) or 1
+                # A term's score varies as much as the cosine with a typical sentence.
+                axes, rows = axes * stretch, rows * (np.sqrt(general.mean()) / stretch)
             parts.append(builder.step("matmul", model.kernel_in(builder), model.projection @ axes))
         whole = builder.step("concat", *parts) if len(parts) > 1 else parts[0]
         builder.step("multiply", whole, 1.0, name="vector")
@@ -72,6 +75,20 @@ class FirstStage:
             phrases = (Phrase.read(text, encoder, used) for text in texts)
             parts.append(np.array([self._words_vector(phrase) for phrase in phrases]))
         return np.hstack(parts, dtype=np.float32)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        own = {"steps": np.array(json.dumps(self.pictures.steps)), "term_rows": self.term_rows}
+        return {_PREFIX + name: array for name, array in (self.pictures.arrays | own).items()}
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
+        """None if `arrays` holds no first stage."""
+        own = {
+            name.removeprefix(_PREFIX): arrays[name] for name in arrays if name.startswith(_PREFIX)
+        }
+        if not own:
+            return None
+        return cls(TransformGraph(json.loads(str(own["steps"])), own), own["term_rows"])
 
     def _words_vector(self, phrase: Phrase) -> np.ndarray:
         """The mean of its terms' rows."""

@@ -1,159 +1,135 @@
-"""How well a phrase fits each image: the general model's score, corrected by the user's words.
+"""How well a phrase fits an image: the general model's score, corrected by the user's words.
 
 Each correction is weighted by the evidence for it, so that a few pairs do no harm. The constants
 were chosen on folds of training files; docs/method.md gives the formulas.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from dtgui.scoring.neighbours import smallest
-from dtgui.scoring.word_model import WordModel
+from dtgui.scoring.word_model import Phrase, WordModel
 
 _MOST_TERMS = 16  # of a long phrase, the rarest
 
+_WORDS_WEIGHT = 0.7
 # A term that an image's text would lack counts against it. One that is likely enough counts no
 # further, which leaves the order among such images to the general model.
-_TERMS_WEIGHT = 0.7
-_LIKELY_ENOUGH = 0.4
-_LEAST_CHANCE = 0.05
-_ENOUGH_AGREEMENT = 0.5  # the mean general score of a term's pairs, at which it counts in full
-_ENOUGH_SKILL = 0.5
-_FEW_PAIRS = 30  # at which terms get half their weight
+_LEAST_CHANCE, _LIKELY_ENOUGH = 0.05, 0.4
+_SKILL_PRIOR = 0.02  # average precision that is taken for noise
 
-_WHOLE_WEIGHT = 0.7
-_ENOUGH_USES = 7.5  # texts with the whole phrase, at which it gets half its weight
-
-_TRANSLATION_WEIGHT = 6.0
-_NEIGHBOURS_WEIGHT = 3.0
-_ENOUGH_PAIRS = 400  # at which those two get half their weight
+_FEEDBACK_WEIGHT = 8.0
+_ENOUGH_PAIRS = 400  # at which feedback gets half its weight
 _KNOWN_DISCOUNT = 0.8  # known words need little feedback
-_SHORT_PHRASE = 30  # bytes. A longer one asks for details, which feedback would blur
-_BEST_IMAGES = 15
+_BEST_PAIRS = 0.7  # times the root of their number
+_FEEDBACK_SHARPNESS = 8  # the power that leaves only the most telling terms
 _ALIKE_ENOUGH = 0.75
 
 
-@dataclass(frozen=True)
-class Phrase:
-    text: str
-    terms: np.ndarray  # the columns of those of its terms that the training texts have
-    unknown: int  # how many others it has
+class Standardiser(NamedTuple):
+    mean: float
+    deviation: float
 
-    @property
-    def known(self) -> float:
-        return len(self.terms) / max(len(self.terms) + self.unknown, 1)
+    @classmethod
+    def of(cls, sample: np.ndarray) -> Self:
+        return cls(float(sample.mean()), max(float(sample.std()), 1e-12))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.mean) / self.deviation
 
 
-@dataclass(frozen=True)
 class PhraseFit:
-    """The two functions give a value for every image of the collection."""
+    """Scores any image from its `cosine` with `vector` and its code's products with `word_vectors`.
 
-    model: WordModel
-    products: Callable[[np.ndarray], np.ndarray]  # of the images' codes with query vectors
-    likeness: Callable[[np.ndarray], np.ndarray] | None  # to some rows, under the learned metric
+    Parameters
+    ----------
+    phrase : Phrase
+    vector : ndarray or None
+        The general model's, as wide as the features.
+    model : WordModel or None
+        Without `vector`, it must know a term of the phrase.
+    features, codes : ndarray
+        Of a sample of the collection, over which the scores are standardised.
+    """
 
-    def by_words(self, phrase: Phrase) -> np.ndarray:
-        """The geometric mean of the chances that an image's text would have each term."""
-        chances = np.clip(self._expected(self._uses(phrase)), 0, None)
-        return np.exp(np.log(chances + _LEAST_CHANCE).mean(axis=0))
+    def __init__(
+        self,
+        phrase: Phrase,
+        vector: np.ndarray | None,
+        model: WordModel | None,
+        features: np.ndarray,
+        codes: np.ndarray,
+    ) -> None:
+        self.phrase, self.vector, self._terms = phrase, vector, min(len(phrase.terms), _MOST_TERMS)
+        cosines = np.zeros(len(features)) if vector is None else features @ vector
+        self._general = Standardiser.of(cosines)
+        self.word_vectors, self._means = np.zeros((0, codes.shape[1]), np.float32), np.zeros(0)
+        self.texts = 0  # training texts that have the whole phrase
+        if model is not None:
+            targets = self._targets(model)
+            self.word_vectors, self._means = model.query_vector(targets), targets.mean(axis=1)
+        products = self.word_vectors @ codes.T
+        self._whole = (
+            Standardiser.of(products[self._terms]) if len(products) > self._terms else None
+        )
+        self._standardised = Standardiser.of(self._raw_scores(cosines, products))
+        self.usual = self.scores(cosines, products)  # the sample's
 
-    def direction(self, phrase: Phrase) -> np.ndarray:
-        """One query vector, whose products put the best images in about the order of `by_words`."""
-        uses = self._uses(phrase)
-        vectors = self.model.query_vector(uses)
-        # The slope of each term's logarithm, at the chance that its own pairs get on average.
-        chances = np.vecdot(vectors, vectors) / uses.sum(axis=1) + uses.mean(axis=1)
-        return 1 / (chances + _LEAST_CHANCE) @ vectors
+    def scores(self, cosines: np.ndarray, products: np.ndarray) -> np.ndarray:
+        """`products` has a row for each of `word_vectors`, and a column for each image."""
+        return self._standardised(self._raw_scores(cosines, products))
 
-    def with_general(self, phrase: Phrase, cosines: np.ndarray, of_pairs: np.ndarray) -> np.ndarray:
-        """From the general model's cosines for the collection, and for the training pairs."""
-        scores = standardised(cosines)
-        of_pairs = (of_pairs - cosines.mean()) / max(cosines.std(), 1e-12)
-        if len(phrase.terms):
-            uses = self._uses(phrase)
-            whole, left_out = uses.prod(axis=0), [self._left_out(one) for one in uses]
-            meant = _meant(phrase, uses, left_out, of_pairs)
-            weight = meant.min() * self._trust(whole, of_pairs) / len(uses) ** 1.5
-            of_whole, *of_terms = self._expected(np.vstack([whole, uses]))
-            scores += _WHOLE_WEIGHT * weight * standardised(of_whole)
-            scores += _term_evidence(uses, meant, of_terms)
-            of_pairs += _term_evidence(uses, meant, left_out)
-        return self._with_feedback(phrase, scores, of_pairs)
+    def _targets(self, model: WordModel) -> np.ndarray:
+        """Rows with a value for each pair: for each term, the whole phrase, and the feedback."""
+        counts = np.diff(model.pair_terms.indptr)[self.phrase.terms]
+        uses = model.having(self.phrase.terms[smallest(counts, _MOST_TERMS)])
+        whole = uses.prod(axis=0) * bool(self._terms)
+        self.texts = int(whole.sum()) if self.phrase.known == 1 else 0
+        if self.vector is None:
+            return uses
+        of_pairs = model.pair_features @ self.vector
+        self._trust = _trust(model, whole, of_pairs)
+        self._feedback = _FEEDBACK_WEIGHT / (1 + (_ENOUGH_PAIRS / len(of_pairs)) ** 2)
+        self._feedback *= 1 - _KNOWN_DISCOUNT * self.phrase.known
+        return np.vstack([uses, whole, _translation(model, of_pairs)])
 
-    def _with_feedback(
-        self, phrase: Phrase, scores: np.ndarray, of_pairs: np.ndarray
-    ) -> np.ndarray:
-        """Raise what resembles the best results so far: in its words, and under the metric."""
-        weight = 1 / (1 + (_ENOUGH_PAIRS / len(of_pairs)) ** 2)
-        weight *= 1 - _KNOWN_DISCOUNT * phrase.known
-        weight *= (_SHORT_PHRASE / max(len(phrase.text.encode()), _SHORT_PHRASE)) ** 2
-        alike = self._expected(self._translation(of_pairs))
-        scores += _TRANSLATION_WEIGHT * weight * np.minimum(alike, _ALIKE_ENOUGH)
-        if self.likeness is not None:
-            best = smallest(-scores, _BEST_IMAGES)
-            alike = standardised(self.likeness(best))
-            alike /= max(alike[best].mean(), 1)
-            scores += _NEIGHBOURS_WEIGHT * weight * np.minimum(alike, _ALIKE_ENOUGH)
+    def _raw_scores(self, cosines: np.ndarray, products: np.ndarray) -> np.ndarray:
+        chances, terms = products + self._means[:, None], self._terms
+        if self.vector is None:  # the geometric mean
+            return np.exp(np.log(np.maximum(chances, 0) + _LEAST_CHANCE).mean(axis=0))
+        scores = self._general(cosines)
+        if self._whole is not None:
+            each = np.log(np.clip(chances[:terms], 0, _LIKELY_ENOUGH) + _LEAST_CHANCE).sum(axis=0)
+            whole = self._trust * self._whole(products[terms]) / max(terms, 1)
+            words = _WORDS_WEIGHT * self.phrase.weight * (each + whole) / max(terms, 1) ** 0.5
+            scores = scores + words + self._feedback * np.minimum(chances[-1], _ALIKE_ENOUGH)
         return scores
 
-    def _uses(self, phrase: Phrase) -> np.ndarray:
-        """For each term, which pairs have it."""
-        counts = np.diff(self.model.pair_terms.indptr)[phrase.terms]
-        columns = self.model.pair_terms[:, phrase.terms[smallest(counts, _MOST_TERMS)]]
-        return (columns.toarray().T > 0).astype(np.float32)
 
-    def _expected(self, target: np.ndarray) -> np.ndarray:
-        return self.products(self.model.query_vector(target)) + target.mean(-1, keepdims=True)
-
-    def _left_out(self, target: np.ndarray) -> np.ndarray:
-        return self.model.left_out(target) + target.mean()
-
-    def _trust(self, whole: np.ndarray, general: np.ndarray) -> float:
-        """From 0 to 4: how much better than the general model the words find the phrase's pairs."""
-        if not (count := whole.sum()):
-            return 0.0
-        words, rival = _skill(self._left_out(whole), whole), _skill(general, whole)
-        return count / (count + _ENOUGH_USES) * (2 * words / (words + rival + 0.02)) ** 2
-
-    def _translation(self, of_pairs: np.ndarray) -> np.ndarray:
-        """How much each pair has of the terms that mark the pairs which fit best; theirs is 1."""
-        terms = self.model.pair_terms
-        best = smallest(-of_pairs, max(3, round(0.7 * len(of_pairs) ** 0.5)))
-        marked = np.maximum(terms[best].mean(axis=0) - terms.mean(axis=0), 0)
-        target = terms @ (marked / max(marked.max(), 1e-12)) ** 5
-        return target / max(target[best].mean(), 1e-12)
-
-
-def standardised(scores: np.ndarray) -> np.ndarray:
-    return (scores - scores.mean()) / max(scores.std(), 1e-12)
-
-
-def _meant(
-    phrase: Phrase, uses: np.ndarray, left_out: list[np.ndarray], of_pairs: np.ndarray
-) -> np.ndarray:
-    """From 0 to 1 for each term: how safely the phrase can be taken to mean what the texts do.
-
-    In "camisa color azul", the one word that a shop's titles know is from "United Colors". So among
-    other words, a term must be plain to see, or the general model must like its pairs.
-    """
-    enough = len(of_pairs) / (len(of_pairs) + _FEW_PAIRS)
-    if len(phrase.terms) + phrase.unknown == 1:
-        return np.array([enough])
-    counts = uses.sum(axis=1)
-    visible = (list(map(_skill, left_out, uses)) * counts / (counts + 3) / _ENOUGH_SKILL) ** 2
-    agreed = uses @ of_pairs / counts / _ENOUGH_AGREEMENT
-    return enough * phrase.known**2 * np.clip(np.maximum(visible, agreed), 0, 1)
-
-
-def _term_evidence(uses: np.ndarray, meant: np.ndarray, chances: list[np.ndarray]) -> np.ndarray:
-    counts = uses.sum(axis=1)
-    logs = np.log(np.clip(chances, 0, _LIKELY_ENOUGH) + _LEAST_CHANCE)
-    return _TERMS_WEIGHT * (meant * counts / (counts + 2)) @ logs / len(uses) ** 0.5
+def _trust(model: WordModel, whole: np.ndarray, general: np.ndarray) -> float:
+    """From 0 to 4: how much better than the general model the words find the phrase's pairs."""
+    if not whole.any():
+        return 0.0
+    words, rival = _skill(model.left_out(whole), whole), _skill(general, whole)
+    return (2 * words / (words + rival + _SKILL_PRIOR)) ** 2
 
 
 def _skill(scores: np.ndarray, right: np.ndarray) -> float:
     """Average precision above chance."""
     ranks = np.flatnonzero(right[np.argsort(-scores)]) + 1
     return max(float(np.mean(np.arange(1, len(ranks) + 1) / ranks) - right.mean()), 0)
+
+
+def _translation(model: WordModel, general: np.ndarray) -> np.ndarray:
+    """Pseudo-relevance feedback, which brings the user's words to bear on a foreign phrase.
+
+    It is how much each pair has of the terms that mark the pairs which the general model likes
+    best. Theirs is 1 on average.
+    """
+    terms, best = model.pair_terms, np.zeros(len(general), np.float32)
+    best[smallest(-general, round(_BEST_PAIRS * len(general) ** 0.5))] = 1
+    best /= best.sum()
+    marked = np.maximum((best - 1 / len(best)) @ terms, 0)
+    target = terms @ (marked / max(marked.max(), 1e-12)) ** _FEEDBACK_SHARPNESS
+    return target / max(target @ best, 1e-12)

@@ -137,4 +137,4 @@ def test_a_page_that_waits_for_a_metric_says_whether_one_is_coming(imported):
     imported.press("Ctrl+T", "Ctrl+3", wait=False)
     assert title.text() == "Training is under way"
     imported.press("Ctrl+.")
-    assert title.text() == "Train a metric first"
+    assert title.text() == "The images must be read first"

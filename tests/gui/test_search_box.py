@@ -1,3 +1,6 @@
+import pytest
+from PySide6.QtCore import QPointF, Qt
+
 from dtgui import Recipe, train
 from dtgui.project.content.edits import remove_label, set_text
 
@@ -26,11 +29,38 @@ def test_words_find_images_that_have_no_text_and_unknown_words_are_named(trained
     assert len(view.grid.ids) == narrowed + 8
 
 
-def test_a_search_with_no_known_word_offers_the_texts_instead(trained):
-    search(trained, "_03")
-    trained.click_button("Look in the texts instead")
-    assert len(trained.label.browser.grid.ids) == 4
-    assert trained.top_bar.search.text() == ""
+def test_the_box_finds_names_and_texts_before_any_training(imported):
+    view = search(imported, "_03")
+    assert len(view.grid.ids) == 4 and "own words" in view.note.text()
+    assert imported.button("Search with SigLIP 2 (1.5 GB)")
+
+
+def test_filters_in_the_sentence_are_chips_that_can_be_taken_off(trained):
+    view = search(trained, "round balls without red")
+    assert [chip.title for chip in view.chips.chips] == ["balls  ×", "Without red  ×"]
+    assert view.count.text() == "12 matches"
+    trained.click(view.chips.chips[1])
+    assert (trained.top_bar.search.text(), view.count.text()) == ("round balls", "16 matches")
+
+
+def test_a_box_drawn_in_the_viewer_searches_by_that_part(trained, qtbot):
+    trained.press("Space")
+    trained.click_button("Search by a part")
+    picture = trained.dialog.picture
+    start, end = (picture.area.topLeft() + QPointF(5, 5)).toPoint(), picture.area.center().toPoint()
+    qtbot.mousePress(picture, Qt.MouseButton.LeftButton, pos=start)
+    trained.move_pointer(picture, end, Qt.MouseButton.LeftButton)
+    qtbot.mouseRelease(picture, Qt.MouseButton.LeftButton, pos=end)
+    trained.settle()
+    view = trained.label.words
+    assert view.query.like[0].box == pytest.approx((0, 0, 0.5, 0.5), abs=0.02)
+    assert view.grid.isVisible() and view.chips.chips[0].title.startswith("Like a part")
+
+
+def test_the_general_model_alone_serves_find_similar(colour_tower, imported):
+    imported.context_menu(imported.label.browser.grid, 0, "Find similar")
+    imported.click_button("Read the images")
+    assert len(imported.compare.sides[1].grid.ids) == 12
 
 
 def test_all_matches_are_labelled_by_one_key_and_the_weaker_results_are_not(trained):

@@ -12,6 +12,8 @@ from dtgui.project.content.images import image_rows
 from dtgui.project.content.scope import Scope, scope_ids
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.search.query import Query
+from dtgui.workflow.search.ranking import rank
 from tests.made_up import CATEGORIES, picture, write_table
 
 
@@ -88,6 +90,10 @@ def retouch(path):
         darker = ImageEnhance.Brightness(image).enhance(0.7)
     darker.save(path)
     return path
+
+
+def nearest(index, examples, count, **options):
+    return rank(index, Query(like=tuple(examples), by_distance=True, **options), count).hits(count)
 
 
 def import_rows(project, *entries, table="more.csv"):

@@ -12,7 +12,6 @@ from dtgui.project.content import edits
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.search.by_image import Query, rank_images
 from tests.made_up import write_collection
 from tests.project.looking import (
     active_space,
@@ -25,6 +24,7 @@ from tests.project.looking import (
     image_file,
     import_rows,
     labels,
+    nearest,
     retouch,
     rows,
     sides,
@@ -101,10 +101,10 @@ def test_an_image_added_after_training_is_searchable(trained_project):
     earlier = indexes.of(active_run(project))
     draw(collection(project) / "new.png", 0, "stripes")
     import_rows(project, ("new.png",))
-    query = Query(tuple(ids(project, "stripes_00")))
-    hits = rank_images(indexes.of(active_run(project)), query, 16).hits
+    query = ids(project, "stripes_00")
+    hits = nearest(indexes.of(active_run(project)), query, 16)
     assert rows(project)["new"].id in [hit.id for hit in hits]
-    assert len(rank_images(earlier, query, 99).hits) == 63, "a space in use stays whole"
+    assert len(nearest(earlier, query, 99)) == 63, "a space in use stays whole"
 
 
 def test_a_changed_file_is_read_again_and_keeps_its_labels_and_side(trained_project):
@@ -124,7 +124,7 @@ def test_a_file_that_is_gone_or_broken_is_left_out_until_it_is_back(trained_proj
     ruin(path)
     assert evaluate(project)["methods"][1]["out_of_date"]
     with pytest.raises(DtguiError, match="missing from disk"):
-        rank_images(active_space(project), Query(tuple(ids(project, "balls_00"))), 1)
+        nearest(active_space(project), ids(project, "balls_00"), 1)
     path.write_bytes(content)
     assert evaluate(project) == before
 

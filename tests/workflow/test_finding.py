@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import dtgui
 from dtgui import DtguiError, DtguiWarning, Recipe, train
@@ -11,16 +12,16 @@ from dtgui.progress import silent
 from dtgui.project.content import edits
 from dtgui.project.runs.registry import active_run, list_runs
 from dtgui.scoring.relevance import MATCH
+from dtgui.workflow.index.embedding_files import embed_files
 from dtgui.workflow.index.extraction import extract_missing, feature_store
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.search.by_image import Query, rank_images
-from dtgui.workflow.search.live import search_so_far
-from dtgui.workflow.search.readiness import add_general_model, run_for_search
-from dtgui.workflow.search.search_query import SearchQuery
-from dtgui.workflow.search.typical import typical_query
-from tests.made_up import CATEGORIES
+from dtgui.workflow.search.answers import run_for_search, search_so_far
+from dtgui.workflow.search.comparison import typical_query
+from dtgui.workflow.search.query import Query
+from dtgui.workflow.training.general_model import add_general_model
+from tests.made_up import CATEGORIES, picture, read_table, write_table
 from tests.made_up_tower import ColourEncoder
-from tests.project.looking import collection, draw, ids, image_file, import_rows, rows
+from tests.project.looking import collection, draw, ids, image_file, import_rows, nearest, rows
 
 
 def captions(project, text="", **options):
@@ -35,19 +36,6 @@ def all_say(word, texts):
 def learned(imported_project, colour_tower):
     train(imported_project, Recipe("siglip2"))
     return imported_project
-
-
-@pytest.mark.parametrize(
-    ("text", "wanted", "excluded"),
-    [
-        ("beach -people", "beach", ["people"]),
-        ('-dogs, red  car -"parking lot" −żółty', "red car", ["dogs", "parking lot", "żółty"]),
-        ("close-up at -5 °C - cold", "close-up at -5 °C - cold", []),
-        ("sea -“blue sky", "sea", ["blue sky"]),
-    ],
-)
-def test_a_minus_before_a_word_excludes_it(text, wanted, excluded):
-    assert (SearchQuery(text).wanted, SearchQuery(text).excluded) == (wanted, excluded)
 
 
 def test_words_find_images_whose_text_was_never_seen(trained_project):
@@ -66,9 +54,10 @@ def test_words_find_a_new_image_that_has_no_text(trained_project):
 def test_unknown_words_and_empty_or_endless_queries_are_named(trained_project):
     with pytest.warns(DtguiWarning, match="does not know “zebras”"):
         dtgui.search(trained_project, "round zebras")
+    with pytest.warns(DtguiWarning, match="does not know “zebras”"):
+        assert len(dtgui.search(trained_project, "-zebras", k=None)) == 64
     for text, cause in (
         ("zebras", "does not know “zebras”"),
-        ("-zebras", "does not know “zebras”"),
         ("the", "Try other words"),
         (" ", "nothing to search for"),
         ("balls " * 400, "at most 2,000"),
@@ -97,8 +86,9 @@ def test_a_project_without_a_run_searches_with_the_general_model(imported_projec
     assert len(found) == 16 and all_say("red", found)
     assert captions(imported_project, "a zebra", k=None) == []
     assert len(captions(imported_project, "a zebra", k=3)) == 3
-    assert not list_runs(imported_project)
-    train(imported_project, Recipe(method="ed"))  # which clears away the caches that it can
+    assert [run.name for run in list_runs(imported_project)] == ["ed-siglip2"]
+    assert active_run(imported_project).name == "ed-siglip2"
+    train(imported_project, Recipe("classic", "ed"))  # which clears away the caches that it can
     assert len(list((imported_project.cache / "features").iterdir())) == 2
 
 
@@ -109,9 +99,11 @@ def test_training_adds_the_users_words_to_those_of_the_general_model(learned):
 
 
 def test_the_matches_are_those_that_score_over_a_half(learned):
-    scores = [one["score"] for one in dtgui.search(learned, "blue", k=99)]
+    scores = [one["score"] for one in dtgui.search(learned, "niebieski", k=99)]
     assert len(set(scores)) == 64 and scores == sorted(scores, reverse=True)
-    assert sum(score >= MATCH for score in scores) == len(captions(learned, "blue", k=None)) == 16
+    assert (
+        sum(score >= MATCH for score in scores) == len(captions(learned, "niebieski", k=None)) == 16
+    )
 
 
 def test_excluded_words_and_examples_steer_the_results(learned):
@@ -132,9 +124,11 @@ def test_a_column_or_a_label_group_narrows_a_search(learned):
 
 def test_words_go_to_the_run_that_can_read_them(trained_project, colour_tower):
     project, transfer = trained_project, active_run(trained_project)
-    train(project, Recipe(method="cca"))
+    train(project, Recipe(method="ed"))
     assert run_for_search(project, "czerwony") == transfer
-    general = train(project, Recipe("siglip2", "ed"))
+    general = add_general_model(project, silent)
+    dtgui.use_run(project, general.name)
+    captions(project, "red")
     assert run_for_search(project, "balls") == general
     dtgui.use_run(project, transfer.name)
     assert [run_for_search(project, text) for text in ("balls", "czerwony")] == [transfer, general]
@@ -144,18 +138,93 @@ def test_the_images_that_are_done_can_be_searched_before_the_others(imported_pro
     project, indexes = imported_project, IndexCache(imported_project)
 
     def search(patience):
-        return search_so_far(indexes, SearchQuery("red"), None, 0, patience, silent)
+        return search_so_far(indexes, Query("czerwony"), 0, patience, silent)
 
-    assert search(0) is None
+    assert (search(0).run, search(0).unread) == (None, 64)
+    assert search_so_far(indexes, Query("red"), 0, 0, silent).matches == 16
     add_general_model(project, silent)
-    assert search(99) is None
+    assert search(99).run is None
     store = feature_store(project, ColourEncoder())
     extract_missing(project, ColourEncoder(), store, indexes.samples()[:16], silent)
     answers = [search(0), search(48)]
-    assert [(one.searched, one.unread, one.matches) for one in answers] == [
+    assert [(one.ranking.searched, one.unread, one.matches) for one in answers] == [
         (16, 48, 4),
         (64, 0, 16),
     ]
+
+
+def test_all_that_say_it_come_first_and_then_those_that_look_like_it(learned):
+    for image in ids(learned, "balls_00", "balls_01"):
+        edits.set_text(learned, image, "")
+    edits.set_text(learned, *ids(learned, "boxes_02"), "Not réd at all")
+    found = captions(learned, "red", k=None)
+    assert found[14:] == ["Not réd at all", "", ""]
+    assert captions(learned, "red", k=None, held_out=True).count("") == 1
+
+
+def test_without_is_a_minus_and_what_says_or_shows_it_is_no_match(learned):
+    edits.set_text(learned, *ids(learned, "balls_00"), "round balls")  # which are red
+    found = captions(learned, "round without red", k=None)
+    assert all_say("balls", found[:12])
+    assert "round balls" not in found and "red" not in " ".join(found)
+    assert found == captions(learned, "round -red", k=None)
+
+
+@pytest.fixture
+def dated(learned):
+    """Red and green ones were taken in Lisbon, and the first half of each kind in June 2013."""
+    listed = read_table(table := collection(learned) / "pairs.csv")
+    for number, row in enumerate(listed):
+        row["taken"] = f"2013-0{6 + number // 8 % 2}-01T10:{59 - number % 60:02}:00"
+        row["place"] = ("Lisbon, Portugal", "Évora, Portugal")[number // 4 % 2]
+    dtgui.import_sources(learned, [write_table(table, listed)])
+    return learned
+
+
+def test_dates_places_and_categories_in_a_sentence_filter(dated):
+    assert len(captions(dated, "June 2013", k=None)) == 32
+    assert captions(dated, "June 2013 evora", k=1) == ["parallel yellow stripes"]  # the earliest
+    assert len(captions(dated, "Evora or Lisbon", k=99)) == 64
+    assert len(captions(dated, "june 2013 without red", k=None)) == 24
+    assert len(captions(dated, "June 2013", k=None, held_out=True)) == 16
+    found = captions(dated, "czerwony in Lisbon, July 2013", k=None)
+    assert len(found) == 8 and all_say("red", found)
+    assert captions(dated, "czerwony Évora", k=None) == []
+    assert len(captions(dated, "czerwony boxes", k=99)) == 16
+    assert len(captions(dated, "czerwony boxes", k=99, held_out=True)) == 32
+
+
+def test_a_fair_test_is_blind_to_the_held_out_images_words_and_labels(learned):
+    def results():
+        texts = ("red boxes", "stripes without blue", "boxes_01")
+        found = (dtgui.search(learned, text, k=99, held_out=True) for text in texts)
+        return [[(one["image"], one["score"]) for one in some] for some in found]
+
+    before = results()
+    for image in ids(learned, "balls_01", "stripes_03"):
+        edits.set_text(learned, image, "red boxes, blue")
+        edits.add_label_by_name(learned, [image], "boxes")
+    assert results() == before
+
+
+def test_a_box_searches_by_that_part_of_an_image(learned, tmp_path):
+    halves = np.hstack([picture("balls", 0)[0], picture("boxes", 4)[0]])
+    Image.fromarray(halves).save(path := tmp_path / "both.png")
+    for box, text in (((0, 0, 0.5, 1), "round red balls"), ((0.5, 0, 1, 1), "square blue boxes")):
+        assert captions(learned, like=path, box=box, k=1) == [text]
+    with pytest.raises(DtguiError, match="from 0 to 1"):
+        captions(learned, like=path, box=(0, 0, 96, 72))
+
+
+def test_vectors_that_embed_made_keep_search_by_any_sentence(learned, tmp_path):
+    dtgui.export(learned, tmp_path / "plain.npz", method="ed")
+    metric, vectors = dtgui.load_metric(tmp_path / "plain.npz"), tmp_path / "vectors.npz"
+    embed_files(metric, [collection(learned)], vectors)
+    run = train(learned, Recipe(str(vectors)))
+    assert run_for_search(learned, "czerwony") == run
+    assert all_say("red", captions(learned, "czerwony", k=8, held_out=True))
+    draw(outside := tmp_path / "outside.png", 0, "stripes")
+    assert all_say("stripes", captions(learned, like=outside, k=1))
 
 
 def test_the_typical_query_has_the_mean_gain_of_the_held_out_images(trained_project):
@@ -163,7 +232,7 @@ def test_the_typical_query_has_the_mean_gain_of_the_held_out_images(trained_proj
     kinds = {row.id: row.categories for row in rows(trained_project).values()}
 
     def gain(image):
-        sides = (rank_images(indexes.of(run), Query((image,)), 12).hits for run in runs)
+        sides = (nearest(indexes.of(run), (image,), 12) for run in runs)
         before, after = (sum(kinds[hit.id] == kinds[image] for hit in hits) for hits in sides)
         return after - before
 

@@ -20,10 +20,11 @@ from dtgui.workflow.evaluation.evaluate import evaluate
 from dtgui.workflow.importing import file_status
 from dtgui.workflow.index import vector_index
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.vector_index import VectorIndex
-from dtgui.workflow.search import by_image
-from dtgui.workflow.search.by_image import Query, rank_images
+from dtgui.workflow.index.vector_index import VectorIndex, nearest_images
+from dtgui.workflow.search.query import Query
+from dtgui.workflow.search.ranking import rank
 from dtgui.workflow.training import train as training
+from tests.project.looking import nearest
 
 COUNT, WIDTH = 4000, 32
 
@@ -41,7 +42,9 @@ def index_of(store, keys, weights=(), earlier=None):
     blocks = tuple(Block(str(weight), WIDTH // 2, weight, None) for weight in weights)
     run = Run("run", "dt-cos", "classic", "key", everything=False, blocks=blocks)
     samples = Samples.of((row + 1, "", key, "", row, True) for row, key in enumerate(keys))
-    return VectorIndex(None, run, None, store, samples, earlier)
+    index = VectorIndex(None, run, None, store, samples, earlier)
+    index.first_stage = None
+    return index
 
 
 def recall(index, among=None):
@@ -51,9 +54,10 @@ def recall(index, among=None):
         distances[row] = np.inf
         if among is not None:
             distances[~np.isin(index.ids, among)] = np.inf
-        hits = rank_images(index, Query((row + 1,)), 10, among=among).hits
-        assert np.allclose([one.value for one in hits], distances[[one.id - 1 for one in hits]])
-        found.append(np.isin([one.id - 1 for one in hits], distances.argsort()[:10]).sum() / 10)
+        rows, values = nearest_images(index, vectors[row], 10, np.isfinite(distances), silent)
+        best = values.argsort()[:10]
+        assert np.allclose(values[best], distances[rows[best]])
+        found.append(np.isin(rows[best], distances.argsort()[:10]).sum() / 10)
     return np.mean(found)
 
 
@@ -63,7 +67,7 @@ def indexed_once(tmp_path_factory):
     store.add([f"key{row}" for row in range(COUNT)], points(COUNT))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(approximate_index, "_CELL_ROWS", 40)
-        approximate_index.ApproximateIndex(store).cells(points(1), silent)
+        approximate_index.ApproximateIndex(store).extend(None, store, silent)
     return store.folder
 
 
@@ -77,7 +81,7 @@ def large(indexed_once, tmp_path, monkeypatch):
 @pytest.mark.parametrize("weights", [(), (1, 4), (1, 0)])
 def test_one_stored_index_finds_the_nearest_under_any_weights(large, weights, monkeypatch):
     monkeypatch.setattr(VectorStore, "products", None)  # which would read every row
-    monkeypatch.setattr(approximate_index.ApproximateIndex, "_trained", None)
+    monkeypatch.setattr(approximate_index.ApproximateIndex, "_train", None)
     assert recall(index_of(*large, weights)) >= 0.97
 
 
@@ -90,28 +94,26 @@ def test_a_filter_gets_its_own_nearest_however_few_or_far_they_are(large):
 
 def test_only_near_images_get_a_rank_and_not_every_row_is_read(large, monkeypatch):
     monkeypatch.setattr(VectorStore, "products", None)
-    monkeypatch.setattr(by_image, "_MOST_RANKED", 50)
     ids = np.linalg.norm(points(COUNT) - points(COUNT)[0], axis=1).argsort() + 1
-    ranking = rank_images(index_of(*large), Query((1,)), 10)
-    assert [ranking.rank_of(ids[rank]) for rank in (3, 15, 2000)] == [3, 15, None]
+    ranking = rank(index_of(*large), Query(like=(1,), by_distance=True), 10)
+    assert [ranking.rank_of(ids[at]) for at in (3, 15, 2000)] == [3, 15, None]
 
 
 def test_a_query_by_one_of_the_projects_files_embeds_nothing(trained_project, monkeypatch):
     index = IndexCache(trained_project).of(active_run(trained_project))
     monkeypatch.setattr(type(index.metric), "embed", None)
-    by_file = Query(outside=trained_project.locate(index.samples[0].path))
-    by_id = Query((index.samples[0].id,))
-    assert rank_images(index, by_file, 5).hits == rank_images(index, by_id, 5).hits
+    file = trained_project.locate(index.samples[0].path)
+    assert nearest(index, [file], 5) == nearest(index, [index.samples[0].id], 5)
 
 
 def test_added_images_and_identical_files_are_found_and_removed_ones_are_not(large):
     store, keys = large
     before = index_of(store, keys)
-    best = rank_images(before, Query((1,)), 1).hits[0].id
+    best = nearest(before, (1,), 1)[0].id
     store.add(["new"], points(COUNT)[:1] + 1e-3)
     keys = [*keys, "new", "key0"]
     keys[best - 1] = "not in the store"
-    hits = rank_images(index_of(store, keys, earlier=before), Query((1,)), 5).hits
+    hits = nearest(index_of(store, keys, earlier=before), (1,), 5)
     assert [one.id for one in hits[:2]] == [COUNT + 2, COUNT + 1]
     assert best not in [one.id for one in hits]
 

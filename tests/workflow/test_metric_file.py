@@ -13,9 +13,8 @@ from PIL import Image
 
 from dtgui import DtguiError, Project, export, load_metric
 from dtgui.project.content.images import image_rows
-from dtgui.workflow.search.by_image import Query, rank_images
 from tests.made_up import picture
-from tests.project.looking import active_space, ids, image_file
+from tests.project.looking import active_space, ids, image_file, nearest
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +41,7 @@ def _rewritten(exported, path, manifest=None, **arrays):
 def test_another_process_gets_the_projects_distances_after_it_is_deleted(trained_folder, tmp_path):
     with Project(trained_folder) as project:
         export(project, tmp_path / "metric.npz")
-        hits = rank_images(active_space(project), Query(tuple(ids(project, "balls_01"))), 63).hits
+        hits = nearest(active_space(project), ids(project, "balls_01"), 63)
         found = image_rows(project, [hit.id for hit in hits[::9]])
         paths = [image_file(project, "balls_01"), *(project.locate(row.path) for row in found)]
     shutil.rmtree(trained_folder)

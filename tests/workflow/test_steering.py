@@ -8,8 +8,7 @@ from dtgui import DtguiError, DtguiWarning, Recipe, evaluate, train
 from dtgui.project.content import edits
 from dtgui.project.content.label_groups import add_group
 from dtgui.workflow.index.run_files import load_run
-from dtgui.workflow.search.by_image import Query, rank_images
-from tests.project.looking import active_space, active_vectors, category, import_rows, rows
+from tests.project.looking import active_space, active_vectors, category, import_rows, nearest, rows
 
 BOTH = Recipe(learn_from={"text": 1, "colour": 1})
 
@@ -43,7 +42,7 @@ def test_weights_steer_the_ranking_without_training_and_exports_follow(project, 
     listed = list(rows(project).values())
     vectors = dtgui.load_metric(tmp_path / "m.npz").embed(project.locate(r.path) for r in listed)
     assert np.allclose(vectors, active_vectors(project), atol=1e-4)
-    hits = rank_images(active_space(project), Query((listed[0].id,)), 5).hits
+    hits = nearest(active_space(project), (listed[0].id,), 5)
     distances = np.sort(np.linalg.norm(vectors - vectors[0], axis=1))
     assert [hit.value for hit in hits] == pytest.approx(distances[1:6], abs=1e-4)
 

@@ -18,7 +18,6 @@ from dtgui.project.content import edits
 from dtgui.project.runs.choice import choose_run
 from dtgui.project.runs.encoders import encoder_path
 from dtgui.project.runs.registry import active_run, delete_run, list_runs, transform_path
-from dtgui.workflow.search.by_image import Query, rank_images
 from dtgui.workflow.training.train import last_curve
 from tests.project.looking import (
     active_space,
@@ -27,6 +26,7 @@ from tests.project.looking import (
     draw,
     ids,
     import_rows,
+    nearest,
     rows,
 )
 
@@ -118,7 +118,7 @@ def test_a_project_with_no_text_says_so_and_browses_under_ed(empty_project):
     with pytest.raises(DtguiError, match="No image has text"):
         train(project)
     train(project, Recipe(method="ed"))
-    hits = rank_images(active_space(project), Query(tuple(ids(project, "a"))), 10).hits
+    hits = nearest(active_space(project), ids(project, "a"), 10)
     assert sorted(hit.id for hit in hits) == ids(project, "b", "c")
 
 

@@ -28,6 +28,8 @@ class FeatureKind:
     parts: "tuple[FeatureKind, ...]" = ()  # of combined features
 
 
+GENERAL_FEATURES = "siglip2"  # those of the model that needs no training
+
 _HERE = "dtgui.encoders.image"
 FEATURES = {
     kind.name: kind

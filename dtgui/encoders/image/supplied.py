@@ -1,7 +1,8 @@
-"""Supplied vectors as image features: looked up by an image's path, and never computed."""
+"""Supplied vectors as image features: looked up by an image's path."""
 
 import hashlib
 import io
+import json
 import mmap
 import os
 import posixpath
@@ -22,6 +23,8 @@ import numpy as np
 
 from dtgui.delimited import delimited_rows
 from dtgui.encoders.image.base import MOST_DIMENSIONS, ImageEncoder
+from dtgui.encoders.image.catalogue import restore_encoder
+from dtgui.encoders.text.base import TextTower
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import IMAGE_SUFFIXES, ImageError, ImageSource
 from dtgui.progress import Progress, silent
@@ -32,11 +35,13 @@ _VECTOR_KEYS = ("vectors", "vector", "embeddings", "embedding", "features")
 _PARQUET_BATCH = 4096
 
 NO_ROW = -1
+MAKER_KEY = "dtgui_features"  # in a file of `dtgui embed`: JSON that names their model
 
 
 class VectorFile(NamedTuple):
     names: list[str]
     rows: np.ndarray
+    maker: dict[str, Any] | None = None  # the `name` and `settings` of the features that they are
 
 
 class RowFinder:
@@ -67,8 +72,11 @@ class SuppliedVectors(ImageEncoder):
 
     name = "vectors"
 
-    def __init__(self, file: Path, sha256: str, dimensions: int) -> None:
+    def __init__(
+        self, file: Path, sha256: str, dimensions: int, maker: dict[str, Any] | None = None
+    ) -> None:
         super().__init__()
+        self._maker = maker
         self.file, self._sha256, self.dimensions = file, sha256, dimensions
 
     @classmethod
@@ -78,8 +86,13 @@ class SuppliedVectors(ImageEncoder):
         except OSError as error:
             reason = error.strerror or error
             raise DtguiError(f"Cannot read {error.filename or path}: {reason}.") from error
-        encoder = cls(path, digest, content.rows.shape[1])
+        encoder = cls(path, digest, content.rows.shape[1], content.maker)
         encoder._content = content
+        if encoder._model and encoder._model.dimensions != encoder.dimensions:
+            raise DtguiError(
+                f"{path} says that it holds {encoder._model.name} features, which have "
+                f"{encoder._model.dimensions:,} numbers. Its vectors have {encoder.dimensions:,}."
+            )
         return encoder
 
     def prepare(self, progress: Progress = silent) -> None:
@@ -103,22 +116,37 @@ class SuppliedVectors(ImageEncoder):
             rows = self.rows_of([os.path.abspath(source)])  # noqa: PTH100  (links stay links)
             if rows[0] != NO_ROW and np.isfinite(vector := self.take(rows)[0]).all():
                 return vector
+        if self._model:
+            return self._model.extract(source)
         raise ImageError(f"{self.file.name} has no vector for it, and dtgui cannot compute one")
+
+    def text_tower(self) -> TextTower | None:
+        return self._model.text_tower() if self._model else None
 
     def settings(self) -> dict[str, Any]:
         own = {"file": str(self.file), "sha256": self._sha256, "dimensions": self.dimensions}
-        return super().settings() | own
+        return super().settings() | own | ({MAKER_KEY: self._maker} if self._maker else {})
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
         cls._check_version(settings)
         match settings:
             case {"file": str(file), "sha256": str(digest), "dimensions": int(dimensions)}:
-                return cls(Path(file), digest, dimensions)
+                return cls(Path(file), digest, dimensions, settings.get(MAKER_KEY))
         raise DtguiError("The description of the supplied vectors is damaged.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.file, self._sha256, self.dimensions)
+        return type(self), (self.file, self._sha256, self.dimensions, self._maker)
+
+    @cached_property
+    def _model(self) -> ImageEncoder | None:
+        """The one that made the vectors, if the file says."""
+        match self._maker:
+            case None:
+                return None
+            case {"name": str(name), "settings": dict(settings)}:
+                return restore_encoder(name, settings, {})
+        raise DtguiError(f"{self.file} does not say rightly which model made its vectors.")
 
     @cached_property
     def _content(self) -> VectorFile:
@@ -166,12 +194,12 @@ def source_files(path: Path) -> list[Path]:
 def read_vectors(path: Path) -> VectorFile:
     reader = {".npz": _read_npz, ".npy": _read_npy, ".parquet": _read_parquet}[path.suffix.lower()]
     try:
-        names, rows = reader(path)
+        content = reader(path)
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise DtguiError(f"Cannot read the vectors in {path}: {error}.") from error
-    if len(names) != len(rows):
-        raise DtguiError(f"{path} has {len(rows):,} vectors, for {len(names):,} names of images.")
-    return VectorFile(names, rows)
+    if (names := len(content.names)) != (rows := len(content.rows)):
+        raise DtguiError(f"{path} has {rows:,} vectors, for {names:,} names of images.")
+    return content
 
 
 def _read_npz(path: Path) -> VectorFile:
@@ -186,7 +214,12 @@ def _read_npz(path: Path) -> VectorFile:
             except ValueError as error:
                 raise ValueError(f"`{names_key}` must be saved with dtype=str") from error
         names = np.char.decode(names, "utf-8") if names.dtype.kind == "S" else names.astype(str)
-        return VectorFile(names.ravel().tolist(), _mapped_member(path, archive, members[rows_key]))
+        maker = None
+        if MAKER_KEY in members:
+            with archive.open(members[MAKER_KEY]) as stream:
+                maker = json.loads(str(np.lib.format.read_array(stream, allow_pickle=False)))
+        rows = _mapped_member(path, archive, members[rows_key])
+        return VectorFile(names.ravel().tolist(), rows, maker)
 
 
 def _mapped_member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:

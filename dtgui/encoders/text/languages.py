@@ -47,6 +47,7 @@ LANGUAGES = (AUTO, *_CODES, "none")  # "none" leaves words as they are
 
 _TEXTS_READ = 200
 _CHARACTERS_READ = 200  # of each text
+_CLEAR_ODDS = 30
 _SURE_ENOUGH = 0.4  # a few words, or part numbers, could be in any language
 
 
@@ -58,6 +59,12 @@ def detect_language(texts: Sequence[str]) -> str:
     if probability < _SURE_ENOUGH:
         return "english"
     return next((name for name, codes in _CODES.items() if code in codes.split()), "none")
+
+
+def seems_portuguese(sentence: str) -> bool:
+    """Rather than English, by a margin that a few English words seldom reach."""
+    chances = dict(_identifier().rank(sentence.lower()))
+    return chances["pt"] > _CLEAR_ODDS * chances["en"]
 
 
 def stop_words(language: str) -> list[str]:

@@ -18,7 +18,7 @@ from dtgui.project.content.edits import remove_images, restore_images
 from dtgui.project.content.split import move_to_side
 from dtgui.project.project import Project
 from dtgui.wording import counted
-from dtgui.workflow.search.by_image import Query
+from dtgui.workflow.search.query import Query
 
 _MOST_IN_MENU = 60
 
@@ -118,7 +118,7 @@ class ImageCommands(QObject):
             open_page(self._session, image, self._parent)
 
     def _find_similar(self) -> None:
-        self._session.query_requested.emit(Query(tuple(self._session.selection.ids)))
+        self._session.query_requested.emit(Query(like=tuple(self._session.selection.ids)))
 
     def _give_examples(self, liked: bool) -> None:
         self._session.examples_given.emit(tuple(self._session.selection.ids), liked)

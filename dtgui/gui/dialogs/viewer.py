@@ -7,7 +7,9 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPainterPath,
     QPaintEvent,
+    QTransform,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QDialog, QSizePolicy, QWidget
@@ -17,7 +19,7 @@ from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import colour
 from dtgui.gui.widgets import painting
-from dtgui.gui.widgets.controls import icon_button
+from dtgui.gui.widgets.controls import button, icon_button
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import category_names
 from dtgui.gui.widgets.layout import column, row
@@ -26,7 +28,7 @@ from dtgui.project.cache.thumbnails import thumbnail
 from dtgui.project.content.conditions import PLACE, TAKEN
 from dtgui.project.content.images import ImageRow
 from dtgui.wording import date_in_words
-from dtgui.workflow.search.by_image import Query
+from dtgui.workflow.search.query import Query, Region
 
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 _ZOOM_STEP, _CLOSE_UP, _MOST_ZOOM = 1.5, 3.0, 16.0
@@ -36,6 +38,7 @@ _ZOOMS = {
     Qt.Key.Key_Minus: 1 / _ZOOM_STEP,
 }
 _FULL_SIDE = 8192
+_LEAST_BOX = 8  # pixels. Less is a click
 _HINT = "Scroll to zoom · drag to move · arrows go on · keys label · Enter finds similar"
 
 
@@ -59,7 +62,11 @@ class Viewer(QDialog):
         if grid is not None:
             buttons.append(icon_button("back", "Previous image (←)", lambda: self._step(-1)))
             buttons.append(icon_button("forward", "Next image (→)", lambda: self._step(1)))
-        top = row(self.name, 4, (self.facts, 1), self.zoom, *buttons)
+        self.part = button("Search by a part", self.picture.start_box)
+        self.part.setToolTip("Draw a box, to find what is in it (or drag with Shift)")
+        self.part.setAutoDefault(False)
+        self.picture.boxed.connect(self._search_by)
+        top = row(self.name, 4, (self.facts, 1), self.zoom, self.part, *buttons)
         bottom = row(self.categories, (self.text, 1), Line(_HINT, "small"))
         self.setLayout(column(top, (self.picture, 1), bottom, margins=(14, 10, 14, 12)))
         self.resize(parent.window().size() * 0.92)
@@ -76,13 +83,19 @@ class Viewer(QDialog):
             self.accept()
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.picture.hasFocus() and current:
             self.accept()
-            self._session.query_requested.emit(Query((current,)))
+            self._session.query_requested.emit(Query(like=(current,)))
         elif key in _STEPS:
             self._step(_STEPS[key])
         elif key in _ZOOMS:
             self.picture.zoom_by(_ZOOMS[key])
         else:
             super().keyPressEvent(event)
+
+    def _search_by(self, box: QRectF) -> None:
+        if (current := self._session.selection.current) is not None:
+            self.accept()
+            region = Region(current, (box.left(), box.top(), box.right(), box.bottom()))
+            self._session.examples_given.emit((region,), True)
 
     def _step(self, by: int) -> None:
         """Keys must act on the one image in sight, so a stack opens."""
@@ -109,6 +122,7 @@ class ZoomedPicture(QWidget):
     """At zoom 1 the picture fits. All its pixels are decoded only once it is zoomed."""
 
     zoomed = Signal(float)
+    boxed = Signal(QRectF)  # as shares of the picture's width and height
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -118,6 +132,7 @@ class ZoomedPicture(QWidget):
         self._asked = False
         self.zoom, self._centre = 1.0, QPointF(0.5, 0.5)  # as shares of its width and height
         self._held = QPointF()
+        self._box: QRectF | None = None  # while one is being drawn, or is about to be
         self.setAccessibleName("Enlarged image")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -157,6 +172,13 @@ class ZoomedPicture(QWidget):
 
             self._session.queries.submit(Task(decode, self._take, lambda _: None), ZoomedPicture)
 
+    def start_box(self) -> None:
+        """The next drag draws a box."""
+        self._box = QRectF()
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setFocus()
+        self.update()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
 
@@ -165,10 +187,23 @@ class ZoomedPicture(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._held = event.position()
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.start_box()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._place(self.area.translated(event.position() - self._held))
-        self._held = event.position()
+        if self._box is None:
+            self._place(self.area.translated(event.position() - self._held))
+            self._held = event.position()
+        else:
+            self._box = QRectF(self._held, event.position()).normalized() & self.area
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        box, area, self._box = self._box, self.area, None
+        self.zoom_by(1)  # which puts the pointer's shape back
+        if box is not None and min(box.width(), box.height()) >= _LEAST_BOX:
+            shares = QTransform.fromScale(1 / area.width(), 1 / area.height())
+            self.boxed.emit(shares.mapRect(box.translated(-area.topLeft())) & QRectF(0, 0, 1, 1))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         image = self._image()
@@ -178,6 +213,24 @@ class ZoomedPicture(QWidget):
                 painting.write(painter, self.area, "Missing", colour("muted"), painting.CENTRE)
             elif image is not None:
                 painter.drawImage(self.area, image)
+            if self._box is not None:
+                self._paint_box(painter, self._box)
+
+    def _paint_box(self, painter: QPainter, box: QRectF) -> None:
+        """All but the box is veiled."""
+        around, veil = QPainterPath(), colour("card")
+        around.addRect(self.area)
+        around.addRect(box)
+        veil.setAlpha(140)
+        painter.fillPath(around, veil)
+        if box.isEmpty():
+            words = "Drag a box around what you want to find"
+            tag = QRectF(0, 0, self.fontMetrics().horizontalAdvance(words) + 32, 36)
+            tag.moveCenter(QRectF(self.rect()).center())
+            painting.fill(painter, tag, colour("card"), 18)
+            painting.write(painter, tag, words, colour("text"), painting.CENTRE)
+        else:
+            painting.outline(painter, box, colour("accent"), 2, 0)
 
     def _image(self) -> QImage | None:
         if self._full is not None and self.zoom > 1:

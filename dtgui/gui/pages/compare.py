@@ -1,5 +1,6 @@
 """The Compare page: one query, and its nearest images under two metrics."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,6 @@ from PySide6.QtCore import QBuffer, QMimeData, QModelIndex, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QCheckBox, QFrame, QStackedWidget, QWidget
 
-from dtgui.encoders.image.catalogue import has_text_tower
 from dtgui.errors import DtguiError
 from dtgui.gui import desktop
 from dtgui.gui.runtime.on_screen import to_qimage
@@ -28,14 +28,20 @@ from dtgui.gui.widgets.text import Line, label, section, set_role, tooltip
 from dtgui.imaging.decode import IMAGE_SUFFIXES, load_image
 from dtgui.progress import Progress
 from dtgui.project.content.images import ImageRow
-from dtgui.project.runs.choice import baseline_of
+from dtgui.project.runs.choice import baseline_of, with_controls
 from dtgui.project.runs.run import Run
 from dtgui.sources.record import label_key
 from dtgui.wording import counted
-from dtgui.workflow.search.by_image import Query
-from dtgui.workflow.search.comparison import Comparison, Explanation, Side, compare
+from dtgui.workflow.search.comparison import (
+    Comparison,
+    Explanation,
+    Side,
+    compare,
+    random_query,
+    typical_query,
+)
+from dtgui.workflow.search.query import Query
 from dtgui.workflow.search.text_explainer import Gloss
-from dtgui.workflow.search.typical import random_query, typical_query
 
 _MOST_REMEMBERED = 50
 
@@ -95,7 +101,7 @@ class ComparePage(Panel):
 
     @property
     def words_shown(self) -> str:
-        return self.query.words if self.query else ""
+        return self.query.text if self.query else ""
 
     @property
     def query(self) -> Query | None:
@@ -109,7 +115,7 @@ class ComparePage(Panel):
         return {"query": ids, "words": self.words_shown}
 
     def restore(self, state: dict[str, Any]) -> None:
-        query = Query(tuple(state.get("query", ())), words=state.get("words", ""))
+        query = Query(state.get("words", ""), tuple(state.get("query", ())))
         if query != Query():
             self._queries, self._place = [query], 0
 
@@ -128,15 +134,16 @@ class ComparePage(Panel):
     def query_outside(self, image: Path | QImage | None) -> bool:
         if image is not None:
             self.session.reads.submit(
-                Task(lambda _: Query(outside=as_source(image)), self.ask_about)
+                Task(lambda _: Query(like=(as_source(image),)), self.ask_about)
             )
         return image is not None
 
     def inputs(self) -> object:
         overview = self.session.overview
         leading = overview.leading
-        self.sides[0].run_box.offer(overview.runs, leading and baseline_of(overview.runs, leading))
-        self.sides[1].run_box.offer(overview.runs, leading)
+        runs = with_controls(overview.runs)
+        self.sides[0].run_box.offer(runs, leading and baseline_of(overview.runs, leading))
+        self.sides[1].run_box.offer(runs, leading)
         metrics = [side.run_box.chosen for side in self.sides]
         options = (self.held_out_only.isChecked(), self.count.currentData())
         return (self.query, metrics, options, overview.images_revision, overview.group_id)
@@ -148,7 +155,7 @@ class ComparePage(Panel):
         )
         metrics = self._runs()
         if not metrics or not self.session.overview.counts["all"]:
-            self.ask_for_training("Then see an image’s neighbours before and after learning.")
+            self.ask_for_training("Then see any image’s neighbours, and what training changes.")
             return
         indexes = self.session.indexes
         if (query := self.query) is None:
@@ -158,10 +165,9 @@ class ComparePage(Panel):
         held_out_only = self.held_out_only.isChecked()
 
         def work(progress: Progress) -> tuple[Comparison, QImage | None]:
-            found = compare(indexes, metrics, query, count, held_out_only, progress)
-            return found, None if query.outside is None else to_qimage(
-                load_image(query.outside, 480)
-            )
+            asked, outside = replace(query, held_out=held_out_only), _outside(query)
+            found = compare(indexes, metrics, asked, count, progress)
+            return found, None if outside is None else to_qimage(load_image(outside, 480))
 
         self.ask(work, lambda result: self._show(query, *result))
 
@@ -273,7 +279,7 @@ class SidePanel(QFrame):
         whose = "share a category" if len(self._query.ids) > 1 else "share its category"
         among = f"{labelled} labelled" if labelled < len(judged) else f"{labelled}"
         tally = f"{judged.count(True)} of {among}" if labelled else ""
-        if self._query.words:
+        if self._query.text:
             tally = " · ".join(filter(None, [self._reader(), tally and f"{tally} right"]))
         elif tally:
             tally += f" {whose}"
@@ -283,9 +289,9 @@ class SidePanel(QFrame):
     def _right_categories(self) -> set[int]:
         """In the chosen label group: the query's own, or the one that its words name."""
         group, query = self._session.overview.categories, self._query
-        if query.words:
+        if query.text:
             return {
-                one.id for one in group.values() if label_key(one.name) == label_key(query.words)
+                one.id for one in group.values() if label_key(one.name) == label_key(query.text)
             }
         asking = filter(None, map(self._session.rows.get, query.ids[:_MOST_QUERY_ROWS]))
         return {category for one in asking for category in one.known & group.keys()}
@@ -294,9 +300,9 @@ class SidePanel(QFrame):
         run = self.run_box.chosen
         if run is None or self._side.problem:
             return ""
-        if not run.uses_text:
+        if not run.text_encoder:
             return "General model alone"
-        return "With your texts" if has_text_tower(run.features) else "Your texts alone"
+        return "With your texts" if run.reads_sentences else "Your texts alone"
 
     def _judge(self, image: ImageRow) -> bool | None:
         known = image.known & self._session.overview.categories.keys()
@@ -310,7 +316,7 @@ class SidePanel(QFrame):
 
     def _clicked(self, index: QModelIndex) -> None:
         if QApplication.keyboardModifiers() == Qt.KeyboardModifier.NoModifier:
-            self._session.query_requested.emit(Query((self.grid.ids[index.row()],)))
+            self._session.query_requested.emit(Query(like=(self.grid.ids[index.row()],)))
 
 
 # The query, what the metric reads in it, and what it shares with a neighbour.
@@ -363,7 +369,7 @@ class QueryCard(QFrame):
         self._query, self._reading = query, comparison.reading
         self._outside.show_image(picture)
         self._pictures.setCurrentIndex(picture is not None)
-        self._pictures.setVisible(not query.words)
+        self._pictures.setVisible(not query.text)
         self.grid.set_shape(*((1, 1) if len(query.ids) == 1 else (2, 2)))
         self.grid.show_images(list(query.ids))
         if len(query.ids) == 1:
@@ -385,7 +391,7 @@ class QueryCard(QFrame):
             queries.submit(Task(lambda p: reading.shared_with(image, p), self._show_shared), self)
 
     def _show_reading(self, gloss: Gloss) -> None:
-        if self._query.words:
+        if self._query.text:
             self._show_gloss(Gloss(gloss.words, []), "Its best results read as", "")
         else:
             self._show_gloss(gloss, "The metric reads this as", "Most relevant landmark texts")
@@ -407,22 +413,25 @@ class QueryCard(QFrame):
         if shown is not None:
             self.title.show_text(shown.text or shown.name)
             self.categories.show_text(category_names(shown, self._session.overview) or "Unlabelled")
-        elif query.words:
-            self.title.show_text(f"“{query.words}”")
+        elif query.text:
+            self.title.show_text(f"“{query.text}”")
         elif query.ids:
             self.title.show_text(f"The mean of {len(query.ids):,} images")
         else:
-            self.title.show_text(
-                query.outside.name if isinstance(query.outside, Path) else "Pasted image"
-            )
+            outside = _outside(query)
+            self.title.show_text(outside.name if isinstance(outside, Path) else "Pasted image")
+
+
+def _outside(query: Query) -> Path | bytes | None:
+    return next((one for one in query.like if isinstance(one, Path | bytes)), None)
 
 
 def _exposure(query: Query, trained_on: int) -> str:
-    if query.words:
+    if query.text:
         seen = f"{counted(trained_on, 'result')} seen in training, which flatters the metric"
         return seen if trained_on else "No result was trained on: a fair test"
     if not trained_on:
-        return "From outside the project" if query.outside else "Never trained on: a fair test"
+        return "From outside the project" if _outside(query) else "Never trained on: a fair test"
     some = f"{trained_on:,} of them were trained on" if len(query.ids) > 1 else "Trained on"
     return f"{some}, which flatters the metric"
 

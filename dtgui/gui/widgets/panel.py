@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
+from dtgui.encoders.image.catalogue import GENERAL_FEATURES
+from dtgui.encoders.networks.published import MODELS
 from dtgui.errors import DtguiError
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
@@ -16,6 +19,9 @@ from dtgui.gui.widgets.layout import STRETCH, column, frame, row
 from dtgui.gui.widgets.meter import Meter
 from dtgui.gui.widgets.text import label, literal
 from dtgui.progress import Progress, Step
+from dtgui.wording import file_size
+from dtgui.workflow.search.answers import read_remaining_images
+from dtgui.workflow.search.query import Query
 
 _PATIENCE_SECONDS = 0.6  # old content stays this long, so that quick answers do not flicker
 
@@ -63,14 +69,40 @@ class Panel(QWidget):
         self._stack.setCurrentWidget(self.placeholder)
 
     def ask_for_training(self, detail: str) -> None:
-        if self.session.overview.counts["all"]:
-            go = ("Go to Train", lambda: self.session.page_requested.emit("train"))
-            jobs = self.session.jobs
+        """A project without any run is offered the general model, which needs no training."""
+        session, jobs = self.session, self.session.jobs
+        go = ("Go to Train", lambda: session.page_requested.emit("train"))
+        if not session.overview.counts["all"]:
+            self.ask_for_images()
+            return
+        if jobs.running or session.overview.runs:
             title = f"{jobs.title} is under way" if jobs.running else "Train a metric first"
             self.explain(title, detail, go)
-            self._once_trained = detail
         else:
-            self.ask_for_images()
+            self.offer_general_model(detail)
+            self.placeholder.offer_also(go)
+        self._once_trained = detail
+
+    def offer_general_model(self, detail: str) -> None:
+        model = MODELS[GENERAL_FEATURES]
+        about = (
+            f"{model.title} needs no captions and no training. It is downloaded once "
+            f"({file_size(model.size)}), and looks at each image."
+        )
+        remedy = ("Read the images", self.read_images)
+        self.explain("The images must be read first", f"{about} {detail}", remedy)
+
+    def read_images(self) -> None:
+        self.start_reading(Query())
+
+    def start_reading(self, query: Query) -> None:
+        """Extract the features that a query lacks, in the background."""
+        session = self.session
+        if session.why_no_jobs:
+            session.informed.emit(session.why_no_jobs)
+        else:
+            work = partial(read_remaining_images, session.indexes, query)
+            session.jobs.start("Reading the images", work)
 
     def ask_for_images(self) -> None:
         detail = "Drop a folder, a table, saved web pages or an archive on this window."

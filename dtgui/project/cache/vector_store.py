@@ -130,14 +130,6 @@ class VectorStore:
         with single_threaded_libraries:
             return np.concatenate(list(parts), axis=-1)
 
-    def products_at(self, slots: np.ndarray, query: np.ndarray) -> np.ndarray:
-        """As `products`, reading only these rows."""
-        order = np.argsort(slots)
-        products = np.empty((*query.shape[:-1], len(slots)), np.float32)
-        for part in np.split(order, range(SHARD_ROWS, len(order), SHARD_ROWS)):
-            products[..., part] = _products(self.take(slots[part]), query)
-        return products
-
     def release(self) -> None:
         with self._changing:
             self._room = self._held = np.empty((0, self.dimensions), np.float32)

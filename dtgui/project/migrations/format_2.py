@@ -3,7 +3,10 @@
 import sqlite3
 from pathlib import Path
 
+from dtgui.encoders.image.catalogue import GENERAL_FEATURES
 from dtgui.project.content.copies import link_turned_copies
+from dtgui.project.runs.registry import untrained_run
+from dtgui.project.settings import write_setting
 
 
 def copy_format_2(connection: sqlite3.Connection, runs_folder: Path, derived_folder: Path) -> None:
@@ -11,6 +14,7 @@ def copy_format_2(connection: sqlite3.Connection, runs_folder: Path, derived_fol
     for (table,) in connection.execute(query).fetchall():
         copy_table(connection, table)
     keep_pictures(connection)
+    _list_general_model(connection)
 
 
 def keep_pictures(connection: sqlite3.Connection) -> None:
@@ -20,6 +24,22 @@ def keep_pictures(connection: sqlite3.Connection) -> None:
     """
     connection.execute("UPDATE images SET checksum = hash")
     link_turned_copies(connection)
+
+
+def _list_general_model(connection: sqlite3.Connection) -> None:
+    """A search used it without a run."""
+    unlisted = connection.execute(
+        "SELECT id FROM encoders WHERE features = ?"
+        " AND id NOT IN (SELECT json_extract(details, '$.features_key') FROM runs)",
+        (GENERAL_FEATURES,),
+    )
+    for (encoder,) in unlisted.fetchall():
+        run = untrained_run(GENERAL_FEATURES, encoder)
+        if not connection.execute("SELECT 1 FROM runs").fetchone():
+            write_setting(connection, "active_metric", run.id)
+        connection.execute(
+            "INSERT OR IGNORE INTO runs (id, name, details) VALUES (?, ?, ?)", run.as_row()
+        )
 
 
 def copy_table(connection: sqlite3.Connection, table: str) -> None:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from dtgui.encoders.image.catalogue import has_text_tower
+from dtgui.encoders.image.catalogue import GENERAL_FEATURES
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project
-from dtgui.project.runs.encoders import list_encoders
 from dtgui.project.runs.registry import run_named, runs_and_active
 from dtgui.project.runs.run import Run
 from dtgui.wording import quoted
@@ -38,7 +37,10 @@ def choose_run(
     """The run with this name, the latest of this method, or else the active one."""
     runs, active = runs_and_active(project)
     if not runs:
-        raise DtguiError(f"{project.name} has no metric yet. Train one first.")
+        raise DtguiError(
+            f"{project.name} has no metric yet. Train one first. For the general model alone, "
+            f"train with “--features {GENERAL_FEATURES} --method ed”, or search by a sentence."
+        )
     known = f"Its runs are {quoted([run.name for run in runs])}."
     if name is not None:
         if (named := run_named(runs, name)) is None:
@@ -62,11 +64,9 @@ def choose_run(
 
 
 def features_in_use(project: Project) -> str:
-    """The active run's, or the latest's, or those that a search has worked out."""
+    """The active run's, or the latest's."""
     runs, active = runs_and_active(project)
-    searched = [one.features for one in list_encoders(project) if has_text_tower(one.features)]
-    known = ["classic", *searched, *(run.features for run in runs)]
-    return active.features if active else known[-1]
+    return (active or runs[-1]).features if runs else "classic"
 
 
 def baseline_of(runs: Sequence[Run], run: Run) -> Run:

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from dtgui.atomic import PARTIAL_SUFFIX
 from dtgui.encoders.image.catalogue import feature_kind
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project, being_read
-from dtgui.project.runs.run import TEXT, Run
+from dtgui.project.runs.run import TEXT, Recipe, Run
 from dtgui.project.settings import read_setting, remember, write_setting
 from dtgui.project.sql import storable
 from dtgui.sources.record import clean_label, label_key
@@ -77,6 +77,12 @@ def register(project: Project, new: Sequence[Run], activate_last: bool) -> list[
     return placed
 
 
+def untrained_run(features: str, encoder_id: str) -> Run:
+    """ED on features that need no fitting, such as the general model's."""
+    recipe = asdict(Recipe(features, "ed"))
+    return Run(encoder_id, "ed", features, encoder_id, False, name_for(recipe), recipe=recipe)
+
+
 def rename_run(project: Project, run: Run, name: str) -> None:
     name = valid_name(name)
     with project.editing(None) as edit:
@@ -121,6 +127,7 @@ def _without_idle_baselines(runs: list[Run], newest: Run, active: str | None) ->
     if newest.recipe["refit_codebooks"]:
         return runs
     needed = {run.features_key for run in runs if run.learned or run.named or run.id == active}
+    needed.add(newest.features_key)
     return [run for run in runs if run.features != newest.features or run.features_key in needed]
 
 

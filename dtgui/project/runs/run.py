@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from dtgui.encoders.image.catalogue import feature_kind, features_title
+from dtgui.encoders.image.catalogue import feature_kind, features_title, has_text_tower
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS, Value, method_named
 from dtgui.wording import counted
@@ -43,6 +43,7 @@ class Run:
     date: str = ""  # ISO 8601
     recipe: dict[str, Any] = field(default_factory=dict)
     text_encoder: str = ""  # its id
+    text_tower: bool = False  # its features have one. Only new runs say so
     digest: str = ""  # of what it learned from
     pairs: int = 0  # images that it learned a text or a label of
     pictures: int = 0  # all the images that it learned from, if that is known
@@ -89,6 +90,15 @@ class Run:
     @property
     def uses_text(self) -> bool:
         return self.uses_method and not self.pictures_alone
+
+    @property
+    def reads_sentences(self) -> bool:
+        """Whether a general model searches by any sentence under it."""
+        return self.text_tower or has_text_tower(self.features)
+
+    @property
+    def reads_words(self) -> bool:
+        return self.reads_sentences or bool(self.text_encoder)
 
     @property
     def title(self) -> str:

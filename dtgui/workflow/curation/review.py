@@ -21,8 +21,7 @@ from dtgui.wording import counted
 from dtgui.workflow.curation.copies import CopyPair
 from dtgui.workflow.index.extraction import tower_vectors
 from dtgui.workflow.index.vector_index import VectorIndex
-from dtgui.workflow.search.by_image import Query
-from dtgui.workflow.search.text_explainer import Gloss, TextExplainer, features_of
+from dtgui.workflow.search.text_explainer import Gloss, TextExplainer
 
 MOST_JUDGES = 4000  # pairs that each caption is checked against
 MOST_READ = 400  # captions that a text tower reads, at about ten a second
@@ -46,17 +45,14 @@ def odd_captions(
     A text tower, if the features have one, gives a second opinion on the most doubtful.
     """
     index, samples = explainer.index, explainer.index.samples
-    features = features_of(index, samples, progress)
+    features = index.feature_rows(progress)
 
-    def features_at(rows: np.ndarray, tick: Progress) -> np.ndarray:
-        return features.rows_for(samples.hashes[rows], tick)
-
-    judged = np.flatnonzero(samples.has_text & (features.slots(samples.hashes) >= 0))
+    judged = np.flatnonzero(samples.has_text & (features.slots >= 0))
     fits = np.full(len(samples), np.nan)
     groups = random_groups(judged, MOST_JUDGES)
     for number, group in enumerate(groups):
         tick = repeating(progress, Step("Checking captions", number, len(groups)))
-        images = features_at(group, tick)
+        images = features.take(group, tick)
         texts = explainer.encoder.encode([samples[row].text for row in group], tick)
         with suppress(CannotLearn):  # all alike, so none is odd
             histograms = index.metric.extractor.histograms
@@ -69,7 +65,9 @@ def odd_captions(
         # Unknown words say nothing to the first check, so such a text takes a middle place.
         middle = float(np.nanmedian(scores)) if np.isfinite(scores).any() else 0
         read = rows[smallest(np.nan_to_num(scores, nan=middle), MOST_READ)]
-        own, rivals = (features_at(some, progress)[:, tower.columns] for some in (read, groups[0]))
+        own, rivals = (
+            features.take(some, progress)[:, tower.columns] for some in (read, groups[0])
+        )
         try:
             said = tower_vectors(
                 index.project, index.metric.extractor, samples.texts[read], progress
@@ -81,7 +79,7 @@ def odd_captions(
         smallest(np.nan_to_num(scores, nan=np.inf), min(MOST_LISTED, -(-len(judged) // 10)))
     ]
     return [
-        OddCaption(image, explainer.gloss(explainer.relevance(Query((image,)), progress), words=3))
+        OddCaption(image, explainer.gloss(explainer.relevance([image], progress), words=3))
         for image in index.ids[worst].tolist()
     ]
 

@@ -42,6 +42,8 @@ from dtgui.workflow.evaluation.tables import (
 )
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.search.query import Query
+from dtgui.workflow.search.ranking import rank
 from dtgui.workflow.training.train import LandmarkCurve, curve_out_of_date, last_curve
 
 _MOST_CATEGORIES = 40
@@ -347,10 +349,8 @@ def _example(
 
 
 def _nearest(index: VectorIndex, image: int, pool: np.ndarray) -> list[int]:
-    (vector,) = index.vectors(index.rows_of([image]))
-    distances = index.squared_distances(vector)
-    distances[~np.isin(index.ids, pool) | (index.ids == image)] = np.inf
-    return [hit.id for hit in index.nearest(vector, distances, _NEIGHBOURS)]
+    query = Query(like=(image,), scope=Scope.of(pool.tolist()), by_distance=True)
+    return [hit.id for hit in rank(index, query, _NEIGHBOURS).hits(_NEIGHBOURS)]
 
 
 def _embedded(project: Project, row: ImageRow) -> str:

@@ -95,7 +95,7 @@ def write_project_vectors(
     if path.suffix.lower() == ".npz":
         files = map(index.project.place, index.samples.paths[chosen])
         vectors = (vector for _, vector in rows)
-        write_vectors(path, zip(files, vectors, strict=True), dimensions, names)
+        write_vectors(path, zip(files, vectors, strict=True), index.metric, names)
     else:
         header = ["image", *(f"v{column}" for column in range(dimensions))]
         write_csv(path, header, ((name, *vector) for name, vector in rows))

@@ -1,15 +1,18 @@
 """Embedding any number of image files, and writing vectors without holding them in memory."""
 
+import json
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from dtgui.atomic import replacing
+from dtgui.encoders.image.supplied import MAKER_KEY
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import IMAGE_SUFFIXES, ImageError
 from dtgui.model.metric import Metric
@@ -44,12 +47,12 @@ def embed_files(
             first = f" {skipped[0][0]}: {skipped[0][1]}." if skipped else ""
             raise DtguiError(f"No usable image was found, so nothing was written.{first}")
 
-    write_vectors(target, usable(), metric.dimensions)
+    write_vectors(target, usable(), metric)
     return len(files) - len(skipped), skipped
 
 
 def write_vectors(
-    target: Path, rows: Iterable[tuple[str, np.ndarray]], dimensions: int, names: Sequence[str] = ()
+    target: Path, rows: Iterable[tuple[str, np.ndarray]], metric: Metric, names: Sequence[str] = ()
 ) -> None:
     """Each row is a file's path and its vector. `names` are what a project's exports call them."""
     # The array's header needs the count, so the rows wait in a file until it is known.
@@ -59,14 +62,23 @@ def write_vectors(
             paths.append(path)
             waiting.write(vector.astype("<f4").tobytes())
         waiting.seek(0)
-        header = {"descr": "<f4", "fortran_order": False, "shape": (len(paths), dimensions)}
+        header = {"descr": "<f4", "fortran_order": False, "shape": (len(paths), metric.dimensions)}
+        about = {"paths": paths} | ({"images": names} if names else {}) | _maker(metric)
         with zipfile.ZipFile(stream, "w") as archive:
-            for array, texts in ({"paths": paths} | ({"images": names} if names else {})).items():
+            for array, texts in about.items():
                 with archive.open(f"{array}.npy", "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, np.array(texts, np.str_))
             with archive.open("vectors.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array_header_1_0(member, header)
                 shutil.copyfileobj(waiting, member)
+
+
+def _maker(metric: Metric) -> dict[str, Any]:
+    """Plain features that a text tower can read say so, to keep search by any sentence."""
+    encoder = metric.extractor
+    if metric.manifest.get("method") != "ed" or not encoder.text_tower() or encoder.arrays():
+        return {}
+    return {MAKER_KEY: json.dumps({"name": encoder.name, "settings": encoder.settings()})}
 
 
 def image_files_in(folder: Path, progress: Progress) -> Iterator[Path]:

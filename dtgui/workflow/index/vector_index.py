@@ -1,7 +1,7 @@
 """The project's images as points under one run."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
@@ -15,13 +15,12 @@ from dtgui.learners.linalg import chunks
 from dtgui.model.metric import Metric, read_arrays, write_arrays
 from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.cache.approximate_index import ApproximateIndex
-from dtgui.project.cache.product_index import ProductIndex
 from dtgui.project.cache.vector_store import VectorStore, open_store
 from dtgui.project.content.samples import Samples, families_of, usable_pairs
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
 from dtgui.scoring.first_stage import FirstStage
-from dtgui.scoring.neighbours import neighbour_lists, smallest
+from dtgui.scoring.neighbours import neighbour_lists, smallest, squared_norms
 from dtgui.scoring.word_model import MOST_PAIRS, WordModel
 from dtgui.workflow.index.extraction import extract_missing, feature_store
 from dtgui.workflow.index.run_files import TrainingRecord, load_text_encoder, scales_of
@@ -29,10 +28,8 @@ from dtgui.workflow.index.run_files import TrainingRecord, load_text_encoder, sc
 _SPARE = 16  # candidates beyond those asked for, as rounding can swap close ones
 
 EXACT_UP_TO = 100_000  # images
-_PROBES, _SPARE_CANDIDATES = (
-    48,
-    340,
-)  # cells that a query searches, and candidates beyond those it needs
+_PROBES = 48  # cells that a query searches
+_SPARE_CANDIDATES = 340  # beyond those that it needs
 _BULK_PROBES, _BULK_SPARE = 16, 30  # fewer, as images that are close pool their candidates
 _LEAST_SHARE = 0.05  # of the images. A filter that leaves fewer is searched exactly
 _POOLED = 512
@@ -89,9 +86,6 @@ class VectorIndex:
         )
         self._features: StoredRows | None = None
         self.scorer: Any = None  # search keeps its `Scorer` here
-        self._kept: dict[str, VectorStore] = {}
-        self._kept_slots: dict[VectorStore, tuple[int, np.ndarray]] = {}  # with its size then
-        self._product_indexes: dict[VectorStore, ProductIndex] = {}
 
     def edited(self, samples: Samples) -> "VectorIndex | None":
         """This index with other texts and sides, or None if more than those has changed."""
@@ -146,28 +140,6 @@ class VectorIndex:
             self._features = StoredRows(store, store.slots(self.samples.hashes))
         return self._features
 
-    def kept_store(self, name: str, open_store: Callable[[], VectorStore]) -> VectorStore:
-        """Another store of these images, opened once: that takes longer than a search."""
-        if name not in self._kept or not self._kept[name].intact():
-            self._kept[name] = open_store()
-        return self._kept[name]
-
-    def slots_in(self, store: VectorStore) -> np.ndarray:
-        """Each image's slot in a kept store, or −1."""
-        size, slots = self._kept_slots.get(store, (-1, self._slots))
-        if size != store.size:
-            size, slots = store.size, store.slots(self.samples.hashes)
-            self._kept_slots[store] = size, slots
-        return slots
-
-    def product_index(self, store: VectorStore) -> ProductIndex:
-        return self._product_indexes.setdefault(store, ProductIndex(store))
-
-    def lacking_in(self, store: VectorStore, samples: Samples) -> Samples:
-        """Those of these images that a kept store lacks."""
-        whole = samples is self.samples
-        return samples[(self.slots_in(store) if whole else store.slots(samples.hashes)) < 0]
-
     def rows_of(self, ids: Iterable[int]) -> np.ndarray:
         """The rows of those of the images that are in this space, in the order given."""
         return self.samples.rows_of(ids)
@@ -175,32 +147,43 @@ class VectorIndex:
     def vectors(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:
         return self._weighted(self.store.take(self._slots[rows], progress))
 
-    def squared_distances(self, query: np.ndarray) -> np.ndarray:
-        return (
-            self._norms
-            - 2 * self.store.products(self._weighted(query)).take(self._slots)
-            + query @ query
-        )
+    def squared_distances(self, query: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """To some rows, or to all."""
+        if rows is None:
+            products = self.store.products(self._weighted(query)).take(self._slots)
+            return self._norms - 2 * products + query @ query
+        distances = np.empty(len(rows), np.float32)
+        for part in chunks(len(rows), 8192):
+            distances[part] = squared_norms(self.vectors(rows[part]) - query)
+        return distances
 
-    def nearest(self, query: np.ndarray, distances: np.ndarray, count: int) -> list[Hit]:
-        """The best of `squared_distances(query)`. Set those that are not wanted to infinity."""
-        return self.nearest_of(query, smallest(distances, count + _SPARE), count)
-
-    def nearest_of(self, query: np.ndarray, rows: np.ndarray, count: int) -> list[Hit]:
-        rows = np.sort(rows)
-        exact = np.linalg.norm(self.vectors(rows) - query, axis=1)
-        best = smallest(exact, count)
-        return list(map(Hit, self.ids[rows[best]].tolist(), exact[best].tolist()))
+    def approximate(self, progress: Progress) -> ApproximateIndex:
+        """The run's faiss index, which is built or added to first if need be."""
+        if not self._approximate.is_current(progress):
+            progress(Step("Indexing the images"))
+            features = self.feature_rows(progress).store if self.first_stage else self.store
+            self._approximate.extend(self.first_stage, features, progress)
+        return self._approximate
 
     def candidates(
         self, queries: np.ndarray, count: int, probes: int, progress: Progress
     ) -> np.ndarray:
-        """The rows that the approximate index proposes for any of the queries."""
-        slots = self._approximate.candidates(self._as_stored(queries), count, probes, progress)
-        order, rising = self._by_slot  # identical files share a slot
-        starts = np.searchsorted(rising, slots)
-        sizes = np.searchsorted(rising, slots, "right") - starts
-        return order[np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)]
+        """The rows that the approximate index finds near any of the queries."""
+        return self._rows_at(
+            self.approximate(progress).nearest(self._as_stored(queries), count, probes)
+        )
+
+    def nearest_candidates(self, query: np.ndarray, count: int, progress: Progress) -> np.ndarray:
+        """About `count` rows that seem nearest, in that order."""
+        return self.candidates(query[None], count, max(_PROBES, count // 40), progress)
+
+    def highest_candidates(
+        self, vector: np.ndarray, words: np.ndarray, count: int, progress: Progress
+    ) -> np.ndarray:
+        """About `count` rows, by their products with a vector of the run and of its first stage."""
+        return self._rows_at(
+            self.approximate(progress).highest(self._weighted(vector), words, count)
+        )
 
     def cells(self, rows: np.ndarray, progress: Progress) -> np.ndarray:
         """A number for each row, which it shares with many that are near it."""
@@ -208,7 +191,7 @@ class VectorIndex:
         for part in chunks(len(rows), 8192):
             progress(Step("Sorting the images", part.start, len(rows)))
             queries = self._as_stored(self.vectors(rows[part]))
-            cells[part] = self._approximate.cells(queries, progress)
+            cells[part] = self.approximate(progress).cells(queries)
         return cells
 
     def _word_model_of_format_1(self) -> WordModel | None:
@@ -226,6 +209,12 @@ class VectorIndex:
         with suppress(DtguiError, OSError):
             write_arrays(path, model.arrays())
         return model
+
+    def _rows_at(self, slots: np.ndarray) -> np.ndarray:
+        order, rising = self._by_slot  # identical files share a slot
+        starts = np.searchsorted(rising, slots)
+        sizes = np.searchsorted(rising, slots, "right") - starts
+        return order[np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)]
 
     @cached_property
     def _by_slot(self) -> tuple[np.ndarray, np.ndarray]:
@@ -253,18 +242,20 @@ def is_large(index: VectorIndex) -> bool:
 
 def nearest_images(
     index: VectorIndex, query: np.ndarray, count: int, allowed: np.ndarray, progress: Progress
-) -> list[Hit]:
-    """The nearest of the images whose rows are `allowed`. Their distances are always exact."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `allowed` rows with their distances. Of a large collection, the nearest few hundred."""
     share = np.count_nonzero(allowed) / max(len(allowed), 1)
     if is_large(index) and share >= _LEAST_SHARE and count < _LEAST_SHARE * len(allowed):
         needed, probes = 2 * count + _SPARE_CANDIDATES, round(_PROBES / share)
         rows = index.candidates(query[None], round(needed / share), probes, progress)
-        rows = rows[allowed[rows]]
+        rows = np.sort(rows[allowed[rows]])
         if len(rows) >= needed // 2:  # otherwise what the filter allows lies far from the query
-            return index.nearest_of(query, rows, count)
-    distances = index.squared_distances(query)
-    distances[~allowed] = np.inf
-    return index.nearest(query, distances, count)
+            return rows, np.sqrt(index.squared_distances(query, rows))
+    rows = np.flatnonzero(allowed)
+    distances = np.maximum(index.squared_distances(query)[rows], 0)
+    best = smallest(distances, count + _SPARE)
+    distances[best] = index.squared_distances(query, rows[best])
+    return rows, np.sqrt(distances)
 
 
 def all_neighbours(

@@ -6,13 +6,8 @@ import numpy as np
 
 from dtgui.learners.linalg import chunks, evenly_spaced_rows, unit_rows
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.cache.vector_store import VectorStore, open_store
-from dtgui.project.content.samples import Samples
-from dtgui.scoring.word_model import WordModel
-from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.vector_index import VectorIndex
-from dtgui.workflow.search.phrase_vectors import phrase_vectors
-from dtgui.workflow.search.text_explainer import TextExplainer, features_of
+from dtgui.workflow.search.scorer import scorer_of
 
 _SAMPLE = 2048  # images that fix the mean and deviation of a score
 
@@ -27,7 +22,7 @@ class PhraseScorer:
 
     def __init__(self, index: VectorIndex, progress: Progress = silent) -> None:
         self.index, self._progress = index, progress
-        self.model = WordModel.restore(index.record.arrays) if index.run.uses_text else None
+        self.model = index.word_model
         self._sample = evenly_spaced_rows(len(index.ids), _SAMPLE)
         self._known_moments: dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]] = {}
 
@@ -39,7 +34,7 @@ class PhraseScorer:
     @property
     def has_words(self) -> bool:
         """Whether the run links images to the words of its training texts."""
-        return self.model is not None or self.index.run.landmarks > 0
+        return self.model is not None
 
     @property
     def terms(self) -> list[str]:
@@ -86,33 +81,15 @@ class PhraseScorer:
             return self.model.term_weights(self._codes(rows))
         if not self.has_words:
             return np.zeros((len(rows), 0), np.float32)
-        # Runs from format 1 have no word model, but their landmarks link images to words too.
-        explainer = TextExplainer(self.index)
-        topics, lengths = (one[rows] for one in explainer.topics(self._progress))
-        expected = explainer.relevance_of_topics(topics) @ explainer.landmark_words
-        return expected / np.maximum(lengths, 1e-30)[:, None]
-
-    def code_store(self, samples: Samples) -> VectorStore:
-        """The word model's codes of at least these images."""
-        index, model = self.index, self.model
-        assert model is not None
-        place = f"vectors/{index.run.id}/words"
-        store = index.kept_store("words", lambda: open_store(index.project, place, model.width))
-        if due := index.lacking_in(store, samples):
-            features = features_of(index, due, self._progress)
-            derive_missing(features, store, due.hashes, model.codes, self._progress)
-        return store
+        return np.zeros((len(rows), 0), np.float32)
 
     def _codes(self, rows: np.ndarray) -> np.ndarray:
-        samples = self.index.samples[np.asarray(rows, int)]
-        store = self.code_store(samples)
-        return store.rows_for(samples.hashes)
+        assert self.model is not None
+        return self.model.codes(self.index.features(np.asarray(rows, int), self._progress))
 
     def _cosines(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
-        samples = self.index.samples[np.asarray(rows, int)]
-        store = features_of(self.index, samples, self._progress)
-        vectors = phrase_vectors(self.index.metric.extractor, phrases, self._progress)
-        return store.rows_for(samples.hashes) @ vectors.T
+        vectors = scorer_of(self.index).phrase_vectors(phrases, self._progress)
+        return self.index.features(np.asarray(rows, int), self._progress) @ vectors.T
 
     def _expected(self, phrases: Sequence[str], rows: np.ndarray) -> np.ndarray:
         asked = self.index.text_encoder.encode(phrases)

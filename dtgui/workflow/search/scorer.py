@@ -8,10 +8,18 @@ import numpy as np
 
 from dtgui.learners.linalg import chunks, evenly_spaced_rows
 from dtgui.progress import Progress, Step, silent
-from dtgui.scoring.word_model import Phrase
-from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.project.cache.vector_store import open_store
+from dtgui.scoring.first_stage import FirstStage
+from dtgui.scoring.phrase_fit import PhraseFit
+from dtgui.scoring.relevance import reference_mask
+from dtgui.scoring.word_model import Phrase, WordModel
+from dtgui.workflow.index.extraction import derive_missing
+from dtgui.workflow.index.vector_index import StoredRows, VectorIndex
 
 _SAMPLE = 2048  # images that fix the mean and deviation of a score
+# An image may show a thing if the general model gives that these log-odds more than it gives the
+# empty phrase on average. That level differs by collection, as for drawings or for tiny pictures.
+_EMPTY_PHRASE, _PLAUSIBLE_LOG_ODDS = "a photo", 3.2
 _MOST_REMEMBERED = 2000  # phrases' vectors, so that refining a search does not read it again
 _remembered: dict[tuple[str, str], np.ndarray] = {}
 _remembering = threading.Lock()
@@ -31,6 +39,7 @@ class Scorer:
         self.tower = index.metric.extractor.text_tower()
         self.word_model = index.word_model
         self.sample = evenly_spaced_rows(len(index.ids), _SAMPLE)
+        self._codes: StoredRows | None = None
 
     @property
     def has_zero_shot(self) -> bool:
@@ -38,6 +47,77 @@ class Scorer:
 
     def features(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:
         return self._index.features(rows, progress)
+
+    @cached_property
+    def sample_features(self) -> np.ndarray:
+        return self.features(self.sample)
+
+    @cached_property
+    def reference(self) -> np.ndarray:
+        """Which images say where the matches end."""
+        return reference_mask(self._index.seen & self._index.samples.has_text)
+
+    def fits(self, texts: Sequence[str], progress: Progress) -> list[PhraseFit | None]:
+        """For each phrase, what scores it. None if it is empty, or the run makes nothing of it."""
+        self._index.feature_rows(progress)
+        given, fits = list(filter(None, texts)), {}
+        for text, vector in zip(given, self.phrase_vectors(given, progress), strict=True):
+            if len((phrase := self._read(text)).terms) or self.tower:
+                general, sample = vector if self.tower else None, self.sample_features
+                fits[text] = PhraseFit(phrase, general, self.word_model, sample, self._sample_codes)
+        return list(map(fits.get, texts))
+
+    def scores(
+        self, fits: Sequence[PhraseFit], rows: np.ndarray | None, progress: Progress
+    ) -> np.ndarray:
+        """Phrases by 2 by images: the score and the general model's cosine, of some rows or all."""
+        model, count = self.word_model, len(self._index.ids if rows is None else rows)
+        scores = np.zeros((len(fits), 2, count))
+        if not fits:
+            return scores
+        vectors = np.array([fit.vector for fit in fits if fit.vector is not None])
+        words = np.vstack([fit.word_vectors for fit in fits])
+        products = np.zeros((len(words), count), np.float32)
+        if rows is None:
+            if self.tower:
+                scores[:, 1] = self._index.feature_rows(progress).products(vectors)
+            if model:
+                products = self._code_rows(model, progress).products(words)
+        else:  # a large collection keeps no codes, as only a few are ever needed
+            for part in chunks(count, _SAMPLE):
+                progress(Step("Scoring the images", part.start, count))
+                features = self.features(rows[part])
+                if self.tower:
+                    scores[:, 1, part] = vectors @ features.T
+                if model:
+                    products[:, part] = model.products(features, words)
+        ends = np.cumsum([len(fit.word_vectors) for fit in fits])
+        for fit, own, of_words in zip(fits, scores, np.split(products, ends[:-1]), strict=True):
+            own[0] = fit.scores(own[1], of_words)
+        return scores
+
+    def plausible(
+        self, fit: PhraseFit, cosines: np.ndarray, progress: Progress
+    ) -> np.ndarray | None:
+        """Whether each image may show a phrase at all. None if the training texts vouch for it."""
+        if self.tower is None or fit.texts:
+            return None
+        usual = self.sample_features @ self.phrase_vectors([_EMPTY_PHRASE], progress)[0]
+        return self.tower.scale * (cosines - usual.mean()) > _PLAUSIBLE_LOG_ODDS
+
+    def query_vector(self, stage: FirstStage, text: str, progress: Progress) -> np.ndarray:
+        """A phrase's vector in the first stage."""
+        tower, encoder = self.tower, self._index.text_encoder if self.word_model else None
+        general = self.phrase_vectors([text], progress)[:, tower.columns] if tower else None
+        return stage.query_vectors([text], general, encoder)[0]
+
+    def unknown_words(self, text: str) -> list[str]:
+        """Those that play no part. The general model reads them all."""
+        if self.tower or self.word_model is None:
+            return []
+        return self._index.text_encoder.unknown_words(text)
+
+    # For labelling, which weighs the two models itself.
 
     def zero_shot(
         self, phrases: Sequence[str], rows: np.ndarray, progress: Progress = silent
@@ -94,13 +174,24 @@ class Scorer:
         return Phrase.read(text, self._index.text_encoder, self.word_model.used)
 
     @cached_property
-    def _sample_features(self) -> np.ndarray:
-        return self.features(self.sample)
+    def _sample_codes(self) -> np.ndarray:
+        model, features = self.word_model, self.sample_features
+        return features[:, :0] if model is None else model.codes(features)
+
+    def _code_rows(self, model: WordModel, progress: Progress) -> StoredRows:
+        """The word model's codes of all the images, from the cache."""
+        if self._codes is None or not self._codes.store.intact():
+            index = self._index
+            store = open_store(index.project, f"vectors/{index.run.id}/words", model.width)
+            features = index.feature_rows(progress).store
+            derive_missing(features, store, index.samples.hashes, model.codes, progress)
+            self._codes = StoredRows(store, store.slots(index.samples.hashes))
+        return self._codes
 
     def _standardised(
         self, score: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, progress: Progress
     ) -> np.ndarray:
-        usual = score(self._sample_features)
+        usual = score(self.sample_features)
         scores = np.empty((len(rows), usual.shape[1]), np.float32)
         for part in chunks(len(rows), _SAMPLE):
             progress(Step("Scoring the images", part.start, len(rows)))

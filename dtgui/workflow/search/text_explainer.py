@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
 
 from dtgui.errors import DtguiError
-from dtgui.learners.linalg import chunks
-from dtgui.progress import Progress, Step
+from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import VectorStore, open_store
-from dtgui.project.content.samples import Sample, Samples
 from dtgui.scoring.neighbours import smallest
-from dtgui.workflow.index.extraction import derive_missing, extract_missing, feature_store
+from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.vector_index import VectorIndex
-from dtgui.workflow.search.by_image import Query
+from dtgui.workflow.search.query import Example
+from dtgui.workflow.search.ranking import GONE, split_examples
 
-_ROWS_AT_ONCE = 256
+MOST_TOPICS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,16 +25,8 @@ class Gloss:
     landmarks: list[tuple[str, float]]  # each text with its relevance, the highest being 1
 
 
-def features_of(index: VectorIndex, samples: Sequence[Sample], progress: Progress) -> VectorStore:
-    """The store of the image features behind an index, holding at least these images."""
-    project, extractor = index.project, index.metric.extractor
-    if not index.run.learned:
-        return index.store
-    store = index.kept_store("features", lambda: feature_store(project, extractor))
-    extract_missing(
-        project, extractor, store, index.lacking_in(store, Samples.of(samples)), progress
-    )
-    return store
+def features_of(index: VectorIndex, samples: object, progress: Progress) -> VectorStore:
+    return index.feature_rows(progress).store
 
 
 class TextExplainer:
@@ -53,48 +44,25 @@ class TextExplainer:
             shape=(len(self._texts), len(self.encoder.words)),
         )
 
-    def topics(self, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        """Every image's topic values, and the length of its word profile."""
-        index, project = self.index, self.index.project
-        width = self._embedding.widths["topics"] + 1
-        place = f"vectors/{index.run.id}/topics"
-        store = index.kept_store("topics", lambda: open_store(project, place, width))
-        if due := index.samples[store.lacking(index.samples.hashes)]:
-            features = features_of(index, due, progress)
-            derive_missing(features, store, due.hashes, self._described, progress)
-        slots = store.slots(index.samples.hashes)
-        rows = np.zeros((len(slots), width), np.float32)
-        rows[slots >= 0] = store.take(slots[slots >= 0], progress)
-        return rows[:, :-1], rows[:, -1]
+    def topics(self, progress: Progress) -> np.ndarray:
+        """Every image's topic values."""
+        index, width = self.index, self._embedding.widths["topics"]
+        store = open_store(index.project, f"vectors/{index.run.id}/topic_values", width)
+        if len(store.lacking(index.samples.hashes)):
+            features, topics = (
+                index.feature_rows(progress),
+                partial(self._embedding.apply, stop="topics"),
+            )
+            derive_missing(features.store, store, index.samples.hashes, topics, progress)
+        return store.rows_for(index.samples.hashes, progress)
 
-    def relevance_of_topics(self, topics: np.ndarray) -> np.ndarray:
-        return self._embedding.apply(topics, "topics", "relevance")
-
-    def word_cosines(self, text: str, progress: Progress) -> np.ndarray | None:
-        """Of a text with the words expected of each image. None if no landmark has its words."""
-        query = self.encoder.encode([text]).toarray()[0]
-        fits = self.landmark_words @ query
-        if not fits.any():
-            return None
-        topics, lengths = self.topics(progress)
-        cosines = np.empty(len(topics), np.float32)
-        for part in chunks(len(topics)):
-            progress(Step("Searching", part.start, len(topics)))
-            cosines[part] = self.relevance_of_topics(topics[part]) @ fits
-        return cosines / np.maximum(lengths * np.linalg.norm(query), 1e-30)
-
-    def relevance(self, query: Query, progress: Progress) -> np.ndarray:
-        """How well each landmark text fits the query."""
-        index, extractor = self.index, self.index.metric.extractor
-        if query.outside is not None:
-            features = extractor.extract(query.outside)[None]
-        else:
-            samples = index.samples[index.rows_of(query.ids)]
-            store = features_of(index, samples, progress)
-            slots = store.slots(samples.hashes)
-            if not (slots >= 0).any():
-                raise DtguiError("That image is missing from disk, or no longer in the project.")
-            features = store.take(slots[slots >= 0])
+    def relevance(self, examples: Sequence[Example], progress: Progress) -> np.ndarray:
+        """How well each landmark text fits the examples."""
+        rows, outside = split_examples(self.index, examples)
+        features = [*self.index.features(rows, progress)]
+        features += map(self.index.metric.extractor.extract, outside)
+        if not features:
+            raise DtguiError(GONE)
         return self._embedding.apply(features, stop="relevance").mean(axis=0)
 
     def gloss(self, *relevances: np.ndarray, words: int = 6, landmarks: int = 5) -> Gloss:
@@ -118,11 +86,44 @@ class TextExplainer:
     def _usual_words(self) -> np.ndarray:
         return self.landmark_words.mean(axis=0)
 
-    def _described(self, features: np.ndarray) -> np.ndarray:
-        topics = self._embedding.apply(features, stop="topics")
-        used = self.landmark_words[:, np.unique(self.landmark_words.indices)]
-        lengths = [
-            np.linalg.norm(self.relevance_of_topics(part) @ used, axis=1)
-            for part in np.split(topics, range(_ROWS_AT_ONCE, len(topics), _ROWS_AT_ONCE))
-        ]
-        return np.column_stack([topics, np.concatenate(lengths)])
+
+# The latent topics of S, each as words and images.
+
+
+@dataclass(frozen=True, slots=True)
+class Pole:
+    words: list[str]
+    images: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """A topic is an axis: its images and words lie at one end, and their opposites at the other."""
+
+    share: float  # of the variation along all topics
+    poles: tuple[Pole, Pole]  # the more marked one first
+
+
+def find_topics(
+    explainer: TextExplainer, images: int = 12, progress: Progress = silent
+) -> list[Topic]:
+    values = explainer.topics(progress)
+    if not len(values):
+        return []
+    texts = explainer.landmark_topics - explainer.landmark_topics.mean(axis=0)
+    strengths = values.std(axis=0) * texts.std(axis=0)
+    strongest = [axis for axis in smallest(-strengths, MOST_TOPICS) if strengths[axis] > 0]
+    topics = []
+    for done, axis in enumerate(strongest):
+        progress(Step("Describing topics", done, len(strongest)))
+        along = texts[:, axis] / np.linalg.norm(texts[:, axis])
+        sign = 1 if (along**3).sum() >= 0 else -1
+        first, second = (
+            Pole(
+                explainer.top_words(side * along @ explainer.landmark_words, 6),
+                explainer.index.ids[smallest(-side * values[:, axis], images)].tolist(),
+            )
+            for side in (sign, -sign)
+        )
+        topics.append(Topic(float(strengths[axis] / strengths.sum()), (first, second)))
+    return topics

@@ -140,6 +140,7 @@ def _new_run(images: EncodedImages, recipe: Recipe) -> Run:
         method=recipe.method,
         features=recipe.features,
         features_key=images.stored.id,
+        text_tower=images.encoder.text_tower() is not None,
         everything=recipe.everything,
         date=datetime.now().astimezone().isoformat(timespec="seconds"),
         recipe=asdict(recipe),

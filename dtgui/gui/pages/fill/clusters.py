@@ -32,8 +32,7 @@ from dtgui.workflow.curation.predicting.clusters import (
     find_clusters,
 )
 from dtgui.workflow.curation.predicting.labeller import Labeller
-from dtgui.workflow.search.text_explainer import TextExplainer
-from dtgui.workflow.search.topics import Topic, find_topics
+from dtgui.workflow.search.text_explainer import TextExplainer, Topic, find_topics
 
 _HEIGHT, _WIDEST = 20, 130
 

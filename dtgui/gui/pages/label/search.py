@@ -8,29 +8,30 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
+from dtgui.encoders.image.catalogue import GENERAL_FEATURES
 from dtgui.encoders.networks.published import MODELS
 from dtgui.errors import DtguiError
+from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, icon_button
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.layout import STRETCH, column, row
-from dtgui.gui.widgets.panel import Panel, Remedy
+from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.scope import describe
 from dtgui.gui.widgets.text import Line, label, set_role
 from dtgui.project.content.images import ImageRow
 from dtgui.project.content.scope import Scope
 from dtgui.wording import counted, file_size, quoted
-from dtgui.workflow.search.by_image import Query
-from dtgui.workflow.search.finder import UnknownWords
-from dtgui.workflow.search.live import LiveAnswer, read_remaining_images, search_so_far
-from dtgui.workflow.search.readiness import GENERAL_FEATURES
-from dtgui.workflow.search.search_query import SearchQuery
+from dtgui.workflow.search.answers import LiveAnswer, search_so_far, search_words
+from dtgui.workflow.search.query import Query, Region
+from dtgui.workflow.search.ranking import UnknownWords
 
 _MORE = 60
 _PATIENCE = 64  # new images, which a search reads itself rather than leave out
 _RETRY_SECONDS = 5
+_SEARCHED_AT_ONCE = 50_000  # a larger project shows the images that say it before it has the rest
 
 _INSET = 8
 
@@ -66,10 +67,10 @@ class SearchView(QWidget):
         self._describe()
 
     @property
-    def query(self) -> SearchQuery:
+    def query(self) -> Query:
         return self.results.query
 
-    def search(self, query: SearchQuery) -> None:
+    def search(self, query: Query) -> None:
         if query.is_empty:
             self._back()
         else:
@@ -80,7 +81,7 @@ class SearchView(QWidget):
         """The examples stay while words are added or taken away, and go with new words."""
         old = self.query.text
         refining = self.isVisible() and (old in text or text in old)
-        self.search(replace(self.query, text=text) if refining else SearchQuery(text))
+        self.search(replace(self.query, text=text) if refining else Query(text))
 
     def showEvent(self, event: object) -> None:
         self._describe()
@@ -97,50 +98,78 @@ class SearchView(QWidget):
         self.note.setText(caveat or (_method(answer) if answer and query.text else ""))
         set_role(self.note, "caution" if caveat else "small")
         unread, running = bool(answer and answer.unread), self._session.jobs.running
-        self._read.setVisible(unread and not running)
+        run = answer.run if answer else None
+        self._read.setText("Read the rest" if run else _general_model())
+        self._read.setVisible(unread and not running and bool(answer and (run or answer.hits)))
         self._again.setVisible(unread and running)
-        self._compare.setVisible(bool(answer and answer.general and answer.learned and query.text))
+        self._compare.setVisible(
+            bool(run and run.reads_sentences and run.text_encoder and query.text)
+        )
         if answer is None or not self.isVisible():
             for command in (self.select, self.more):
                 allow(command, "Search for something first.")
         else:
+            more = len(answer.hits) < answer.ranking.searched
             allow(self.select, "" if answer.matches else "There are no matches.")
-            allow(self.more, "" if len(answer.hits) < answer.searched else "All are shown.")
+            allow(self.more, "" if more else "All are shown.")
 
     def _show_chips(self) -> None:
-        """Each is a condition of the search, and a click drops it."""
-        query, session, chips = self.query, self._session, []
-        if (scope := self.results.scope) is not None:
-            title = f"Among: {describe(scope, session.overview)}"
+        """Each is a condition of the search, and a click takes it off."""
+        query, session = self.query, self._session
+        chips: list[tuple[Callable[[], object], str, str]] = []
+        if not session.scope.is_everything:
+            title = f"Among: {describe(session.scope, session.overview)}"
             chips.append((lambda: session.set_scope(Scope()), title, "Search all images"))
-        if query.like:
-            title = f"Like {counted(len(query.like), 'image')}"
-            chips.append((lambda: self.search(query.without(query.like)), title, "Forget them"))
-        if query.unlike:
-            title = f"Unlike {counted(len(query.unlike), 'image')}"
-            chips.append((lambda: self.search(query.without(query.unlike)), title, "Forget them"))
+        for one in self.results.answer.ranking.filters if self.results.answer else ():
+            rest = partial(self.search, replace(query, text=one.rest))
+            chips.append((rest, one.title, f"Search for {one.rest}"))
+        regions = tuple(one for one in query.like if isinstance(one, Region))
+        for title, examples in (
+            ("Like a part of", regions),
+            ("Like", query.without(regions).like),
+            ("Unlike", query.unlike),
+        ):
+            if examples:
+                rest = partial(self.search, query.without(examples))
+                chips.append((rest, f"{title} {counted(len(examples), 'image')}", "Forget them"))
         self.chips.show_chips([(drop, f"{title}  ×", "", "", hint) for drop, title, hint in chips])
         self.chips.setVisible(bool(chips))
 
     def _show_compared(self) -> None:
-        self._session.query_requested.emit(Query(words=self.query.text))
+        self._session.query_requested.emit(Query(self.query.text))
 
 
 def _caveat(answer: LiveAnswer) -> str:
+    if answer.unread and not answer.run:
+        return "Only the images’ own words were searched, and not what they show." * bool(
+            answer.hits
+        )
     if answer.unread:
         return f"{counted(answer.unread, 'image')} could not be searched, being still unread."
-    if answer.unknown:
-        return f"The metric does not know {quoted(answer.unknown)}, and went by the other words."
+    if unknown := answer.ranking.unknown:
+        return f"The metric does not know {quoted(unknown)}, and went by the other words."
     return ""
 
 
 def _method(answer: LiveAnswer) -> str:
-    if not answer.learned:
-        return "Found by the general model. After training, your own words work too."
-    learned = "what was learned from your texts"
-    return (
-        f"Found by the general model and {learned}." if answer.general else f"Found by {learned}."
-    )
+    """How the results were found."""
+    run, sure = answer.run, answer.ranking.sure
+    if run is None:
+        return ""
+    models = ["the general model"] if run.reads_sentences else []
+    models += ["what was learned from your texts"] if run.text_encoder else []
+    by = " and ".join(models)
+    if not sure:
+        return f"Found by {by}." + ("" if run.text_encoder else " Training adds your own words.")
+    if sure == answer.matches:
+        return ""
+    first = "The first says" if sure == 1 else f"The first {sure:,} say"
+    return f"{first} it. The others look like it, by {by}."
+
+
+def _general_model() -> str:
+    model = MODELS[GENERAL_FEATURES]
+    return f"Search with {model.title} ({file_size(model.size)})"
 
 
 # The images that a search finds, or what it needs before it can find any.
@@ -151,7 +180,7 @@ class SearchResults(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.query = SearchQuery()
+        self.query = Query()
         self.answer: LiveAnswer | None = None
         self._beyond = 0  # images shown after the matches
         self._asked_at = 0.0
@@ -165,12 +194,7 @@ class SearchResults(Panel):
         session.jobs.ended.connect(self._job_changed)
         session.jobs.progressed.connect(self._job_progressed)
 
-    @property
-    def scope(self) -> Scope | None:
-        """The sidebar's filter, unless it lets every image through."""
-        return None if self.session.scope.is_everything else self.session.scope
-
-    def search(self, query: SearchQuery) -> None:
+    def search(self, query: Query) -> None:
         """The same query again takes in the images that have been read since."""
         self.query, self._loaded_for = query, None
         self._start_over()
@@ -184,38 +208,41 @@ class SearchResults(Panel):
             self.grid.select_first(self.answer.matches)
 
     def read_images(self) -> None:
-        session, query = self.session, self.query
-        if session.why_no_jobs:
-            session.informed.emit(session.why_no_jobs)
-        else:
-            session.jobs.start(
-                "Reading the images",
-                lambda progress: read_remaining_images(session.indexes, query, progress),
-            )
+        self.start_reading(self.query)
 
     def inputs(self) -> object:
         # Not the labels: results must stay where they are while the user labels them.
         overview = self.session.overview
         runs = (overview.runs, overview.active)
-        return (self.query, self._beyond, self.scope, runs, overview.membership)
+        return (self.query, self._beyond, self.session.scope, runs, overview.membership)
 
     def reload(self) -> None:
-        session, query, scope, beyond = self.session, self.query, self.scope, self._beyond
+        session, query = self.session, replace(self.query, scope=self.session.scope)
         self._asked_at, self._awaits_images = time.monotonic(), False
-        if not session.overview.counts["all"]:
+        session.queries.cancel(self)
+        if not (images := session.overview.counts["all"]):
             self._take(None)
             self.ask_for_images()
             return
         patience = 0 if session.jobs.running else _PATIENCE
-        self.ask(
-            lambda p: search_so_far(session.indexes, query, scope, beyond, patience, p), self._show
-        )
+        search = partial(search_so_far, session.indexes, query, self._beyond, patience)
+
+        def show_words_first(answer: LiveAnswer) -> None:
+            if answer.hits:
+                self._show(answer)
+                session.queries.submit(Task(search, self._show, self.failed), self)
+            else:
+                self.ask(search, self._show)
+
+        if images > _SEARCHED_AT_ONCE and not (self._beyond or query.like or query.unlike):
+            self.ask(partial(search_words, session.project, query), show_words_first, quick=True)
+        else:
+            self.ask(search, self._show)
 
     def failed(self, error: DtguiError) -> None:
         self._take(None)
         if isinstance(error, UnknownWords):
-            self.explain("Nothing found", str(error), self._look_in_texts())
-            self.placeholder.offer_also(self._use_general_model())
+            self.explain("Nothing found", str(error), (_general_model(), self.read_images))
         else:
             super().failed(error)
 
@@ -228,46 +255,29 @@ class SearchResults(Panel):
         self._awaits_images = answer is None or answer.unread > 0
         self.answered.emit()
 
-    def _show(self, answer: LiveAnswer | None) -> None:
-        shown_before = len(self.grid.ids) if self._beyond else 0
+    def _show(self, answer: LiveAnswer) -> None:
+        shown_before, jobs = len(self.grid.ids) if self._beyond else 0, self.session.jobs
         self._take(answer)
-        if answer is None:
-            self._offer_general_model()
-        elif answer.hits:
+        if answer.hits:
             title = f"found by “{self.query.text}”" if self.query.text else "found by example"
             self.grid.show_images([hit.id for hit in answer.hits], title)
             self.buttons.hide()
             self.grid.go_to(shown_before)
             if not self.window().focusWidget() or self.isAncestorOf(self.window().focusWidget()):
                 self.grid.setFocus()
-        elif answer.searched:
+        elif answer.unread and not answer.run and jobs.running:
+            detail = "Results appear as soon as the first images have been read."
+            self.explain(f"{jobs.title} is under way", detail)
+        elif answer.unread and not answer.run:
+            self.offer_general_model(
+                "It finds them by any sentence in any language, and you can search those that are "
+                "done while it works."
+            )
+        elif answer.ranking.searched:
             detail = "No image seems to show that. Try other words, or see what comes closest."
             self.explain("No matches", detail, ("Show the closest", self.show_more))
-            self.placeholder.offer_also(self._look_in_texts() if self.query.text else None)
         else:
-            self.explain("No image to search", "The filter leaves none that has been read.")
-
-    def _offer_general_model(self) -> None:
-        if self.session.jobs.running:
-            detail = "Results appear as soon as the first images have been read."
-            self.explain(f"{self.session.jobs.title} is under way", detail)
-            return
-        model = MODELS[GENERAL_FEATURES]
-        detail = (
-            f"{model.title} finds pictures by any sentence in any language, with no captions and "
-            f"no training. It is downloaded once ({file_size(model.size)}) and then reads each "
-            "image. You can search those that are done while it works."
-        )
-        self.explain("The images must be read first", detail, ("Read the images", self.read_images))
-        self.placeholder.offer_also(self._look_in_texts() if self.query.text else None)
-
-    def _look_in_texts(self) -> Remedy:
-        in_texts = Scope(words=self.query.wanted)
-        return "Look in the texts instead", lambda: self.session.scope_requested.emit(in_texts)
-
-    def _use_general_model(self) -> Remedy:
-        model = MODELS[GENERAL_FEATURES]
-        return f"Search with {model.title} ({file_size(model.size)})", self.read_images
+            self.explain("No matches", "No image passes the filters. Click one to take it off.")
 
     def _job_changed(self) -> None:
         if self._awaits_images:
@@ -285,6 +295,8 @@ class SearchResults(Panel):
             return Caption()
         if image.id in self.query.like:
             return Caption("example")
+        if position < self.answer.ranking.sure + self.answer.matches - self.answer.ranking.matches:
+            return Caption()
         weak = "weak · " if position >= self.answer.matches else ""
         return Caption(f"{weak}{self.answer.hits[position].value:.2f}")
 

@@ -41,7 +41,7 @@ from dtgui.gui.widgets.images.tile import (
 from dtgui.gui.widgets.images.tiling import Index, Section, TiledView
 from dtgui.gui.widgets.text import one_line, tooltip
 from dtgui.project.content.images import ImageRow
-from dtgui.workflow.search.by_image import Query
+from dtgui.workflow.search.query import Query
 
 _CROPPED = 1.25  # a photo that fills its tile is about so much wider than it
 _SPOKEN = (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole)
@@ -327,7 +327,9 @@ class ImageGrid(TiledView):
             image = self.ids[index.row()]
             self.opened.emit(image)
             if self.opens_compare:
-                self.session.query_requested.emit(Query(tuple(self.selected_ids()) or (image,)))
+                self.session.query_requested.emit(
+                    Query(like=tuple(self.selected_ids()) or (image,))
+                )
 
     def _hover(self, index: QModelIndex) -> None:
         self._pointed = index.row()

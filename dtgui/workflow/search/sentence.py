@@ -1,0 +1,266 @@
+"""Reading a sentence: the dates, places and categories that it names, and what it excludes."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import combinations
+from typing import TypeVar
+
+from dtgui.encoders.text.languages import seems_portuguese
+from dtgui.errors import DtguiError
+from dtgui.project.content.conditions import PLACE, TAKEN, Cell, Condition, Label
+from dtgui.project.content.words import Names, name_key
+from dtgui.project.word_index import folded
+from dtgui.sources.record import KEYWORD_GROUP
+from dtgui.wording import MONTHS
+
+Named = TypeVar("Named")
+Key = Callable[[str], str]
+
+MOST_EXCLUDED = 10
+_LONGEST_NAME = 6  # words
+_USED = "\0"  # covers the part of a sentence that has been read
+
+_QUOTED = r"""["“„]([^"“”]+)["“”]?"""
+# A minus before a word or a quoted phrase. In "close-up", "a - b" and "-5 °C" it is none.
+_MINUS = re.compile(rf"(?<!\S)[-−–](?:{_QUOTED}|([^\W\d_]\S*))")
+_ENDS = r"(?:and|or|nor|but|in|on|at|by|of|to|from|with|without|no|near|under|behind|that)\b"
+_WORD = rf"(?!{_ENDS})[^\W\d_][\w'’-]*"
+_THING = rf"(?:(?:an?|any|the)\s+)?(?:{_QUOTED}|({_WORD}(?:\s+(?!\w+ing\b){_WORD})*))"
+_WITHOUT = re.compile(rf"(?<!\S)(?:(?:and|but)\s+)?(without|(?:with\s+)?no)\s+{_THING}", re.I)
+_NOR = re.compile(rf"\s+(and|or|nor)\s+{_THING}", re.I)
+
+_MONTH = f"(?P<name>{'|'.join(MONTHS)}|{'|'.join(one[:3] for one in MONTHS)}|Sept)"
+_YEAR, _DAY = r"(?P<year>(?:18|19|20)\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_RELATIONS = {"before": "<", "until": "<=", "after": ">", "since": ">="}
+_PREPOSITION = r"(?:taken\s+)?(?:(?:in|at|on|of|from|during)\s+)?"
+_DATES = [
+    re.compile(
+        rf"(?<![^\s,(])(?:(?P<relation>{'|'.join(_RELATIONS)})\s+|{_PREPOSITION})"
+        rf"{form}(?:['’]s)?(?=[,.?)]?(?:\s|$))",
+        re.I,
+    )
+    for form in (
+        rf"{_YEAR}(?:\s?[-–]\s?|\s+to\s+)(?P<last_year>(?:18|19|20)\d\d)",
+        rf"{_YEAR}[-/年](?P<month>\d\d?)(?:[-/月]{_DAY}日?|月)?",
+        rf"{_DAY}\.?\s+{_MONTH},?\s+{_YEAR}",
+        rf"{_MONTH}\s+{_DAY},?\s+{_YEAR}",
+        rf"{_MONTH}[.,]?\s+(?:of\s+)?{_YEAR}",
+        rf"(?P<recent>last|this)\s+(?:{_MONTH}|(?P<unit>year|month))",
+        r"(?P<unit>today|yesterday)",
+        rf"{_YEAR}年?",
+        # A month of any year. Without "in", two of them are more often other words.
+        rf"(?P<name>(?<=in )(?:March|May)|{'|'.join(MONTHS[:2] + MONTHS[3:4] + MONTHS[5:])})",
+    )
+]
+_PLACE_LEAD = re.compile(rf"(?<!\S){_PREPOSITION}$", re.I)
+_NEGATION = re.compile(r"(?<!\S)(?:without|no)\s+$", re.I)
+_UNIT = re.compile(rf"[^\s,;.?!(){_USED}]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """A part of a sentence that narrows the search, and which the window shows as a chip.
+
+    Parameters
+    ----------
+    title : str
+        Such as "June 2013", "Lisbon" or "Without apples".
+    words : str
+        What was typed for it.
+    rest : str
+        The sentence that is left when it is taken off.
+    any_of : tuple of conditions
+        What lets an image pass. There is none for a phrase that is excluded.
+    unknown : condition, optional
+        Holds for the images that have no date, no place, or no label in the category's group.
+    """
+
+    title: str
+    words: str
+    rest: str
+    any_of: tuple[Condition, ...] = ()
+    unknown: Condition | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    typed: str  # what is sought: the sentence without its dates, places and exclusions
+    filters: tuple[Filter, ...]
+
+    @property
+    def wanted(self) -> str:
+        """`typed` as a model reads it."""
+        return " ".join(re.sub(r'["“”„]|\*(?!\S)', " ", self.typed).split())
+
+    @property
+    def excluded(self) -> list[str]:
+        return list(dict.fromkeys(one.words for one in self.filters if not one.any_of))
+
+    @property
+    def phrases(self) -> list[str]:
+        """What the images' looks are judged by."""
+        return list(filter(None, [self.wanted, *self.excluded]))
+
+
+def read_sentence(text: str, names: Names, today: date | None = None) -> Sentence:
+    """Only what the project has becomes a filter, and nothing that is in quotes."""
+    reader = _Reader(text)
+    reader.read_minuses()
+    if names.years:
+        reader.read_dates(names.years, today or date.today())
+    reader.read_places(names.places)
+    reader.read_withouts()
+    reader.read_categories(names.categories)
+    sentence = Sentence(reader.typed, tuple(one for _, one in sorted(reader.filters.items())))
+    if len(sentence.excluded) > MOST_EXCLUDED:
+        raise DtguiError(f"A search excludes at most {MOST_EXCLUDED} words or phrases.")
+    return sentence
+
+
+class _Reader:
+    """Each step covers what it has read, so that later steps pass over it."""
+
+    def __init__(self, text: str) -> None:
+        self._text = self._left = text
+        self.filters: dict[int, Filter] = {}  # by where each starts
+
+    @property
+    def typed(self) -> str:
+        return " ".join(self._left.replace(_USED, " ").split()).strip(" ,;")
+
+    def read_minuses(self) -> None:
+        for found in _MINUS.finditer(self._left):
+            self._exclude(found, (found[1] or found[2]).strip(" ,;"))
+
+    def read_withouts(self) -> None:
+        for first in _WITHOUT.finditer(self._left):
+            if self._unquoted[first.start()] == _USED:
+                continue
+            if first[1].lower() == "no" and seems_portuguese(self._text):  # where it is "in the"
+                continue
+            found: re.Match[str] | None = first
+            while found:
+                following = _NOR.match(self._left, found.end())
+                self._exclude(found, found[2] or found[3], following)
+                found = following
+
+    def read_dates(self, years: range, today: date) -> None:
+        for form in _DATES:
+            for found in form.finditer(self._unquoted):
+                parts = {name: value.lower() for name, value in found.groupdict("").items()}
+                if dated := _periods(parts, years, today):
+                    title, periods = dated
+                    operator = _RELATIONS.get(parts["relation"], "=")
+                    title = f"{parts['relation'].capitalize()} {title}".strip()
+                    any_of = tuple(Cell(TAKEN, operator, period) for period in periods)
+                    self._take(*found.span(), title, found[0], any_of, Cell(TAKEN, "=", ""))
+
+    def read_places(self, places: list[str]) -> None:
+        known: dict[str, str] = {}
+        for parts in ([part.strip() for part in place.split(",")] for place in places):
+            for some in (one for size in (1, 2, 3) for one in combinations(parts, size)):
+                known.setdefault(_place_key(" ".join(some)), ", ".join(some))
+        for start, end, place in self._named(known, _place_key):
+            before = self._left[:start]
+            if not _NEGATION.search(before):
+                lead = _PLACE_LEAD.search(before)
+                start, any_of = lead.start() if lead else start, (Cell(PLACE, "=", place),)
+                self._take(start, end, place, place, any_of, Cell(PLACE, "=", ""))
+
+    def read_categories(self, categories: list[tuple[int, str, int, str]]) -> None:
+        """Their words stay in the sentence, to find the images that have no label yet.
+
+        A keyword is no filter, as few images have every keyword that would suit them.
+        """
+        known: dict[str, tuple[int, str, int]] = {}
+        for category, name, group, group_name in categories:
+            if group_name.casefold() != KEYWORD_GROUP:
+                known.setdefault(name_key(name), (category, name, group))
+        for start, end, (category, name, group) in self._named(known, name_key):
+            words = self._text[start:end]
+            if words != self._text.strip():  # alone, it finds its images and then those like them
+                any_of, unknown = (Label(group, (category,)),), Label(group, negated=True)
+                self.filters[start] = Filter(
+                    name, words, self._quoting(start, end), any_of, unknown
+                )
+
+    @property
+    def _unquoted(self) -> str:
+        return re.sub(_QUOTED, lambda found: _USED * len(found[0]), self._left)
+
+    def _named(self, known: dict[str, Named], key: Key) -> Iterator[tuple[int, int, Named]]:
+        """Where the sentence has a known name, the longest first."""
+        text, read_to = self._unquoted, 0
+        units = [found.span() for found in _UNIT.finditer(text)] if known else []
+        for at, (start, _) in enumerate(units):
+            for _, end in reversed(units[at : at + _LONGEST_NAME]):
+                words = text[start:end]
+                if (
+                    start >= read_to
+                    and _USED not in words
+                    and key(words).strip()
+                    and key(words) in known
+                ):
+                    yield start, end, known[key(words)]
+                    read_to = end
+
+    def _exclude(
+        self, found: re.Match[str], phrase: str, following: re.Match[str] | None = None
+    ) -> None:
+        start, end = found.span()
+        rest = None
+        if following:  # "without" must stay for the next one
+            rest = self._text[: found.end(1)] + self._text[following.end(1) :]
+        self._take(start, end, f"Without {phrase}", phrase, rest=rest)
+
+    def _take(
+        self,
+        start: int,
+        end: int,
+        title: str,
+        words: str,
+        any_of: tuple[Condition, ...] = (),
+        unknown: Condition | None = None,
+        rest: str | None = None,
+    ) -> None:
+        rest = " ".join((rest or f"{self._text[:start]} {self._text[end:]}").split())
+        self.filters[start] = Filter(
+            title, words, rest or self._quoting(start, end), any_of, unknown
+        )
+        self._left = self._left[:start] + _USED * (end - start) + self._left[end:]
+
+    def _quoting(self, start: int, end: int) -> str:
+        """The sentence with this part as plain words."""
+        words = self._text[start:end].replace('"', "")
+        return f'{self._text[:start]}"{words}"{self._text[end:]}'
+
+
+def _place_key(place: str) -> str:
+    return " ".join(re.findall(r"\w+", folded(place)))
+
+
+def _periods(parts: dict[str, str], years: range, today: date) -> tuple[str, list[str]] | None:
+    """A date's title, and the years, months or days that it means. None if there is no such day."""
+    year, month, day = (int(parts.get(name) or 0) for name in ("year", "month", "day"))
+    if name := parts.get("name"):
+        month = 1 + [one[:3].lower() for one in MONTHS].index(name[:3])
+    last, unit = parts.get("recent") == "last", parts.get("unit")
+    if last_year := int(parts.get("last_year") or 0):
+        span = range(min(year, last_year), max(year, last_year) + 1)
+        return f"{span[0]}–{span[-1]}", list(map(str, span))
+    if unit == "year":
+        year = today.year - last
+    elif unit == "month":
+        year, month = (today.replace(day=1) - timedelta(last)).timetuple()[:2]
+    elif unit:
+        year, month, day = (today - timedelta(unit == "yesterday")).timetuple()[:3]
+    elif parts.get("recent"):
+        year = today.year - (last and month >= today.month)
+    elif not year:
+        return MONTHS[month - 1], [f"{one}-{month:02}" for one in years]
+    if month > len(MONTHS) or day > 31 or (parts.get("month") and not month):
+        return None
+    title = " ".join(map(str, filter(None, (day, month and MONTHS[month - 1], year))))
+    return title, ["-".join(f"{number:02}" for number in (year, month, day) if number)]
