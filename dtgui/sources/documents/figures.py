@@ -568,6 +568,8 @@ def _plain_side(block: Block, figure: Figure, figures: list[Figure], body: Style
     )
     if not fits and block.role is not Role.OTHER and len(block.lines) > 1:
         return None
+    if block.role is Role.HEADING and block.size > 1.1 * body.size and gap > block.size:
+        return None
     if len(figures) == 1 and (block.role is Role.HEADING or (is_body and side is Side.ABOVE)):
         return None
     return side if len(figures) > 1 or not is_body or len(block.lines) < 3 else None

@@ -302,7 +302,7 @@ def _running_lines(pages: Sequence[Page]) -> set[Line]:
             is_watermark = not line.upright and line.box.short_side > page.box.width / 4
             is_apart = is_watermark or page.in_margin(line.box)
             if is_apart and not (is_letter or opening_name(line.text)):
-                alike[re.sub(r"\d+", "", line.text), round(line.box.top)].append((page, line))
+                alike[re.sub(r"[\d ]+", "", line.text), round(line.box.top)].append((page, line))
     repeated = (one for one in alike.values() if _is_many(len(dict(one)), pages))
     return {line for found in repeated for _, line in found}
 

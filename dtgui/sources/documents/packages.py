@@ -97,7 +97,7 @@ def read_epub(path: Path, reading: Reading) -> list[Record]:
         locked = package.text("META-INF/encryption.xml").decode(errors="replace")
         if any(chapter in locked for chapter in chapters):  # fonts are often scrambled alone
             raise SourceError(_ENCRYPTED)
-        title = book.findtext(".//{*}title") or ""
+        title = (book.findtext(".//{*}title") or "").removeprefix("Unknown Title")
         parts = (
             Part(package.html(address), address, str(number), title)
             for number, address in enumerate(chapters, 1)

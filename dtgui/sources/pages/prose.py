@@ -91,6 +91,8 @@ def picture_texts(
             texts[picture] = PictureText(joined_lines(own[picture]), is_the_pages=False)
             continue
         nearby = "\n".join(passage.text[:_LONGEST_PART] for passage in context.nearby)
+        for sentence in citing[picture]:
+            nearby = nearby.replace(f"{sentence} ", "")
         caption = captions[picture]
         if one_subject:
             wider = story
