@@ -256,7 +256,9 @@ def _find_headings(pages: Sequence[Page], body: Style) -> None:
             first = block.lines[0]
             if block.role is not Role.OTHER or not first.upright or block.size < 0.9 * body.size:
                 continue
-            if _is_lettering(block, page) or not re.search(r"[^\W\d]{2}", first.text):
+            if _is_lettering(block, page) or _titles_a_chart(block, page):
+                continue
+            if not re.search(r"[^\W\d]{2}", first.text):
                 continue
             style, reach = Style(first.size, first.font), 3 * block.size
             near = [box for box in prose if box.gap(block.box) < reach]
@@ -274,6 +276,16 @@ def _find_headings(pages: Sequence[Page], body: Style) -> None:
         is_large = style.size > 1.15 * body.size
         if (style in styles) + is_large + (round(block.box.left) in margins) >= 2:
             block.role = Role.HEADING
+
+
+def _titles_a_chart(block: Block, page: Page) -> bool:
+    box = block.box
+    spanning = (one for one in page.graphics if one.box.left < box.left - block.size / 4)
+    return any(
+        not one.image and one.box.right > box.right and one.box.gap(box) < 0.75 * block.size
+        for one in spanning
+        if one.box.height > 4 * block.size
+    )
 
 
 def _is_lettering(block: Block, page: Page) -> bool:

@@ -117,6 +117,7 @@ class Inspector(QFrame):
         self._origin, documents = origin, self._session.documents
         documents.cancel(self)
         self.page_view.show_sheets(())
+        self.picture.show()
         self.page_view.setVisible(bool(origin and origin.pages))
         self._show_row()
         if origin and origin.pages:
@@ -129,6 +130,7 @@ class Inspector(QFrame):
 
     def _take_sheets(self, sheets: list[Sheet]) -> None:
         self.page_view.show_sheets(sheets)
+        self.picture.setVisible(len(sheets) == 1)  # two pages need its room
         self.page_view.setToolTip(tooltip(STALE if sheets[0][0].is_stale else LEGEND))
 
     def _take_counts(self, counts: tuple[dict[int, int], dict[int, int]]) -> None:
@@ -145,8 +147,11 @@ class Inspector(QFrame):
         self._show_facts(single)
         self.editor.show_row(single)
         self.editor.setVisible(len(selection.ids) == 1)
-        title = self._origin.title if self._origin else single.page if single else ""
-        self.page.show_origin(title, is_link=self._origin is not None)
+        origin, title = self._origin, single.page if single else ""
+        if origin:  # a saved page goes by its title too
+            has_title = not (origin.place.page or origin.title.endswith(title))
+            title = f"{title}, {origin.title}" if has_title else origin.title
+        self.page.show_origin(title, is_link=origin is not None)
         if single is None:
             self.name.show_text(f"{counted(len(selection.ids), 'image')} selected")
             self.side.clear()
