@@ -100,7 +100,12 @@ def test_a_new_sidecar_says_all_that_the_photo_does_and_changes_no_import(projec
 
 def test_what_can_be_read_of_a_damaged_packet_is_kept(project, photo, sidecar):
     save_photo(
-        photo, 1, xmp=xmp('<odd:a odd:b="c"/><xmp:Label odd:b="c">Red</xmp:Label>', **OWN) + b"<"
+        photo,
+        1,
+        xmp=xmp(
+            '<odd:a odd:b="c"/><xmp:Label odd:b="c" xmlns:n="no address">Red</xmp:Label>', **OWN
+        )
+        + b"<",
     )
     write_xmp(project)
     assert (said(sidecar)["dc:title"], said(sidecar)["xmp:Label"]) == (["Quay"], ["Red"])

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from dtgui.sources.photos.xmp import (
@@ -83,6 +84,7 @@ class Claims:
         return found
 
 
+@lru_cache(maxsize=4096)
 def keyword_key(keyword: str) -> str:
     """The same in every field, whichever sign parts its levels there."""
     return _LEVEL_SIGNS.sub("|", label_key(keyword)).replace("‚", ",")

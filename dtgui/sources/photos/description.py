@@ -66,8 +66,10 @@ _DARKTABLE_WORDS = re.compile(
 
 _PROMPT_KEYS = ("positive_prompt", "prompt", "Prompt", "positive")
 _NODE_TEXTS = ("text", "text_g", "text_l", "t5xxl", "clip_l", "prompt", "string", "value")
-_SETTINGS_START = re.compile(r"\s*\b(Negative prompt:|Steps: \d+, )")
-_FLAGS = re.compile(r"\s+(--(ar|v|s|q|c|no|style|stylize|chaos|niji|seed)\b|Job ID: |-s \d+ -).*")
+_SETTINGS_START = re.compile(r"\b(Negative prompt:|Steps: \d+, )")
+_FLAGS = re.compile(
+    r"(?<!\s)\s+(--(ar|v|s|q|c|no|style|stylize|chaos|niji|seed)\b|Job ID: |-s \d+ -).*"
+)
 _MODEL_TAG = re.compile(r"<(lora|lyco|hypernet):[^>]*>|(?<=\w):\d+(\.\d+)?(?=\))")
 
 

@@ -141,7 +141,7 @@ class Photo:
 
     def as_xmp(self) -> XmpPacket:
         """Its own packet, with what only the older standards say."""
-        packet = XmpPacket(self.xmp.as_bytes()) if self.xmp else XmpPacket()
+        packet = XmpPacket(self.xmp.as_bytes(), salvage=True) if self.xmp else XmpPacket()
         # Without a caption, programs show the comment.
         comments = [
             text for name in (COMMENT, _OTHER_COMMENT) for text in self._older.get(name, ())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
 
 from lxml import etree
@@ -77,11 +78,15 @@ class XmpPacket:
         """With `salvage`, a damaged packet gives what can be read."""
         if b"\0" not in packet[:4]:  # in UTF-16 a zero byte is half of a letter, and no padding
             packet = packet.strip(_PADDING)
-        parser = etree.XMLParser(resolve_entities=False, recover=salvage)
+        parser = etree.XMLParser(resolve_entities=False, recover=True)
         with damage_as("not valid XMP"):
             root = etree.fromstring(packet, parser)
             self._tree = root.getroottree()
-            if parser.error_log:
+            # Other readers do not mind a namespace that is no proper address.
+            errors = parser.error_log.filter_from_errors()
+            if any(error.type_name != "WAR_NS_URI" for error in errors):
+                if not salvage:
+                    raise SourceError("not valid XMP")
                 _drop_undeclared(root)
         self._rdf: etree._Element = next(root.iter(f"{_RDF}RDF"), None)
         if self._rdf is None or self._tree.docinfo.doctype:
@@ -188,10 +193,13 @@ class XmpPacket:
         """Give a property the value that it has in another packet, or none."""
         element = None
         for found, tag in other._places.get(name, ())[:1]:
-            element = etree.Element(tag, nsmap=found.nsmap) if tag else deepcopy(found)
-            element.text = found.get(tag) if tag else found.text
-            if tag:
-                etree.cleanup_namespaces(element)
+            if not tag:
+                element = deepcopy(found)
+                continue
+            with suppress(ValueError):  # lxml refuses a name whose namespace is no address
+                spaces = {key: url for key, url in found.nsmap.items() if f"{{{url}}}" in tag}
+                element = etree.Element(tag, nsmap=spaces)
+                element.text = found.get(tag)
         self._replace(name, element)
 
     def as_bytes(self) -> bytes:

@@ -249,8 +249,8 @@ class _Editor:
         noted: list[tuple[str, str]] = []  # what is claimed and not written
         for label in self._additions.labels:
             path = _joined(label, HIERARCHY)
-            if self._was_deleted(HIERARCHY, path) or (
-                self._has(HIERARCHY, path) and self._was_deleted(SUBJECT, _leaf(label))
+            if self._deleted(HIERARCHY, path) or (
+                self._has(HIERARCHY, path) and self._deleted(SUBJECT, _leaf(label))
             ):
                 noted.append((HIERARCHY, path))
             elif label[1:] or keyword_key(path) not in levels:
@@ -264,9 +264,10 @@ class _Editor:
         ]
         if wanted or mirrored(packet) == EVERYTHING:
             for name in (HIERARCHY, TAGS_LIST)[: 1 + (with_tags and not theirs[TAGS_LIST])]:
-                for word in self._unlisted(name, theirs):
-                    claims.append(Claim(self._id, local_name(name), word))
-                    wanted += [] if self._was_deleted(name, word) else [(name, word)]
+                words = self._unlisted(name, theirs)
+                claims += (Claim(self._id, local_name(name), word) for word in words)
+                deleted = self._deleted(name, *words)
+                wanted += ((name, word) for word in words if word not in deleted)
 
         staying = Claims(one for one in claims if (HIERARCHY, one.keyword) not in noted)
         parents = {
@@ -289,17 +290,17 @@ class _Editor:
     def _has(self, name: str, word: str) -> bool:
         return keyword_key(word) in map(keyword_key, self._packet.values(name))
 
-    def _was_deleted(self, name: str, word: str) -> bool:
-        """Whether the project wrote it there, and the user took it off in another program."""
-        return self._mine(ANY_FIELD, local_name(name)).cover(name, word) and not self._has(
-            name, word
-        )
+    def _deleted(self, name: str, *words: str) -> set[str]:
+        """Those that the project wrote there, and the user took off in another program."""
+        mine = self._mine(ANY_FIELD, local_name(name))
+        present = set(map(keyword_key, self._packet.values(name)))
+        return {one for one in words if mine.cover(name, one) and keyword_key(one) not in present}
 
     def _left_tags_list(self, label: Label) -> bool:
         """Immich writes digiKam's field alone, with those of the keywords that the user left."""
         return (
             TAGS_LIST in self._had
-            and self._was_deleted(TAGS_LIST, _joined(label, TAGS_LIST))
+            and bool(self._deleted(TAGS_LIST, _joined(label, TAGS_LIST)))
             and any(self._has(HIERARCHY, tag) for tag in self._packet.values(TAGS_LIST))
         )
 
