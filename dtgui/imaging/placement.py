@@ -21,7 +21,7 @@ _STEPS = 32  # the places and sizes that are tried, along a whole side
 _SMALLEST = 0.45  # of a side
 _CELLS, _FINE_CELLS = 7, 10  # along each side of the parts that are compared
 _LEAST_CORRELATION = 0.94
-_MAX_PLACED_GAP = 12  # in grey levels
+_MAX_PLACED_GAP = 30  # in grey levels
 
 # The least correlation of the edges of a picture and its retouched self: uncropped, and cropped.
 # Things on a plain ground share an outline with every other thing of their kind, so they need more.

@@ -152,6 +152,15 @@ def test_mirrored_and_turned_copies_are_one_family(empty_project, album):
     }
 
 
+def test_a_crop_of_a_training_image_is_not_scored(trained_project):
+    folder, before = collection(trained_project), evaluate(trained_project)["scored_images"]
+    for number in (0, 1):  # the first was trained on
+        source = folder / "images" / f"boxes_0{number}.png"
+        alter(source, lambda image: image.crop((9, 6, 93, 69)), folder / f"cut{number}.png")
+    import_rows(trained_project, *((f"cut{n}.png", "", "boxes", "test") for n in (0, 1)))
+    assert evaluate(trained_project)["scored_images"] == before + 1
+
+
 def test_a_swap_of_files_of_one_size_and_time_is_seen(empty_project, tmp_path):
     one, other = (draw(tmp_path / "photos" / f"{n}.bmp", n) for n in range(2))
     for path in (one, other):

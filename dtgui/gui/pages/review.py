@@ -385,7 +385,13 @@ class NearDuplicates(ReviewList):
 
     def _caption(self, position: int, image: ImageRow) -> Caption:
         how = self.items[position // 2].how.capitalize()
-        return Caption(lines=(image.name, how if position % 2 else ""))
+        size = " × ".join(filter(None, map(image.columns.get, ("width", "height"))))
+        return Caption(
+            lines=(
+                f"{size} {image.name.rpartition('.')[2].upper()}".strip(),
+                how if position % 2 else "",
+            )
+        )
 
     def _remove_all(self) -> None:
         self._ask_first([(one.original, one.copy) for one in self.items])

@@ -14,6 +14,8 @@ from dtgui.project.content.files import files_by_id
 from dtgui.project.content.samples import Sample
 from dtgui.project.content.split import connected
 from dtgui.project.project import Project
+from dtgui.project.runs.choice import baseline_of
+from dtgui.project.runs.registry import list_runs
 from dtgui.project.runs.run import Run
 from dtgui.workflow.index.copy_search import compare_pairs, look_alikes
 from dtgui.workflow.index.index_cache import IndexCache
@@ -46,7 +48,9 @@ def altered_copies(
     indexes: IndexCache, run: Run | None, progress: Progress = silent
 ) -> list[CopyPair]:
     """Those that only a search among look-alikes finds, such as crops."""
-    samples, rows = indexes.samples(), look_alikes(indexes, run, progress)
+    # The plain features, as a learned metric ignores what the texts do not tell apart.
+    index = indexes.of(baseline_of(list_runs(indexes.project), run), progress) if run else None
+    samples, rows = indexes.samples(), look_alikes(indexes, index, progress)
     pairs = ((samples[one], samples[other]) for one, other in rows)
     found = compare_pairs(indexes.project, pairs, len(rows), "Comparing look-alikes", progress)
     return _as_ids(found)
@@ -55,19 +59,23 @@ def altered_copies(
 def copies_still_open(project: Project, links: Sequence[CopyPair]) -> list[CopyPair]:
     """Each copy beside the best of its group: not cropped, with most pixels, the largest file."""
     groups = connected(link[:2] for link in links)
-    quality = {
-        file.id: (-_pixel_count(project.locate(file.path), file.checksum), -file.size)
-        for file in files_by_id(project, (image for group in groups for image in group))
-        if not (file.removed or file.dropped)
-    }
+    files = files_by_id(project, (image for group in groups for image in group))
+    present = {file.id: file for file in files if not (file.removed or file.dropped)}
     plain = connected(link[:2] for link in links if link.how in ("identical", "copy"))
     twins = {image: group for group in plain for image in group}
     cut = {i for one in links if "cropped" in one.how for i in twins.get(one.copy, [one.copy])}
     ways = {frozenset(link[:2]): link.how for link in links}
     fine = {frozenset((image, int(other))) for image, other in found_fine(project, "copy")}
+
+    def rank(image: int) -> tuple[int, ...]:
+        file = present[image]
+        pixels = _pixel_count(project.locate(file.path), file.checksum)
+        # Of two mirror images, the one that came first is likelier the right way round.
+        return image in cut, -pixels, twins.get(image, [image])[0], -file.size, image
+
     pairs = []
     for group in groups:
-        ranked = sorted(quality.keys() & group, key=lambda i: (i in cut, quality[i], i))
+        ranked = sorted(present.keys() & group, key=rank)
         for copy in ranked[1:]:
             if (pair := frozenset((ranked[0], copy))) not in fine:
                 by_chain = "copy" if twins.get(copy) is twins.get(ranked[0], ()) else "altered"

@@ -30,6 +30,7 @@ from dtgui.scoring import protocol
 from dtgui.scoring.uncertainty import Estimate
 from dtgui.workflow.evaluation.scores import Error, Evaluation, Mistake, Score, ScoredCategory
 from dtgui.workflow.evaluation.tables import control_figures
+from dtgui.workflow.index.copy_search import cut_from_seen
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.run_files import RunDamaged, TrainingRecord, load_run, load_text_encoder
 from dtgui.workflow.index.vector_index import VectorIndex
@@ -78,6 +79,8 @@ def evaluate(
             scored.remove(run)
             continue
         unseen = unseen[np.isin(unseen.ids, index.ids[~index.seen])]
+    spaces = [indexes.of(run, progress) for run in scored]
+    unseen = unseen[~np.isin(unseen.ids, cut_from_seen(indexes, spaces, progress))]
     controls = {}
     for control in (run for run in with_controls(scored) if run not in scored):
         try:

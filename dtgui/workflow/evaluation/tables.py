@@ -338,8 +338,8 @@ def caveats(evaluation: Evaluation) -> list[str]:
         )
     if evaluation.left_out:
         notes.append(
-            f"Not scored: {counted(evaluation.left_out, 'held-out image')} that a metric was "
-            "trained on earlier, or that cannot be read."
+            f"Not scored: {counted(evaluation.left_out, 'held-out image')} that training saw, "
+            "perhaps as a copy or a crop, or that cannot be read."
         )
     if evaluation.scores and evaluation.labelled > MOST_QUERIES:
         notes.append(f"mAP and precision at 10 use a fixed sample of {MOST_QUERIES:,} queries.")

@@ -21,13 +21,10 @@ from dtgui.project.cache.thumbnails import thumbnail
 from dtgui.project.content.copies import fingerprints_of
 from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project
-from dtgui.project.runs.choice import baseline_of
-from dtgui.project.runs.registry import list_runs
-from dtgui.project.runs.run import Run
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
 
-MOST_SEARCHED_UNASKED = 20_000  # images. The search takes a millisecond or two for each
+MOST_SEARCHED_UNASKED = 10_000  # images. The search takes a few milliseconds for each, once
 
 _BY_COLOUR, _BY_FEATURES = 2, 2  # candidates for each image
 _THUMBNAIL_SIDE = 256
@@ -40,8 +37,8 @@ _FOLDER = "copy-verdicts-2"  # a new rule of comparison needs a new number
 _BITS = 15
 
 
-def look_alikes(indexes: IndexCache, run: Run | None, progress: Progress) -> np.ndarray:
-    """Pairs of rows of the samples: each picture's nearest by colour, and by a run's features."""
+def look_alikes(indexes: IndexCache, index: VectorIndex | None, progress: Progress) -> np.ndarray:
+    """Pairs of rows of the samples: each picture's nearest by colour, and in this index."""
     project, samples = indexes.project, indexes.samples()
     distinct = np.sort(np.unique(samples.hashes, return_index=True)[1])
 
@@ -51,9 +48,7 @@ def look_alikes(indexes: IndexCache, run: Run | None, progress: Progress) -> np.
         return palettes(as_rows(marks.get(one) or bytes(769) for one in hashes))
 
     found = [distinct[one] for one in close_pairs(colours, len(distinct), _BY_COLOUR, progress)]
-    if run is not None:
-        # The plain features, as a learned metric ignores what the texts do not tell apart.
-        index = indexes.of(baseline_of(list_runs(project), run), progress)
+    if index is not None:
         placed = distinct[np.isin(samples.ids[distinct], index.ids)]
         rows = index.rows_of(samples.ids[placed])
         near = close_pairs(lambda at: index.vectors(rows[at]), len(rows), _BY_FEATURES, progress)
@@ -84,32 +79,32 @@ def cut_from_seen(
 ) -> np.ndarray:
     """The ids of the images that are crops of one that these runs saw, or that it is a crop of.
 
-    In a large project, only those count that Review has found.
+    `spaces` include the runs' EDs. In a large project, only those that Review has found count.
     """
     samples = indexes.samples()
-    spaces = [index for index in spaces if index.record.hashes]
-    if len(samples) <= MOST_SEARCHED_UNASKED:
-        for index in spaces:
-            _search_across_sides(indexes, index.run, progress)
+    trained = [index for index in spaces if index.record.hashes]
+    if trained and len(samples) <= MOST_SEARCHED_UNASKED:
+        for index in (one for one in spaces if not one.run.learned):
+            _search_across_sides(indexes, index, progress)
     rows = _Verdicts(indexes.project).stored()
     links = rows[rows[:, 0] & _BITS > 1, 1:]
-    if not (len(links) and spaces):
+    if not (len(links) and trained):
         return np.empty(0, int)
     seen = np.concatenate(
-        [_starts([*index.record.hashes, *index.samples.hashes[index.seen]]) for index in spaces]
+        [_starts([*index.record.hashes, *index.samples.hashes[index.seen]]) for index in trained]
     )
     cut = np.isin(_starts(samples.hashes), links[np.isin(links, seen).any(axis=1)])
     return samples.ids[np.isin(samples.families, samples.families[cut])]
 
 
-def _search_across_sides(indexes: IndexCache, run: Run, progress: Progress) -> None:
+def _search_across_sides(indexes: IndexCache, index: VectorIndex, progress: Progress) -> None:
     project, samples = indexes.project, indexes.samples()
     state = hashlib.sha256(samples.hashes.tobytes() + samples.held_out.tobytes()).digest()
-    note = project.cache / _FOLDER / f"{run.features_key}.searched"
+    note = project.cache / _FOLDER / f"{index.run.features_key}.searched"
     with suppress(OSError):
         if note.read_bytes() == state:
             return
-    rows = look_alikes(indexes, run, progress)
+    rows = look_alikes(indexes, index, progress)
     rows = rows[samples.held_out[rows].sum(axis=1) == 1]
     pairs = ((samples[one], samples[other]) for one, other in rows)
     compare_pairs(project, pairs, len(rows), "Looking for crops of training images", progress)
