@@ -92,7 +92,8 @@ class FileCommands(QObject):
             self._import_again()
 
     def _checked(self, found: FileCheck) -> None:
-        self._session.thumbnails.forget_failures()
+        # One that is missing may have been shown by another picture that took its name.
+        self._session.thumbnails.forget(failures_only=not found.missing)
         self._session.refresh()
         if found.changed:
             self._session.informed.emit(f"{counted(found.changed, 'image')} changed on disk.")
@@ -164,7 +165,7 @@ class FileCommands(QObject):
         session = self._session
 
         def relinked(result: tuple[int, int]) -> None:
-            session.thumbnails.forget_failures()
+            session.thumbnails.forget()
             session.informed.emit(f"Relinked {counted(result[0], 'image')}.")
 
         if session.why_no_jobs:

@@ -56,9 +56,9 @@ class Thumbnails(QObject):
         others = ((row.hash, side) for side in reversed(_SIDES))
         return next((self._images[other] for other in others if other in self._images), None)
 
-    def forget_failures(self) -> None:
-        for key in [key for key, image in self._images.items() if image.isNull()]:
-            del self._images[key]
+    def forget(self, failures_only: bool = True) -> None:
+        for key in [key for key, one in self._images.items() if one.isNull() or not failures_only]:
+            self._bytes -= self._images.pop(key).sizeInBytes()
 
     def _load_next(self) -> None:
         if self._loading or not self._waiting:
