@@ -54,8 +54,6 @@ class Visit:
         filters = {
             "category": Scope().narrowed(Label(category.group, (category.id,))),
             "unlabelled": Scope("unlabelled"),
-            "word": Scope(words=PLACE_WORDS[0]),
-            "rare word": Scope(words=THING_WORDS[-1]),
         }
         for name, chosen in 3 * [*filters.items(), ("all", Scope())]:
             self.time(
@@ -87,6 +85,8 @@ class Visit:
 
     def search(self) -> None:
         workspace, answered = self.workspace, self.workspace.label.words.results.answered
+        for name, word in 3 * [("word", PLACE_WORDS[0]), ("rare word", THING_WORDS[-1])]:
+            self.time(f"filter: {name}", partial(self.session.words_requested.emit, word), answered)
         for word in THING_WORDS[:SEARCHES]:
             self.time("words", lambda word=word: self.session.words_requested.emit(word), answered)
         self.session.scope_requested.emit(Scope())

@@ -141,6 +141,7 @@ def search(
     where: Where = None,
     category: str | None = None,
     images: Names = None,
+    same: str | Sequence[str] = (),
     k: int | None = 10,
     held_out: bool = False,
     run: str | None = None,
@@ -164,6 +165,8 @@ def search(
         Search by this part of the one image in `like`: its left, top, right and bottom, as shares.
     where, category, images : optional
         Which images to search, as for `export`. By default, all.
+    same : str or list of str, optional
+        Columns or label groups that the results must share with the image in `like`.
     k : int or None, default=10
         How many results. With None, all that are relevant.
     held_out : bool, default=False
@@ -180,7 +183,14 @@ def search(
         raise DtguiError("A box marks a part of one image. Give that one as `like`.")
     examples = liked if box is None else (Region(liked[0], box),)
     scope = choose_scope(project, where, category, images)
-    query = Query(text, examples, _paths(unlike), scope, held_out)
+    query = Query(
+        text,
+        examples,
+        _paths(unlike),
+        scope,
+        held_out,
+        same=(same,) if isinstance(same, str) else tuple(same),
+    )
     named = None if run is None else choose_run(project, name=run)
     indexes = IndexCache(project)
     (hits,) = checked_search(

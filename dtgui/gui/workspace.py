@@ -124,7 +124,6 @@ class Workspace(QWidget):
         finding: list[Entry] = [
             self.top_bar.focus_search,
             *self.label.words.entries,
-            self.label.find_in_text,
             self.sidebar.filter_menu,
             paste,
         ]

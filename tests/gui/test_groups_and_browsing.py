@@ -142,9 +142,7 @@ def test_sorting_filters_and_captions_combine_and_are_remembered(shop):
     assert listed(shop) == [0, 3, 6] and shop.label.browser.captions.isChecked()
     assert shop.session.selection.target.words == "3 images (gender: Women, Folder: old)"
     shop.click(shop.label.browser.chips.chips[0])
-    shop.label.browser.words.setFocus()
-    shop.type("men")
-    assert listed(shop) == [1, 2, 4, 5, 7]
+    assert listed(shop) == list(range(8))
 
 
 def test_the_last_import_is_a_filter_once_there_are_two(shop, tmp_path):

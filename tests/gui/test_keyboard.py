@@ -36,9 +36,8 @@ def test_a_second_enter_does_not_cancel_an_import(app, imported_folder):
 
 def test_escape_leaves_fields_search_results_and_suggestions(trained):
     grid = trained.label.browser.grid
-    for opening in ("Ctrl+F", "Ctrl+Shift+F"):
-        trained.press(opening, "Escape")
-        assert grid.hasFocus()
+    trained.press("Ctrl+F", "Escape")
+    assert grid.hasFocus()
     trained.press("Ctrl+F")
     trained.type("balls")
     trained.press("Return")

@@ -134,7 +134,7 @@ def test_no_menu_underlines_a_letter_twice(imported):
 def test_backspace_removes_images_on_a_mac_only(imported, monkeypatch, on_a_mac):
     assert (sys.platform == "darwin") == workspace.BACKSPACE_DELETES
     monkeypatch.setattr(workspace, "BACKSPACE_DELETES", on_a_mac)
-    imported.press("Ctrl+Shift+F", "Backspace", "Escape")
+    imported.press("Ctrl+F", "Backspace", "Escape")
     imported.sidebar.categories.setFocus()
     imported.press("Backspace", "Escape")
     assert imported.counts()["All images"] == 64

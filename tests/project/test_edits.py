@@ -62,16 +62,11 @@ def test_a_removed_image_keeps_its_file_and_comes_back_with_its_labels(imported_
 def test_filters_combine_and_offer_held_out_images_first(imported_project):
     project = imported_project
     balls = choose_scope(project, category="balls").conditions
-    found = scope_ids(project, Scope(conditions=balls, words="RED round"), Order("side"))
-    assert found == ids(project, "balls_01", "balls_09", "balls_00", "balls_08")
+    found = scope_ids(project, Scope(conditions=balls), Order("side"))
+    assert found[7:9] == ids(project, "balls_15", "balls_00")
     edits.remove_label(project, found[:1], category(project, "balls"))
     assert scope_ids(project, Scope("unlabelled")) == found[:1]
     assert count_images(project)["unlabelled"] == 1
-
-
-@pytest.mark.parametrize("words", ["%", "_ _'", "\ud800"])
-def test_filter_words_are_taken_literally(imported_project, words):
-    assert scope_ids(imported_project, Scope(words=words)) == []
 
 
 def test_text_that_sqlite_would_cut_or_refuse_is_kept(imported_project):

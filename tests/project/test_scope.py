@@ -39,33 +39,6 @@ def put(project, table, **columns):
         connection.executemany(statement, zip(*columns.values(), strict=True))
 
 
-@pytest.mark.parametrize(
-    "typed, text, path, found",
-    [
-        ("men", "Nike Women Cap", "a.jpg", False),
-        ("men", "Women and Men's caps", "a.jpg", True),
-        ("men", "", "Women/women_01.jpg", False),
-        ("men", "", "shop/01_men.jpg", True),
-        ("dress", "", "redDress2.jpg", True),
-        ("iphone", "an iPhone", "a.jpg", True),
-        ("1234", "", "DSC01234.JPG", True),
-        ("shirt bl", "Blue T-shirt", "a.jpg", True),
-        ("strasse", "STRAßE", "a.jpg", True),
-        ("tre", "fenêtre", "a.jpg", False),
-        ("café", "", "cafe\u0301.jpg", True),
-        ("кот", "скот", "a.jpg", False),
-        ("кот", "Котёнок", "a.jpg", True),
-        ("猫", "一只黑猫在睡觉", "a.jpg", True),
-        ("nike", "红色Nike鞋", "a.jpg", True),
-        ("แมว", "ลูกแมวน่ารัก", "a.jpg", True),
-        ("كتاب", "الكتاب", "a.jpg", True),
-    ],
-)
-def test_typed_words_match_at_the_starts_of_words(project, typed, text, path, found):
-    put(project, "images", path=[path], text=[text])
-    assert bool(scope_ids(project, Scope(words=typed))) == found
-
-
 def test_names_sort_without_their_folders_and_with_numbers_as_numbers(project):
     rising = ["z/Apple.png", "b/img2.jpg", "a/IMG10.jpg", "img100.jpeg", "a/zebra.jpg"]
     put(project, "images", path=sorted(rising))

@@ -132,8 +132,6 @@ def conditions_of(scope: Scope, overview: Overview) -> list[tuple[str, Scope]]:
     conditions = [(title_of(one, overview), scope.without(one)) for one in others]
     if scope.images is not None:
         conditions.append((counted(len(scope.images), "chosen image"), replace(scope, images=None)))
-    if scope.words.strip():
-        conditions.append((f"Text: {scope.words.strip()}", replace(scope, words="")))
     return conditions
 
 

@@ -4,9 +4,7 @@ Each query follows an index in the order asked for, so that its first rows come 
 """
 
 import json
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
@@ -39,8 +37,6 @@ SHOWN = {
 _FEW = 20_000  # so many are sorted sooner than they would be met in a walk through all images
 _STEPS_BETWEEN_REPORTS = 500_000  # of SQLite's virtual machine
 
-_CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])")
-
 
 @dataclass(frozen=True, slots=True)
 class Scope:
@@ -50,7 +46,6 @@ class Scope:
     conditions: tuple[Condition, ...] = ()
     images: tuple[int, ...] | None = None  # a list of ids, which also gives their order
     group: int | None = None  # whose labels count for “unlabelled” and “predicted”; else all
-    words: str = ""  # each must start a word of the text or of the file's path
 
     @classmethod
     def of(cls, images: Iterable[int] | None) -> "Scope":
@@ -126,7 +121,7 @@ def scope_mask(
 def scope_as_json(scope: Scope) -> dict[str, Any]:
     """What is remembered of a scope: all but a list of images, which may be long."""
     conditions = [[type(one).__name__, *astuple(one)] for one in scope.conditions]
-    return {"show": scope.show, "conditions": conditions, "words": scope.words}
+    return {"show": scope.show, "conditions": conditions}
 
 
 def scope_from_json(stored: Mapping[str, Any]) -> Scope:
@@ -135,7 +130,7 @@ def scope_from_json(stored: Mapping[str, Any]) -> Scope:
         kinds[kind](*(tuple(one) if isinstance(one, list) else one for one in fields))
         for kind, *fields in stored.get("conditions", ())
     )
-    return Scope(stored.get("show", "all"), conditions, words=stored.get("words", ""))
+    return Scope(stored.get("show", "all"), conditions)
 
 
 @contextmanager
@@ -173,8 +168,6 @@ def scope_sql(connection: sqlite3.Connection, scope: Scope, values: Parameters) 
         else:
             exists = f"EXISTS ({subset.query} AND {subset.image} = shown.id)"
             conditions.append("NOT " * subset.negated + exists)
-    words = unicodedata.normalize("NFC", storable(scope.words)).casefold().split()[:50]
-    conditions += [word_condition(connection, word, values) for word in words]
     return " AND ".join(conditions), few
 
 
@@ -232,37 +225,3 @@ def _in_order(
         f"{plain} AND NOT EXISTS (SELECT 1 FROM {table} WHERE image = shown.id AND {has})"
         f" ORDER BY {', '.join(NAME_ORDER)}, id",
     ]
-
-
-# Matching a typed word at the starts of words, so that “men” does not find “Women”.
-
-
-def word_condition(connection: sqlite3.Connection, word: str, values: dict[str, object]) -> str:
-    """SQL for the images whose text or path has this casefolded word. It adds to `values`."""
-    connection.create_function("has_word", 2, has_word, deterministic=True)
-    values[name := f"word{len(values)}"] = word
-    both = "(text || ' ' || path)"
-    # SQLite itself rules out most rows quickly, but it folds the case of ASCII only.
-    beyond_ascii = f"length({both}) < length(CAST({both} AS BLOB))"
-    return f"(instr(lower({both}), :{name}) OR {beyond_ascii}) AND has_word({both}, :{name})"
-
-
-def has_word(text: str, word: str) -> bool:
-    """Digits, and scripts without capitals, match anywhere: many of those join their words."""
-    text = unicodedata.normalize("NFC", text)
-    if word not in text.casefold():
-        return False
-    if not _has_case(word[0]):
-        return True
-    return _starts_word(text, word) or _starts_word(_CASE_CHANGE.sub(" ", text), word)
-
-
-def _starts_word(text: str, word: str) -> bool:
-    text, at = text.casefold(), -1
-    while (at := text.find(word, at + 1)) > 0 and _has_case(text[at - 1]):
-        pass
-    return at >= 0
-
-
-def _has_case(character: str) -> bool:
-    return character.islower() or character.isupper()

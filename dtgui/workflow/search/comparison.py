@@ -11,6 +11,7 @@ from dtgui.learners.linalg import evenly_spaced_rows
 from dtgui.progress import Progress
 from dtgui.project.content.files import hash_of
 from dtgui.project.content.images import known_labels
+from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import neighbour_lists
 from dtgui.workflow.index.index_cache import IndexCache
@@ -103,15 +104,20 @@ def _seen(index: VectorIndex, examples: Sequence[Example]) -> int:
 # Queries that nobody has picked, to show what a run does.
 
 
-def random_query(indexes: IndexCache) -> Query:
+def random_query(indexes: IndexCache, scope: Scope = EVERYTHING) -> Query:
     """A held-out image where there is one, as only those show what a metric can do."""
     samples = indexes.samples()
+    samples = samples[scope_mask(indexes.project, scope, samples.ids)] or samples
     pool = samples[samples.held_out] or samples
     return Query(like=(random.choice(pool).id,) if pool else ())
 
 
 def typical_query(
-    indexes: IndexCache, runs: Sequence[Run], group: int | None, progress: Progress
+    indexes: IndexCache,
+    runs: Sequence[Run],
+    group: int | None,
+    progress: Progress,
+    scope: Scope = EVERYTHING,
 ) -> Query:
     """The held-out image whose gain in right neighbours, from run to run, is nearest the mean.
 
@@ -124,11 +130,12 @@ def typical_query(
         labels.setdefault(image, set()).add(category)
     both = [indexes.of(run, progress) for run in runs]
     ids = np.intersect1d(np.intersect1d(both[0].ids, both[1].ids), list(labels)).astype(int)
+    ids = ids[scope_mask(indexes.project, scope, ids, progress)]
     ids = ids[evenly_spaced_rows(len(ids), _MOST_OTHERS)]
     candidates = np.flatnonzero(both[0].held_out[both[0].rows_of(ids)])
     candidates = candidates[evenly_spaced_rows(len(candidates), _MOST_CANDIDATES)]
     if not len(candidates):
-        return random_query(indexes)
+        return random_query(indexes, scope)
     categories = [labels[image] for image in ids.tolist()]
     first, second = (
         np.array(

@@ -43,6 +43,8 @@ class Query:
         Pay no heed to the images' own texts, names and labels.
     by_distance : bool
         Give the distances to the mean of `like`, and not scores. The rest is then ignored.
+    same : tuple of str
+        Columns or label groups that the results must share with the images in `like`.
     """
 
     text: str = ""
@@ -52,6 +54,7 @@ class Query:
     held_out: bool = False
     by_looks: bool = False
     by_distance: bool = False
+    same: tuple[str, ...] = ()
     typical: bool = field(default=False, compare=False)  # chosen by `typical_query`
 
     @property

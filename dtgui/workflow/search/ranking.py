@@ -11,6 +11,7 @@ import numpy as np
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import ImageError, ImageSource, load_image
 from dtgui.progress import Progress, silent
+from dtgui.project.content.choosing import by_what_they_share
 from dtgui.project.content.conditions import TAKEN, Cell, Condition
 from dtgui.project.content.files import hash_of
 from dtgui.project.content.scope import EVERYTHING, Order, Scope, scope_ids
@@ -62,6 +63,7 @@ class Searcher:
         Without an index, only the images' own words and facts are searched.
         """
         sentence = self.read(query)
+        query = replace(query, scope=self._alike(index, query)) if query.same else query
         passing = self._passing(query, sentence.filters)
         if index is not None and query.by_distance:
             return self._nearest(index, query, passing, count)
@@ -86,6 +88,20 @@ class Searcher:
         put_first(values, np.isin(ids, sure))
         counts = max(searched, len(ids)), int(np.count_nonzero(values >= MATCH)), len(sure)
         return Ranking(ids, values, *counts, sentence.filters, tuple(unknown))
+
+    def _alike(self, index: VectorIndex | None, query: Query) -> Scope:
+        """The part of the scope that shares what it must with the examples."""
+        images = [one.image if isinstance(one, Region) else one for one in query.like]
+        rows, outside = split_examples(index, images) if index else (_NO_IDS, [])
+        names = quoted(query.same)
+        if index is None or outside or not len(rows):
+            raise DtguiError(
+                f"To find images with the same {names}, search by one of the project's own."
+            )
+        shared, *others = by_what_they_share(self._project, index.ids[rows].tolist(), query.same)
+        if others:
+            raise DtguiError(f"The examples differ in {names}, so no image can share it with all.")
+        return query.scope.narrowed(*shared)
 
     def _nearest(
         self, index: VectorIndex, query: Query, passing: np.ndarray | None, count: int

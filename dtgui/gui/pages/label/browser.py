@@ -12,7 +12,7 @@ from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import icon
 from dtgui.gui.widgets.chips import Chips
-from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, choice, field
+from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, choice
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import Caption
 from dtgui.gui.widgets.images.tiling import Section
@@ -55,12 +55,6 @@ class Browser(QWidget):
         self.heading, self.count = Line(role="title"), label(role="muted")
         self.chips = Chips()
         self.chips.chosen.connect(session.set_scope)
-        self.words = field("Filter by text", "Filter by text or file name…")
-        self.words.setClearButtonEnabled(True)
-        self.words.setMaximumWidth(320)
-        self.words.textEdited.connect(
-            lambda words: session.set_scope(replace(session.scope, words=words))
-        )
         self.suggest = button(
             "Suggest more", lambda: session.suggestions_requested.emit(session.category)
         )
@@ -69,27 +63,28 @@ class Browser(QWidget):
         self.listed = Listing(session)
         self.grid = self.listed.grid
         self.grid.caption = self._caption
-        self.words.returnPressed.connect(self.grid.setFocus)
         self.done, self._bar = Line(role="small"), progress_bar("Share of images labelled")
         self._bar.setFixedWidth(70)
         self.captions = QCheckBox("Captions")
         self.captions.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.captions.toggled.connect(lambda on: self.grid.set_lines(1 + _CAPTION_LINES * on))
         self.size_slider = _size_slider()
-        hint = Line("Keys label · N: next unlabelled · Enter: find similar", "small")
+        hint = Line("Keys label · N: next unlabelled · Enter: similar", "small")
         margins = (6, 0, 8, 0)
         top = row(
             self.heading,
             self.count,
-            4,
-            (self.chips, 1),
+            STRETCH,
             self.suggest,
             self.add_pair,
+            self.sorting,
             margins=margins,
         )
-        tools = row((self.words, 9), STRETCH, self.captions, 4, self.sorting, margins=margins)
-        bottom = row(self._bar, self.done, STRETCH, hint, 6, self.size_slider, margins=margins)
-        self.setLayout(column(top, tools, (self.listed, 1), bottom, spacing=6))
+        bottom = row(
+            self._bar, self.done, STRETCH, hint, 6, self.captions, self.size_slider, margins=margins
+        )
+        chips = row(self.chips, margins=margins)
+        self.setLayout(column(top, chips, (self.listed, 1), bottom, spacing=6))
         for signal in (self.listed.listed, session.changed, session.scope_changed):
             signal.connect(self._follow)
         self._follow()
@@ -104,12 +99,11 @@ class Browser(QWidget):
 
     def _follow(self) -> None:
         overview, shown = self._session.overview, self._session.scope
-        if self.words.text() != shown.words:
-            self.words.setText(shown.words)
         self.heading.show_text(heading_of(shown, overview))
         self.count.setText(f"{len(self.listed.ids):,}" + ("" if self.grid.whole else "…"))
         conditions = conditions_of(shown, overview)
         self.chips.show_chips([(rest, title, "", "×", TAKE_OFF) for title, rest in conditions])
+        self.chips.setVisible(bool(conditions))
         self.suggest.setVisible(self._session.category is not None)
         allow(self.suggest, self._session.why_no_edits)
         total, predicted = overview.counts["all"], overview.counts["predicted"]

@@ -40,7 +40,6 @@ class LabelPage(QWidget):
         self.next_unlabelled = action(
             self, "Go to the next &unlabelled", self._next_unlabelled, "N"
         )
-        self.find_in_text = action(self, "&Filter by text", self._find_in_text, "Ctrl+Shift+F")
         self.zoom_entries: list[Entry] = [
             action(self, "Lar&ger thumbnails", partial(self._zoom, 1), _Key.ZoomIn, "Ctrl+="),
             action(self, "&Smaller thumbnails", partial(self._zoom, -1), _Key.ZoomOut),
@@ -141,11 +140,6 @@ class LabelPage(QWidget):
     def _next_unlabelled(self) -> None:
         if self.browser.isVisible():
             self.browser.listed.go_to_unlabelled()
-
-    def _find_in_text(self) -> None:
-        self._back()
-        self.browser.words.setFocus()
-        self.browser.words.selectAll()
 
     def _zoom(self, steps: int) -> None:
         slider = self.browser.size_slider
