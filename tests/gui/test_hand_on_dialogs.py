@@ -47,6 +47,26 @@ def test_sidecars_of_a_filter_are_previewed_then_written(imported):
     assert imported.dialog.summary.text().startswith("Wrote 48 sidecars")
 
 
+def test_labels_go_into_copies_which_follow_a_correction(imported, tmp_path):
+    def copy():
+        imported.press("Ctrl+Shift+C")
+        imported.pick(imported.dialog.scope, "16 images (balls)")  # the list keeps a corrected one
+        imported.dialog.path.setText(str(tmp_path / "out"))
+        imported.click(imported.dialog.with_labels)
+        imported.click_button("Copy")
+        return [b"labels|balls" in path.read_bytes() for path in (tmp_path / "out").iterdir()]
+
+    imported.click_sidebar("balls")
+    assert copy() == [True] * 16
+    imported.click_item(imported.label.browser.grid, 0)
+    imported.press("1")
+    assert copy() == [True] * 15
+    imported.press("Ctrl+Shift+X")
+    imported.click(*imported.dialog.labels.groups.values())
+    assert imported.dialog.summary.text().startswith("No sidecar is needed")
+    imported.click_button("Cancel")
+
+
 def test_a_selection_is_copied_to_folders_and_exported(trained, tmp_path):
     files = select_two(trained)
     trained.press("Ctrl+Shift+C")

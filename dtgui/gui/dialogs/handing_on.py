@@ -374,12 +374,12 @@ class SidecarDialog(JobDialog):
 
 
 def _gathered(changes: Iterable[SidecarChange]) -> _Changes:
-    """What needs a look comes first: problems, and then keywords that go."""
+    """What needs a look comes first: problems, then keywords that go and new captions."""
     tally = Tally()
     rows: tuple[list[tuple[str, ...]], ...] = ([], [], [])
     for one in changes:
         tally.add(one)
-        kind = rows[0 if one.note else 1 if one.withdrawn else 2]
+        kind = rows[0 if one.note else 1 if one.withdrawn or one.caption else 2]
         if one.outcome in _OUTCOMES and len(kind) < _MOST_ROWS:
             words = f"{one.note} {', '.join(one.edits('+ ', '− ')).replace('|', ': ')}".strip()
             kind.append((one.sidecar.name, _OUTCOMES[one.outcome], words))
@@ -408,8 +408,8 @@ class CopyDialog(JobDialog):
             "Put labels and captions inside the copies, as Lightroom needs"
         )
         self.labels = LabelOptions(session)
-        self.labels.setEnabled(False)
-        self.with_labels.toggled.connect(self.labels.setEnabled)
+        self.labels.hide()
+        self.with_labels.toggled.connect(self._show_labels)
         note = (
             "The pixels stay as they are, and no file of yours is overwritten. Copy again after a "
             "correction, and the earlier copies move to their new folders."
@@ -427,6 +427,10 @@ class CopyDialog(JobDialog):
 
     def proceed(self) -> None:
         project, scope, folder = self.session.project, self.scope.chosen, typed_path(self.path)
+        shown = self.session.scope
+        if self.scope.currentText().endswith(f"({describe(shown, self.session.overview)})"):
+            # By its conditions, a category's folder later loses the copies that were corrected.
+            scope = scope.narrowed(*shown.conditions)
         group = self._groups[self.subfolders.currentIndex()]
         labels = self.labels.chosen if self.with_labels.isChecked() else None
 
@@ -441,6 +445,10 @@ class CopyDialog(JobDialog):
             self.accept()
 
         self.start("Copying", copy, done)
+
+    def _show_labels(self, shown: bool) -> None:
+        self.labels.setVisible(shown)
+        self.resize(self.width(), self.heightForWidth(self.width()))
 
     def _browse(self) -> None:
         if folder := desktop.choose_folder(self, "Copy to", typed_path(self.path).parent):
