@@ -65,6 +65,13 @@ class History:
                 self._done.append(_Step(name, first, last))
                 self._undone.clear()
 
+    def join_last_steps(self) -> None:
+        """Make one step of the last two, if they have one name, as the moves of a drag have."""
+        if len(self._done) > 1 and self._done[-2].name == self._done[-1].name:
+            first, last = self._done[-2:]
+            if first.last + 1 == last.first:  # or housekeeping between them would be undone too
+                self._done[-2:] = [_Step(last.name, first.first, last.last)]
+
     def clear(self) -> None:
         self._done.clear()
         self._undone.clear()

@@ -13,6 +13,7 @@ DEFAULTS: dict[str, Any] = {
     "draw_without_text": False,  # whether labelled images with no text are split like the others
     "keep_old_sides": False,  # until a migrated project is trained, it holds out all without text
     "active_metric": None,  # the id of a run
+    "weights": {},  # by a run's id: of its sources, once the user has steered it
     "imports": [],  # what was imported and how, for "Import again"
     "draws": 5,  # of known examples, for NN error; the paper has 5
     "landmark_curve": None,

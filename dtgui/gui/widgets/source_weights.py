@@ -1,8 +1,9 @@
 """A slider for each source that a run learned from. Moving one re-ranks, and trains nothing."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QSlider, QWidget
 
+from dtgui.errors import DtguiError
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import allow, guard_from_wheel
 from dtgui.gui.widgets.layout import empty_out, row
@@ -21,6 +22,8 @@ class SourceWeights(QWidget):
         self._run: Run | None = None
         self.sliders: dict[str, QSlider] = {}
         self._shares: dict[str, Line] = {}
+        self._unsaved = 0  # moves on their way to the project
+        self._same_move = False  # a slider is still held since the last of them
         self._row = row()
         self.setLayout(self._row)
         self._timer = QTimer(self, singleShot=True, interval=_SAVE_EVERY_MS)
@@ -35,26 +38,37 @@ class SourceWeights(QWidget):
             self._lay_out(run)
         self._run = run
         self.setVisible(run is not None)
+        held = any(slider.isSliderDown() for slider in self.sliders.values())
+        if run and not (held or self._unsaved or self._timer.isActive()):
+            self._follow(run)  # as after Undo
+
+    def _follow(self, run: Run) -> None:
+        at_zero = not any(slider.value() for slider in self.sliders.values())
+        if at_zero or self._weights() != {block.source: block.weight for block in run.blocks}:
+            total = sum(block.weight for block in run.blocks)
+            for block in run.blocks:
+                with QSignalBlocker(self.sliders[block.source]):
+                    self.sliders[block.source].setValue(round(_STEPS * block.weight / total))
+        self._show_shares()
 
     def _lay_out(self, run: Run | None) -> None:
         empty_out(self._row)
         self.sliders, self._shares = {}, {}
         if run is None:
             return
-        total = sum(block.weight for block in run.blocks)
         for block in run.blocks:
             slider = QSlider(Qt.Orientation.Horizontal)
             slider.setMaximum(_STEPS)
-            slider.setValue(round(_STEPS * block.weight / total))
             slider.setAccessibleName(f"Weight of {block.source}")
             guard_from_wheel(slider)
             allow(slider, self._session.why_no_edits)
             slider.valueChanged.connect(self._moved)
+            slider.sliderReleased.connect(self._released)
             self.sliders[block.source], self._shares[block.source] = slider, Line(role="small")
             self._row.addWidget(label(block.source[:20], "strong"))
             self._row.addWidget(slider, 1)
             self._row.addWidget(self._shares[block.source])
-        self._show_shares()
+        self._follow(run)
 
     def _weights(self) -> dict[str, float]:
         """Sliders that are all at zero are all alike."""
@@ -74,5 +88,21 @@ class SourceWeights(QWidget):
         if not self._timer.isActive():
             self._timer.start()
 
+    def _released(self) -> None:
+        if self._timer.isActive():
+            self._timer.stop()
+            self._save()
+        self._same_move = False
+
     def _save(self) -> None:
-        self._session.edit(set_weights, self._run, self._weights())
+        def ended(_: object) -> None:
+            self._unsaved -= 1
+
+        def failed(error: DtguiError) -> None:
+            ended(error)
+            self._session.refused.emit(error)
+
+        self._unsaved += 1
+        move = (self._run, self._weights(), self._same_move)
+        self._session.edit(set_weights, *move, done=ended, failed=failed)
+        self._same_move = any(slider.isSliderDown() for slider in self.sliders.values())

@@ -91,9 +91,16 @@ def rename_run(project: Project, run: Run, name: str) -> None:
         _update(edit, replace(_stored(edit, run), name=name, named=True))
 
 
-def set_weights(project: Project, run: Run, weights: Mapping[str, float]) -> None:
-    """Change how much each source of a run counts. Nothing is trained again."""
-    with project.editing(None) as edit:
+def set_weights(
+    project: Project, run: Run, weights: Mapping[str, float], same_move: bool = False
+) -> None:
+    """Change how much each source of a run counts. Nothing is trained again.
+
+    With `same_move`, one Undo takes this back together with the last change.
+    """
+    with project.editing(None) as edit:  # so that there are weights for Undo to go back to
+        _note_weights(edit, _stored(edit, run))
+    with project.editing(f"Steer “{run.name}”") as edit:
         run = _stored(edit, run)
         sources = [block.source for block in run.blocks]
         if unknown := weights.keys() - set(sources):
@@ -104,7 +111,15 @@ def set_weights(project: Project, run: Run, weights: Mapping[str, float]) -> Non
         )
         if not any(block.weight for block in blocks):
             raise DtguiError("At least one source needs a weight above 0.")
-        _update(edit, replace(run, blocks=blocks))
+        _note_weights(edit, replace(run, blocks=blocks))
+    if same_move:
+        project.history.join_last_steps()
+
+
+def _note_weights(connection: sqlite3.Connection, run: Run) -> None:
+    """Apart from the run's row, which training and renaming rewrite outside of Undo."""
+    weights = {run.id: [block.weight for block in run.blocks]}
+    write_setting(connection, "weights", read_setting(connection, "weights") | weights)
 
 
 def why_not_delete(runs: Sequence[Run], run: Run) -> str:
@@ -133,7 +148,13 @@ def _without_idle_baselines(runs: list[Run], newest: Run, active: str | None) ->
 
 def _read(connection: sqlite3.Connection) -> list[Run]:
     rows = connection.execute("SELECT details FROM runs ORDER BY position")
-    return [Run.from_details(details) for (details,) in rows]
+    runs, steered = [Run.from_details(one) for (one,) in rows], read_setting(connection, "weights")
+    return [_weighted(run, steered[run.id]) if run.id in steered else run for run in runs]
+
+
+def _weighted(run: Run, weights: Sequence[float]) -> Run:
+    pairs = zip(run.blocks, weights, strict=True)
+    return replace(run, blocks=tuple(replace(block, weight=weight) for block, weight in pairs))
 
 
 def _stored(connection: sqlite3.Connection, run: Run) -> Run:
