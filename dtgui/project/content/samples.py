@@ -129,6 +129,17 @@ def refreshed_samples(project: Project, earlier: Samples, revision: int) -> Samp
     return earlier.updated(changed) if same_images else list_samples(project)
 
 
+def count_pictures(project: Project) -> int:
+    """Identical images count once."""
+    with project.reading() as connection:
+        return connection.execute(f"SELECT count(DISTINCT hash) FROM ({_USABLE})").fetchone()[0]
+
+
+def first_paths(project: Project, most: int) -> list[str]:
+    with project.reading() as connection:
+        return [row[1] for row in connection.execute(f"{_USABLE} LIMIT ?", (most,))]
+
+
 def sides(project: Project) -> list[tuple[int, str, bool]]:
     """The id and hash of every image, on disk or not, and whether it is held out."""
     with project.reading() as connection:

@@ -19,7 +19,7 @@ from dtgui.imaging.decode import ImageError, load_image
 from dtgui.parallel import core_count, single_threaded_libraries
 from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.cache.vector_store import SHARD_ROWS, VectorStore, open_store
-from dtgui.project.content.samples import Sample, Samples, list_samples
+from dtgui.project.content.samples import Sample, Samples, count_pictures, first_paths, list_samples
 from dtgui.project.project import Project
 from dtgui.project.runs.encoders import list_encoders
 from dtgui.project.runs.registry import keep_parts
@@ -222,12 +222,9 @@ class FeatureCost:
 
 
 def feature_costs(project: Project) -> dict[str, FeatureCost]:
-    with project.reading() as connection:
-        usable = "FROM images WHERE NOT removed AND NOT missing"
-        (count,) = connection.execute(f"SELECT count(DISTINCT hash) {usable}").fetchone()
-        paths = connection.execute(f"SELECT path {usable} LIMIT {_TIMED_IMAGES}").fetchall()
+    count, paths = count_pictures(project), first_paths(project, _TIMED_IMAGES)
     started = time.thread_time()
-    for (path,) in paths:
+    for path in paths:
         with suppress(ImageError):
             load_image(project.locate(path), 600)
     decoding = (time.thread_time() - started) / _TIMED_IMAGES
