@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from dtgui import Project, evaluate, import_sources, train
+from dtgui.imaging.fingerprint import as_rows, turned
 from dtgui.project.content import edits
 from dtgui.project.content.samples import list_samples
 from dtgui.project.content.split import move_to_side
@@ -150,6 +153,21 @@ def test_mirrored_and_turned_copies_are_one_family(empty_project, album):
         "0",
         *(f"t{turn}" for turn in Image.Transpose),
     }
+
+
+def test_an_upgrade_moves_no_mirrored_copy_but_knows_it_for_one(tmp_path):
+    folder = shutil.copytree(freeze.HERE / "project2-metric1", tmp_path / "frozen") / "project"
+    with closing(sqlite3.connect(folder / "project.sqlite")) as connection, connection:
+        query = "SELECT hash, fingerprint FROM images JOIN fingerprints USING (hash) WHERE held_out"
+        twin, _ = connection.execute(f"{query} AND NOT removed").fetchone()
+        _, mark = connection.execute(f"{query} = 0 AND NOT removed").fetchone()
+        mirrored = turned(as_rows([mark]), 1).tobytes()
+        connection.execute(
+            "UPDATE fingerprints SET fingerprint = ? WHERE hash = ?", (mirrored, twin)
+        )
+    with Project(folder) as project:
+        index = active_space(project)
+        assert index.samples.hashes[index.seen & index.held_out].tolist() == [twin.encode()]
 
 
 def test_a_crop_of_a_training_image_is_not_scored(trained_project):

@@ -218,15 +218,20 @@ def content(project, world, labels_of=lambda number, labels: set(labels)):
 def expected(folder, world, model):
     with Project(folder, "create") as fresh:
         world.import_into(fresh)
+        pictures, any_category = held(fresh, world), min(named_categories(fresh).values())
+        labels = {one: model.labels(one, record.origins) for one, (_, record) in pictures.items()}
         with fresh.editing(None) as connection:
-            for number, (file, record) in held(fresh, world).items():
+            connection.execute("DELETE FROM labels")  # a side depends on whether there is any
+            for number, (file, record) in pictures.items():
                 text, side = model.texts.get(number, record.text), model.sides.get(number)
                 connection.execute(
                     "UPDATE images SET text = ?, chosen_held_out = ?, removed = ? WHERE id = ?",
                     (text, side, number in model.removed, file.id),
                 )
+                if labels[number]:
+                    edits.give_label(connection, [file.id], any_category, "user")
             split.settle_sides(connection)
-        return content(fresh, world, model.labels)
+        return content(fresh, world, lambda number, _: labels[number])
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DTGUI_MIRROR_RUNS", 3))))

@@ -10,10 +10,19 @@ from dtgui.project.content import edits
 from dtgui.project.content.categories import delete_category
 from dtgui.project.content.split import move_to_side
 from dtgui.project.runs.registry import active_run, list_runs
-from dtgui.workflow.importing.batch import add_pair
+from dtgui.workflow.importing.batch import add_pair, import_again
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.run_files import TrainingRecord, load_run, load_text_encoder
-from tests.project.looking import category, collection, draw, ids, image_file, import_rows, rows
+from tests.project.looking import (
+    category,
+    collection,
+    draw,
+    ids,
+    image_file,
+    import_rows,
+    retouch,
+    rows,
+)
 
 
 def _arrays(project, trained):
@@ -31,6 +40,8 @@ def test_held_out_images_and_all_labels_play_no_part_in_the_metric(trained_proje
     before = _arrays(project, active_run(project))
     for number, row in enumerate(rows(project, "held_out").values()):
         draw(project.locate(row.path), number)
+    assert len(import_again(project).added) == 32
+    for number, row in enumerate(rows(project, "held_out").values()):
         edits.set_text(project, row.id, f"secret word{number % 3}")
     import_rows(project, ("extra.png", "secret", "new", "test"))
     delete_category(project, category(project, "balls"))
@@ -124,7 +135,7 @@ def test_a_metric_is_out_of_date_exactly_while_its_pairs_differ(trained_project,
 def test_codebooks_stay_frozen_while_their_images_stay_in_training(trained_project):
     project, key = trained_project, active_run(trained_project).features_key
     import_rows(project, ("new.png", "words", "", "train"))
-    draw(image_file(project, "balls_00"), 40)
+    retouch(image_file(project, "balls_00"))
     image_file(project, "balls_02").unlink()
     stages = []
     with pytest.warns(DtguiWarning, match="1 image missing"):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dtgui.progress import Progress, in_batches
 from dtgui.project.imported import ImageState, held_out_by_id, image_states
-from dtgui.project.schema import DROPPED, REMOVED
+from dtgui.project.schema import DROPPED, FACTS, REMOVED
 from dtgui.sources.record import Skipped
 from dtgui.wording import counted, quoted
 from dtgui.workflow.importing.media import in_media
@@ -191,7 +191,10 @@ def _differences(was: ImageState, now: ImageState) -> Iterator[Change]:
         yield Change("picture", name, "", "it was retouched or exported again")
     if was.cells != now.cells:
         old, new = (json.loads(state.cells).items() for state in (was, now))
-        yield Change("cells", name, _cells(old - new), _cells(new - old))
+        # A project from before there were facts just gains them, which needs nobody's consent.
+        gained = dict(new - old)
+        if old - new or "width" not in gained or gained.keys() - set(FACTS):
+            yield Change("cells", name, _cells(old - new), _cells(new - old))
     if was.path != now.path and (was.hash == now.hash or not in_media(now.path)):
         yield Change("path", name, *_where_they_differ(was.path, now.path))
 

@@ -85,6 +85,7 @@ class _Saving:
 
     def write(self) -> ImportReport:
         connection, plan, progress = self._connection, self._plan, self._progress
+        settle_sides(connection)  # what the user's labels have moved is not this import's doing
         watch, overruled = Watch(connection, progress), count_overruled(connection)
         given = imported_categories(connection)
         watch.remember([file.id for file in plan.matched.values()])
