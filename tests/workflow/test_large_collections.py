@@ -172,12 +172,12 @@ def test_samples_follow_edits_and_undo_without_being_listed_again(trained_projec
 
 def test_training_and_scoring_say_when_they_take_a_sample(trained_project, monkeypatch):
     for module in (sampling, training):
-        monkeypatch.setattr(module, "MOST_PAIRS", 20)
+        monkeypatch.setattr(module, "MOST_IMAGES", 20)
     monkeypatch.setattr("dtgui.workflow.evaluation.evaluate.MOST_SCORED", 24)
     run, indexes = dtgui.train(trained_project), IndexCache(trained_project)
     index = indexes.of(run)
     pairs = index.samples[~index.held_out]
-    assert f"It learned from a random 20 of the {len(pairs)} training pairs." in run.notes
+    assert f"It learned from 20 of the {len(pairs)} training images." in run.notes
     assert sorted(index.samples.hashes[index.seen]) == sorted(pairs.hashes)[:20]
     assert not indexes.out_of_date(run)
     evaluation = evaluate(indexes)

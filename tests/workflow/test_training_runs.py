@@ -15,7 +15,7 @@ from dtgui import (
 )
 from dtgui.learners.catalogue import METHODS
 from dtgui.project.content import edits
-from dtgui.project.runs.choice import choose_run
+from dtgui.project.runs.choice import choose_run, with_controls
 from dtgui.project.runs.encoders import encoder_path
 from dtgui.project.runs.registry import active_run, delete_run, list_runs, transform_path
 from dtgui.workflow.training.train import last_curve
@@ -60,7 +60,7 @@ def test_cancelling_at_any_stage_keeps_the_earlier_metric(trained_project):
     assert stages[-1] == "Scoring"
     assert active_run(project) == later != earlier
     kept = {path.name.split(".")[0] for path in (project.folder / "metrics").iterdir()}
-    runs = list_runs(project)
+    runs = with_controls(list_runs(project))
     assert kept == {key for one in runs for key in (one.id, one.features_key, one.text_encoder)} - {
         "",
         *(one.id for one in runs if not one.learned),
@@ -110,27 +110,25 @@ def test_a_landmark_curve_leaves_no_run_behind_whether_it_fails_or_not(imported_
     assert list_runs(imported_project) == []
 
 
-def test_a_project_with_no_text_says_so_and_browses_under_ed(empty_project):
+def test_a_project_with_no_training_side_says_so_and_browses_under_ed(empty_project):
     project = empty_project
     with pytest.raises(DtguiError, match="no images"):
         train(project)
-    import_rows(project, ("a.png",), ("b.png",), ("c.png",))
-    with pytest.raises(DtguiError, match="No image has text"):
+    import_rows(project, *((name, "", "", "test") for name in ("a.png", "b.png", "c.png")))
+    with pytest.raises(DtguiError, match="others are held out"):
         train(project)
     train(project, Recipe(method="ed"))
     hits = nearest(active_space(project), ids(project, "a"), 10)
     assert sorted(hit.id for hit in hits) == ids(project, "b", "c")
 
 
-@pytest.mark.parametrize(("text", "cause"), [("one caption", "the same"), ("the, of!", "no text")])
-def test_texts_that_teach_nothing_give_a_plain_message(trained_project, text, cause):
-    earlier = list_runs(trained_project)
+@pytest.mark.parametrize("text", ["one caption", "the, of!"])
+def test_texts_that_teach_nothing_leave_the_pictures_to_teach(trained_project, text):
     for row in rows(trained_project, "training").values():
         edits.set_text(trained_project, row.id, text)
-    for run in (train, compare_methods):
-        with pytest.raises(DtguiError, match=cause):
-            run(trained_project, Recipe(features="sift"))  # refused before these are extracted
-    assert list_runs(trained_project) == earlier
+    run = train(trained_project)
+    assert run.pictures_alone
+    assert "all say the same, or hold only words such as" in run.notes[0]
 
 
 def test_three_images_give_a_metric_with_a_caveat_and_no_nan(empty_project):
@@ -141,7 +139,7 @@ def test_three_images_give_a_metric_with_a_caveat_and_no_nan(empty_project):
         ("b.png", "blue box", "y", "train"),
         ("c.png", "red box", "x", "test"),
     )
-    assert "only 2 pairs" in train(project).notes[-1]
+    assert "only 2 images" in train(project).notes[-1]
     assert np.isfinite(active_vectors(project)).all()
     figures = evaluate(project)
     assert figures["methods"][1]["nn_error"] is None

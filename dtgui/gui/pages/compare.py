@@ -384,7 +384,9 @@ class QueryCard(QFrame):
         reading, queries = self._reading, self._session.queries
         queries.cancel(self)
         if reading is None:
-            self._show_gloss(Gloss([], []), "Show DT-Cos or DT-Lin to see the words behind it.", "")
+            self._show_gloss(
+                Gloss([], []), "A DT run that learned from text shows its words here.", ""
+            )
         elif image is None:
             self._show_reading(reading.gloss)
         else:

@@ -271,7 +271,7 @@ class LandmarkCurve:
     scored_images: int
     digest: str  # of the training images, to tell when it is out of date
     # Each error's 95% interval. A curve of an earlier release has none.
-    intervals: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
+    intervals: dict[str, list[list[float]]] = field(default_factory=dict)
 
 
 def landmark_curve(
@@ -308,9 +308,9 @@ def landmark_curve(
     return curve
 
 
-def _interval(error: Error) -> tuple[float, float]:
+def _interval(error: Error) -> list[float]:
     low, high = error.estimate.interval()
-    return max(low, 0.0), min(high, 1.0)
+    return [max(low, 0.0), min(high, 1.0)]
 
 
 def curve_out_of_date(project: Project, curve: LandmarkCurve, samples: Samples) -> bool:
