@@ -1,8 +1,9 @@
 """Filling in labels and keywords, on test images whose texts and labels the project never gets.
 
-    python benchmarks/labelling.py WORK [--sets ucm shop] [--only right open queue keywords]
+    python benchmarks/labelling.py WORK [--sets ucm shop] [--only right checks] [--draws 10]
 
-Each set's project is kept in the folder WORK, so that its features are extracted once.
+Each set's project is kept in the folder WORK, so that its features are extracted once. The true
+labels stand in for the person who checks and answers.
 """
 
 import argparse
@@ -13,37 +14,37 @@ from pathlib import Path
 from statistics import harmonic_mean
 
 import numpy as np
-from quality import SHARED, read_rows
+from quality import SETS, SHARED, read_rows
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 import dtgui
-from dtgui.progress import silent
 from dtgui.project.content import edits, predictions
 from dtgui.project.content.categories import delete_group, list_categories
 from dtgui.project.content.label_groups import choose_group, list_groups
+from dtgui.project.content.predictions import Verdict
+from dtgui.project.content.scope import Scope
 from dtgui.project.runs.choice import choose_run
 from dtgui.sources.writing import write_csv
-from dtgui.workflow.curation.predicting.group_model import GroupModel
-from dtgui.workflow.curation.predicting.keywords import KEYWORDS_EACH, predict_keywords
-from dtgui.workflow.curation.predicting.labeller import Labeller
-from dtgui.workflow.curation.predicting.outlook import Outlook
+from dtgui.workflow.curation.predicting.groups import GroupModel, PredictionPreview, Predictor
+from dtgui.workflow.curation.predicting.keywords import KEYWORDS_EACH, KeywordProposer
+from dtgui.workflow.curation.predicting.proposals import Predictions
+from dtgui.workflow.curation.predicting.requests import check
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.scorer import scorer_of
 
-SETS = ("ucm", "shop", "corel5k", "biology")
-EXAMPLES, DRAWS, SURE = 5, 3, 0.95
-SLIDER = (0, 0.5, 0.8, 0.9, 0.95)
-FEWEST_ACCEPTED = 100  # with fewer, chance alone moves the share right by more than three points
-ANSWERS, REFIT_EVERY = (0, 25, 50, 100, 200), 5
+EXAMPLES, EXAMPLE_DRAWS, CHECKS, SURE = 5, 3, 96, 0.95
+SLIDER = (0, 0.5, 0.8)  # where the range is tested, beside where 95% are promised
+ANSWERS, REFIT_EVERY = (0, 50, 100, 200), 5
+NO_EXAMPLES = np.empty((0, 2), int)
 
 
 class Collection:
     """A set as a project: the training half with its texts, and the test half with nothing."""
 
-    def __init__(self, project: dtgui.Project, data: Path) -> None:
-        self.project, self.name = project, data.name
+    def __init__(self, project: dtgui.Project, data: Path, draws: int) -> None:
+        self.project, self.data, self.name, self.draws = project, data, data.name, draws
         if not dtgui.list_runs(project):
             rows = [(data / r["image"], r["text"], "train") for r in read_rows(data / "train.csv")]
             rows += [(data / r["image"], "", "test") for r in read_rows(data / "test.csv")]
@@ -52,121 +53,180 @@ class Collection:
             dtgui.train(project, dtgui.Recipe(features="siglip2"))
         indexes = IndexCache(project)
         self.runs = {"DT": choose_run(project, "dt-cos"), "ED": choose_run(project, "ed")}
-        self.labellers = {method: Labeller(indexes) for method in self.runs}
+        self.predictors = {method: Predictor(indexes) for method in self.runs}
         self.index = indexes.of(self.runs["ED"])
-        pairs = {Path(row["image"]).name: row for row in read_rows(data / "pairs.csv")}
-        own = [pairs[Path(sample.path).name] for sample in self.index.samples]
-        self.truth, self.texts = np.array([row["labels"] for row in own]), [r["text"] for r in own]
-        self.test = np.array([not sample.text for sample in self.index.samples])
-        self.names = sorted(set(self.truth.tolist()))
+        self.features = self.index.features(np.arange(len(self.index.ids)))
+        self.test = ~self.index.samples.has_text
+        self.scope = Scope.of(self.index.ids[self.test].tolist())
+        self.judge_by("pairs.csv", "labels")
+        self.has_names = self.name != "corel5k"  # whose categories are the numbers of CDs
 
-    def draw(self, names: Sequence[str], count: int, seed: int, test: bool) -> np.ndarray:
-        """Rows of examples, from the test half or from the training half."""
-        rng, side = np.random.default_rng(seed), self.test == test
-        members = (np.flatnonzero(side & (self.truth == name)) for name in names)
-        return np.concatenate([rng.permutation(rows)[:count] for rows in members])
+    def column(self, table: str, name: str) -> list[str]:
+        cells = {Path(row["image"]).name: row[name] for row in read_rows(self.data / table)}
+        return [cells[Path(path).name] for path in self.index.samples.paths]
+
+    def judge_by(self, table: str, name: str) -> None:
+        own = [cell.split(";") for cell in self.column(table, name)]
+        self.names = sorted({label for labels in own for label in labels} - {""})
+        self.truth = np.array([[label in labels for label in self.names] for labels in own])
+
+    def examples(self, names: Sequence[str], count: int, seed: int) -> np.ndarray:
+        """Rows of the test half, each with its column. Half of a small category is left to test."""
+        rng, pairs = np.random.default_rng(seed), {}
+        for column in map(self.names.index, names):
+            rows = rng.permutation(np.flatnonzero(self.test & self.truth[:, column]))
+            pairs |= dict.fromkeys(rows[: min(count, len(rows) // 2)], column)
+        return np.array(list(pairs.items()), int).reshape(-1, 2)
+
+    def albums(self, seed: int) -> np.ndarray:
+        """As alike as one album: the third of a category that is nearest to one of its images.
+
+        One category gets such examples or, where the names mean nothing, each does.
+        """
+        rng, pairs = np.random.default_rng(seed), []
+        largest = np.argsort(-self.truth[self.test].sum(axis=0), kind="stable")
+        for column in [largest[seed % 5]] if self.has_names else largest:
+            rows = np.flatnonzero(self.test & self.truth[:, column])
+            nearest = np.argsort(-self.features[rows] @ self.features[rng.choice(rows)])
+            pairs += [(row, column) for row in rows[nearest[: len(rows) // 3]]]
+        return np.array(pairs)
 
     @contextmanager
-    def labelled(self, names: Sequence[str], examples: np.ndarray) -> Iterator[dict[str, int]]:
+    def labelled(
+        self, names: Sequence[str], examples: np.ndarray = NO_EXAMPLES, multiple: bool = False
+    ) -> Iterator[dict[str, int]]:
         project = self.project
-        for group in list_groups(project):
-            delete_group(project, group)
-        predictions.add_categories(project, "truth", names)
+        predictions.add_categories(project, "truth", names, multiple)
         categories = {one.name: one.id for one in list_categories(project)}
-        for name in set(self.truth[examples].tolist()):
-            rows = examples[self.truth[examples] == name]
-            edits.add_label(project, self.index.ids[rows].tolist(), categories[name])
-        yield categories
+        for column in set(examples[:, 1]):
+            ids = self.index.ids[examples[examples[:, 1] == column, 0]]
+            edits.add_label(project, ids.tolist(), categories[self.names[column]])
+        try:
+            yield categories
+        finally:
+            delete_group(project, *list_groups(project))
 
-    def model(self, method: str) -> GroupModel:
-        return self.labellers[method].model(self.runs[method], choose_group(self.project))
+    def model(self, method: str = "DT") -> GroupModel:
+        return self.predictors[method].model(self.runs[method], choose_group(self.project))
 
-    def judged(self, model: GroupModel, rows: np.ndarray) -> np.ndarray:
-        """For each row: the best label's confidence, whether it is right, and whether any is."""
-        confidences = model.confidences(rows, recall=True)
-        right = np.array(model.names)[confidences.argmax(axis=1)] == self.truth[rows]
-        return np.array([confidences.max(axis=1), right, np.isin(self.truth[rows], model.names)])
+    def is_right(self, image: int, label: str) -> bool:
+        return bool(self.truth[self.index.ids.searchsorted(image), self.names.index(label)])
 
-    def rest(self, examples: np.ndarray) -> np.ndarray:
-        return np.setdiff1d(np.flatnonzero(self.test), examples)
+    def judged(self, found: Predictions) -> np.ndarray:
+        return np.array([self.is_right(one.image, one.label) for one in found], bool)
 
-    def baseline(self, examples: np.ndarray) -> float:
+    def check(self, seed: int) -> None:
+        sample = (model := self.model()).draw(self.scope, CHECKS, seed)
+        verdicts = [
+            Verdict(image, label, self.is_right(image, label)) for image, label, _ in sample
+        ]
+        check(self.project, model.target, verdicts, self.scope)
+
+    def rival(self, examples: np.ndarray) -> float:
         """Zero-shot or, given examples, logistic regression on the standardised features."""
-        rows = self.rest(examples)
-        features = self.index.vectors(np.arange(len(self.test)))
+        rows, features = np.setdiff1d(np.flatnonzero(self.test), examples[:, 0]), self.features
         if len(examples):
             features = (features - features.mean(axis=0)) / features.std(axis=0)
-            fitted = LogisticRegression(max_iter=500).fit(features[examples], self.truth[examples])
-            return fitted.score(features[rows], self.truth[rows])
-        cosines = features[rows] @ scorer_of(self.index).phrase_vectors(self.names, silent).T
-        return (np.array(self.names)[cosines.argmax(axis=1)] == self.truth[rows]).mean()
-
-
-def honesty(sure: np.ndarray, right: np.ndarray) -> list[str]:
-    """The share called sure, how much of that is right, and the slider's largest error."""
-    accepted = [sure >= least for least in SLIDER if (sure >= least).sum() >= FEWEST_ACCEPTED]
-    error = max(((sure[kept] - right[kept]).mean() for kept in accepted), key=abs)
-    among_sure = f"{right[sure >= SURE].mean():.3f}" if (sure >= SURE).any() else ""
-    return [f"{(sure >= SURE).mean():.2f}", among_sure, f"{100 * error:+.1f}"]
+            fitted = LogisticRegression(max_iter=500).fit(features[examples[:, 0]], examples[:, 1])
+            return self.truth[rows, fitted.predict(features[rows])].mean()
+        cosines = features[rows] @ scorer_of(self.index).phrase_vectors(self.names).T
+        return self.truth[rows, cosines.argmax(axis=1)].mean()
 
 
 def right(one: Collection) -> Iterator[list[str]]:
-    """Set | Given | Baseline | ED | DT | DT: 95% sure | Right among those | Slider's error"""
-    cases = [("names", 0, True), ("5 examples", EXAMPLES, True), ("5 trained on", EXAMPLES, False)]
-    for given, count, test in cases[one.name == "corel5k" :]:  # whose names mean nothing
-        found: dict[str, list[np.ndarray]] = {"ED": [], "DT": []}
-        baselines = []
-        for seed in range(DRAWS if count else 1):
-            examples = one.draw(one.names, count, seed, test)
-            baselines.append(one.baseline(examples))
-            with one.labelled(one.names, examples):
-                for method, results in found.items():
-                    results.append(one.judged(one.model(method), one.rest(examples)))
-        ed, dt = map(np.hstack, found.values())
-        shares = (f"{np.mean(values):.3f}" for values in (baselines, ed[1], dt[1]))
-        yield [given, *shares, *honesty(dt[0], dt[1])]
+    """Set | Given | Rival | ED | DT"""
+    for given, count in [("names", 0), ("5 examples", EXAMPLES)][not one.has_names :]:
+        shares = []
+        for seed in range(EXAMPLE_DRAWS if count else 1):
+            with one.labelled(one.names, examples := one.examples(one.names, count, seed)):
+                found = (one.model(method).predict(one.scope) for method in ("ED", "DT"))
+                shares.append([one.rival(examples), *(one.judged(each).mean() for each in found)])
+        yield [given, *(f"{share:.3f}" for share in np.mean(shares, axis=0))]
 
 
-def open_set(one: Collection) -> Iterator[list[str]]:
-    """Set | Given, for 3/4 of the categories | 95% sure: named | Unnamed | Right among the sure"""
-    for given, count in [("names", 0), ("5 examples", EXAMPLES)][one.name == "corel5k" :]:
-        results = []
-        for quarter in range(4):
-            names = [name for at, name in enumerate(one.names) if at % 4 != quarter]
-            with one.labelled(names, examples := one.draw(names, count, quarter, test=True)):
-                results.append(one.judged(one.model("DT"), one.rest(examples)))
-        sure, is_right, named = np.hstack(results)
-        shares = (f"{(sure[named == kind] >= SURE).mean():.2f}" for kind in (True, False))
-        yield [given, *shares, honesty(sure, is_right)[1]]
+def checks(one: Collection) -> Iterator[list[str]]:
+    """Set | Given | Unchecked: 95% sure | Right | Checked: accepted | Right | Range holds"""
+    count = 0 if one.has_names else EXAMPLES
+    for given in ("names" if one.has_names else "5 examples", "a quarter missing", "an album"):
+        before, after, held = [], [], []
+        for seed in range(one.draws):
+            missing = one.names[seed % 4 :: 4] if "missing" in given else ()
+            names = [name for name in one.names if name not in missing]
+            examples = one.albums(seed) if "album" in given else one.examples(names, count, seed)
+            with one.labelled(names, examples):
+                before.append(_accepted(one, one.model().predict(one.scope)))
+                one.check(seed)
+                after.append(_accepted(one, found := one.model().predict(one.scope)))
+            for least in (found.confidence_for(SURE), *SLIDER):
+                if accuracy := (taken := found.at_least(least)).accuracy:
+                    low, high = np.floor(100 * accuracy.low), np.ceil(100 * accuracy.high)
+                    held.append(low <= 100 * one.judged(taken).mean() <= high)
+        yield [given, *_pooled(before), *_pooled(after), f"{np.mean(held):.2f}"]
+
+
+def _accepted(one: Collection, found: Predictions) -> tuple[int, int, int]:
+    """Of the open images: all, those that accepting at 95% takes, and the right ones."""
+    taken = found.at_least(found.confidence_for(SURE))
+    return found.image_count, len(taken), one.judged(taken).sum()
+
+
+def _pooled(draws: list[tuple[int, int, int]]) -> list[str]:
+    images, taken, hits = np.sum(draws, axis=0)
+    return [f"{taken / images:.2f}", f"{hits / taken:.3f}" if taken else ""]
+
+
+def themes(one: Collection) -> Iterator[list[str]]:
+    """Set | Kind | Theme | Found at 0.5 | Right | Found after confirming those of 0.8"""
+    if one.name != "corel5k":
+        return
+    one.judge_by("themes.csv", "themes")
+
+    def labels_of(found: Predictions) -> np.ndarray:
+        given, columns = np.zeros_like(one.truth), [one.names.index(each.label) for each in found]
+        given[one.index.ids.searchsorted(found.images), columns] = True
+        return given
+
+    for multiple in (False, True):
+        with one.labelled(one.names, multiple=multiple):
+            found = one.model().predict(one.scope)
+            found.at_least(0.8).store(one.project)
+            predictions.confirm_predictions(one.project)
+            later = labels_of(one.model().predict(one.scope).at_least(0.5))
+        given, truth = labels_of(found.at_least(0.5)), one.truth & one.test[:, None]
+        later |= labels_of(found.at_least(0.8))
+        for name, columns in [*zip(one.names, range(len(one.names)), strict=True), ("all", ...)]:
+            has, got, gets = truth[:, columns], given[:, columns], later[:, columns]
+            shares = (f"{share.mean():.2f}" for share in (got[has], has[got], gets[has]))
+            yield ["several labels" if multiple else "one label", name, *shares]
 
 
 def queue(one: Collection) -> Iterator[list[str]]:
-    """Set | Order | After 0 answers | 25 | 50 | 100 | 200 | CPU seconds to follow an answer"""
+    """Set | Order | After 0 answers | 50 | 100 | 200 | CPU seconds to follow an answer"""
     for order in ("queue", "random"):
-        curves, seconds = zip(*(_answering(one, order, seed) for seed in range(2)), strict=True)
-        yield [order, *(f"{one:.3f}" for one in np.mean(curves, axis=0)), f"{max(seconds):.2f}"]
+        curve, seconds = _answering(one, order)
+        yield [order, *(f"{share:.3f}" for share in curve), f"{seconds:.2f}"]
 
 
-def _answering(one: Collection, order: str, seed: int) -> tuple[list[float], float]:
+def _answering(one: Collection, order: str) -> tuple[list[float], float]:
     """The share of the test half that is right, by prediction or by answer, as yes and no come."""
-    start = one.draw(one.names, one.name == "corel5k", seed, test=False)
-    rng, rows, curve, seconds = np.random.default_rng(seed), one.rest(start), [], []
-    row_of = {image: row for row, image in enumerate(one.index.ids.tolist())}
-    chance, current = rng.permutation(one.index.ids[rows]).tolist(), None
+    start, curve, seconds = one.examples(one.names, not one.has_names, 0), [], []
+    chance, current = np.random.default_rng(0).permutation(one.scope.images).tolist(), None
     with one.labelled(one.names, start) as categories:
+        names = {category: name for name, category in categories.items()}
         for answers in range(0, ANSWERS[-1] + 1, REFIT_EVERY):
             started = time.process_time()
-            outlook = Outlook.of(model := one.model("DT"))
+            preview = PredictionPreview.of(one.model(), one.scope)
             seconds.append(time.process_time() - started)
             if answers in ANSWERS:
-                curve.append(np.where(model.open[rows], one.judged(model, rows)[1], 1).mean())
-            waiting = (image for image in (outlook.queue if order == "queue" else chance))
-            waiting = (i for i in waiting if one.test[row_of[i]] and i in outlook and i != current)
+                wrong = (~one.judged(preview.predictions)).sum()
+                curve.append(1 - wrong / (len(chance) - len(start)))
+            waiting = iter(preview.queue if order == "queue" else chance)
+            waiting = (image for image in waiting if image in preview and image != current)
             for _ in range(REFIT_EVERY):
                 if current is None:  # as in the window, a “no” brings up the next likeliest
                     current = next(waiting)
-                    candidates = list(outlook.candidates(current, 5))
-                if (asked := candidates.pop(0)) == categories[one.truth[row_of[current]]]:
+                    candidates = list(preview.candidates(current, 5))
+                if one.is_right(current, names[asked := candidates.pop(0)]):
                     predictions.answer_yes(one.project, current, asked)
                     candidates = []
                 else:
@@ -176,39 +236,37 @@ def _answering(one: Collection, order: str, seed: int) -> tuple[list[float], flo
 
 
 def keywords(one: Collection) -> Iterator[list[str]]:
-    """Set | Method | Precision per word | Recall per word | F1 | Slider's error"""
+    """Set | Method | Precision per word | Recall per word | F1 | Proposals that are right"""
     if one.name != "corel5k":
         return
-    words = sorted({word for text in np.array(one.texts)[~one.test] for word in text.split()})
-    has = np.array([np.isin(words, text.split()) for text in one.texts])
-    features = one.index.vectors(np.arange(len(has)))
-    towards = scorer_of(one.index).phrase_vectors(words, silent)
-    points = normalize(features - features[~one.test].mean(axis=0))
+    texts = one.column("pairs.csv", "text")
+    words = sorted({word for text in np.array(texts)[~one.test] for word in text.split()})
+    has = np.array([np.isin(words, text.split()) for text in texts])
+    points = normalize(one.features - one.features[~one.test].mean(axis=0))
     ridge = KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(points[~one.test], has[~one.test])
     for rival, scores in (
-        ("Zero-shot", features @ towards.T),
+        ("Zero-shot", one.features @ scorer_of(one.index).phrase_vectors(words).T),
         ("Kernel ridge", ridge.predict(points)),
     ):
         given = scores >= np.sort(scores)[:, [-KEYWORDS_EACH]]
-        yield [rival, *_per_word(given[one.test], has[one.test]), ""]
-    for method in ("ED", "DT"):
-        found = predict_keywords(one.labellers[method].views(one.runs[method]))
-        rows = np.searchsorted(one.index.ids, found.images)
-        named = np.array([each.label for each in found])[:, None] == np.array(words)
-        np.logical_or.at(given := np.zeros_like(has), rows, named)
-        error = honesty(found.confidences, (named & has[rows]).any(axis=1))[2]
-        yield [method, *_per_word(given[one.test], has[one.test]), error]
+        yield [rival, *_per_word(given[one.test], has[one.test])]
+    found = KeywordProposer(one.index).predict()
+    named = np.array([each.label for each in found])[:, None] == np.array(words)
+    np.logical_or.at(given := np.zeros_like(has), one.index.ids.searchsorted(found.images), named)
+    yield ["dtgui", *_per_word(given[one.test], has[one.test])]
 
 
 def _per_word(given: np.ndarray, has: np.ndarray) -> list[str]:
     """Over every training word that a test image has. One that is never proposed counts as 0."""
+    share_right = has[given].mean()
     given, has = given[:, has.any(axis=0)], has[:, has.any(axis=0)]
     hits = (given & has).sum(axis=0)
     precision, recall = ((hits / np.maximum(one.sum(axis=0), 1)).mean() for one in (given, has))
-    return [f"{one:.3f}" for one in (precision, recall, harmonic_mean([precision, recall]))]
+    figures = (precision, recall, harmonic_mean([precision, recall]), share_right)
+    return [f"{one:.3f}" for one in figures]
 
 
-TABLES = {"right": right, "open": open_set, "queue": queue, "keywords": keywords}
+TABLES = {table.__name__: table for table in (right, checks, themes, queue, keywords)}
 
 
 def main() -> None:
@@ -216,6 +274,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
+    parser.add_argument("--draws", type=int, default=12, help="of the checks")
     parser.add_argument("--shared", type=Path, default=SHARED)
     arguments = parser.parse_args()
     for table in map(TABLES.__getitem__, arguments.only):
@@ -223,7 +282,8 @@ def main() -> None:
         print(f"\n| {header} |\n" + "|---" * (header.count("|") + 1) + "|")
         for name in arguments.sets:
             with dtgui.Project(arguments.work / name, "create") as project:
-                for cells in table(Collection(project, arguments.shared.resolve() / "data" / name)):
+                data = arguments.shared.resolve() / "data" / name
+                for cells in table(Collection(project, data, arguments.draws)):
                     print("|", " | ".join([name, *cells]), "|", flush=True)
 
 

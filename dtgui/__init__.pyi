@@ -1,4 +1,5 @@
 # The public interface. `__init__.py` reads this list, and so do editors and type checkers.
+from .api import check_labels as check_labels
 from .api import copy_images as copy_images
 from .api import delete_run as delete_run
 from .api import evaluate as evaluate

@@ -14,7 +14,14 @@ from dtgui.project.project import Project
 from dtgui.project.runs import registry
 from dtgui.project.runs.choice import choose_run
 from dtgui.project.runs.run import Run
-from dtgui.workflow.curation.predicting.requests import PredictionRequest, fill_in, prediction_rows
+from dtgui.workflow.curation.predicting.requests import (
+    PredictionRequest,
+    draw_sample,
+    fill_in,
+    label_as_before,
+    prediction_rows,
+    store_answers,
+)
 from dtgui.workflow.evaluation import evaluate as evaluation
 from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports
@@ -94,8 +101,15 @@ def predict(
     *,
     keywords: bool = False,
     categories: Sequence[str] = (),
+    multiple: bool = False,
     k: int | None = None,
     accept: float | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    as_before: bool = False,
+    where: Where = None,
+    category: str | None = None,
+    images: Names = None,
     run: str | None = None,
     progress: Progress = silent,
 ) -> list[dict[str, Any]]:
@@ -112,12 +126,22 @@ def predict(
         Propose the project's own words instead, for the images that have none.
     categories : list of str, optional
         Categories that the group does not have yet. With them, the group may be new too.
+    multiple : bool, default=False
+        Let an image have several of the group's categories.
     k : int, optional
-        How many labels each image gets: by default 1, or 5 keywords. If the examples have several
-        labels each, the default is the best label and all others of at least 0.1.
+        How many labels each image gets: by default 1, or 5 keywords. If it may have several, the
+        default is the best label and all others of at least 0.1.
     accept : float, optional
-        Store the predictions with at least this confidence, and return only those. Without it,
-        nothing is changed.
+        Store the predictions with at least this confidence, and return only those. Once some are
+        checked, store as many as are this often right together.
+    sample : int, optional
+        Return so many random labels instead, for `check_labels`.
+    seed : int, default=0
+        Of the sample.
+    as_before : bool, default=False
+        Fill in every group, down to the confidence that it was accepted with before.
+    where, category, images : optional
+        Predict only for these images, as for `export`.
     run : str, optional
         Predict with the run of this name. By default, with the active one.
     progress : callable, optional
@@ -125,10 +149,50 @@ def predict(
     """
     check_files(project, progress)
     indexes = IndexCache(project)
-    chosen = choose_run(project, name=run)
-    names = [categories] if isinstance(categories, str) else list(categories)
-    found = fill_in(indexes, chosen, PredictionRequest(group, keywords, names, k, accept), progress)
-    return list(prediction_rows(indexes.of(chosen), found))
+    chosen, scope = choose_run(project, name=run), choose_scope(project, where, category, images)
+    request = PredictionRequest(group, keywords, _names(categories), multiple, scope)
+    if as_before + (accept is not None) + (sample is not None) > 1:
+        raise DtguiError("Give only one of accept, sample and as_before.")
+    if sample is not None:
+        drawn = draw_sample(indexes, chosen, request, sample, seed, progress)
+        return list(prediction_rows(indexes.of(chosen), *drawn))
+    if as_before:
+        groups = label_as_before(indexes, chosen, request, progress)
+    else:
+        groups = [fill_in(indexes, chosen, request, k, accept, progress)]
+    index = indexes.of(chosen)
+    return [row for one in groups for row in prediction_rows(index, one.target.group, one)]
+
+
+def check_labels(
+    project: Project,
+    answers: Sequence[Mapping[str, Any]],
+    *,
+    categories: Sequence[str] = (),
+    multiple: bool = False,
+    where: Where = None,
+    category: str | None = None,
+    images: Names = None,
+) -> dict[str, Any]:
+    """Store your verdicts on a sample, as `dtgui predict --answers` does. They set the confidence.
+
+    Returns the `group`, and how many labels were `checked` and `right`.
+
+    Parameters
+    ----------
+    project : Project
+    answers : list of dict
+        The rows from `predict(sample=N)`, each with `"right": True` or `False`.
+    categories, multiple, where, category, images : optional
+        As you gave them to `predict`.
+    """
+    scope = choose_scope(project, where, category, images)
+    request = PredictionRequest(None, False, _names(categories), multiple, scope)
+    return store_answers(project, request, answers)
+
+
+def _names(given: Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def search(

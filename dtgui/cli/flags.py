@@ -212,6 +212,9 @@ def add_predict_flags(commands: Commands) -> None:
         help="categories that the group does not have yet; the group may be new too",
     )
     command.add_argument(
+        "--multiple", action="store_true", help="an image may have several of the categories"
+    )
+    command.add_argument(
         "-k", type=count, metavar="N", help="labels for each image; default 1, or 5 keywords"
     )
     add = command.add_mutually_exclusive_group().add_argument
@@ -219,10 +222,20 @@ def add_predict_flags(commands: Commands) -> None:
         "--accept",
         type=share,
         metavar="X",
-        help="store the predictions with at least this confidence, such as 0.95",
+        help="store the predictions that are this sure, such as 0.95; once you have checked some, "
+        "as many as are that often right",
     )
+    add("--sample", type=count, metavar="N", help="draw N random labels for you to check")
+    add(
+        "--answers",
+        type=path,
+        metavar="FILE",
+        help='store a JSON sample in which each row has "right": true or false',
+    )
+    add("--as-before", action="store_true", help="fill in every group, as sure as last time")
     add("--confirm", action="store_true", help="make the group's predicted labels your own")
     add("--withdraw", action="store_true", help="take the group's predicted labels off again")
+    command.add_argument("--seed", type=int, default=0, metavar="S", help="of the sample")
     command.add_argument("--json", action="store_true", help="print JSON")
     add_run_flags(command)
     add_scope_flags(command)

@@ -1,31 +1,75 @@
-"""The command that fills in labels and keywords."""
+"""The command that fills in labels and keywords, and has them checked."""
 
 import json
 from argparse import Namespace
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
 
 from dtgui.cli.console import plain, print_json, tell
-from dtgui.cli.opening import chosen_run, opened
-from dtgui.project.content.label_groups import choose_group
+from dtgui.cli.opening import chosen_run, chosen_scope, opened, read_text
+from dtgui.errors import DtguiError
+from dtgui.project.content.label_groups import choose_group, keyword_group
 from dtgui.project.content.predictions import confirm_predictions, withdraw_predictions
 from dtgui.project.project import Project
 from dtgui.wording import counted
-from dtgui.workflow.curation.predicting.keywords import keyword_group
-from dtgui.workflow.curation.predicting.predictions import Predictions
-from dtgui.workflow.curation.predicting.requests import PredictionRequest, fill_in, prediction_rows
+from dtgui.workflow.curation.predicting.proposals import FEWEST_CHECKS, USUAL_SHARE, Predictions
+from dtgui.workflow.curation.predicting.requests import (
+    PredictionRequest,
+    draw_sample,
+    fill_in,
+    label_as_before,
+    prediction_rows,
+    store_answers,
+)
 
-_SURE = 0.95
+_UNCHECKED = " To learn how many are right, check some: “--sample 96 --json”, and then “--answers”."
+_UNDO = " “--withdraw” takes the labels off again."
 
 
 def predict(arguments: Namespace) -> None:
     if arguments.confirm or arguments.withdraw:
         _settle(arguments)
-        return
-    with opened(arguments, "read" if arguments.accept is None else "write") as (indexes, progress):
-        run = chosen_run(indexes.project, arguments)
-        request = PredictionRequest(*(getattr(arguments, one) for one in PredictionRequest._fields))
-        found = fill_in(indexes, run, request, progress)
-        rows = prediction_rows(indexes.of(run), found)
-    if arguments.json:  # a row at a time, as there may be millions
+    elif arguments.answers is not None:
+        _store_answers(arguments)
+    else:
+        _propose(arguments)
+
+
+def _propose(arguments: Namespace) -> None:
+    stores = arguments.accept is not None or arguments.as_before
+    with opened(arguments, "write" if stores else "read") as (indexes, progress):
+        run, request = chosen_run(indexes.project, arguments), _request(indexes.project, arguments)
+        groups: list[tuple[str, Iterable]]
+        if arguments.sample:
+            groups = [
+                draw_sample(indexes, run, request, arguments.sample, arguments.seed, progress)
+            ]
+            summary = (
+                'Add "right": true or false to each row of the JSON, and give it to “--answers”.'
+                if groups[0][1]
+                else "There is nothing to check: every image has a confirmed label."
+            )
+        elif arguments.as_before:
+            every = label_as_before(indexes, run, request, progress)
+            groups = [(one.target.group, one) for one in every]
+            lines = (f"Labelled in “{one.target.group}”: {one.in_words}." for one in every)
+            summary = "\n".join(lines) or "No label is as sure as those that were accepted before."
+        else:
+            found = fill_in(indexes, run, request, arguments.k, arguments.accept, progress)
+            groups, summary = [(found.target.group, found)], _summary(found, arguments)
+        index = indexes.of(run)
+    _print(chain.from_iterable(prediction_rows(index, *one) for one in groups), arguments.json)
+    tell(summary)
+
+
+def _request(project: Project, arguments: Namespace) -> PredictionRequest:
+    named = arguments.group, arguments.keywords, tuple(arguments.categories), arguments.multiple
+    return PredictionRequest(*named, chosen_scope(project, arguments))
+
+
+def _print(rows: Iterable[dict[str, Any]], as_json: bool) -> None:
+    if as_json:  # a row at a time, as there may be millions
         print("[", end="")
         for number, row in enumerate(rows):
             print("," if number else "", "\n  ", json.dumps(row), sep="", end="")
@@ -33,20 +77,34 @@ def predict(arguments: Namespace) -> None:
     else:
         for row in rows:
             print(*(plain(value) for value in row.values()), sep="\t")
-    tell(_summary(found, arguments))
 
 
 def _summary(found: Predictions, arguments: Namespace) -> str:
+    unchecked = "" if found.checks else _UNCHECKED
     if arguments.accept is not None:
         if not len(found):
-            return f"No prediction is {arguments.accept:.0%} sure, so no image was labelled."
-        return f"Labelled {found.in_words}. “--withdraw” takes the labels off again."
+            return f"No prediction is {arguments.accept:.0%} sure, so none was stored.{unchecked}"
+        return f"Labelled {found.in_words}.{_UNDO}{unchecked}"
     if not len(found):
-        what = "words" if arguments.keywords else f"a label in “{found.group}”"
-        return f"There is nothing to predict: every image has {what}."
-    sure = found.at_least(_SURE)
-    advice = f" “--accept {_SURE}” would label {sure.in_words}." if len(sure) else ""
-    return f"Nothing was changed.{advice}"
+        what = "words" if arguments.keywords else f"a label in “{found.target.group}”"
+        return f"There is nothing to predict for images without {what}."
+    sure = found.at_least(found.confidence_for(USUAL_SHARE))
+    advice = f" “--accept {USUAL_SHARE}” would label {sure.in_words}." if len(sure) else ""
+    return f"Nothing was changed.{advice}{unchecked}"
+
+
+def _store_answers(arguments: Namespace) -> None:
+    try:
+        rows = json.loads(read_text(arguments.answers))
+    except (ValueError, RecursionError) as error:
+        raise DtguiError(f"{arguments.answers} is not JSON: {error}.") from error
+    with Project(arguments.project) as project:
+        stored = store_answers(project, _request(project, arguments), rows)
+    if arguments.json:
+        print_json(stored)
+    few = f" A figure takes {FEWEST_CHECKS} at least." * (stored["checked"] < FEWEST_CHECKS)
+    checks = counted(stored["checked"], "check")
+    tell(f"Stored {checks} in “{stored['group']}”, of which {stored['right']:,} were right.{few}")
 
 
 def _settle(arguments: Namespace) -> None:
@@ -58,7 +116,7 @@ def _settle(arguments: Namespace) -> None:
     with Project(arguments.project) as project:
         keywords = arguments.keywords
         group = keyword_group(project) if keywords else choose_group(project, arguments.group)
-        count = change(project, group.id) if group else 0
+        count = change(project, group.id, chosen_scope(project, arguments)) if group else 0
     if arguments.json:
         print_json({done: count})
     where = f" in “{group.name}”" if group else ""

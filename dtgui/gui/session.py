@@ -43,6 +43,8 @@ class Session(QObject):
     scope_requested = Signal(object)
     runs_requested = Signal(object, object)  # two to set side by side
     import_requested = Signal()
+    labelling_requested = Signal(object)  # a scope of new images, to be labelled as before
+    offered = Signal(str, object)  # news, and a list of the next steps: (title, function)
     image_added = Signal(int)
 
     def __init__(self, project: Project, overview: Overview, parent: QObject) -> None:
@@ -241,6 +243,7 @@ class Target:
 class Selection(QObject):
     changed = Signal()
     listed_changed = Signal()
+    labelled = Signal(int)  # with this category, by its key or its chip
     menu_requested = Signal(object)  # a point on the screen
     enlarge_requested = Signal()
     origin_requested = Signal()

@@ -92,6 +92,9 @@ class Workspace(QWidget):
         self.train.curve_drawn.connect(self.evaluate.show_curve)
         session.page_requested.connect(self.show_page)
         session.refused.connect(notices.complain)
+        session.offered.connect(
+            lambda news, steps: notices.post("info", news, *steps, topic="offer")
+        )
         self._timer = QTimer(self, interval=_REMEMBER_EVERY_MS)
         self._timer.timeout.connect(self.remember_view)
         self._timer.start()

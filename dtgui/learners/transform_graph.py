@@ -35,6 +35,7 @@ def softmax(rows: np.ndarray) -> np.ndarray:
 OPS: dict[str, Callable[..., np.ndarray]] = {
     "sqrt": lambda value: np.sqrt(np.maximum(value, 0)),
     "exp": np.exp,
+    "log": np.log,
     "sigmoid": sigmoid,
     "softmax": softmax,
     "unit": unit,

@@ -18,6 +18,7 @@ def _sigmoid(w: GraphWriter, x: str) -> str:
 TRANSLATIONS: dict[str, Callable[..., str]] = {
     "sqrt": lambda w, x: w.op("Sqrt", w.op("Relu", x)),
     "exp": lambda w, x: w.op("Exp", x),
+    "log": lambda w, x: w.op("Log", x),
     "sigmoid": _sigmoid,
     "softmax": lambda w, x: w.op("Softmax", x, axis=1),
     "unit": lambda w, x: w.unit(x, SHORTEST),

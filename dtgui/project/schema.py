@@ -143,7 +143,8 @@ CREATE TABLE label_groups (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
     multiple INTEGER NOT NULL,          -- whether an image may have several of its categories
-    multiple_chosen INTEGER NOT NULL DEFAULT 0  -- by the user, and not from the imported labels
+    multiple_chosen INTEGER NOT NULL DEFAULT 0,  -- by the user, and not from the imported labels
+    accepted_at REAL                    -- the least confidence of its last Accept
 );
 
 CREATE TABLE categories (

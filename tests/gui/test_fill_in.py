@@ -6,7 +6,8 @@ import dtgui
 from dtgui.project.content.categories import delete_group
 from dtgui.project.content.edits import write_text
 from dtgui.project.content.label_groups import choose_group
-from dtgui.workflow.curation.predicting import group_model
+from dtgui.project.content.scope import Scope
+from dtgui.workflow.curation.predicting import proposals
 from tests.made_up import CATEGORIES
 from tests.project.looking import rows
 
@@ -42,7 +43,7 @@ def test_typed_names_and_one_slider_label_the_collection_in_one_step(newcomer):
     app.press("End")
     few = len(view.predictions.at_least(0.99))
     app.press("Home")
-    assert few < 64 and view.heading.text().startswith("Accepts 64 images, about ")
+    assert few < 64 and view.heading.text() == "Accepts 64 images"
     app.click_button("Accept")
     assert (app.counts()["Predicted"], app.counts()["Unlabelled"]) == (64, 0)
     assert all(14 <= app.counts()[name] <= 18 for name in CATEGORIES)
@@ -54,6 +55,8 @@ def test_typed_names_and_one_slider_label_the_collection_in_one_step(newcomer):
     assert app.page == "label" and len(app.label.browser.grid.ids) == 64
     app.click_item(app.label.browser.grid, 0)
     app.press("F4", "F6")
+    app.session.set_scope(Scope())
+    app.settle()
     app.click_button("Withdraw")
     assert app.counts()["Unlabelled"] == 63
     app.click_button("Accept")
@@ -61,8 +64,58 @@ def test_typed_names_and_one_slider_label_the_collection_in_one_step(newcomer):
     assert (app.counts().get("Predicted", 0), app.counts()["Unlabelled"]) == (0, 0)
 
 
+def test_a_sheet_of_checks_gives_the_slider_its_range(newcomer):
+    app, view, sheet = newcomer, newcomer.fill.labels, newcomer.fill.check
+    name_categories(app)
+    assert "right" not in view.heading.text()
+    app.click_button("Check")
+    first = sheet.sheet
+    for position in (0, 1, 1):
+        app.click_item(sheet.grid, position)
+    assert len(first) == 24 and sheet.wrong == {0}
+    app.click_button("The rest are right")
+    assert app.counts()["Unlabelled"] == 41 and sheet.heading.text().startswith("Sheet 2 of 4")
+    app.press("Ctrl+Z")
+    assert sheet.sheet == first and app.counts()["Unlabelled"] == 64
+    app.press("Ctrl+Return")
+    app.click_button("Stop checking")
+    assert view.heading.text().endswith("), from your 24 checks")
+    assert view.predictions.at_least(view.slider.value() / 100).accuracy.share >= 0.95
+
+
+def test_the_scope_is_obeyed_and_new_images_are_labelled_and_offered_for_a_check(newcomer):
+    app, view = newcomer, newcomer.fill.labels
+    name_categories(app)
+    app.session.set_scope(Scope("training"))
+    view.slider.setFocus()
+    app.press("Home")
+    app.click_button("Accept")
+    assert app.counts()["Predicted"] == 32
+    app.session.labelling_requested.emit(Scope("held_out"))
+    app.settle()
+    assert app.counts()["Predicted"] > 56
+    app.click_button("Check “labels”")
+    assert all(app.name_of(one.image)[-5] in "13579" for one in app.fill.check.sheet)
+    assert len(app.fill.check.sheet) == 24
+
+
+def test_a_new_group_is_asked_its_kind_and_no_label_is_replaced_in_silence(newcomer):
+    app = newcomer
+    assert not app.fill.labels.naming.several.isChecked()
+    name_categories(app)
+    app.go("label")
+    app.click_item(app.label.browser.grid, 0)
+    app.press("1", "2")
+    assert "took “balls” off 1 image" in app.window.notices.messages[0]
+    app.click_button("Allow several")
+    app.press("1")
+    assert sorted(labels_of(app, app.session.selection.current)) == ["balls", "boxes"]
+    app.go("fill")
+    assert app.fill.labels.several.isChecked() and app.fill.labels.predictions.target.multiple
+
+
 def test_accepting_from_a_sample_labels_every_image(newcomer, monkeypatch):
-    monkeypatch.setattr(group_model, "POOL", 16)
+    monkeypatch.setattr(proposals, "POOL", 16)
     app, view = newcomer, newcomer.fill.labels
     name_categories(app)
     view.slider.setFocus()
@@ -80,13 +133,13 @@ def test_questions_are_answered_by_key_and_taken_back_by_undo(newcomer):
     def asked():
         return view.card.question.text()[9:-2]
 
-    first, proposed, before = view.image, asked(), view.outlook
+    first, proposed, before = view.image, asked(), view.preview
     app.press("N")
     assert view.image == first and asked() != proposed
     second_choice = asked()
     app.press("Y")
     assert labels_of(app, first) == [second_choice] and view.image != first
-    assert view.outlook is not before and len(view.outlook.ids) == 63
+    assert view.preview is not before and len(view.preview.ids) == 63
     app.press("Ctrl+Z")
     assert (view.image, asked(), labels_of(app, first)) == (first, second_choice, [])
     app.press("Ctrl+Z")
@@ -95,9 +148,10 @@ def test_questions_are_answered_by_key_and_taken_back_by_undo(newcomer):
     by_key = view.image
     app.press("2")
     assert labels_of(app, by_key) == ["boxes"] and view.image not in (first, by_key)
+    assert view.card._answered.text() == "1 answer so far"
     stranger = view.image
     app.press("Shift+N")
-    assert stranger not in view.outlook and labels_of(app, stranger) == []
+    assert stranger not in view.preview and labels_of(app, stranger) == []
     app.press("Y", "Return", "Y", wait=False)  # faster than the predictions follow
     app.settle()
     assert app.counts()["Unlabelled"] == 60

@@ -12,17 +12,16 @@ from dtgui.project.content import edits, predictions
 from dtgui.project.content.categories import add_category, list_categories
 from dtgui.project.content.images import known_labels
 from dtgui.project.content.label_groups import add_group, choose_group
+from dtgui.project.content.scope import Scope
 from dtgui.project.runs.registry import active_run
-from dtgui.workflow.curation.predicting import group_model
+from dtgui.workflow.curation.predicting import groups, proposals
 from dtgui.workflow.curation.predicting.clusters import find_clusters
-from dtgui.workflow.curation.predicting.labeller import Labeller
-from dtgui.workflow.curation.predicting.names import spelled_out
+from dtgui.workflow.curation.predicting.groups import Predictor, spelled_out
 from dtgui.workflow.curation.suggestions import suggest
 from dtgui.workflow.index.index_cache import IndexCache
 from tests.made_up import CATEGORIES
 from tests.project.looking import category, ids, labels, rows, tables
 
-pytestmark = pytest.mark.filterwarnings("ignore:The confidences are a rough guess")
 COLOURS = ("red", "green", "blue", "yellow")
 
 
@@ -74,8 +73,7 @@ def test_names_alone_fill_a_new_group_which_is_made_only_on_accepting(project):
 def test_a_text_tower_knows_names_that_no_text_uses_even_under_ed(colour_tower, imported_project):
     dtgui.train(imported_project, dtgui.Recipe(method="ed", features="siglip2"))
     polish = dict(zip(COLOURS, ("czerwony", "zielony", "niebieski", "żółty"), strict=True))
-    with pytest.warns(dtgui.DtguiWarning, match="rough guess"):
-        found = dtgui.predict(imported_project, "kolor", categories=list(polish.values()))
+    found = dtgui.predict(imported_project, "kolor", categories=list(polish.values()))
     assert [row["label"] for row in found] == [polish[colour_of(row)] for row in found]
 
 
@@ -95,7 +93,7 @@ def test_accepted_predictions_are_one_step_and_no_examples_until_confirmed(proje
     row = rows(project)[Path(stored[0]["image"]).stem]
     assert row.predicted and row.confidences == (stored[0]["confidence"],)
     assert dtgui.predict(project) == [row for row in found if row["confidence"] < least]
-    assert predictions.confirm_predictions(project, ids=[row.id]) == 1
+    assert predictions.confirm_predictions(project, scope=Scope.of([row.id])) == 1
     assert predictions.withdraw_predictions(project) == len(stored) - 1
     assert len(known_labels(project)) == len(known) + 1
     for _ in range(3):
@@ -107,7 +105,7 @@ def test_a_label_given_meanwhile_is_not_joined_by_a_prediction(project):
     (image,) = ids(project, "balls_01")
     edits.add_label(project, [image], category(project, "boxes"))
     late = [predictions.Prediction(image, "balls", 0.9)]
-    assert predictions.accept_predictions(project, "labels", late) == 0
+    assert predictions.accept_predictions(project, (predictions.Target("labels"), late)) == 0
     assert labels(project)["balls_01"] == {"boxes"}
 
 
@@ -130,10 +128,152 @@ def test_examples_with_several_labels_give_several(project):
     assert np.mean(right) > 0.8
 
 
+def answered(sample):
+    return [row | {"right": Path(row["image"]).name.startswith(row["label"])} for row in sample]
+
+
+def model_of(project, group="labels"):
+    return Predictor(IndexCache(project)).model(active_run(project), choose_group(project, group))
+
+
+def test_only_checks_vouch_and_they_are_one_step(project):
+    before = tables(project)
+    assert model_of(project).predict().accuracy is None  # for all its 32 examples
+    sample = dtgui.predict(project, "shape", categories=CATEGORIES, sample=24, seed=1)
+    assert sample == dtgui.predict(project, "shape", categories=CATEGORIES, sample=24, seed=1)
+    assert sample != dtgui.predict(project, "shape", categories=CATEGORIES, sample=24, seed=2)
+    assert [row["label"] for row in sample] == sorted(row["label"] for row in sample)
+    answers = answered(sample)
+    answers[0]["right"] = False
+    right = sum(row["right"] for row in answers)
+    stored = dtgui.check_labels(project, answers, categories=CATEGORIES)
+    assert stored == {"group": "shape", "checked": 24, "right": right}
+    found = model_of(project, "shape").predict()
+    assert found.image_count == 64 - right and found.in_words.endswith("from your 24 checks")
+    assert (
+        model_of(project, "shape").predict(Scope("unlabelled", group=2)).accuracy == found.accuracy
+    )
+    again = dtgui.predict(project, "shape", sample=99)
+    assert len(again) == 40 and not {row["image"] for row in again} & {r["image"] for r in sample}
+    assert (sample[0]["image"], sample[0]["label"]) not in {
+        (row["image"], row["label"]) for row in dtgui.predict(project, "shape", k=4)
+    }
+    project.history.undo()
+    assert tables(project) == before
+
+
+@pytest.mark.parametrize(("wrong_every", "fewest", "most"), [(99, 28, 40), (2, 0, 0)])
+def test_the_checks_decide_how_many_are_accepted(project, wrong_every, fewest, most):
+    answers = answered(dtgui.predict(project, "shape", categories=CATEGORIES, sample=24))
+    for row in answers[wrong_every - 1 :: wrong_every]:
+        row["right"] = False
+    dtgui.check_labels(project, answers, categories=CATEGORIES)
+    assert fewest <= len(dtgui.predict(project, "shape", accept=0.95)) <= most
+
+
+def test_checks_of_a_part_vouch_for_that_part_alone(project):
+    part = [row["image"] for row in dtgui.predict(project)]
+    sample = dtgui.predict(project, "shape", categories=CATEGORIES, sample=20, images=part)
+    assert {row["image"] for row in sample} < set(part)
+    dtgui.check_labels(project, answered(sample), categories=CATEGORIES, images=part)
+    model, scope = model_of(project, "shape"), Scope.of(held_out(project))
+    assert model.predict(scope).accuracy.checks == 20 and model.predict().accuracy is None
+    assert {row["image"] for row in dtgui.predict(project, "shape", images=part, accept=0)} < set(
+        part
+    )
+    assert predictions.withdraw_predictions(project, scope=Scope("training")) == 0
+
+
+def test_an_accepted_label_that_is_checked_as_wrong_comes_off(project):
+    dtgui.predict(project, accept=0)
+    first, second = dtgui.predict(project, sample=2)
+    dtgui.check_labels(project, [first | {"right": False}, second | {"right": True}])
+    wrong, right = (rows(project)[Path(row["image"]).stem] for row in (first, second))
+    assert (wrong.categories, len(right.known), right.predicted) == ((), 1, ())
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"right": None}, "Row 2 needs"),
+        ({"right": "false"}, "Row 2 needs"),
+        ({"image": "nowhere.png"}, "no such image"),
+        ({"label": "owls"}, "no category “owls”"),
+        ({"group": "other"}, "of the group “other”"),
+    ],
+)
+def test_one_faulty_answer_stores_none(project, fault, message):
+    before, row = tables(project), {"image": "balls_01.png", "label": "balls", "right": True}
+    with pytest.raises(dtgui.DtguiError, match=message):
+        dtgui.check_labels(project, [row, row | fault])
+    assert tables(project) == before
+
+
+def test_confirming_predictions_changes_no_other(project):
+    found = dtgui.predict(project, "shape", categories=CATEGORIES)
+    balls = [row["image"] for row in found if row["label"] == "balls"]
+    dtgui.predict(project, "shape", categories=CATEGORIES, images=balls, accept=0)
+    predictions.confirm_predictions(project)
+    assert dtgui.predict(project, "shape") == [row for row in found if row["label"] != "balls"]
+
+
+def test_confirmed_labels_teach_where_nothing_else_is_known(project):
+    dtgui.predict(
+        project,
+        "shape",
+        categories=CATEGORIES,
+        images=[r.name for r in rows(project, "training").values()],
+        accept=0,
+    )
+    predictions.confirm_predictions(project)
+    ed = next(run.name for run in dtgui.list_runs(project) if not run.learned)
+    assert share_right(dtgui.predict(project, "shape", run=ed)) > 0.6
+
+
+def test_the_stored_kind_is_obeyed_and_a_checked_label_leaves_room_for_more(project):
+    names = ["balls", "boxes", "red", "blue"]
+    assert len(dtgui.predict(project, "both", categories=names)) == 64
+    found = dtgui.predict(project, "both", categories=names, multiple=True)
+    own = [row for row in found if Path(row["image"]).stem == "balls_00"]
+    assert {row["label"] for row in own[:2]} == {"balls", "red"}
+    dtgui.check_labels(project, [own[0] | {"right": True}], categories=names, multiple=True)
+    dtgui.predict(project, "both", accept=0)
+    assert choose_group(project, "both").multiple and labels(project)["balls_00"] >= {
+        "balls",
+        "red",
+    }
+
+
+def test_new_images_are_labelled_as_before_in_every_group_and_one_step(project):
+    old = [row.name for row in rows(project, "training").values()]
+    dtgui.predict(project, "shape", categories=CATEGORIES, images=old, accept=0)
+    before, expected = tables(project), dtgui.predict(project, "shape")
+    stored = dtgui.predict(project, as_before=True)
+    assert {row["group"] for row in stored} == {"labels", "shape"}
+    assert [row for row in stored if row["group"] == "shape"] == expected
+    project.history.undo()
+    assert tables(project) == before
+
+
+def test_the_saved_labeller_gives_the_projects_labels(project):
+    dtgui.check_labels(project, answered(dtgui.predict(project, sample=16)))
+    model = model_of(project)
+    labeller, open_rows = (
+        model.labeller(),
+        np.flatnonzero(model.unlabelled & ~proposals.has_any(model.no)),
+    )
+    saved = labeller.labels(model.index.features(open_rows), model.index.vectors(open_rows))
+    found = model.predict(Scope.of(model.index.ids[open_rows].tolist()))
+    assert [one[1:] for one in saved] == [
+        (one.label, pytest.approx(one.confidence, abs=2e-4)) for one in found
+    ]
+    assert labeller.accuracy.checks == 16
+
+
 def test_a_large_project_is_sampled_for_the_window_and_predicted_whole(project, monkeypatch):
-    monkeypatch.setattr(group_model, "POOL", 10)
-    monkeypatch.setattr(group_model, "MOST_EXAMPLES", 12)
-    model = Labeller(IndexCache(project)).model(active_run(project), choose_group(project))
+    monkeypatch.setattr(proposals, "POOL", 10)
+    monkeypatch.setattr(groups, "MOST_EXAMPLES", 12)
+    model = Predictor(IndexCache(project)).model(active_run(project), choose_group(project))
     sample, whole = model.predict(sample=True), model.predict()
     assert 10 <= len(sample) < len(whole) == sample.image_count == 32
     assert set(sample) <= set(whole)
@@ -165,8 +305,16 @@ def test_keywords_go_to_images_without_words_as_labels_and_never_as_text(project
     assert not rows(project)["balls_01"].text and dtgui.predict(project, keywords=True) == []
 
 
+def test_the_words_of_one_caption_go_to_no_other_image(project):
+    for name, row in rows(project, "training").items():
+        if name.startswith("balls"):
+            edits.set_text(project, row.id, "Our day at the lake with Anna")
+    found = {row["label"] for row in dtgui.predict(project, keywords=True)}
+    assert "boxes" in found and not found & {"Anna", "lake", "day"}
+
+
 def test_clusters_are_named_in_words_and_their_guesses_give_way_to_predictions(project):
-    clusters = find_clusters(Labeller(IndexCache(project)).views(active_run(project)), 4)
+    clusters = find_clusters(IndexCache(project).of(active_run(project)), 4)
     names = {row.id: name for name, row in rows(project).items()}
     assert sorted(image for one in clusters for image in one.images) == sorted(names)
     assert all(names[one.images[0]][:-3] in " ".join(one.words) for one in clusters)
@@ -182,22 +330,22 @@ def test_clusters_are_named_in_words_and_their_guesses_give_way_to_predictions(p
 
 
 def test_suggestions_have_scores_no_padding_and_ignore_other_groups(project):
-    labeller, run, balls = (
-        Labeller(IndexCache(project)),
+    predictor, run, balls = (
+        Predictor(IndexCache(project)),
         active_run(project),
         category(project, "balls"),
     )
     loose = ids(project, *(f"balls_{number:02}" for number in range(1, 16, 2)))
     edits.add_label_by_name(project, loose, "nice", add_group(project, "taste", multiple=False))
     edits.add_label_by_name(project, loose[:4], "favourite")
-    hits = suggest(labeller, run, balls, 20)
+    hits = suggest(predictor, run, balls, 20)
     assert {hit.id for hit in hits[:8]} == set(loose) and len(hits) < 14
     assert all(0.1 <= hit.value <= 1 for hit in hits)
     edits.accept_suggestions(project, loose[:1], balls)
     edits.reject_suggestions(project, loose[1:2], balls)
-    assert {hit.id for hit in suggest(labeller, run, balls, 20)} & set(loose) == set(loose[2:])
+    assert {hit.id for hit in suggest(predictor, run, balls, 20)} & set(loose) == set(loose[2:])
     with pytest.raises(dtgui.DtguiError, match="Label at least one image “owls”"):
-        suggest(labeller, run, add_category(project, "owls"), 10)
+        suggest(predictor, run, add_category(project, "owls"), 10)
 
 
 def test_a_name_that_is_run_together_is_read_as_the_texts_write_it():
@@ -208,7 +356,7 @@ def test_a_name_that_is_run_together_is_read_as_the_texts_write_it():
     ]
 
 
-def test_the_command_lists_accepts_withdraws_and_confirms(project, capsys):
+def test_the_command_lists_checks_accepts_withdraws_and_confirms(project, capsys, tmp_path):
     def run(*flags):
         return main(["predict", str(project.folder), *flags]), *capsys.readouterr()
 
@@ -216,13 +364,19 @@ def test_the_command_lists_accepts_withdraws_and_confirms(project, capsys):
     assert json.loads(run("--json")[1]) == expected  # while the project is open elsewhere
     project.close()
     assert run("--group", "g", "--categories", 'balls, "boxes, big"')[1].count("\tboxes, big\t")
-    assert "Labelled 32 images, about" in run("--accept", "0")[2]
+    named, file = ("--group", "h", "--categories", ",".join(CATEGORIES)), tmp_path / "answers.json"
+    sample = json.loads(run(*named, "--sample", "24", "--seed", "3", "--json")[1])
+    file.write_text(json.dumps(answered(sample)), "utf-16")  # as PowerShell saves it
+    assert json.loads(run(*named, "--answers", str(file), "--json")[1])["checked"] == 24
+    assert "from your 24 checks" in run("--group", "h", "--accept", "0.9")[2]
+    assert "Labelled 32 images. " in run("--accept", "0")[2]
     assert json.loads(run("--json")[1]) == []
     assert json.loads(run("--withdraw", "--json")[1]) == {"withdrawn": 32}
     run("--accept", "0")
     assert "32 predicted labels confirmed in “labels”" in run("--confirm")[2]
     for flags, message in (
         (("--group", "typo"), "no label group “typo”"),
+        (("--answers", __file__), "is not JSON"),
         (("--accept", "95"), "between 0 and 1"),
         (("--keywords", "--categories", "a"), "Keywords have a group of their own"),
     ):

@@ -42,7 +42,7 @@ def choose_scope(
         conditions.append(label_named(list_categories(project), category))
     if isinstance(images, str | os.PathLike):
         images = [images]
-    listed = None if images is None else _named_images(project, [os.fspath(one) for one in images])
+    listed = None if images is None else _listed_ids(project, [os.fspath(one) for one in images])
     return Scope(conditions=tuple(conditions), images=listed)
 
 
@@ -215,7 +215,14 @@ def _name_on(line: str) -> str:
     return next((cell for cell in cells if Path(cell).suffix[1:2].isalpha()), cells[0])
 
 
-def _named_images(project: Project, names: list[str]) -> tuple[int, ...]:
+def _listed_ids(project: Project, names: list[str]) -> tuple[int, ...]:
+    found = named_images(project, names := list(dict.fromkeys(map(storable, names))))
+    if unknown := [name for name in names if name not in found]:
+        warn(f"The project lacks {counted(len(unknown), 'listed image')}, such as {unknown[0]}.")
+    return tuple(dict.fromkeys(image for name in names for image in found.get(name, ())))
+
+
+def named_images(project: Project, names: list[str]) -> dict[str, list[int]]:
     """A name is a path, or else what the image's table called it, or else its file's name."""
     names = list(map(storable, names))
     paths = {name: project.stored_path(expand_home(name).absolute()) for name in names}
@@ -230,6 +237,4 @@ def _named_images(project: Project, names: list[str]) -> tuple[int, ...]:
                 tails = ("/".join(parts[start:]) for start in range(len(parts)))
                 for name in others.keys() & {cell.replace("\\", "/"), *tails}:
                     found.setdefault(others[name], []).append(image)
-    if unknown := [name for name in paths if name not in found]:
-        warn(f"The project lacks {counted(len(unknown), 'listed image')}, such as {unknown[0]}.")
-    return tuple(dict.fromkeys(image for name in paths for image in found.get(name, ())))
+    return found

@@ -18,13 +18,15 @@ CROSS JOIN label_groups ON label_groups.id = label_group
 WHERE +origin IN ('user', 'suggested') AND NOT multiple
 """
 
+Replaced = dict[int, int]  # categories that a new label took off, and from how many images
+
 # A judgement is about an image and its subject: a caption's text, a label's category, or the
 # image that it seems a copy of. So it lapses when the caption or the label changes.
 Kind = Literal["caption", "label", "copy"]
 _NOUNS = {"caption": "caption", "label": "label", "copy": "pair"}
 
 
-def toggle_label(project: Project, ids: Sequence[int], category: int) -> None:
+def toggle_label(project: Project, ids: Sequence[int], category: int) -> Replaced:
     """Take the label off if all the images have it; otherwise give it to all, or confirm it."""
     with project.reading() as connection:
         (having,) = connection.execute(
@@ -32,20 +34,23 @@ def toggle_label(project: Project, ids: Sequence[int], category: int) -> None:
             " AND origin != 'predicted'",
             (category, id_list(ids)),
         ).fetchone()
-    (remove_label if having == len(set(ids)) else add_label)(project, ids, category)
+    if having < len(set(ids)):
+        return add_label(project, ids, category)
+    remove_label(project, ids, category)
+    return {}
 
 
-def add_label(project: Project, ids: Sequence[int], category: int) -> None:
+def add_label(project: Project, ids: Sequence[int], category: int) -> Replaced:
     with project.editing(f"Label {_images(ids)} “{name_of(project, category)}”") as edit:
-        give_label(edit, ids, category, "user")
+        return give_label(edit, ids, category, "user")
 
 
 def add_label_by_name(
     project: Project, ids: Sequence[int], name: str, group: int | None = None
-) -> None:
+) -> Replaced:
     name = valid_name(name)
     with project.editing(f"Label {_images(ids)} “{name}”") as edit:
-        give_label(edit, ids, category_for(edit, name, group), "user")
+        return give_label(edit, ids, category_for(edit, name, group), "user")
 
 
 def remove_label(project: Project, ids: Sequence[int], category: int) -> None:
@@ -53,9 +58,9 @@ def remove_label(project: Project, ids: Sequence[int], category: int) -> None:
         take_label(edit, ids, category)
 
 
-def accept_suggestions(project: Project, ids: Sequence[int], category: int) -> None:
+def accept_suggestions(project: Project, ids: Sequence[int], category: int) -> Replaced:
     with project.editing(f"Accept {_images(ids)} as “{name_of(project, category)}”") as edit:
-        give_label(edit, ids, category, "suggested")
+        return give_label(edit, ids, category, "suggested")
 
 
 def reject_suggestions(project: Project, ids: Sequence[int], category: int) -> None:
@@ -94,15 +99,18 @@ def restore_images(project: Project, ids: Sequence[int]) -> None:
 
 def give_label(
     connection: sqlite3.Connection, ids: Sequence[int], category: int, origin: str
-) -> None:
+) -> Replaced:
     """A person's label. In a single-choice group it replaces the one that an image had."""
     group, images = group_of(connection, category), id_list(ids)
-    for (other,) in connection.execute(
-        "SELECT DISTINCT category FROM labels CROSS JOIN categories ON categories.id = category"
+    others = connection.execute(
+        "SELECT category, sum(origin != 'predicted') FROM labels"
+        " CROSS JOIN categories ON categories.id = category"
         " CROSS JOIN label_groups ON label_groups.id = label_group"
-        f" WHERE image {IN_IDS} AND label_group = ? AND category != ? AND NOT multiple",
+        f" WHERE image {IN_IDS} AND label_group = ? AND category != ? AND NOT multiple"
+        " GROUP BY +category",
         (images, group, category),
-    ).fetchall():
+    ).fetchall()
+    for other, _ in others:
         take_label(connection, ids, other)
     connection.execute(
         f"DELETE FROM removed_labels WHERE category = ? AND image {IN_IDS}", (category, images)
@@ -114,6 +122,7 @@ def give_label(
         (category, origin, images),
     )
     connection.execute(f"{_NOTE_CHOICES} AND image {IN_IDS}", (images,))
+    return {other: count for other, count in others if count}
 
 
 def take_label(connection: sqlite3.Connection, ids: Sequence[int], category: int) -> None:

@@ -1,30 +1,41 @@
-"""Predicted labels: storing, confirming and withdrawing them. Each is one step of undo."""
+"""Predicted labels: storing, checking, confirming and withdrawing. Each is one step of undo."""
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from dtgui.project.content.categories import category_for, group_of, name_of, valid_name
-from dtgui.project.content.edits import give_label
-from dtgui.project.content.label_groups import group_known_as, insert_group
+from dtgui.project.content.edits import give_label, take_label
+from dtgui.project.content.label_groups import (
+    DEFAULT_GROUP,
+    LabelGroup,
+    count_with_several,
+    group_known_as,
+    insert_group,
+)
+from dtgui.project.content.scope import EVERYTHING, Scope, scope_ids
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list
-from dtgui.wording import counted
-
-KEYWORD_GROUP = "keywords"
+from dtgui.wording import counted, quoted
 
 NamedImages = tuple[str, Sequence[int], Sequence[int]]  # a name, examples, and all the members
+Pairs = tuple[list[int], list[int]]  # images and their categories, side by side
 
 _OF_GROUP = "category IN (SELECT id FROM categories WHERE label_group = :group)"
 _CHOSEN = (
     f"origin = 'predicted' AND (:group IS NULL OR {_OF_GROUP})"
     " AND (:ids IS NULL OR image IN (SELECT value FROM json_each(:ids)))"
 )
-# A person may have labelled the image while the predictions were worked out.
+# A person may have labelled the image while the predictions were worked out. Where it may have
+# several labels, one from a check says nothing of the others.
 _NO_LABEL_YET = (
     f"NOT EXISTS (SELECT 1 FROM labels WHERE image = :image AND {_OF_GROUP}"
-    " AND (origin != 'predicted' OR NOT (SELECT multiple FROM label_groups WHERE id = :group)))"
+    " AND NOT ((SELECT multiple FROM label_groups WHERE id = :group) AND (origin = 'predicted'"
+    " OR EXISTS (SELECT 1 FROM checks WHERE image = :image AND category = labels.category))))"
 )
 
 
@@ -34,48 +45,129 @@ class Prediction(NamedTuple):
     confidence: float
 
 
+class Target(NamedTuple):
+    """The group that labels go into. It is made if it is new, and given `categories`."""
+
+    group: str
+    multiple: bool = False  # makes it allow several labels an image
+    categories: Sequence[str] = ()
+    accepted_at: float | None = None  # the least confidence, to remember for new images
+
+
+class Verdict(NamedTuple):
+    image: int
+    label: str
+    right: bool
+
+
 class GroupLabels(NamedTuple):
-    """Each has images and their categories, side by side."""
+    given: Pairs  # by a person or a source
+    confirmed: Pairs  # predicted, and then confirmed
+    predicted: Pairs  # without the guesses from clusters, whose place a prediction may still take
+    rejected: Pairs
+    checked: Pairs
 
-    known: tuple[list[int], list[int]]
-    predicted: tuple[list[int], list[int]]
-    rejected: tuple[list[int], list[int]]
 
-
-def accept_predictions(
-    project: Project,
-    group: str,
-    predictions: Sequence[Prediction],
-    multiple: bool = False,
-    more_categories: Iterable[str] = (),
-) -> int:
-    """Store predictions, and return how many. A group that is new gets `multiple` as its kind."""
-    ids = list({one.image for one in predictions})
-    names = dict.fromkeys([*more_categories, *(one.label for one in predictions)])
-    if not names:
+def accept_predictions(project: Project, *groups: tuple[Target, Sequence[Prediction]]) -> int:
+    """Store the predictions of one or more groups, and return how many."""
+    groups, stored = tuple(one for one in groups if one[1] or one[0].categories), 0
+    if not groups:
         return 0
-    with project.editing(f"Fill in “{group}” for {counted(len(ids), 'image')}") as edit:
-        owner = _group_for(edit, group, multiple)
-        categories = {name: category_for(edit, valid_name(name), owner) for name in names}
-        _drop_guesses(edit, owner, ids)
-        return edit.executemany(
-            "INSERT OR IGNORE INTO labels (image, category, origin, confidence)"
-            f" SELECT :image, :category, 'predicted', :confidence WHERE {_NO_LABEL_YET}",
-            (
-                {"image": image, "category": categories[label], "confidence": sure, "group": owner}
-                for image, label, sure in predictions
-            ),
-        ).rowcount
+    images = counted(len({one.image for _, labels in groups for one in labels}), "image")
+    with project.editing(
+        f"Fill in {quoted([one.group for one, _ in groups])} for {images}"
+    ) as edit:
+        for target, labels in groups:
+            group, categories = _made(edit, target, (one.label for one in labels))
+            edit.execute(
+                "UPDATE label_groups SET accepted_at = ? WHERE id = ?", (target.accepted_at, group)
+            )
+            _drop_guesses(edit, group, list({one.image for one in labels}))
+            stored += edit.executemany(
+                "INSERT OR IGNORE INTO labels (image, category, origin, confidence)"
+                f" SELECT :image, :category, 'predicted', :sure WHERE {_NO_LABEL_YET}",
+                (
+                    {"image": image, "category": categories[label], "sure": sure, "group": group}
+                    for image, label, sure in labels
+                ),
+            ).rowcount
+    return stored
 
 
-def add_categories(project: Project, group: str, names: Iterable[str]) -> int:
-    """Give a group the categories that it lacks, and return it. A new group is single-choice."""
-    names = [valid_name(name) for name in names]
+def store_checks(
+    project: Project, target: Target, verdicts: Sequence[Verdict], drawn_from: Sequence[int]
+) -> int:
+    """A right proposal becomes a label, and a wrong one a rejection. Returns the group.
+
+    A label that a person or a source gave is never taken off.
+    """
+    with project.editing(f"Check {counted(len(verdicts), 'label')}") as edit:
+        group, categories = _made(edit, target, (one.label for one in verdicts))
+        (multiple,) = edit.execute(
+            "SELECT multiple FROM label_groups WHERE id = ?", (group,)
+        ).fetchone()
+        for image, label, right in verdicts:
+            pair = (image, category := categories[label])
+            given = edit.execute(
+                "SELECT 1 FROM labels WHERE image = :image AND origin IN ('user', 'imported')"
+                f" AND {'category = :category' if multiple else _OF_GROUP}",
+                {"image": image, "category": category, "group": group},
+            ).fetchone()
+            edit.execute("INSERT OR IGNORE INTO checks VALUES (?, ?)", pair)
+            if right and not given:
+                edit.execute("DELETE FROM rejections WHERE image = ? AND category = ?", pair)
+                give_label(edit, [image], category, "suggested")
+            elif not given:
+                take_label(edit, [image], category)
+                edit.execute("INSERT OR IGNORE INTO rejections VALUES (?, ?)", pair)
+        ids = np.r_[_checked_scope(edit, group), drawn_from].astype(int)
+        edit.execute(
+            "INSERT INTO checked_scopes VALUES (?, ?)"
+            " ON CONFLICT DO UPDATE SET images = excluded.images",
+            (group, zlib.compress(np.packbits(np.bincount(ids) > 0).tobytes())),
+        )
+        return group
+
+
+def checked_scope(project: Project, group: int) -> np.ndarray:
+    """The ids of the images that a group's checks were drawn from."""
+    with project.reading() as connection:
+        return _checked_scope(connection, group)
+
+
+def add_categories(
+    project: Project, group: str, names: Iterable[str], multiple: bool = False
+) -> int:
+    """Give a group the categories that it lacks, and return it. Its first ones fix its kind."""
+    target = Target(group, categories=[valid_name(name) for name in names])
     with project.editing(f"Add categories to “{group}”") as edit:
-        owner = _group_for(edit, group, multiple=False)
-        for name in names:
-            category_for(edit, name, owner)
-        return owner
+        edit.execute(
+            "UPDATE label_groups SET multiple = ?, multiple_chosen = 1 WHERE id = ?"
+            " AND id NOT IN (SELECT label_group FROM categories)",
+            (multiple, _made(edit, Target(group))[0]),
+        )
+        return _made(edit, target)[0]
+
+
+def takes_several(project: Project, group: LabelGroup) -> bool:
+    """Whether to propose several labels for an image.
+
+    The default group allows several before anyone was asked. Until someone is, or an image has
+    several, it gets one.
+    """
+    with project.reading() as connection:
+        query = "SELECT 1 FROM label_groups WHERE id = ? AND multiple AND NOT multiple_chosen"
+        default = group.id == group_known_as(connection, DEFAULT_GROUP)
+        if default and connection.execute(query, (group.id,)).fetchone():
+            return count_with_several(connection, group.id) > 0
+    return group.multiple
+
+
+def accepted_at(project: Project, group: int) -> float | None:
+    """The least confidence of the group's last Accept."""
+    with project.reading() as connection:
+        query = "SELECT max(accepted_at) FROM label_groups WHERE id = ?"
+        return connection.execute(query, (group,)).fetchone()[0]
 
 
 def adopt_clusters(project: Project, group: str, clusters: Sequence[NamedImages]) -> int:
@@ -85,7 +177,7 @@ def adopt_clusters(project: Project, group: str, clusters: Sequence[NamedImages]
     """
     made = counted(len(clusters), "category", "categories")
     with project.editing(f"Make {made} from clusters") as edit:
-        owner = _group_for(edit, group, multiple=False)
+        owner, _ = _made(edit, Target(group))
         for name, examples, members in clusters:
             category = category_for(edit, valid_name(name), owner)
             _drop_guesses(edit, owner, members)
@@ -117,33 +209,37 @@ def answer_no(project: Project, image: int, categories: Sequence[int]) -> None:
 
 
 def confirm_predictions(
-    project: Project, group: int | None = None, ids: Sequence[int] | None = None
+    project: Project, group: int | None = None, scope: Scope = EVERYTHING
 ) -> int:
-    """Make the predicted labels of a group, or of some images, a person's. Returns how many."""
+    """Make the predicted labels of a scope, in one group or all, a person's. Returns how many."""
+    ids = _ids_in(project, scope)
     with project.editing("Confirm predicted labels") as edit:
         return _confirm(edit, _CHOSEN, _choice(group, ids))
 
 
 def withdraw_predictions(
-    project: Project, group: int | None = None, ids: Sequence[int] | None = None
+    project: Project, group: int | None = None, scope: Scope = EVERYTHING
 ) -> int:
-    """Take off the predicted labels of a group, or of some images. Returns how many."""
+    """Take off the predicted labels of a scope, in one group or all. Returns how many."""
+    ids = _ids_in(project, scope)
     with project.editing("Withdraw predicted labels") as edit:
         return edit.execute(f"DELETE FROM labels WHERE {_CHOSEN}", _choice(group, ids)).rowcount
 
 
-def count_predicted(project: Project, group: int) -> int:
+def count_predicted(project: Project, group: int, scope: Scope = EVERYTHING) -> int:
+    ids = _ids_in(project, scope)
     with project.reading() as connection:
         query = f"SELECT count(*) FROM labels WHERE {_CHOSEN}"
-        return connection.execute(query, _choice(group, None)).fetchone()[0]
+        return connection.execute(query, _choice(group, ids)).fetchone()[0]
 
 
-def group_labels(project: Project, group: int | None) -> GroupLabels:
-    """Guesses are left out: a prediction may still take their place."""
+def group_labels(project: Project, group: int) -> GroupLabels:
     sources = (
-        "labels WHERE origin != 'predicted' AND",
+        "labels WHERE origin != 'predicted' AND confidence IS NULL AND",
+        "labels WHERE origin != 'predicted' AND confidence IS NOT NULL AND",
         "labels WHERE origin = 'predicted' AND confidence IS NOT NULL AND",
         "rejections WHERE",
+        "checks WHERE",
     )
     found = []
     with project.reading() as connection:
@@ -174,8 +270,29 @@ def _drop_guesses(connection: sqlite3.Connection, group: int, ids: Sequence[int]
     )
 
 
-def _group_for(connection: sqlite3.Connection, name: str, multiple: bool) -> int:
-    return group_known_as(connection, name) or insert_group(connection, name, multiple)
+def _made(
+    connection: sqlite3.Connection, target: Target, labels: Iterable[str] = ()
+) -> tuple[int, dict[str, int]]:
+    """The target's group, and the categories that it and these labels name."""
+    name = target.group
+    group = group_known_as(connection, name) or insert_group(connection, name, multiple=False)
+    if target.multiple:
+        connection.execute(
+            "UPDATE label_groups SET multiple = 1, multiple_chosen = 1 WHERE id = ?", (group,)
+        )
+    names = dict.fromkeys([*target.categories, *labels])
+    return group, {one: category_for(connection, valid_name(one), group) for one in names}
+
+
+def _checked_scope(connection: sqlite3.Connection, group: int) -> np.ndarray:
+    query = "SELECT images FROM checked_scopes WHERE label_group = ?"
+    row = connection.execute(query, (group,)).fetchone()
+    bits = np.frombuffer(zlib.decompress(row[0]) if row else b"", np.uint8)
+    return np.flatnonzero(np.unpackbits(bits))
+
+
+def _ids_in(project: Project, scope: Scope) -> list[int] | None:
+    return None if scope.is_everything else scope_ids(project, scope)
 
 
 def _choice(group: int | None, ids: Sequence[int] | None) -> Mapping[str, object]:

@@ -1,79 +1,105 @@
-"""Weighing kinds of evidence so that the probabilities which they give are honest.
+"""From a person's checks of random proposals to confidences, and to a range for the share right."""
 
-Evidence is an array of images by categories by kinds. Each weight starts at its usual value, and
-moves by as large a factor as the answers justify.
-"""
-
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, logit
+from scipy.special import expit, ndtri, softmax
 
-# How far the logarithms of the weights are expected to stray: all together, and each by itself.
-# The usual weights of a softmax follow the evidence's skill, so they need less room.
-SOFTMAX_STRAY, SIGMOID_STRAY = (0.1, 0.2), (0.2, 0.3)
-TEMPERING = 0.85
-FLATTER, LOWER = 0.6, 0.25  # what a doubt of 1 takes from that factor, and from the log-odds
-_MOST_DEVIATIONS = 20
+from dtgui.learners.linalg import evenly_spaced_rows
 
-Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # from logits to a value and its slopes
-
-
-def weigh_one_of(
-    evidence: np.ndarray, possible: np.ndarray, counts: np.ndarray, usual: np.ndarray
-) -> np.ndarray:
-    """Weights for a softmax. Each image is one of its `possible` categories, `counts` times."""
-
-    def loss(logits: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(logits, axis=1)
-        among_possible = log_softmax(np.where(possible, logits, -np.inf), axis=1)
-        best = among_possible.argmax(axis=1)[:, None]
-        losses = np.take_along_axis(among_possible - logs, best, axis=1)[:, 0]
-        return counts @ losses, counts[:, None] * (np.exp(logs) - np.exp(among_possible))
-
-    return _fit(evidence, loss, usual, *SOFTMAX_STRAY)
+# What is expected before any check, as the centre and scale of Student's t distribution.
+LOG_SLOPE, INTERCEPT = (0.2, 0.5), (0.5, 1.5)
+LOG_SHORTFALL = (-4.5, 1.3)  # of the ceiling from 1: some sure labels are wrong in any collection
+FREEDOM = 4  # its heavy tails let the checks overrule it
+MOST_CHECKS = 1000
+_GRID = np.linspace(-4, 4, 41)  # in those scales
+_QUANTILES = (np.arange(400) + 0.5) / 400
+_MOST_LABELS = 500  # that stand for the rest in a range
 
 
-def weigh_each(
-    evidence: np.ndarray, truth: np.ndarray, counts: np.ndarray, usual: np.ndarray
-) -> np.ndarray:
-    """Weights for a sigmoid. `counts` says how much each entry of `truth` matters."""
+class Calibration(NamedTuple):
+    """Platt scaling under a ceiling."""
 
-    def loss(logits: np.ndarray) -> tuple[float, np.ndarray]:
-        losses = np.logaddexp(0, logits) - truth * logits
-        return (counts * losses).sum(), counts * (expit(logits) - truth)
+    slope: float
+    intercept: float
+    ceiling: float
 
-    return _fit(evidence, loss, usual, *SIGMOID_STRAY)
+    def apply(self, log_odds: np.ndarray) -> np.ndarray:
+        return self.ceiling * expit(self.slope * log_odds + self.intercept)
 
 
-def tempered(shares: np.ndarray, doubt: float) -> np.ndarray:
-    """Each row's best share, brought down: a softmax underrates how often a sure case is wrong.
+class Accuracy(NamedTuple):
+    """The share of some labels that is right, with its 95% credible interval."""
 
-    It does so the more, the higher the collection's `doubt`: 1 less its mean best share.
+    share: float
+    low: float
+    high: float
+    checks: int
+
+    def __str__(self) -> str:
+        """The range is rounded outward, and the share never reads 100%."""
+        low, high = np.floor(100 * self.low), np.ceil(100 * self.high)
+        return (
+            f"{min(self.share, 0.99):.0%} right ({low:.0f} to {high:.0f}), "
+            f"from your {self.checks:,} check{'s' * (self.checks != 1)}"
+        )
+
+
+class Checks:
+    """The calibrations that some checks make plausible.
+
+    Each has the log-odds of a proposal from a labeller that had not learned from that check. If
+    that is another proposal than the person saw, its verdict may be `unknown`. It then counts as
+    wrong, except for the top of a range.
     """
-    if shares.shape[1] < 2:
-        return shares
-    power = TEMPERING - FLATTER * doubt
-    best = np.clip(shares.max(axis=1, keepdims=True).astype(float), 1e-9, 1 - 1e-6)
-    lower = np.minimum(expit(power * logit(best) - LOWER * doubt), best)
-    others = np.minimum(shares * (1 - lower) / (1 - best), lower * (shares / best) ** power)
-    return np.where(shares >= best, lower, others)
+
+    def __init__(self, log_odds: np.ndarray, right: np.ndarray, unknown: np.ndarray) -> None:
+        self.count = len(right)
+        self.calibration, self._low = _posterior(log_odds, right)
+        self._high = _posterior(log_odds, right | unknown)[1] if unknown.any() else self._low
+
+    def accuracy(self, log_odds: np.ndarray, labels: int) -> Accuracy:
+        """Of so many labels, which have these log-odds or of which these are a sample."""
+        share = float(self.calibration.apply(log_odds).mean())
+        some = np.sort(log_odds)[evenly_spaced_rows(len(log_odds), _MOST_LABELS)]
+        # Even under a known calibration, the share among few labels is partly luck.
+        luck = np.random.default_rng(0).permutation(ndtri(_QUANTILES))
+
+        def end(draws: np.ndarray, quantile: float) -> float:
+            chances = Calibration(*draws).apply(some)
+            spread = np.sqrt((chances * (1 - chances)).mean(axis=1) / labels)
+            return float(np.quantile(chances.mean(axis=1) + luck * spread, quantile).clip(0, 1))
+
+        low, high = end(self._low, 0.025), end(self._high, 0.975)
+        return Accuracy(share, min(low, share), max(high, share), self.count)
+
+    def least_confidence(
+        self, log_odds: np.ndarray, confidences: np.ndarray, share: float
+    ) -> float:
+        """The lowest whole percent down to which this share of the labels is right; else 1.
+
+        Sure labels may carry doubtful ones, but none that is more likely wrong than right.
+        """
+        order = np.argsort(-confidences, kind="stable")
+        totals = np.r_[0, self.calibration.apply(log_odds[order].astype(float)).cumsum()]
+        bounds = np.arange(round(100 * min(share, 0.5)), 100) / 100
+        counts = np.searchsorted(-confidences[order], -bounds, "right")
+        return float(bounds[totals[counts] >= share * counts].min(initial=1))
 
 
-def _fit(
-    evidence: np.ndarray, loss: Loss, usual: np.ndarray, together: float, apart: float
-) -> np.ndarray:
-    if not evidence.size:
-        return usual.astype(np.float32)
-    flat = evidence.reshape(-1, len(usual)).astype(np.float64)
-    spread = np.vstack([np.full(len(usual), together), apart * np.eye(len(usual))])
-
-    def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = usual * np.exp(steps @ spread)
-        value, slopes = loss((flat @ weights).reshape(evidence.shape[:-1]))
-        return value + steps @ steps / 2, spread @ (slopes.ravel() @ flat * weights) + steps
-
-    bounds = [(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)] * len(spread)
-    found = minimize(objective, np.zeros(len(spread)), jac=True, bounds=bounds, tol=1e-5)
-    return (usual * np.exp(found.x @ spread)).astype(np.float32)
+def _posterior(log_odds: np.ndarray, right: np.ndarray) -> tuple[Calibration, np.ndarray]:
+    """Its mean, and draws from it. With three parameters, a grid does."""
+    kept = evenly_spaced_rows(len(right), MOST_CHECKS)
+    log_odds, right, steps = log_odds[kept], right[kept], (_GRID, _GRID, _GRID[12:-5:2])
+    slopes = np.exp(LOG_SLOPE[0] + LOG_SLOPE[1] * steps[0])
+    intercepts = INTERCEPT[0] + INTERCEPT[1] * steps[1]
+    ceilings = 1 - np.exp(LOG_SHORTFALL[0] + LOG_SHORTFALL[1] * steps[2])
+    chances = expit(slopes[:, None, None] * log_odds + intercepts[:, None])
+    logs = np.log(chances[..., right] + 1e-12).sum(axis=2)[..., None]
+    logs = logs + right.sum() * np.log(ceilings)
+    logs += np.log1p(-chances[:, :, None, ~right] * ceilings[:, None]).sum(axis=3)
+    squares = np.square(np.meshgrid(*steps, indexing="ij"))
+    weights = softmax(logs - (FREEDOM + 1) / 2 * np.log1p(squares / FREEDOM).sum(axis=0)).ravel()
+    grid = np.reshape(np.meshgrid(slopes, intercepts, ceilings, indexing="ij"), (3, -1))
+    draws = grid[:, np.searchsorted(weights.cumsum(), _QUANTILES), None]
+    return Calibration(*(grid @ weights).tolist()), draws

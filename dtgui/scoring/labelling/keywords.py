@@ -1,58 +1,74 @@
-"""Proposing keywords for an image: kernel ridge from images to the keywords that they have."""
+"""Proposing keywords for a picture: kernel ridge from pictures to the keywords that they have."""
 
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from dtgui.learners.linalg import Tick, chunks, evenly_spaced_rows
-from dtgui.scoring.labelling.calibration import weigh_each
-from dtgui.scoring.labelling.examples import best_columns
+from dtgui.scoring.labelling.labeller import best_columns
 from dtgui.scoring.word_model import MANY_CENTRES, WordModel
 
 # A rare keyword says more, so it is favoured once its score is plausible. Below that, common
 # ones are the safer guess.
 RARITY, PLAUSIBLE = 0.7, 0.2
-_TESTED, _CANDIDATES = 2000, 10  # images, and keywords of each, that fit the confidence
-_USUAL_WEIGHTS = np.array([2.0, 2.0, 0.2, 2.0])
+FEWEST_PICTURES, LEAST_SKILL = 2, 0.1  # that make a keyword visible
+_TESTED, _CANDIDATES = 2000, 10  # pictures, and keywords of each, that fit the log-odds
 
 
 class KeywordModel:
-    def __init__(self, points: np.ndarray, as_unseen: np.ndarray, has: Any, tick: Tick) -> None:
-        """`has` is a sparse matrix of images by keywords. `as_unseen` is as in `Answers`."""
-        has = sparse.csr_array(has, dtype=np.float32)
-        self._ridge = WordModel.fit(points, has, False, tick, MANY_CENTRES)
-        codes, self._shares = self._ridge.pair_codes, has.mean(axis=0)
-        self._coefficients = (has.T @ codes).T
-        tested, found, truths = evenly_spaced_rows(len(points), _TESTED), [], []
-        for rows in (tested[part] for part in chunks(len(tested), 256)):
+    """It knows only the `visible` keywords: those that it finds on pictures that it left out."""
+
+    def __init__(self, features: np.ndarray, has: Any, histograms: bool, tick: Tick) -> None:
+        """`has` is a sparse matrix of pictures by keywords."""
+        has = sparse.csc_array(has, dtype=np.float32)
+        self._ridge = WordModel.fit(features, has, histograms, tick, MANY_CENTRES)
+        self._shares = np.maximum(has.mean(axis=0), 1e-6)
+        self._vectors = has.T @ self._ridge.pair_codes
+        self.visible = np.diff(has.indptr) >= FEWEST_PICTURES
+        tested, candidates = (
+            evenly_spaced_rows(len(features), _TESTED),
+            np.flatnonzero(self.visible),
+        )
+        scores = np.zeros((len(tested), has.shape[1]), np.float32)
+        for columns in (candidates[part] for part in chunks(len(candidates), 256)):
             tick()
-            truth, asked = has[rows].toarray(), self._ridge.codes(as_unseen[rows])
-            # Exactly what a fit without the image would give.
-            leverage, influence = (
-                self._ridge.influence(codes[rows], one)[:, None] for one in (codes[rows], asked)
-            )
-            residuals = (truth - self._scores(codes[rows])) / (1 - leverage)
-            scores = self._scores(asked) - influence * residuals
-            columns, evidence = self._best(scores, _CANDIDATES)
-            found.append(evidence)
-            truths.append(np.take_along_axis(truth, columns, axis=1))
-        truth = np.concatenate(truths)
-        self._weights = weigh_each(np.concatenate(found), truth, np.ones(1), _USUAL_WEIGHTS)
+            truth = has[:, columns].toarray().T
+            left_out = self._ridge.left_out(truth)
+            self.visible[columns] = _skills(left_out, truth) >= LEAST_SKILL
+            scores[:, columns] = left_out.T[tested] + self._shares[columns]
+        rows, columns = self._best(scores, _CANDIDATES)
+        truth = has.tocsr()[tested].toarray()[rows, columns]
+        # With one plain case of each kind, so that there is a fit however few are visible.
+        evidence = _evidence(np.r_[scores[rows, columns], 0, 1], np.r_[self._shares[columns], 1, 1])
+        fitted = LogisticRegression().fit(evidence, np.r_[truth, 0, 1])
+        self._weights, self._intercept = fitted.coef_[0], fitted.intercept_[0]
 
-    def propose(self, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each image's keywords as columns, the surest first, and their confidences."""
-        columns, evidence = self._best(self._scores(self._ridge.codes(points)), count)
-        confidences = expit(evidence @ self._weights)
-        order = best_columns(confidences, count)
-        return np.take_along_axis(columns, order, 1), np.take_along_axis(confidences, order, 1)
-
-    def _scores(self, codes: np.ndarray) -> np.ndarray:
-        return codes @ self._coefficients + self._shares
+    def log_odds(self, features: np.ndarray, count: int | None = None) -> np.ndarray:
+        """Pictures by keywords. With a `count`, all but each picture's best so many get −∞."""
+        scores = self._ridge.products(features, self._vectors).T + self._shares
+        odds = np.full(scores.shape, -np.inf, np.float32)
+        rows, columns = self._best(scores, count) if count else np.nonzero(np.isfinite(scores))
+        evidence = _evidence(scores[rows, columns], self._shares[columns])
+        odds[rows, columns] = evidence @ self._weights + self._intercept
+        return odds
 
     def _best(self, scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        columns = best_columns((scores - PLAUSIBLE) / self._shares**RARITY, count)
-        best = np.maximum(np.take_along_axis(scores, columns, axis=1), 0)
-        rarity = -np.log(self._shares[columns])
-        return columns, np.dstack([best, np.log(best + 0.02) / 2, rarity, -np.ones_like(best)])
+        worth = np.where(self.visible, (scores - PLAUSIBLE) / self._shares**RARITY, -np.inf)
+        columns = best_columns(worth, count)
+        kept = self.visible[columns]
+        return np.nonzero(kept)[0], columns[kept]
+
+
+def _evidence(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    scores = np.maximum(scores, 0)
+    return np.column_stack([scores, np.log(scores + 0.02), np.log(shares)])
+
+
+def _skills(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Each row's average precision, from 0 (chance) to 1."""
+    hits = np.take_along_axis(truth, np.argsort(-scores, axis=1), axis=1)
+    precisions = hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)
+    chance = hits.mean(axis=1)
+    return (np.vecdot(precisions, hits) / hits.sum(axis=1) - chance) / np.maximum(1 - chance, 1e-6)

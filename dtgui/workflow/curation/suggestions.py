@@ -9,38 +9,46 @@ from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import group_of
 from dtgui.project.content.images import image_rows, rejected_ids
 from dtgui.project.content.label_groups import list_groups
+from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import smallest
-from dtgui.workflow.curation.predicting.group_model import NothingKnown
-from dtgui.workflow.curation.predicting.labeller import Labeller
-from dtgui.workflow.curation.predicting.predictions import ROWS_AT_ONCE
+from dtgui.workflow.curation.predicting.groups import NothingKnown, Predictor
+from dtgui.workflow.curation.predicting.proposals import ROWS_AT_ONCE, has_any
 from dtgui.workflow.index.vector_index import Hit
 
 LEAST_CONFIDENCE = 0.1
 
 
 def suggest(
-    labeller: Labeller, run: Run, category: int, count: int, progress: Progress = silent
+    predictor: Predictor,
+    run: Run,
+    category: int,
+    count: int,
+    scope: Scope = EVERYTHING,
+    progress: Progress = silent,
 ) -> list[Hit]:
     """Each with its confidence, best first. Rejected images push their look-alikes down.
 
     Only a label in the same single-choice group keeps an image from being offered.
     """
-    project = labeller.indexes.project
+    project = predictor.indexes.project
     with project.reading() as connection:
         owner = group_of(connection, category)
     group = next(one for one in list_groups(project) if one.id == owner)
     # Where an image may have several categories, the others are no evidence against this one.
-    model = labeller.model(run, group, progress=progress, only=category if group.multiple else None)
+    model = predictor.model(
+        run, group, progress=progress, only=category if group.multiple else None
+    )
     column = model.categories.index(category)
     if model.unknown[column]:
         raise NothingKnown([model.names[column]])
-    rows = np.flatnonzero(np.diff(model.yes.indptr) == 0)
+    scope = scope.without(*scope.labels_in(owner))  # which would leave only those that have it
+    rows = np.flatnonzero(~has_any(model.yes) & scope_mask(project, scope, model.index.ids))
     confidences = np.empty(len(rows))
     for part in chunks(len(rows), ROWS_AT_ONCE):
         progress(Step("Ranking suggestions", part.start, len(rows)))
-        confidences[part] = model.confidences(rows[part], len(rows) <= ROWS_AT_ONCE)[:, column]
+        confidences[part] = model.confidences(rows[part])[:, column]
     best = smallest(np.where(confidences < LEAST_CONFIDENCE, np.inf, -confidences), count)
     return list(map(Hit, model.index.ids[rows[best]].tolist(), confidences[best].tolist()))
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step, silent
-from dtgui.project.cache.vector_store import VectorStore, open_store
+from dtgui.project.cache.vector_store import open_store
 from dtgui.scoring.neighbours import smallest
 from dtgui.workflow.index.extraction import derive_missing
 from dtgui.workflow.index.vector_index import VectorIndex
@@ -23,10 +23,6 @@ MOST_TOPICS = 40
 class Gloss:
     words: list[str]
     landmarks: list[tuple[str, float]]  # each text with its relevance, the highest being 1
-
-
-def features_of(index: VectorIndex, samples: object, progress: Progress) -> VectorStore:
-    return index.feature_rows(progress).store
 
 
 class TextExplainer:

@@ -31,7 +31,7 @@ from dtgui.workflow.curation.predicting.clusters import (
     Cluster,
     find_clusters,
 )
-from dtgui.workflow.curation.predicting.labeller import Labeller
+from dtgui.workflow.curation.predicting.groups import Predictor
 from dtgui.workflow.search.text_explainer import TextExplainer, Topic, find_topics
 
 _HEIGHT, _WIDEST = 20, 130
@@ -47,9 +47,9 @@ _NOTE = (
 class Clusters(Panel):
     labels_requested = Signal()
 
-    def __init__(self, session: Session, labeller: Labeller) -> None:
+    def __init__(self, session: Session, predictor: Predictor) -> None:
         super().__init__(session)
-        self._labeller = labeller
+        self._predictor = predictor
         self.clusters: list[Cluster] = []
         self._colours: list[str] = []
         self._adopted: dict[int, str] = {}  # clusters that were made categories, with those names
@@ -84,19 +84,21 @@ class Clusters(Panel):
         chosen = row(self.name, (self.words, 1), make)
         self.lay_out(row(side, (column((self.map, 7), chosen, (self.grid, 2)), 1), spacing=GAP))
         session.changed.connect(self._list)
+        session.scope_changed.connect(self.catch_up)
         self._allow()
 
     def inputs(self) -> object:
-        return self.session.overview.leading, self.session.overview.membership, self._wanted
+        overview = self.session.overview
+        return overview.leading, overview.membership, self.session.scope, self._wanted
 
     def reload(self) -> None:
-        run, count = self.session.overview.leading, self._wanted
+        run, count, scope = self.session.overview.leading, self._wanted, self.session.scope
         if run is None:
             self.ask_for_training("Then dtgui finds the kinds of picture that you have.")
             return
 
         def work(progress: Progress) -> tuple[list[Cluster], list[str]]:
-            clusters = find_clusters(self._labeller.views(run, progress), count)
+            clusters = find_clusters(self._predictor.index(run, progress), count, scope, progress)
             colours: list[str] = []
             for _ in clusters:
                 colours.append(distinct_colour(colours, colours[-1:]))

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QSlider, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFrame, QSlider, QWidget
 
 from dtgui.errors import DtguiError
 from dtgui.gui.dialogs.prompts import ask_name
@@ -19,7 +20,7 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.progress import Progress
 from dtgui.project.content.images import ImageRow
-from dtgui.project.content.label_groups import DEFAULT_GROUP
+from dtgui.project.content.label_groups import DEFAULT_GROUP, set_multiple
 from dtgui.project.content.predictions import (
     add_categories,
     confirm_predictions,
@@ -28,12 +29,14 @@ from dtgui.project.content.predictions import (
 )
 from dtgui.project.content.scope import Order, Scope
 from dtgui.wording import counted
-from dtgui.workflow.curation.predicting.group_model import POOL, NothingKnown
-from dtgui.workflow.curation.predicting.keywords import keyword_group, predict_keywords
-from dtgui.workflow.curation.predicting.labeller import Labeller
-from dtgui.workflow.curation.predicting.outlook import Outlook
-from dtgui.workflow.curation.predicting.predictions import Predictions
-from dtgui.workflow.curation.predicting.requests import PredictionRequest, fill_in
+from dtgui.workflow.curation.predicting.groups import NothingKnown, PredictionPreview, Predictor
+from dtgui.workflow.curation.predicting.keywords import KeywordProposer
+from dtgui.workflow.curation.predicting.proposals import USUAL_SHARE, Predictions
+from dtgui.workflow.curation.predicting.requests import (
+    KEYWORD_CONFIDENCE,
+    LABEL_CONFIDENCE,
+    PredictionRequest,
+)
 
 _LISTS = ("To accept", "The rest", "None of these")
 _HINTS = (
@@ -44,9 +47,12 @@ _HINTS = (
 
 _DONE = {confirm_predictions: "Confirmed", withdraw_predictions: "Withdrew"}
 
+_UNCHECKED = "How many of these are right is not known yet. Check some, and dtgui will tell you."
+_SEVERAL = "An image may have several"
+
 NEEDS_METRIC = (
     "Then dtgui labels the rest of the images from a few examples, or from the categories’ names "
-    "alone. ED will do if the images have no text."
+    "alone."
 )
 
 
@@ -55,8 +61,14 @@ class Accepting(Panel):
 
     keywords = False
 
-    def __init__(self, session: Session, what: str, confidence: int) -> None:
+    check_requested = Signal()
+
+    def __init__(
+        self, session: Session, predictor: Predictor, what: str, confidence: float
+    ) -> None:
         super().__init__(session)
+        self._predictor, self._usual = predictor, confidence
+        self._slider_set_for: object = None
         self.predictions: Predictions | None = None
         self._shown: Predictions | None = None
         self._strangers: Sequence[int] = ()
@@ -68,7 +80,6 @@ class Accepting(Panel):
         self.slider.setRange(1, 99)
         self.slider.setPageStep(5)
         self.slider.setAccessibleName(f"Least confidence of the {what} to accept, in percent")
-        self.slider.setValue(confidence)
         self.slider.valueChanged.connect(self._follow_slider)
         self.lists, self._hint = tab_bar("Which images to show", _LISTS), Line(role="small")
         self.lists.currentChanged.connect(self._follow_slider)
@@ -77,14 +88,19 @@ class Accepting(Panel):
         self.accept = action(self, f"Accept the predicted {what}", self._accept)
         self.entries: list[Entry] = [self.accept]
         self.predicted = PredictedBar(session)
+        self._check = button("Check", self.check_requested.emit, "primary")
+        self._check_more = button("Check more", self.check_requested.emit)
+        self._accept_unchecked = button_for(self.accept, text="Accept")
+        self._accept_checked = button_for(self.accept, "primary", "Accept")
+        session.scope_changed.connect(self.catch_up)
         for signal in (session.jobs.started, session.jobs.ended):
             signal.connect(self._allow)
         self._allow()
 
     def accepting_layout(self, *onward: Part) -> QBoxLayout:
-        accept = button_for(self.accept, "primary", "Accept")
+        buttons = self._accept_unchecked, self._check, self._check_more, self._accept_checked
         return column(
-            row((self.heading, 1), accept, margins=(6, 2, 0, 0)),
+            row((self.heading, 1), *buttons, margins=(6, 2, 0, 0)),
             row(self.least, (self.slider, 1), margins=(6, 0, 2, 4)),
             row(self.notes, margins=(6, 0, 0, 0)),
             row(self.lists, (self._hint, 1)),
@@ -97,6 +113,14 @@ class Accepting(Panel):
         self, predictions: Predictions, notes: Sequence[str] = (), strangers: Sequence[int] = ()
     ) -> None:
         self.predictions, self._strangers = predictions, strangers
+        checks = predictions.checks
+        for one in (self._check_more, self._accept_checked, self._check, self._accept_unchecked):
+            one.setVisible(bool(checks) == (one in (self._check_more, self._accept_checked)))
+        if (state := (predictions.target.group, checks and checks.count)) != self._slider_set_for:
+            self._slider_set_for = state
+            start = predictions.confidence_for(USUAL_SHARE) if checks else 1
+            self.slider.setValue(round(100 * (start if start < 1 else self._usual)))
+        notes = [*notes, _UNCHECKED] if len(predictions) and not checks else notes
         self.notes.setText(" ".join(notes))
         self.notes.setVisible(bool(notes))
         self.lists.setTabVisible(2, bool(strangers))
@@ -174,48 +198,56 @@ class Accepting(Panel):
         chosen, self.predictions = every.at_least(self._confidence), None
         self._allow()
 
+        group, accuracy = chosen.target.group, chosen.accuracy
+
         def tell(labels: int) -> None:
             session.informed.emit(
-                f"Added {counted(labels, 'predicted label')} to “{chosen.group}”. "
-                "Nothing is learned from them, or scored by them, until you confirm them."
+                f"Added {counted(labels, 'predicted label')} to “{group}”"
+                + (f": {accuracy}." if accuracy else ", unchecked.")
+                + " Nothing is scored by them until you confirm them."
             )
 
         if chosen.weight == 1:
             session.edit(chosen.store, done=tell, failed=self.failed)
         else:
-            group = None if self.keywords else chosen.group
-            request = PredictionRequest(group, self.keywords, (), None, self._confidence)
+            request = PredictionRequest(None if self.keywords else group, self.keywords)
+            scope, least = session.scope, self._confidence
+
+            def work(progress: Progress) -> int:
+                proposer = request.proposer(Predictor(session.indexes), run, progress)
+                return proposer.predict(scope).at_least(least).store(session.project)
+
             self.predictions = every  # the job may be cancelled
-            session.jobs.start(
-                "Filling in",
-                lambda progress: len(fill_in(session.indexes, run, request, progress)),
-                tell,
-            )
+            session.jobs.start("Filling in", work, tell)
 
 
 class Labels(Accepting):
     questions_requested = Signal()
 
-    def __init__(self, session: Session, labeller: Labeller) -> None:
-        super().__init__(session, "labels", confidence=90)
-        self._labeller = labeller
+    def __init__(self, session: Session, predictor: Predictor) -> None:
+        super().__init__(session, predictor, "labels", LABEL_CONFIDENCE)
         self.naming = Naming(session)
         self._stack.addWidget(self.naming)
         more = button("Add categories…", self._ask_for_names)
         allow(more, session.why_no_edits)
         self._ask = button("Answer questions", self.questions_requested.emit)
-        self.lay_out(self.accepting_layout(more, self._ask))
+        self.several = QCheckBox(_SEVERAL)
+        self.several.clicked.connect(self._set_kind)
+        allow(self.several, session.why_no_edits)
+        self.lay_out(self.accepting_layout(self.several, more, self._ask))
 
     def inputs(self) -> object:
-        return outlook_inputs(self.session)
+        return preview_inputs(self.session)
 
     def reload(self) -> None:
         if self.session.overview.leading is None:
             self.ask_for_training(NEEDS_METRIC)
-        elif work := outlook_work(self.session, self._labeller):
+        elif work := preview_work(self.session, self._predictor):
             self.ask(work, self._show)
         else:
             self._abandon()
+            group = self.session.overview.group
+            self.naming.several.setChecked(group is not None and group.multiple)
             self._stack.setCurrentWidget(self.naming)
 
     def failed(self, error: DtguiError) -> None:
@@ -228,10 +260,15 @@ class Labels(Accepting):
     def nothing_left(self) -> str:
         return "No image is left to label in this group"
 
-    def _show(self, outlook: Outlook) -> None:
-        self.predicted.show_count(self.session.overview.group_id or 0, outlook.predicted)
-        allow(self._ask, "" if outlook.queue else "No image is left to ask about.")
-        self.show_predictions(outlook.predictions, outlook.notes, outlook.strangers)
+    def _show(self, preview: PredictionPreview) -> None:
+        self.predicted.show_count(self.session.overview.group_id or 0, preview.predicted)
+        allow(self._ask, "" if preview.queue else "No image is left to ask about.")
+        self.several.setChecked(preview.predictions.target.multiple)
+        self.show_predictions(preview.predictions, preview.notes, preview.strangers)
+
+    def _set_kind(self, several: bool) -> None:
+        self._loaded_for = None  # so that the box follows the group, even if that refuses
+        self.session.edit(set_multiple, self.session.overview.group, several)
 
     def _ask_for_names(self) -> None:
         add = partial(add_typed_categories, self.session)
@@ -241,11 +278,11 @@ class Labels(Accepting):
 # The first step for a group without categories: typing their names.
 
 
-def add_typed_categories(session: Session, typed: str) -> None:
+def add_typed_categories(session: Session, typed: str, multiple: bool = False) -> None:
     group = session.overview.group
     if names := [name for name in re.split(r"[,;\n\t，、]", typed) if name.strip()]:
         owner = group.name if group else DEFAULT_GROUP
-        session.edit(add_categories, owner, names, done=session.choose_group)
+        session.edit(add_categories, owner, names, multiple, done=session.choose_group)
 
 
 class Naming(QWidget):
@@ -267,7 +304,8 @@ class Naming(QWidget):
         self._go = button("Predict", self._add, "primary")
         self.names.textChanged.connect(self._allow)
         unsure = button("Not sure? Start from clusters", self.clusters_requested.emit, "link")
-        form = row((self.names, 1), self._go)
+        self.several = QCheckBox(f"{_SEVERAL}, such as both “people” and “beaches”")
+        form = column(row((self.names, 1), self._go), self.several)
         middle = frame(
             column(STRETCH, title, detail, 6, form, row(STRETCH, unsure, STRETCH), STRETCH)
         )
@@ -281,7 +319,7 @@ class Naming(QWidget):
         allow(self._go, self._session.why_no_edits or empty)
 
     def _add(self) -> None:
-        add_typed_categories(self._session, self.names.text())
+        add_typed_categories(self._session, self.names.text(), self.several.isChecked())
         self.names.clear()
 
 
@@ -291,48 +329,49 @@ class Naming(QWidget):
 class Keywords(Accepting):
     keywords = True
 
-    def __init__(self, session: Session, labeller: Labeller) -> None:
-        super().__init__(session, "keywords", confidence=50)
-        self._labeller = labeller
+    def __init__(self, session: Session, predictor: Predictor) -> None:
+        super().__init__(session, predictor, "keywords", KEYWORD_CONFIDENCE)
         self.lay_out(self.accepting_layout())
 
     def inputs(self) -> object:
-        overview = self.session.overview
-        return overview.leading, overview.images_revision, overview.labels_revision
+        return _answers_and_scope(self.session)
 
     def reload(self) -> None:
-        project, run = self.session.project, self.session.overview.leading
+        scope, run = self.session.scope, self.session.overview.leading
         if run is None:
             self.ask_for_training("Then dtgui gives your own words to the images that have none.")
             return
 
-        def work(progress: Progress) -> tuple[Predictions, int, int]:
-            found = predict_keywords(self._labeller.views(run, progress), most_images=POOL)
-            group = keyword_group(project)
-            return (found, group.id, count_predicted(project, group.id)) if group else (found, 0, 0)
+        def work(progress: Progress) -> tuple[Predictions, list[str], int, int]:
+            proposer = KeywordProposer(index := self._predictor.index(run, progress), progress)
+            predicted = count_predicted(index.project, proposer.group, scope)
+            return proposer.predict(scope, sample=True), proposer.notes, proposer.group, predicted
 
         self.ask(work, lambda answer: self._show(*answer))
 
     def nothing_left(self) -> str:
         return "Every image has a text or keywords"
 
-    def _show(self, found: Predictions, group: int, predicted: int) -> None:
+    def _show(self, found: Predictions, notes: list[str], group: int, predicted: int) -> None:
         self.predicted.show_count(group, predicted)
-        self.show_predictions(found)
+        self.show_predictions(found, notes)
         if not (len(found) or predicted):
-            self.explain(self.nothing_left(), "dtgui proposes your words for images without any.")
+            detail = " ".join(notes) or "dtgui proposes your words for images without any."
+            self.explain("No keyword to propose" if notes else self.nothing_left(), detail)
 
 
 # Confirming and withdrawing predicted labels: a whole group's, or the selected images'.
 
 
 def settle(
-    session: Session, change: Callable, group: int | None, ids: Sequence[int] | None = None
+    session: Session, change: Callable, group: int | None, scope: Scope | None = None
 ) -> None:
+    """By default, in the window's scope."""
+
     def tell(count: int) -> None:
         session.informed.emit(f"{_DONE[change]} {counted(count, 'predicted label')}.")
 
-    session.edit(change, group, ids, done=tell)
+    session.edit(change, group, scope or session.scope, done=tell)
 
 
 class PredictedCommands(QObject):
@@ -366,8 +405,8 @@ class PredictedCommands(QObject):
 
     def _settle(self, change: Callable, selected: bool) -> None:
         session = self._session
-        ids = session.selection.ids if selected else None
-        settle(session, change, session.overview.group_id, ids)
+        scope = Scope.of(session.selection.ids) if selected else None
+        settle(session, change, session.overview.group_id, scope)
 
 
 class PredictedBar(QFrame):
@@ -396,27 +435,29 @@ class PredictedBar(QFrame):
     def _show(self) -> None:
         self._session.choose_group(self._group)
         self._session.set_order(Order("confidence"))
-        self._session.scope_requested.emit(Scope("predicted"))
+        self._session.scope_requested.emit(replace(self._session.scope, show="predicted"))
 
 
 # What the Labels and the Questions views both ask of the worker.
 
 
-def outlook_inputs(session: Session) -> object:
+def preview_inputs(session: Session) -> object:
     overview = session.overview
-    return (
-        overview.leading,
-        overview.group,
-        [(one.id, one.name) for one in overview.categories.values()],
-        overview.images_revision,
-        overview.labels_revision,
-        session.project.history.revisions["rejections"],
-    )
+    categories = [(one.id, one.name) for one in overview.categories.values()]
+    return overview.group, categories, _answers_and_scope(session)
 
 
-def outlook_work(session: Session, labeller: Labeller) -> Callable[[Progress], Outlook] | None:
+def preview_work(
+    session: Session, predictor: Predictor
+) -> Callable[[Progress], PredictionPreview] | None:
     """None without a run, or without a category in the chosen group."""
-    run, group = session.overview.leading, session.overview.group
+    run, group, scope = session.overview.leading, session.overview.group, session.scope
     if run is None or group is None or not session.overview.categories:
         return None
-    return lambda progress: Outlook.of(labeller.model(run, group, progress=progress))
+    return lambda p: PredictionPreview.of(predictor.model(run, group, progress=p), scope)
+
+
+def _answers_and_scope(session: Session) -> object:
+    overview, revisions = session.overview, session.project.history.revisions
+    answers = overview.labels_revision, revisions["rejections"], revisions["checks"]
+    return overview.leading, overview.images_revision, answers, session.scope

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame
 
-from dtgui.gui.pages.fill.labels import NEEDS_METRIC, outlook_inputs, outlook_work
+from dtgui.gui.pages.fill.labels import NEEDS_METRIC, preview_inputs, preview_work
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.chips import Chips
@@ -18,13 +18,12 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label, section
 from dtgui.project.content.predictions import answer_no, answer_yes
 from dtgui.wording import counted
-from dtgui.workflow.curation.predicting.labeller import Labeller
-from dtgui.workflow.curation.predicting.outlook import Outlook
+from dtgui.workflow.curation.predicting.groups import PredictionPreview, Predictor
+from dtgui.workflow.curation.predicting.requests import LABEL_CONFIDENCE
 
 _CANDIDATES = 5
 _WORTH_ASKING = 0.2  # of an image that has been given a label, and may have more
 
-_SURE = 0.9
 _HINT = (
     "A category’s own key answers too. Space enlarges the picture, and Undo takes an answer back."
 )
@@ -35,10 +34,10 @@ class Questions(Panel):
 
     labels_requested = Signal()
 
-    def __init__(self, session: Session, labeller: Labeller) -> None:
+    def __init__(self, session: Session, predictor: Predictor) -> None:
         super().__init__(session)
-        self._labeller, self._group = labeller, session.overview.group_id
-        self.outlook: Outlook | None = None
+        self._predictor, self._group = predictor, session.overview.group_id
+        self.preview: PredictionPreview | None = None
         self.image: int | None = None
         self.candidates: dict[int, float] = {}  # the first is being asked about
         self._answers: list[tuple[int, int]] = []  # each image, and a category that was settled
@@ -57,13 +56,15 @@ class Questions(Panel):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Questions")
         self.lay_out(row(self.card))
+        session.scope_changed.connect(self.catch_up)
+        session.selection.labelled.connect(self._labelled_by_key)
         self._show_question()
 
     def inputs(self) -> object:
-        return outlook_inputs(self.session)
+        return preview_inputs(self.session)
 
     def reload(self) -> None:
-        session, work = self.session, outlook_work(self.session, self._labeller)
+        session, work = self.session, preview_work(self.session, self._predictor)
         if self._group != session.overview.group_id or work is None:
             self._group, self._answers = session.overview.group_id, []
             self._forget()
@@ -81,7 +82,16 @@ class Questions(Panel):
 
     def say_yes(self, category: int) -> None:
         self._answer(answer_yes, category, category)
-        several = self.outlook is not None and self.outlook.predictions.multiple
+        self._after_yes()
+
+    def _labelled_by_key(self, category: int) -> None:
+        """The key has stored the label already."""
+        if self.image is not None and self.session.selection.view is self:
+            self._count(category)
+            self._after_yes()
+
+    def _after_yes(self) -> None:
+        several = self.preview is not None and self.preview.predictions.target.multiple
         self._labelled_here = True
         rest = self.candidates.items() if several else ()
         self.candidates = {one: sure for one, sure in rest if sure >= _WORTH_ASKING}
@@ -108,38 +118,42 @@ class Questions(Panel):
     def _asked(self) -> int:
         return next(iter(self.candidates))
 
-    def _take(self, answers: int, outlook: Outlook) -> None:
-        self._task, self.outlook = None, outlook
-        self.card.show_outlook(outlook)
+    def _take(self, answers: int, preview: PredictionPreview) -> None:
+        self._task, self.preview = None, preview
+        self.card.show_preview(preview)
         if answers != len(self._answers) or self.session.saving:
             return  # a later one is on its way
         undone = None
-        while self._answers and outlook.may_be(*self._answers[-1]):
+        while self._answers and preview.may_be(*self._answers[-1]):
             undone = self._answers.pop()[0]
             self._passed.discard(undone)
         if undone is not None:
             self._begin(undone)
-        elif self.image is None or not (self.image in outlook or self._labelled_here):
-            self._go_on()  # a category's own key has labelled it
-        elif not self.candidates.keys() <= set(outlook.categories):
+        elif self.image is None or not (self.image in preview or self._labelled_here):
+            self._go_on()  # it has been labelled by other means
+        elif not self.candidates.keys() <= set(preview.categories):
             self._begin(self.image)
 
     def _say_no(self) -> None:
-        assert self.outlook is not None
-        left = 1 if self.outlook.predictions.multiple else 1 - self.candidates[self._asked]
+        assert self.preview is not None
+        left = 1 if self.preview.predictions.target.multiple else 1 - self.candidates[self._asked]
         self._answer(answer_no, [self._asked], self._asked)
         self.candidates = {one: sure / max(left, 1e-6) for one, sure in self.candidates.items()}
         self._ask_again()
 
     def _say_none(self) -> None:
-        assert self.outlook is not None
-        others = list(self.candidates) if self._labelled_here else self.outlook.categories
+        assert self.preview is not None
+        others = list(self.candidates) if self._labelled_here else self.preview.categories
         self._answer(answer_no, others, self._asked)
         self._go_on()
 
     def _answer(self, change: object, argument: object, category: int) -> None:
         assert self.image is not None and callable(change)
         self.session.edit(change, self.image, argument)
+        self._count(category)
+
+    def _count(self, category: int) -> None:
+        assert self.image is not None
         self._answers.append((self.image, category))
         self.candidates.pop(category, None)
 
@@ -149,7 +163,7 @@ class Questions(Panel):
     def _go_on(self) -> None:
         if self.image is not None:
             self._passed.add(self.image)
-        queue = self.outlook.queue if self.outlook else []
+        queue = self.preview.queue if self.preview else []
         self._begin(next((image for image in queue if image not in self._passed), None))
         if self.image is None:
             go = ("Back to Labels", self.labels_requested.emit)
@@ -158,13 +172,13 @@ class Questions(Panel):
     def _begin(self, image: int | None) -> None:
         self.image, self._labelled_here = image, False
         self.candidates = {}
-        if self.outlook is not None and image is not None:
-            self.candidates = self.outlook.candidates(image, _CANDIDATES)
+        if self.preview is not None and image is not None:
+            self.candidates = self.preview.candidates(image, _CANDIDATES)
             self.show_content()
         self._show_question()
 
     def _forget(self) -> None:
-        self.outlook, self._passed = None, set()
+        self.preview, self._passed = None, set()
         self._begin(None)
 
     def _show_question(self) -> None:
@@ -233,11 +247,11 @@ class QuestionCard(QFrame):
             ]
         )
 
-    def show_outlook(self, outlook: Outlook) -> None:
-        every = outlook.predictions
-        sure = every.at_least(_SURE).image_count
+    def show_preview(self, preview: PredictionPreview) -> None:
+        every = preview.predictions
+        sure = every.at_least(LABEL_CONFIDENCE).image_count
         left = counted(every.image_count, "image")
-        self.standing.setText(f"{left} left\n{sure:,} of them at least {_SURE:.0%} sure")
+        self.standing.setText(f"{left} left\n{sure:,} of them at least {LABEL_CONFIDENCE:.0%} sure")
 
     def _show_text(self) -> None:
         image = self.picture.subject

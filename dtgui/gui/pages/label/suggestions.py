@@ -15,7 +15,7 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.project.content.edits import accept_suggestions, reject_suggestions, remove_label
 from dtgui.project.content.images import ImageRow
-from dtgui.workflow.curation.predicting.labeller import Labeller
+from dtgui.workflow.curation.predicting.groups import Predictor
 from dtgui.workflow.curation.suggestions import decisions, suggest
 from dtgui.workflow.index.vector_index import Hit
 
@@ -32,7 +32,7 @@ class Suggestions(Panel):
     def __init__(self, session: Session, back: Callable[[], None]) -> None:
         super().__init__(session)
         self._back, self._category, self._page = back, 0, 0
-        self._labeller = Labeller(session.indexes)
+        self._predictor = Predictor(session.indexes)
         self._decided: dict[int, bool] = {}
         self._confidences: dict[int, float] = {}
         self.grid = ImageGrid(session, "Suggested images")
@@ -91,7 +91,9 @@ class Suggestions(Panel):
         else:
             name = session.overview.categories[category].name
             self.heading.show_text(f"Are these “{name}”? Suggested by {metric.title}")
-            self.ask(lambda p: suggest(self._labeller, metric, category, PAGE, p), self._show)
+            self.ask(
+                partial(suggest, self._predictor, metric, category, PAGE, session.scope), self._show
+            )
 
     def showEvent(self, event: QShowEvent) -> None:
         self._allow(True)

@@ -5,18 +5,20 @@ from itertools import compress
 
 import numpy as np
 
-from dtgui.learners.linalg import chunks
+from dtgui.errors import DtguiError
+from dtgui.learners.linalg import chunks, evenly_spaced_rows
 from dtgui.learners.transform_graph import unit
-from dtgui.progress import Step
+from dtgui.progress import Progress, Step, silent
+from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.scoring.labelling.clusters import cluster_centres, telling_words
 from dtgui.scoring.neighbours import squared_norms
 from dtgui.workflow.curation.predicting.keywords import keywords_of
-from dtgui.workflow.curation.predicting.predictions import ROWS_AT_ONCE
-from dtgui.workflow.curation.predicting.views import ImageViews
+from dtgui.workflow.curation.predicting.proposals import ROWS_AT_ONCE
+from dtgui.workflow.index.vector_index import VectorIndex
 
 CLUSTER_GROUP = "clusters"
 MOST_CLUSTERS = 100
-EXAMPLES = 6  # the most typical images, which a person sees when making a cluster a category
+EXAMPLES = 6  # typical images, which a person sees when making a cluster a category
 _SAMPLE, _TEXTS, _WORDS = 5000, 5000, 4
 _STAGE = "Finding clusters"
 
@@ -25,30 +27,39 @@ _STAGE = "Finding clusters"
 class Cluster:
     name: str  # unlike every other cluster's
     words: list[str]  # that set it apart; none if its images have no text
-    images: list[int]  # the most typical first
+    images: list[int]  # its examples, and then the others from the most typical
 
 
-def find_clusters(views: ImageViews, count: int | None = None) -> list[Cluster]:
-    """The largest first. Without a `count`, the one that suits the collection best."""
-    index, progress = views.index, views.progress
-    sample = index.vectors(np.sort(views.order[:_SAMPLE]))
+def find_clusters(
+    index: VectorIndex,
+    count: int | None = None,
+    scope: Scope = EVERYTHING,
+    progress: Progress = silent,
+) -> list[Cluster]:
+    """The largest first. Without a `count`, the one that suits the images best."""
+    wanted, samples = scope_mask(index.project, scope, index.ids, progress), index.samples
+    if len(rows := np.flatnonzero(wanted)) < 2:
+        raise DtguiError("Clusters need at least two images.")
+    sample = index.vectors(np.sort(samples.first_by_content(wanted, _SAMPLE)))
     mean = sample.mean(axis=0)
     centres = cluster_centres(unit(sample - mean), count, lambda: progress(Step(_STAGE)))
-    rows = np.arange(len(index.ids))
     cluster_of, costs = np.empty_like(rows), np.empty(len(rows))
     for part in chunks(len(rows), ROWS_AT_ONCE):
         progress(Step(_STAGE, part.start, len(rows)))
         distances = squared_norms(centres) - 2 * unit(index.vectors(rows[part]) - mean) @ centres.T
         cluster_of[part], costs[part] = distances.argmin(axis=1), distances.min(axis=1)
-    described = views.first_of(views.has_text, _TEXTS)
-    texts = [index.samples[row].text for row in described]
-    keywords, has = keywords_of(index.project, texts, [()] * len(texts), fewest=2)
+    described = samples.first_by_content(wanted & samples.has_text, _TEXTS)
+    texts, of_texts = samples.texts[described].tolist(), cluster_of[rows.searchsorted(described)]
+    keywords, has = keywords_of(index.project, texts, [()] * len(texts))
     typical_first, sizes = np.argsort(costs, kind="stable"), np.bincount(cluster_of)
     clusters: list[Cluster] = []
     for one in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
-        words = [keywords[at] for at in telling_words(has, cluster_of[described], one, _WORDS)]
-        members = index.ids[typical_first[cluster_of[typical_first] == one]].tolist()
-        own = [text.casefold() for text in compress(texts, cluster_of[described] == one)]
+        words = [keywords[at] for at in telling_words(has, of_texts, one, _WORDS)]
+        ids = index.ids[rows[typical_first[cluster_of[typical_first] == one]]]
+        # The very centre is often one burst of shots, so the examples span the typical half.
+        examples = ids[evenly_spaced_rows(max(len(ids) // 2, min(len(ids), EXAMPLES)), EXAMPLES)]
+        members = list(dict.fromkeys([*examples.tolist(), *ids.tolist()]))
+        own = [text.casefold() for text in compress(texts, of_texts == one)]
         clusters.append(Cluster(_free_name(_joined(words, own), clusters), words, members))
     return clusters
 

@@ -1,7 +1,6 @@
 """The user's own keywords, for the images that have no words."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -9,64 +8,95 @@ from scipy import sparse
 from dtgui.encoders.text.keywords import keyword_table
 from dtgui.encoders.text.languages import AUTO, detect_language, stop_words
 from dtgui.errors import DtguiError
+from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories
-from dtgui.project.content.label_groups import LabelGroup, group_known_as, list_groups
-from dtgui.project.content.predictions import KEYWORD_GROUP, group_labels
+from dtgui.project.content.label_groups import keyword_group
+from dtgui.project.content.predictions import Target, group_labels
 from dtgui.project.project import Project
 from dtgui.project.settings import setting
+from dtgui.scoring.labelling.calibration import Calibration
 from dtgui.scoring.labelling.keywords import KeywordModel
 from dtgui.scoring.word_model import MOST_PAIRS
-from dtgui.workflow.curation.predicting.predictions import Predictions
-from dtgui.workflow.curation.predicting.views import ImageViews
+from dtgui.sources.record import KEYWORD_GROUP, label_key
+from dtgui.workflow.curation.predicting.proposals import Proposer
+from dtgui.workflow.index.vector_index import VectorIndex
 
 KEYWORDS_EACH = 5
+_LONGEST_LIST = (
+    5  # words. A longer text is a caption, which counts once however many images share it
+)
 
 
-def keyword_group(project: Project) -> LabelGroup | None:
-    with project.reading() as connection:
-        known = group_known_as(connection, KEYWORD_GROUP)
-    return next((group for group in list_groups(project) if group.id == known), None)
-
-
-def predict_keywords(
-    views: ImageViews, count: int | None = None, most_images: int | None = None
-) -> Predictions:
-    """For the images with neither text nor a label in the keywords' group, or a sample of them."""
-    index, project = views.index, views.index.project
-    group = keyword_group(project)
-    labels = group_labels(project, group.id if group else None)
-    tagged = np.isin(index.ids, labels.known[0])
-    wordless = ~(views.has_text | tagged | np.isin(index.ids, labels.predicted[0]))
-    rows = views.first_of(views.has_text | tagged, MOST_PAIRS)
-    names = {one.id: one.name for one in list_categories(project)}
-    tags: dict[int, list[str]] = {image: [] for image in index.ids[rows].tolist()}
-    for image, category in zip(*labels.known, strict=True):
-        tags.get(image, []).append(names[category])
-    texts = [index.samples[row].text for row in rows]
-    words, has = keywords_of(project, texts, [*tags.values()], fewest=1)
-    if not words:
-        raise DtguiError(
+class NoKeywords(DtguiError):
+    def __init__(self) -> None:
+        super().__init__(
             "There are no keywords to learn from. Give some images a text, or labels in a group "
-            f"“{KEYWORD_GROUP}”."
+            f"“{KEYWORD_GROUP}”. A word must be on two images at least."
         )
-    model = KeywordModel(views.points(rows), views.unseen_points(rows), has, views.tick)
-    asked = views.first_of(wordless, most_images or len(wordless))
-    found = Predictions.gather(
-        group.name if group else KEYWORD_GROUP,
-        True,
-        words,
-        index.ids,
-        asked,
-        lambda part: model.propose(views.points(part), count or KEYWORDS_EACH),
-        views.progress,
-    )
-    return replace(found, weight=wordless.sum() / max(len(asked), 1))
+
+
+class KeywordProposer(Proposer):
+    """Checks calibrate it, but teach it nothing: they give an image only some of its keywords."""
+
+    unchecked = Calibration(1.0, 0.0, 0.97)
+    usual_count = KEYWORDS_EACH
+
+    def __init__(self, index: VectorIndex, progress: Progress = silent) -> None:
+        project, samples = index.project, index.samples
+        group = keyword_group(project)
+        labels = group_labels(project, group_id := group.id if group else 0)
+        stored = {one.id: one.name for one in list_categories(project, group_id)}
+        tags: dict[int, list[str]] = {}
+        known = {*zip(*labels.given, strict=True), *zip(*labels.confirmed, strict=True)}
+        for image, category in sorted(known.difference(zip(*labels.checked, strict=True))):
+            tags.setdefault(image, []).append(stored[category])
+        tagged = np.isin(index.ids, list(tags))
+        rows = _distinct(
+            index, samples.first_by_content(samples.has_text | tagged, MOST_PAIRS), tags
+        )
+        own_tags = [tags.get(image, []) for image in index.ids[rows].tolist()]
+        words, has = keywords_of(project, samples.texts[rows].tolist(), own_tags)
+        if not words:
+            raise NoKeywords
+        self._model = KeywordModel(
+            index.features(rows, progress),
+            has,
+            index.metric.extractor.histograms,
+            lambda: progress(Step("Learning the keywords")),
+        )
+        ids = {label_key(name): category for category, name in stored.items()}
+        categories = {word: ids.get(label_key(word), 0) for word in words}
+        target = Target(group.name if group else KEYWORD_GROUP, multiple=True)
+        super().__init__(index, target, group_id, categories, labels, progress)
+        self.unlabelled = ~(samples.has_text | tagged)
+        self.open = self.unlabelled & ~np.isin(index.ids, labels.predicted[0])
+
+    @property
+    def notes(self) -> list[str]:
+        if self._model.visible.any():
+            return []
+        return ["None of your words can be told from the pictures, so none is proposed."]
+
+    def log_odds(self, rows: np.ndarray, count: int | None = None) -> np.ndarray:
+        return self._model.log_odds(self.index.features(rows), count)
+
+    def left_out(self, rows: np.ndarray) -> np.ndarray:
+        return self.log_odds(rows)
 
 
 def keywords_of(
-    project: Project, texts: Sequence[str], tags: Sequence[Iterable[str]], fewest: int
+    project: Project, texts: Sequence[str], tags: Sequence[Iterable[str]]
 ) -> tuple[list[str], sparse.csr_array]:
     """`keyword_table`, in the project's language."""
     language = setting(project, "language")
     language = detect_language(texts) if language == AUTO else language
-    return keyword_table(texts, tags, set(stop_words(language)), fewest)
+    return keyword_table(texts, tags, set(stop_words(language)))
+
+
+def _distinct(index: VectorIndex, rows: np.ndarray, tags: dict[int, list[str]]) -> np.ndarray:
+    """One of those that share a caption, or are copies: they would vouch for each other's words."""
+    kept = {}
+    for row, sample in zip(rows.tolist(), index.samples[rows], strict=True):
+        caption = sample.id not in tags and len(sample.text.split()) > _LONGEST_LIST
+        kept[sample.text, None if caption else sample.family] = row
+    return np.sort(np.fromiter(kept.values(), int))

@@ -1,91 +1,195 @@
-"""Predicting as the command and `dtgui.predict` ask for it: by names, and all at once."""
+"""Predicting and checking as the commands and Python ask for it: by names, and all at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from dtgui.errors import DtguiError, warn
-from dtgui.progress import Progress
-from dtgui.project.content.categories import valid_name
+from dtgui.progress import Progress, silent
+from dtgui.project.content.categories import list_categories, valid_name
+from dtgui.project.content.choosing import named_images
 from dtgui.project.content.label_groups import (
     DEFAULT_GROUP,
     LabelGroup,
     choose_group,
     group_known_as,
+    keyword_group,
     list_groups,
 )
+from dtgui.project.content.predictions import (
+    Prediction,
+    Target,
+    Verdict,
+    accept_predictions,
+    accepted_at,
+    store_checks,
+    takes_several,
+)
+from dtgui.project.content.scope import EVERYTHING, Scope, scope_ids
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
-from dtgui.workflow.curation.predicting.keywords import predict_keywords
-from dtgui.workflow.curation.predicting.labeller import Labeller
-from dtgui.workflow.curation.predicting.predictions import Predictions
+from dtgui.sources.record import KEYWORD_GROUP, label_key
+from dtgui.workflow.curation.predicting.groups import MOST_CATEGORIES, NothingKnown, Predictor
+from dtgui.workflow.curation.predicting.keywords import KeywordProposer, NoKeywords
+from dtgui.workflow.curation.predicting.proposals import Predictions, Proposer
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.index.vector_index import VectorIndex
 
+LABEL_CONFIDENCE, KEYWORD_CONFIDENCE = 0.8, 0.5  # where the slider starts
+
 
 class PredictionRequest(NamedTuple):
-    """`dtgui.predict` explains these."""
+    """What to fill in, and for which images. `dtgui.predict` explains these."""
 
-    group: str | None
-    keywords: bool
-    categories: Sequence[str]
-    k: int | None
-    accept: float | None
+    group: str | None = None
+    keywords: bool = False
+    categories: Sequence[str] = ()
+    multiple: bool = False
+    scope: Scope = EVERYTHING
+
+    def label_group(self, project: Project) -> LabelGroup:
+        """It may be new, and then has the id 0 until something is stored."""
+        if self.keywords:
+            if self.group is not None or self.categories:
+                raise DtguiError("Keywords have a group of their own. Name no group or categories.")
+            return keyword_group(project) or LabelGroup(0, KEYWORD_GROUP, True)
+        group: LabelGroup | None
+        if self.group is not None and self.categories:
+            with project.reading() as connection:
+                known = group_known_as(connection, self.group)
+            stored = (group for group in list_groups(project) if group.id == known)
+            group = next(stored, LabelGroup(0, valid_name(self.group), False))
+        elif not (group := choose_group(project, self.group)) and not self.categories:
+            raise DtguiError(
+                f"{project.name} has no categories to predict. Name some, as in "
+                "“--categories cat,dog”, or ask for keywords."
+            )
+        group = group or LabelGroup(0, DEFAULT_GROUP, False)
+        return replace(group, multiple=self.multiple or takes_several(project, group))
+
+    def proposer(self, predictor: Predictor, run: Run, progress: Progress) -> Proposer:
+        group = self.label_group(predictor.indexes.project)
+        if self.keywords:
+            return KeywordProposer(predictor.index(run, progress), progress)
+        return predictor.model(run, group, self.categories, progress, multiple=group.multiple)
 
 
 def fill_in(
-    indexes: IndexCache, run: Run, request: PredictionRequest, progress: Progress
+    indexes: IndexCache,
+    run: Run,
+    request: PredictionRequest,
+    count: int | None = None,
+    accept: float | None = None,
+    progress: Progress = silent,
 ) -> Predictions:
-    """All predictions or, if some are to be accepted, those that were stored."""
-    group, keywords, categories, count, accept = request
-    if keywords and (group is not None or categories):
-        raise DtguiError("Keywords have a group of their own. Name no group or categories.")
+    """All predictions or, if a share of them is to be right, those that were stored."""
     if count is not None and count < 1:
         raise DtguiError("The number of labels for each image must be 1 or more.")
     if accept is not None:
         if not 0 <= accept <= 1:
-            raise DtguiError("The confidence to accept must be between 0 and 1, such as 0.95.")
+            raise DtguiError("The share to accept at must be between 0 and 1, such as 0.95.")
         indexes.project.require_writable()
-    labeller = Labeller(indexes)
-    if keywords:
-        found = predict_keywords(labeller.views(run, progress), count)
-    else:
-        model = labeller.model(
-            run, _group(indexes.project, group, categories), categories, progress
-        )
-        found = model.predict(count)
-        for note in model.notes if len(found) else ():
-            warn(note)
+    proposer = request.proposer(Predictor(indexes), run, progress)
+    found = proposer.predict(request.scope, count)
+    for note in proposer.notes if proposer.open.any() else ():
+        warn(note)
     if accept is not None:
-        found = found.at_least(accept)
-        found.store(indexes.project, categories)
+        found = found.at_least(found.confidence_for(accept))
+        found.store(indexes.project)
     return found
 
 
-def prediction_rows(index: VectorIndex, found: Predictions) -> Iterator[dict[str, Any]]:
-    for row, one in zip(np.searchsorted(index.ids, found.images), found, strict=True):
-        path = index.project.locate(index.samples[row].path)
-        yield {
-            "image": str(path),
-            "group": found.group,
-            "label": one.label,
-            "confidence": one.confidence,
-        }
+def draw_sample(
+    indexes: IndexCache,
+    run: Run,
+    request: PredictionRequest,
+    count: int,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> tuple[str, list[Prediction]]:
+    """The group's name, and random labels to check."""
+    if count < 1 or seed < 0:
+        raise DtguiError("A sample needs a size of 1 or more, and a seed of 0 or more.")
+    proposer = request.proposer(Predictor(indexes), run, progress)
+    return proposer.target.group, proposer.draw(request.scope, count, seed)
 
 
-def _group(project: Project, name: str | None, categories: Sequence[str]) -> LabelGroup:
-    """With `categories` it may be new, and then has the id 0 until predictions are accepted."""
-    if name is not None and categories:
-        with project.reading() as connection:
-            known = group_known_as(connection, name)
-        stored = (group for group in list_groups(project) if group.id == known)
-        return next(stored, LabelGroup(0, valid_name(name), False))
-    if chosen := choose_group(project, name):
-        return chosen
-    if categories:
-        return LabelGroup(0, DEFAULT_GROUP, False)
-    raise DtguiError(
-        f"{project.name} has no categories to predict. Name some, as in “--categories cat,dog”, "
-        "or ask for keywords."
-    )
+def store_answers(project: Project, request: PredictionRequest, rows: Any) -> dict[str, Any]:
+    """`rows` are those of a sample, each with "right". If one is at fault, none is stored."""
+    if not isinstance(rows, Sequence) or not all(isinstance(row, Mapping) for row in rows):
+        raise DtguiError("The answers must be a list of rows, as “--sample N --json” prints it.")
+    if not rows:
+        raise DtguiError("There are no answers to store.")
+    for number, row in enumerate(rows, 1):
+        named = all(isinstance(row.get(key), str) for key in ("image", "label"))
+        if not named or row.get("right") not in (True, False):
+            raise DtguiError(
+                f'Row {number} needs an "image", a "label", and "right": true or false. Answer '
+                "every row: a sample with the hard ones left out vouches for too much."
+            )
+    if request.group is None and not request.keywords and (own := rows[0].get("group")):
+        keywords = PredictionRequest(keywords=True)
+        is_keywords = own == keywords.label_group(project).name and not request.categories
+        request = request._replace(**{"keywords": True} if is_keywords else {"group": str(own)})
+    group = request.label_group(project)
+    names = [*(one.name for one in list_categories(project, group.id)), *request.categories]
+    known = {label_key(valid_name(name)) for name in names}
+    images, verdicts = named_images(project, [row["image"] for row in rows]), {}
+    for number, row in enumerate(rows, 1):
+        if label_key(str(row.get("group", group.name))) != label_key(group.name):
+            raise DtguiError(f"Row {number} is of the group “{row['group']}”, not “{group.name}”.")
+        if not request.keywords and label_key(row["label"]) not in known:
+            raise DtguiError(
+                f"Row {number}: “{group.name}” has no category “{row['label']}”. "
+                "Name the same categories as for the sample."
+            )
+        if len(ids := images.get(row["image"], [])) != 1:
+            problem = "several images of that name" if ids else "no such image"
+            raise DtguiError(f"Row {number}: {project.name} has {problem}: {row['image']}")
+        verdicts[ids[0], row["label"]] = Verdict(ids[0], row["label"], bool(row["right"]))
+    target = Target(group.name, group.multiple, request.categories)
+    check(project, target, list(verdicts.values()), request.scope)
+    right = sum(one.right for one in verdicts.values())
+    return {"group": group.name, "checked": len(verdicts), "right": right}
+
+
+def check(project: Project, target: Target, verdicts: Sequence[Verdict], scope: Scope) -> int:
+    """Store a person's verdicts on a sample of a scope. Returns the group."""
+    return store_checks(project, target, verdicts, scope_ids(project, scope))
+
+
+def label_as_before(
+    indexes: IndexCache, run: Run, asked: PredictionRequest, progress: Progress = silent
+) -> list[Predictions]:
+    """Fill in every group for a scope, down to the confidence that it was accepted with.
+
+    It is one step of undo. A group that cannot be predicted is passed over.
+    """
+    project, predictor, found = indexes.project, Predictor(indexes), []
+    if asked != PredictionRequest(scope=asked.scope):
+        raise DtguiError("Labelling as before fills in every group. Name none, and no categories.")
+    project.require_writable()
+    keywords = keyword_group(project)
+    for group in list_groups(project):
+        if group == keywords:
+            request, usual = PredictionRequest(keywords=True), KEYWORD_CONFIDENCE
+        elif 0 < len(list_categories(project, group.id)) <= MOST_CATEGORIES:
+            request, usual = PredictionRequest(group.name), LABEL_CONFIDENCE
+        else:
+            continue
+        least = accepted_at(project, group.id)
+        with suppress(NothingKnown, NoKeywords):
+            every = request.proposer(predictor, run, progress).predict(asked.scope)
+            found.append(every.at_least(usual if least is None else least))
+    found = [one for one in found if len(one)]
+    accept_predictions(project, *((one.target, list(one)) for one in found))
+    return found
+
+
+def prediction_rows(
+    index: VectorIndex, group: str, predictions: Iterable[Prediction]
+) -> Iterator[dict[str, Any]]:
+    for image, label, confidence in predictions:
+        path = index.project.locate(index.samples.paths[index.ids.searchsorted(image)])
+        yield {"image": str(path), "group": group, "label": label, "confidence": confidence}

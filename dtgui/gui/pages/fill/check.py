@@ -1,0 +1,140 @@
+"""Check: sheets of random labels, in which a person marks the wrong ones."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+
+from dtgui.gui.pages.fill.labels import NEEDS_METRIC
+from dtgui.gui.session import Session
+from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for
+from dtgui.gui.widgets.images.grid import ImageGrid
+from dtgui.gui.widgets.images.tile import Caption
+from dtgui.gui.widgets.layout import column, row
+from dtgui.gui.widgets.panel import Panel
+from dtgui.gui.widgets.text import Line
+from dtgui.progress import Progress
+from dtgui.project.content.images import ImageRow
+from dtgui.project.content.label_groups import keyword_group
+from dtgui.project.content.predictions import Prediction, Target, Verdict
+from dtgui.wording import counted
+from dtgui.workflow.curation.predicting.groups import Predictor
+from dtgui.workflow.curation.predicting.requests import PredictionRequest, check
+
+COLUMNS, ROWS, SHEETS = 6, 4, 4
+_HINT = "Drawn at random, so that they stand for the rest. Enter marks one too; Space enlarges it."
+
+
+class CheckSheet(Panel):
+    """No confidence shows, as that would sway the verdict. A sheet stays until it is handed in."""
+
+    finished = Signal()
+
+    def __init__(self, session: Session, predictor: Predictor) -> None:
+        super().__init__(session)
+        self._predictor, self.keywords = predictor, False
+        self.sheet: list[Prediction] = []
+        self.wrong: set[int] = set()  # positions in the sheet
+        self._target, self._checked = Target(""), 0
+        self.heading, self.standing = Line(role="title"), Line(role="muted")
+        self.grid = ImageGrid(session, "Labels to check")
+        self.grid.set_shape(COLUMNS, ROWS)
+        self.grid.opens_compare = self.grid.opens_on_double_click = False
+        self.grid.caption = self._caption
+        for signal in (self.grid.clicked, self.grid.doubleClicked, self.grid.opened):
+            signal.connect(self._toggle)
+        self.hand_in = action(self, "The rest are &right", self._hand_in, "Ctrl+Return")
+        self.entries: list[Entry] = [self.hand_in]
+        hint = Line(role="small")
+        hint.show_text(_HINT)
+        stop = button("Stop checking", self.finished.emit, "link")
+        top = row(
+            (self.heading, 1), stop, button_for(self.hand_in, "primary"), margins=(6, 2, 0, 0)
+        )
+        below = row((hint, 1), self.standing, margins=(6, 0, 6, 0))
+        self.lay_out(column(top, (self.grid, 1), below, spacing=6))
+        session.scope_changed.connect(self.catch_up)
+        self._allow()
+
+    def inputs(self) -> object:
+        session, overview = self.session, self.session.overview
+        names = [one.name for one in overview.categories.values()]
+        checks = session.project.history.revisions["checks"]
+        return overview.leading, overview.group, names, session.scope, self.keywords, checks
+
+    def reload(self) -> None:
+        session, keywords, scope = self.session, self.keywords, self.session.scope
+        run, group = session.overview.leading, session.overview.group
+
+        def work(progress: Progress) -> tuple[Target, int, list[Prediction]]:
+            assert run is not None
+            if keywords or group is None or group == keyword_group(session.project):
+                request = PredictionRequest(keywords=True)
+            else:
+                request = PredictionRequest(group.name)
+            proposer = request.proposer(self._predictor, run, progress)
+            sheet = proposer.draw(scope, COLUMNS * ROWS, seed=proposer.checked.nnz)
+            return proposer.target, proposer.count_checks(scope), sheet
+
+        self.sheet = []
+        self._allow()
+        if run is None:
+            self.ask_for_training(NEEDS_METRIC)
+        elif keywords or session.overview.categories:
+            self.ask(work, lambda answer: self._show(*answer))
+        else:
+            go = ("Name them", self.finished.emit)
+            self.explain("No categories yet", "There is nothing to check without them.", go)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._allow()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous() and not self.wrong:
+            self._loaded_for = None  # the labels may change meanwhile
+        super().hideEvent(event)
+        self._allow()
+
+    def _show(self, target: Target, checked: int, sheet: list[Prediction]) -> None:
+        self._target, self._checked, self.sheet, self.wrong = target, checked, sheet, set()
+        number = checked // (COLUMNS * ROWS) + 1
+        place = f"Sheet {number} of {SHEETS}" if number <= SHEETS else f"Sheet {number}"
+        self.heading.show_text(f"{place}: click each image whose label is wrong")
+        self.grid.show_images([one.image for one in sheet], "to check")
+        self.grid.setFocus()
+        self._allow()
+        if not sheet:
+            go = ("Back", self.finished.emit)
+            self.explain("Nothing to check", "Each of these images has a confirmed label.", go)
+
+    def _caption(self, position: int, image: ImageRow) -> Caption:
+        if position >= len(self.sheet):
+            return Caption(title=" ")
+        name = self.sheet[position].label.rpartition("|")[2]
+        return (
+            Caption(title=f"Not {name}", right=False)
+            if position in self.wrong
+            else Caption(title=name)
+        )
+
+    def _toggle(self) -> None:
+        if 0 <= (position := self.grid.currentIndex().row()) < len(self.sheet):
+            self.wrong ^= {position}
+            self.grid.repaint_soon()
+            self._allow()
+
+    def _allow(self) -> None:
+        ready = self.isVisible() and self.sheet
+        allow(self.hand_in, self.session.why_no_edits or ("" if ready else "Open a sheet first."))
+        so_far = f" · {counted(self._checked, 'check')} so far" if self._checked else ""
+        self.standing.show_text(f"{len(self.wrong)} of {len(self.sheet)} marked wrong{so_far}")
+
+    def _hand_in(self) -> None:
+        verdicts = [
+            Verdict(one.image, one.label, at not in self.wrong) for at, one in enumerate(self.sheet)
+        ]
+        enough = self._checked + len(verdicts) >= SHEETS * COLUMNS * ROWS
+        self.sheet, self.wrong, self._loaded_for = [], set(), None
+        self._allow()
+        self.session.edit(check, self._target, verdicts, self.session.scope)
+        if enough or len(verdicts) < COLUMNS * ROWS:
+            self.finished.emit()

@@ -1,0 +1,287 @@
+"""Proposed labels, whether of a group or keywords, and what a person's checks say of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from dtgui.learners.linalg import chunks
+from dtgui.progress import Progress, Step
+from dtgui.project.content.conditions import Label
+from dtgui.project.content.predictions import (
+    GroupLabels,
+    Pairs,
+    Prediction,
+    Target,
+    accept_predictions,
+    checked_scope,
+)
+from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
+from dtgui.project.project import Project
+from dtgui.scoring.labelling.calibration import Accuracy, Calibration, Checks
+from dtgui.scoring.labelling.labeller import LEAST_LISTED, proposals, rounded
+from dtgui.wording import counted
+from dtgui.workflow.index.vector_index import VectorIndex
+
+POOL = 4096  # images that the window's estimates, questions and checks come from
+ROWS_AT_ONCE = 2048
+FEWEST_CHECKS = 16
+USUAL_SHARE = 0.95
+_COVERED = 0.9  # of some images must be among those that the checks were drawn from
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Labels that are not stored yet. The four arrays run side by side, an image's best first."""
+
+    target: Target
+    names: Sequence[str]  # of the columns
+    images: np.ndarray
+    columns: np.ndarray
+    log_odds: np.ndarray
+    confidences: np.ndarray
+    checks: Checks | None = None  # if any vouch for these images
+    weight: float = 1.0  # how many images each stands for, if these are a sample
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __iter__(self) -> Iterator[Prediction]:
+        labels = map(self.names.__getitem__, self.columns.tolist())
+        return map(Prediction, self.images.tolist(), labels, self.confidences.tolist())
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """Whether each is its image's best."""
+        return np.diff(self.images, prepend=-1) != 0
+
+    @property
+    def image_count(self) -> int:
+        return round(self.weight * self.firsts.sum())
+
+    @property
+    def accuracy(self) -> Accuracy | None:
+        if self.checks is None or not len(self):
+            return None
+        return self.checks.accuracy(self.log_odds, round(self.weight * len(self)))
+
+    @property
+    def in_words(self) -> str:
+        """Such as “1,240 images; 95% right (91 to 98), from your 96 checks”."""
+        words = "about " * (self.weight > 1) + counted(self.image_count, "image")
+        if self.target.multiple:
+            words += f" with {counted(round(self.weight * len(self)), 'label')}"
+        return f"{words}; {accuracy}" if (accuracy := self.accuracy) else words
+
+    def where(self, kept: np.ndarray) -> Self:
+        arrays = ("images", "columns", "log_odds", "confidences")
+        return replace(self, **{name: getattr(self, name)[kept] for name in arrays})
+
+    def at_least(self, confidence: float) -> Self:
+        """Those that the slider takes at this confidence."""
+        kept = self.where((self.confidences >= confidence) & (self.target.multiple | self.firsts))
+        return replace(kept, target=self.target._replace(accepted_at=confidence))
+
+    def short_of(self, confidence: float) -> Self:
+        """Those of the images that it leaves."""
+        return self.where(~np.isin(self.images, self.at_least(confidence).images))
+
+    def confidence_for(self, share: float) -> float:
+        """How far down to accept, for this share to be right. Unchecked, each must be so sure."""
+        if self.checks is None:
+            return share
+        every = self.at_least(0)
+        return self.checks.least_confidence(every.log_odds, every.confidences, share)
+
+    def surest_first(self) -> list[int]:
+        """The images, by their best label."""
+        best = self.where(self.firsts)
+        return best.images[np.argsort(-best.log_odds, kind="stable")].tolist()
+
+    def of_image(self, image: int) -> list[Prediction]:
+        return list(self.where(self.images == image))
+
+    def store(self, project: Project) -> int:
+        return accept_predictions(project, (self.target, list(self)))
+
+
+class Proposer:
+    """What a group's model and the keywords' have in common. Matrices are images by `names`.
+
+    A subclass gives `log_odds` and `left_out`, and sets `unchecked`, the calibration until there
+    are checks.
+    """
+
+    unchecked: Calibration
+    usual_count: int | None = None  # of labels for each image
+
+    def __init__(
+        self,
+        index: VectorIndex,
+        target: Target,
+        group: int,
+        categories: dict[str, int],
+        labels: GroupLabels,
+        progress: Progress,
+    ) -> None:
+        """A group or category that is not made yet has the id 0."""
+        self.index, self.target, self.group, self.progress = index, target, group, progress
+        self.names, self.categories = list(categories), list(categories.values())
+        given, self.confirmed, self.predicted, rejected, self.checked = map(self._matrix, labels)
+        self.yes = given + self.confirmed
+        self.no = (rejected + self.checked) > self.yes
+        # Where an image may have several labels, one from a check says nothing of the others.
+        self.unlabelled = ~has_any(self.yes > self.checked if target.multiple else self.yes)
+        self.open = self.unlabelled & ~has_any(self.predicted)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a person should know before trusting the predictions."""
+        return []
+
+    def log_odds(self, rows: np.ndarray, count: int | None = None) -> np.ndarray:
+        """Before calibration, and −∞ for what is not among the `count` to propose."""
+        raise NotImplementedError
+
+    def left_out(self, rows: np.ndarray) -> np.ndarray:
+        """`log_odds`, had nothing been learned from these images."""
+        raise NotImplementedError
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return self._all_checks.calibration if self._all_checks else self.unchecked
+
+    def confidences(self, rows: np.ndarray) -> np.ndarray:
+        """0 for what a person has answered."""
+        return self.calibration.apply(self._unanswered(rows))
+
+    def pool(self, scope: Scope) -> np.ndarray:
+        """The open rows of a scope, or a sample of them."""
+        return self._some_of(self.open & self._mask(scope))
+
+    def predict(
+        self, scope: Scope = EVERYTHING, count: int | None = None, sample: bool = False
+    ) -> Predictions:
+        """The best `count` labels of each image that has none, or of a sample of those images."""
+        wanted = self.open & self._mask(scope)
+        return self._predict(wanted, self._checks_for(scope, wanted), count, sample)
+
+    def draw(self, scope: Scope, count: int, seed: int) -> list[Prediction]:
+        """Random labels to check, by category: both proposals and unconfirmed accepted ones."""
+        rng, wanted = np.random.default_rng(seed), self._mask(scope) & self.unlabelled
+        if not self.target.multiple:
+            wanted &= ~has_any(self.checked)
+        rows = np.sort(rng.permutation(np.flatnonzero(wanted & self._proposable))[: POOL + count])
+        found = list(self._gather(rows[self.open[rows]], None))
+        for part in chunks(len(accepted := rows[~self.open[rows]]), ROWS_AT_ONCE):
+            some = accepted[part]
+            places, columns = self.predicted[some].nonzero()
+            odds = self.log_odds(some)[places, columns]
+            found += self._predictions(some[places], columns, odds)
+        drawn = [found[at] for at in rng.permutation(len(found))[:count]]
+        return sorted(drawn, key=lambda one: (one.label.casefold(), one.image))
+
+    def count_checks(self, scope: Scope) -> int:
+        """Those that speak for a scope."""
+        return int(self._speaking_for(scope, self._proposable & self._mask(scope)).sum())
+
+    def checked_accuracy(self, confidence: float) -> Accuracy | None:
+        """Of the labels at least this sure, for the images that the checks were drawn from."""
+        rows = self.unlabelled & self._proposable & self._covered
+        return self._predict(rows, self._all_checks, None, True).at_least(confidence).accuracy
+
+    @property
+    def _proposable(self) -> np.ndarray:
+        return self.open | has_any(self.predicted)
+
+    def _predict(
+        self, wanted: np.ndarray, checks: Checks | None, count: int | None, sample: bool
+    ) -> Predictions:
+        rows = self._some_of(wanted) if sample else np.flatnonzero(wanted)
+        weight = int(wanted.sum()) / len(rows) if len(rows) else 1
+        return replace(self._gather(rows, count), checks=checks, weight=weight)
+
+    def _gather(self, rows: np.ndarray, count: int | None) -> Predictions:
+        multiple, listed = self.target.multiple, count or self.usual_count
+        parts = [(np.empty(0, int), np.empty(0, int), np.empty(0, np.float32))]
+        for part in chunks(len(rows), ROWS_AT_ONCE):
+            self.progress(Step("Predicting", part.start, len(rows)))
+            odds = self._unanswered(some := rows[part], listed)
+            labelled = has_any(self.yes[some])[:, None]  # so its best label is taken already
+            odds[labelled & (self.calibration.apply(odds) < LEAST_LISTED)] = -np.inf
+            places, columns = proposals(odds, self.calibration, multiple, listed)
+            parts.append((some[places], columns, odds[places, columns]))
+        return self._predictions(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _predictions(self, rows: np.ndarray, columns: np.ndarray, odds: np.ndarray) -> Predictions:
+        confidences = rounded(self.calibration.apply(odds))
+        return Predictions(
+            self.target, self.names, self.index.ids[rows], columns, odds, confidences
+        )
+
+    def _unanswered(self, rows: np.ndarray, count: int | None = None) -> np.ndarray:
+        answered = (self.yes[rows] + self.no[rows]).toarray()
+        return np.where(answered, -np.inf, self.log_odds(rows, count))
+
+    @cached_property
+    def _verdicts(self) -> tuple[np.ndarray, ...]:
+        """Each check's row and log-odds, whether it was right, and whether that is unknown."""
+        rows, columns = self.checked.nonzero()
+        odds, yes = self.left_out(rows), self.yes[rows].toarray()
+        if not self.target.multiple:
+            # Learning may change an image's proposal, and it is today's that must be judged.
+            columns = odds.argmax(axis=1)
+        each = np.arange(len(rows)), columns
+        unknown = ~yes.any(axis=1) & ~self.no[rows].toarray()[each]
+        return rows, odds[each].clip(-20, 20), yes[each], unknown
+
+    @cached_property
+    def _all_checks(self) -> Checks | None:
+        return Checks(*self._verdicts[1:]) if self.checked.nnz >= FEWEST_CHECKS else None
+
+    def _checks_for(self, scope: Scope, wanted: np.ndarray) -> Checks | None:
+        speaking = self._speaking_for(scope, wanted)
+        if speaking.sum() < FEWEST_CHECKS:
+            return None
+        if speaking.all():
+            return self._all_checks
+        return Checks(*(one[speaking] for one in self._verdicts[1:]))
+
+    def _speaking_for(self, scope: Scope, wanted: np.ndarray) -> np.ndarray:
+        """Which checks lie in the scope. None does if it holds images that they never drew from."""
+        rows = self.checked.nonzero()[0]
+        if not len(rows) or self._covered[wanted].sum() < _COVERED * wanted.sum():
+            return np.zeros(len(rows), bool)
+        # A check changes its image's labels, so conditions on those would pick by the verdict.
+        own = (
+            one for one in scope.conditions if isinstance(one, Label) and one.group == self.group
+        )
+        show = "all" if scope.show in ("unlabelled", "predicted") else scope.show
+        return self._mask(replace(scope.without(*own), show=show))[rows]
+
+    @cached_property
+    def _covered(self) -> np.ndarray:
+        return np.isin(self.index.ids, checked_scope(self.index.project, self.group))
+
+    def _mask(self, scope: Scope) -> np.ndarray:
+        return scope_mask(self.index.project, scope, self.index.ids, self.progress)
+
+    def _some_of(self, wanted: np.ndarray) -> np.ndarray:
+        return np.sort(self.index.samples.first_by_content(wanted, POOL))
+
+    def _matrix(self, pairs: Pairs) -> sparse.csr_array:
+        images, categories = (np.array(one, int) for one in pairs)
+        ids, order = self.index.ids, np.argsort(self.categories)
+        kept = np.isin(images, ids) & np.isin(categories, self.categories)
+        rows = np.searchsorted(ids, images[kept])
+        columns = order[np.searchsorted(self.categories, categories[kept], sorter=order)]
+        shape = (len(ids), len(order))
+        return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), shape=shape)
+
+
+def has_any(matrix: sparse.csr_array) -> np.ndarray:
+    """For each row."""
+    return np.diff(matrix.indptr) > 0
