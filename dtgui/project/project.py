@@ -194,7 +194,8 @@ class Project:
             self.database.back_up(backup_path(self.database))
         else:
             self._use_private_copy()
-            self.encoder_folder = self._scratch
+            if self.database.version == 1:  # its encoders have no files of their own yet
+                self.encoder_folder = self._scratch
         migrate(self.database, ids, self.runs_folder, self.encoder_folder)
 
     def _relative_folder(self, folder: str) -> str:
