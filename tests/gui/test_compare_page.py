@@ -31,6 +31,22 @@ def test_both_sides_show_twelve_neighbours_and_never_the_query(trained, page):
     assert "balls" in [chip.title for chip in page.card.words.chips]
 
 
+def test_neighbours_keep_to_the_scope_and_to_what_they_must_share(trained, page):
+    def kinds():
+        return {trained.name_of(image)[:5] for side in page.sides for image in side.grid.ids}
+
+    trained.pick(page.count, "24 nearest")
+    assert len(kinds()) > 1
+    trained.pick(page.same, "Same “labels”")
+    assert kinds() == {"balls"}
+    trained.click_sidebar("boxes")
+    assert kinds() == set() and page.sides[0].problem.isVisible() and trained.scope_bar.isVisible()
+    trained.pick(page.same, "Any neighbours")
+    assert kinds() == {"boxes"}
+    trained.click_button("Typical")
+    assert trained.name_of(page.query.ids[0]).startswith("boxes")
+
+
 def test_a_query_that_was_trained_on_says_so(trained):
     trained.click_sidebar("Training")
     trained.press("Return")

@@ -23,6 +23,7 @@ from dtgui.gui.widgets.images.tile import Caption, Picture, category_names
 from dtgui.gui.widgets.layout import GAP, STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox
+from dtgui.gui.widgets.scope import offer_same, same_box
 from dtgui.gui.widgets.source_weights import SourceWeights
 from dtgui.gui.widgets.text import Line, label, section, set_role, tooltip
 from dtgui.imaging.decode import IMAGE_SUFFIXES, load_image
@@ -50,6 +51,7 @@ _ROOM_FOR_THREE_ROWS = 300
 
 
 class ComparePage(Panel):
+    obeys_scope = True
     asked = Signal()  # `query` is another
 
     def __init__(self, session: Session) -> None:
@@ -75,7 +77,11 @@ class ComparePage(Panel):
             self.random,
             self.from_file,
         ]
-        self.held_out_only = QCheckBox("Held-out images only")
+        self.held_out_only = QCheckBox("Held out only")
+        self.same = same_box(session.overview)
+        self.same.setMinimumWidth(90)
+        self.same.activated.connect(self.catch_up)
+        session.scope_changed.connect(self.catch_up)
         self.count = choice("Neighbours shown", ((f"{n} nearest", n) for n in (12, 24, 48, 96)))
         self.card = QueryCard(session)
         self.sides = (SidePanel(session, "left"), SidePanel(session, "right"))
@@ -91,7 +97,7 @@ class ComparePage(Panel):
                 button_for(self.random, "link", "Random"),
                 button_for(self.from_file, "link", "Outside image…"),
             ),
-            *(STRETCH, self.held_out_only, 8, self.count),
+            *(STRETCH, self.held_out_only, 8, self.same, self.count),
             spacing=4,
         )
         both = row((self.sides[0], 1), (self.sides[1], 1), spacing=GAP)
@@ -145,8 +151,14 @@ class ComparePage(Panel):
         self.sides[0].run_box.offer(runs, leading and baseline_of(overview.runs, leading))
         self.sides[1].run_box.offer(runs, leading)
         metrics = [side.run_box.chosen for side in self.sides]
-        options = (self.held_out_only.isChecked(), self.count.currentData())
-        return (self.query, metrics, options, overview.images_revision, overview.group_id)
+        offer_same(self.same, overview)
+        return (
+            self._asked(),
+            metrics,
+            self.count.currentData(),
+            overview.images_revision,
+            overview.group_id,
+        )
 
     def reload(self) -> None:
         allow(self.back, "" if self._place > 0 else "This is the first query.")
@@ -158,21 +170,28 @@ class ComparePage(Panel):
             self.ask_for_training("Then see any image’s neighbours, and what training changes.")
             return
         indexes = self.session.indexes
-        if (query := self.query) is None:
+        if (query := self._asked()) is None:
             self._choose_typical()
             return
         count = self.count.currentData()
-        held_out_only = self.held_out_only.isChecked()
+        allow(self.same, "" if query.ids else "This takes an image of the project as the query.")
 
         def work(progress: Progress) -> tuple[Comparison, QImage | None]:
-            asked, outside = replace(query, held_out=held_out_only), _outside(query)
-            found = compare(indexes, metrics, asked, count, progress)
+            found, outside = compare(indexes, metrics, query, count, progress), _outside(query)
             return found, None if outside is None else to_qimage(load_image(outside, 480))
 
         self.ask(work, lambda result: self._show(query, *result))
 
     def failed(self, error: DtguiError) -> None:
         self.explain("This query cannot be shown", str(error), ("Try another", self.random.trigger))
+
+    def _asked(self) -> Query | None:
+        """The query, with what narrows its neighbours."""
+        if (query := self.query) is None:
+            return None
+        same = (self.same.currentData(),) if query.ids and self.same.currentData() else ()
+        held_out = self.held_out_only.isChecked()
+        return replace(query, scope=self.session.scope, held_out=held_out, same=same)
 
     def _show(self, query: Query, comparison: Comparison, picture: QImage | None) -> None:
         self.comparison = comparison
@@ -206,17 +225,18 @@ class ComparePage(Panel):
         if not self.isVisible():
             self.session.page_requested.emit("compare")
         indexes, runs, group = self.session.indexes, self._runs(), self.session.overview.group_id
+        scope = self.session.scope
         if runs:  # the answer is dropped if the user leaves
-            self.ask(lambda p: typical_query(indexes, runs, group, p), self._show_typical)
+            self.ask(lambda p: typical_query(indexes, runs, group, p, scope), self._show_typical)
 
     def _show_typical(self, query: Query) -> None:
         self._loaded_for = None
         self.ask_about(query)
 
     def _choose_at_random(self) -> None:
-        indexes = self.session.indexes
+        indexes, scope = self.session.indexes, self.session.scope
         self.session.queries.submit(
-            Task(lambda _: random_query(indexes), self.ask_about), self.random
+            Task(lambda _: random_query(indexes, scope), self.ask_about), self.random
         )
 
     def _choose_file(self) -> None:
@@ -253,9 +273,9 @@ class SidePanel(QFrame):
         self._query, self._side = query, side
         self.grid.show_images([hit.id for hit in side.hits])
         self.weights.show_run(self.run_box.chosen)
-        self.problem.setText(side.problem)
-        self.problem.setVisible(bool(side.problem))
-        self.grid.setVisible(not side.problem)
+        self.problem.setText(side.problem or "No other image is among those chosen.")
+        self.problem.setVisible(not side.hits)
+        self.grid.setVisible(bool(side.hits))
         self.mark(None)
 
     def mark(self, image: int | None) -> None:
