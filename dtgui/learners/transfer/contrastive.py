@@ -35,8 +35,9 @@ FINE, BROAD = 0.2, -0.2  # T is learned on fine distinctions, and the kernel str
 SHIFT = -3.0  # Keeps the sharpened T from reaching 1 for every landmark of a subject.
 LOOK_ALIKE = 6.0  # What a landmark's log-odds gain when its own picture is the image.
 DOUBT = 1.1  # More gives appearance more say, which lowers both NN error and mAP.
-LEAST_DOUBT = 0.18  # Keeps the obvious match among the nearest.
-FEW_IMAGES = 100  # With this many and no text, appearance counts as much as what was learned.
+# Appearance always has a say, which keeps the obvious match among the nearest. It has more where
+# the pictures do not bear out the texts, and more still where they are few.
+LEAST_DOUBT, UNPROVEN_DOUBT, FEW_IMAGES = 0.15, 0.3, 100
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def fit_contrastive(training: Training, options: TransferOptions, histograms: bo
     topics = LatentTopics.of(solver.S, y[rows])
     pictures = np.zeros((len(rows), x.shape[1]), np.float32)
     pictures[rows < len(x)] = x[rows[rows < len(x)]]
-    least_doubt = LEAST_DOUBT + FEW_IMAGES / len(x) * (1 - predicted) ** 2
+    least_doubt = LEAST_DOUBT + (1 - predicted) ** 2 * (UNPROVEN_DOUBT + FEW_IMAGES / len(x))
 
     program, wide = GraphBuilder(), space.widened(training.rng)
     appearance, width = wide.write(program), wide.projection.shape[1]
