@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -71,10 +72,26 @@ class FirstStage:
         """
         parts = [] if general is None else [general]
         if encoder is not None and self.term_rows.size:
-            used = np.count_nonzero(self.term_rows, axis=1) > 0
-            phrases = (Phrase.read(text, encoder, used) for text in texts)
+            phrases = (Phrase.read(text, encoder, self.used) for text in texts)
             parts.append(np.array([self._words_vector(phrase) for phrase in phrases]))
         return np.hstack(parts, dtype=np.float32)
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        """Whether a training pair has each term."""
+        return np.count_nonzero(self.term_rows, axis=1) > 0
+
+    # With these three, it can stand in for a word model that is not at hand.
+
+    @property
+    def width(self) -> int:
+        return self.pictures.dimensions
+
+    def codes(self, features: np.ndarray) -> np.ndarray:
+        return self.pictures.apply(features)
+
+    def products(self, features: np.ndarray, query_vectors: np.ndarray) -> np.ndarray:
+        return query_vectors @ self.codes(features).T
 
     def arrays(self) -> dict[str, np.ndarray]:
         own = {"steps": np.array(json.dumps(self.pictures.steps)), "term_rows": self.term_rows}

@@ -65,7 +65,7 @@ class PhraseFit:
         cosines = np.zeros(len(features)) if vector is None else features @ vector
         self._general = Standardiser.of(cosines)
         self.word_vectors, self._means = np.zeros((0, codes.shape[1]), np.float32), np.zeros(0)
-        self.texts = 0  # training texts that have the whole phrase
+        self.vouched = False  # by a training text that has the whole phrase
         if model is not None:
             targets = self._targets(model)
             self.word_vectors, self._means = model.query_vector(targets), targets.mean(axis=1)
@@ -85,7 +85,7 @@ class PhraseFit:
         counts = np.diff(model.pair_terms.indptr)[self.phrase.terms]
         uses = model.having(self.phrase.terms[smallest(counts, _MOST_TERMS)])
         whole = uses.prod(axis=0) * bool(self._terms)
-        self.texts = int(whole.sum()) if self.phrase.known == 1 else 0
+        self.vouched = bool(whole.any()) and self.phrase.known == 1
         if self.vector is None:
             return uses
         of_pairs = model.pair_features @ self.vector
@@ -105,6 +105,23 @@ class PhraseFit:
             words = _WORDS_WEIGHT * self.phrase.weight * (each + whole) / max(terms, 1) ** 0.5
             scores = scores + words + self._feedback * np.minimum(chances[-1], _ALIKE_ENOUGH)
         return scores
+
+
+class ProductFit:
+    """As `PhraseFit`, by the first stage alone: `query` and `codes` are its vectors."""
+
+    def __init__(
+        self, phrase: Phrase, vector: np.ndarray | None, query: np.ndarray, codes: np.ndarray
+    ) -> None:
+        self.vector, self.word_vectors, self.vouched = vector, query[None], phrase.known == 1
+        self._standardised = Standardiser.of(codes @ query)
+        self.usual = self._standardised(codes @ query)
+
+    def scores(self, cosines: np.ndarray, products: np.ndarray) -> np.ndarray:
+        return self._standardised(products[0])
+
+
+Fit = PhraseFit | ProductFit
 
 
 def _trust(model: WordModel, whole: np.ndarray, general: np.ndarray) -> float:

@@ -5,6 +5,8 @@ import pytest
 
 from dtgui import Recipe, train
 from dtgui.encoders.image.catalogue import new_encoder
+from dtgui.workflow.search.query import Query
+from dtgui.workflow.search.ranking import rank
 from dtgui.workflow.search.scorer import scorer_of
 from tests.made_up import CATEGORIES
 from tests.project.looking import active_space
@@ -49,3 +51,11 @@ def test_a_long_sentence_is_read_to_its_end(tiny_networks, piece):
     assert "".join(tower.parts(start)).replace(" ", "") == start.replace(" ", "")
     first, second = tower.phrase_vectors([f"{start} red", f"{start} box"])
     assert not np.allclose(first, second)
+
+
+def test_a_first_stage_without_its_word_model_still_finds_words(trained_project):
+    index = active_space(trained_project)
+    assert index.first_stage
+    index.word_model = None
+    hits = rank(index, Query("stripes", held_out=True), 6).hits(6)
+    assert all("stripes" in text for text in index.samples.texts[index.rows_of(dict(hits))])

@@ -10,7 +10,7 @@ from dtgui.learners.linalg import chunks, evenly_spaced_rows
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import open_store
 from dtgui.scoring.first_stage import FirstStage
-from dtgui.scoring.phrase_fit import PhraseFit
+from dtgui.scoring.phrase_fit import Fit, PhraseFit, ProductFit
 from dtgui.scoring.relevance import reference_mask
 from dtgui.scoring.word_model import Phrase, WordModel
 from dtgui.workflow.index.extraction import derive_missing
@@ -19,7 +19,7 @@ from dtgui.workflow.index.vector_index import StoredRows, VectorIndex
 _SAMPLE = 2048  # images that fix the mean and deviation of a score
 # An image may show a thing if the general model gives that these log-odds more than it gives the
 # empty phrase on average. That level differs by collection, as for drawings or for tiny pictures.
-_EMPTY_PHRASE, _PLAUSIBLE_LOG_ODDS = "a photo", 3.2
+_EMPTY_PHRASE, _PLAUSIBLE_LOG_ODDS = "a photo", 2.6
 _MOST_REMEMBERED = 2000  # phrases' vectors, so that refining a search does not read it again
 _remembered: dict[tuple[str, str], np.ndarray] = {}
 _remembering = threading.Lock()
@@ -38,6 +38,9 @@ class Scorer:
         self._index = index
         self.tower = index.metric.extractor.text_tower()
         self.word_model = index.word_model
+        # What links images to the user's words. An opened model brings only its first stage.
+        stage = None if self.word_model else index.first_stage
+        self._words = self.word_model or (stage if stage and stage.term_rows.size else None)
         self.sample = evenly_spaced_rows(len(index.ids), _SAMPLE)
         self._codes: StoredRows | None = None
 
@@ -57,21 +60,27 @@ class Scorer:
         """Which images say where the matches end."""
         return reference_mask(self._index.seen & self._index.samples.has_text)
 
-    def fits(self, texts: Sequence[str], progress: Progress) -> list[PhraseFit | None]:
+    def fits(self, texts: Sequence[str], progress: Progress) -> list[Fit | None]:
         """For each phrase, what scores it. None if it is empty, or the run makes nothing of it."""
         self._index.feature_rows(progress)
-        given, fits = list(filter(None, texts)), {}
+        given, fits = list(filter(None, texts)), dict[str, Fit]()
         for text, vector in zip(given, self.phrase_vectors(given, progress), strict=True):
-            if len((phrase := self._read(text)).terms) or self.tower:
-                general, sample = vector if self.tower else None, self.sample_features
-                fits[text] = PhraseFit(phrase, general, self.word_model, sample, self._sample_codes)
+            phrase, general = self._read(text), vector if self.tower else None
+            if not (len(phrase.terms) or self.tower):
+                continue
+            codes = self._sample_codes
+            if isinstance(self._words, FirstStage):
+                query = self.query_vector(self._words, text, progress)
+                fits[text] = ProductFit(phrase, general, query, codes)
+            else:
+                fits[text] = PhraseFit(phrase, general, self._words, self.sample_features, codes)
         return list(map(fits.get, texts))
 
     def scores(
-        self, fits: Sequence[PhraseFit], rows: np.ndarray | None, progress: Progress
+        self, fits: Sequence[Fit], rows: np.ndarray | None, progress: Progress
     ) -> np.ndarray:
         """Phrases by 2 by images: the score and the general model's cosine, of some rows or all."""
-        model, count = self.word_model, len(self._index.ids if rows is None else rows)
+        model, count = self._words, len(self._index.ids if rows is None else rows)
         scores = np.zeros((len(fits), 2, count))
         if not fits:
             return scores
@@ -96,24 +105,22 @@ class Scorer:
             own[0] = fit.scores(own[1], of_words)
         return scores
 
-    def plausible(
-        self, fit: PhraseFit, cosines: np.ndarray, progress: Progress
-    ) -> np.ndarray | None:
+    def plausible(self, fit: Fit, cosines: np.ndarray, progress: Progress) -> np.ndarray | None:
         """Whether each image may show a phrase at all. None if the training texts vouch for it."""
-        if self.tower is None or fit.texts:
+        if self.tower is None or fit.vouched:
             return None
         usual = self.sample_features @ self.phrase_vectors([_EMPTY_PHRASE], progress)[0]
         return self.tower.scale * (cosines - usual.mean()) > _PLAUSIBLE_LOG_ODDS
 
     def query_vector(self, stage: FirstStage, text: str, progress: Progress) -> np.ndarray:
         """A phrase's vector in the first stage."""
-        tower, encoder = self.tower, self._index.text_encoder if self.word_model else None
+        tower, encoder = self.tower, self._index.text_encoder if self._words else None
         general = self.phrase_vectors([text], progress)[:, tower.columns] if tower else None
         return stage.query_vectors([text], general, encoder)[0]
 
     def unknown_words(self, text: str) -> list[str]:
         """Those that play no part. The general model reads them all."""
-        if self.tower or self.word_model is None:
+        if self.tower or self._words is None:
             return []
         return self._index.text_encoder.unknown_words(text)
 
@@ -169,17 +176,17 @@ class Scorer:
         return counts
 
     def _read(self, text: str) -> Phrase:
-        if self.word_model is None:
+        if self._words is None:
             return Phrase(np.empty(0, int), 0)
-        return Phrase.read(text, self._index.text_encoder, self.word_model.used)
+        return Phrase.read(text, self._index.text_encoder, self._words.used)
 
     @cached_property
     def _sample_codes(self) -> np.ndarray:
-        model, features = self.word_model, self.sample_features
+        model, features = self._words, self.sample_features
         return features[:, :0] if model is None else model.codes(features)
 
-    def _code_rows(self, model: WordModel, progress: Progress) -> StoredRows:
-        """The word model's codes of all the images, from the cache."""
+    def _code_rows(self, model: WordModel | FirstStage, progress: Progress) -> StoredRows:
+        """The codes of all the images, from the cache."""
         if self._codes is None or not self._codes.store.intact():
             index = self._index
             store = open_store(index.project, f"vectors/{index.run.id}/words", model.width)
