@@ -102,6 +102,12 @@ def images_like(
     ).fetchall()
 
 
+def texts_of(connection: sqlite3.Connection, ids: Iterable[int]) -> dict[int, str]:
+    """Of those that have one."""
+    query = f"SELECT id, text FROM images WHERE id {IN_IDS} AND text != ''"
+    return dict(connection.execute(query, (id_list(ids),)))
+
+
 class MergedRow(NamedTuple):
     """A row of the table `merged_rows`."""
 

@@ -1,10 +1,11 @@
 """Exporting the pairs, mending them in a spreadsheet, and importing the table."""
 
 import shutil
+from contextlib import nullcontext
 
 import pytest
 
-from dtgui import Project, export, import_sources
+from dtgui import DtguiError, Project, export, import_sources
 from dtgui.project.content import categories, edits, split
 from dtgui.project.content.images import column_values
 from dtgui.project.content.label_groups import list_groups
@@ -145,6 +146,26 @@ def test_a_moved_table_finds_its_pictures_under_their_new_names(shop, tmp_path):
     report = import_sources(shop, shutil.move(table, elsewhere))
     assert (report.updated, report.unchanged, report.added, report.skipped) == (1, 2, [], [])
     assert rows(shop)["a"].text == "Mended"
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_moved_table_without_stamps_is_known_by_its_names_and_texts(shop, tmp_path, is_ours):
+    edits.set_text(shop, *ids(shop, "c"), "A third")
+    changed = {name: {"text": f"Mended {name}"} for name in ("a" if is_ours else "abc")}
+    table = mend(exported(shop, tmp_path / "t.csv", stamped=False), **changed)
+    (elsewhere := tmp_path / "far" / "away").mkdir(parents=True)
+    with nullcontext() if is_ours else pytest.raises(DtguiError, match="missing"):
+        import_sources(shop, shutil.move(table, elsewhere))
+    assert (rows(shop)["a"].text == "Mended a") == is_ours
+
+
+def test_a_table_without_stamps_gives_renumbered_files_no_strangers_cells(shop, tmp_path):
+    table = exported(shop, tmp_path / "t.csv", stamped=False)
+    one, other = read_table(table)[:2]  # as if the two files had each other's names then
+    write_table(table, [one | {"image": other["image"]}, other | {"image": one["image"]}])
+    before = rows(shop)
+    assert conflicts(import_sources(shop, table)) == [("a.png", ""), ("b.png", "")]
+    assert rows(shop) == before
 
 
 def test_another_project_takes_all_that_a_table_says(shop, tmp_path):

@@ -33,7 +33,7 @@ from dtgui.sources.tables.pairs import (
     refuse_own_table,
     with_files,
 )
-from dtgui.sources.tables.texts import TextColumn
+from dtgui.sources.tables.texts import TextColumn, names_sibling
 
 _PREVIEW_ROWS = 8
 _LONGEST_NAME = 255
@@ -221,8 +221,8 @@ class RowReader:
         )
         for name in names:
             image = self._images.find(name, hints)
-            if not isinstance(image, Path) and record.stamp and record.stamp.image:
-                image = self._path.parent / name  # the project may know it by its stamp
+            if not isinstance(image, Path) and record.stamp:
+                image = self._path.parent / name  # the project may know it all the same
             if isinstance(image, Path):
                 yield replace(record, image=image, image_cell=self._as_written(name, record))
             else:
@@ -278,7 +278,7 @@ def _is_file_name(text: str, images: Sequence[str]) -> bool:
     """Programs fill in a missing title with the file's name, such as `scan_01`."""
     if len(text) > _LONGEST_NAME:
         return False
-    if " " not in text and names_image(text):
+    if names_sibling(text) or (" " not in text and names_image(text)):
         return True
     names = [fold(file_name(name.strip())) for name in images]
     return fold(text) in names or (fold(text) in map(stem_of, names) and not has_words(text))

@@ -20,6 +20,12 @@ _MARKUP = re.compile(r"(?i)</(p|div|span|li|[uo]l|h\d|strong|em|td|a|font)>|<(br
 _ENTITY = re.compile(r"&(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 _BLOCK = re.compile(r"p|div|br|hr|li|[uod]l|d[dt]|h\d|t[rdh]|table|blockquote|section|figcaption")
 _TEXT_FILE = re.compile(r"(?i)(\S+ ){0,5}\S+\.(txt|text|caption|md|html?)")
+_SIBLING = re.compile(r"(?i)\S+\.(txt|xm[lp]|json|aae|pdf|psd|docx?|mov|mp[34]|avi|wav)")
+
+
+def names_sibling(text: str) -> bool:
+    """Whether it is only the name of a file such as those that go with a picture."""
+    return len(text) < 1024 and bool(_SIBLING.fullmatch(text))
 
 
 def names_text_file(cell: str) -> bool:

@@ -11,11 +11,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from posixpath import basename
+from typing import Any
 
 from dtgui.progress import Progress, in_batches
 from dtgui.project import exported as stored
 from dtgui.project.content.categories import category_known_as, insert_category
 from dtgui.project.content.edits import give_label, take_label, write_text
+from dtgui.project.content.files import known_files
 from dtgui.project.content.label_groups import group_known_as
 from dtgui.project.content.split import choose_side
 from dtgui.project.exported import GroupNames, ImageState, MergedRow
@@ -32,6 +34,7 @@ from dtgui.sources.stamps import (
     unpack_digests,
     value_digests,
 )
+from dtgui.sources.tables.addresses import common_start
 from dtgui.sources.tables.cells import is_resaved
 from dtgui.sources.tables.pairs import cell_field, label_field, label_fields_of, predicted_field
 from dtgui.workflow.importing.report import Change
@@ -48,21 +51,55 @@ def sort_out_edits(
     """
     edits: dict[int, Record] = {}
     others: list[Record] = []
+    adrift: list[Record] = []
     is_source = cache(lambda table: storable(project.stored_path(table)) in sources)
     with project.reading() as connection:
         for batch in in_batches(records, "Listing files", progress):
             for record in batch:
                 stamp = record.stamp
                 ours = stamp is not None and _is_from(project, stamp)
-                if not (stamp and stamp.project) or (not ours and is_source(record.source)):
+                if not stamp or (not ours and is_source(record.source)):
                     others.append(record)
+                elif not stamp.project:
+                    (adrift if record.image and not record.image.exists() else others).append(
+                        record
+                    )
                 elif record.image is None:
                     others += [record] * (not ours or stamp.had("text") != _digests(record.text))
                 elif image := _image_of(connection, stamp, ours, record.image.name):
                     edits[image] = record
                 else:
                     others.append(record)
-    return edits, others
+    found = _by_ending(project, adrift) if adrift else {}
+    placed = set(map(id, found.values()))
+    return found | edits, others + [row for row in adrift if id(row) not in placed]
+
+
+def _by_ending(project: Project, rows: list[Record]) -> dict[int, Record]:
+    """The images of a table without stamps that has moved: those whose paths end as its own do.
+
+    Another collection may have the same names, so most of the texts must agree as well.
+    """
+    by_name = defaultdict(list)
+    for path, file in known_files(project).items():
+        by_name[basename(path)].append((path.split("/")[::-1], file.id))
+    found = {}
+    for row in rows:
+        parts = row.image.parts[::-1] if row.image else ("",)
+        fits = {image: common_start(parts, tuple(own)) for own, image in by_name[parts[0]]}
+        if image := _best(fits):
+            found[image] = row
+    with project.reading() as connection:
+        texts = stored.texts_of(connection, found)
+    agree = [_digests(found[image].text) == _digests(text) for image, text in texts.items()]
+    return found if 2 * sum(agree) > len(agree) else {}
+
+
+def _best(fits: Mapping[int, Any]) -> int | None:
+    """None if two fit equally well."""
+    top = max(fits.values(), default=None)
+    best = [image for image, fit in fits.items() if fit == top]
+    return best[0] if len(best) == 1 else None
 
 
 def _is_from(project: Project, stamp: Stamp) -> bool:
@@ -76,8 +113,7 @@ def _image_of(connection: sqlite3.Connection, stamp: Stamp, ours: bool, name: st
         image: (image == own_id and is_same, basename(path) == name, is_same)
         for image, path, is_same in stored.images_like(connection, own_id, stamp.picture)
     }
-    best = [image for image, fit in fits.items() if fit == max(fits.values())]
-    return best[0] if len(best) == 1 else None
+    return _best(fits)
 
 
 def _digests(cell: str) -> frozenset[bytes]:
@@ -116,13 +152,15 @@ class TableMerge:
         columns: dict[Path, set[str]] = defaultdict(set)
         for row in rows.values():
             columns[row.source].update(row.columns)
+        misplaced = _misplaced(connection, rows)
         for batch in in_batches(rows, "Applying your changes", progress):
             earlier = defaultdict(list)
             for merged in stored.merged_rows(connection, batch):
                 earlier[merged.image].append(merged)
             for image, state in stored.image_states(connection, batch).items():
                 row = rows[image]
-                if image in by_stamp or image in self._brought or _may_be_about(row, state):
+                fits = image not in misplaced and (image in by_stamp or _may_be_about(row, state))
+                if fits or image in self._brought:
                     self._merge(state, row, sorted(columns[row.source]), earlier[image])
                 else:
                     reason = "not changed, as its row is about another picture"
@@ -204,6 +242,21 @@ class TableMerge:
         if old and lists_labels:  # its columns of origins list the labels as they were exported
             base |= unpack_digests(old.said)
         return base
+
+
+def _misplaced(connection: sqlite3.Connection, rows: Mapping[int, Record]) -> set[int]:
+    """The images of a table without stamps, if their files have since taken one another's names.
+
+    That shows where an image's text has left its own row for another. Rows are then trusted only
+    if they have their image's text.
+    """
+    old = {i: _digests(row.text) for i, row in rows.items() if row.stamp and not row.stamp.project}
+    own = {image: _digests(text) for image, text in stored.texts_of(connection, old).items()}
+    differing = [image for image in old if old[image] != own.get(image, _NOTHING)]
+    elsewhere = {old[image] for image in differing}
+    if not any(own.get(image) in elsewhere for image in differing):
+        return set()
+    return {image for image in old if old[image] != own.get(image)}
 
 
 def _may_be_about(row: Record, state: ImageState) -> bool:
