@@ -29,6 +29,7 @@ _CORNERS = re.compile(r" (?:-?\d+,){4}(\d+)")
 _CLASS_LISTS = ("classes.txt", "_classes.txt", "_darknet.labels")
 CLASS_SUFFIXES = (".yaml", ".yml", ".names", ".labels")
 CLASS_FILE_REASON = "it describes no image, and is read only for YOLO's names of classes"
+_SETTINGS = ("cfg", "config", "configs", "data")
 _LEVELS = 3  # from `set/train/labels` up to `set.yaml`
 
 _NUMBER = re.compile(r"-?[\d.]+")
@@ -255,13 +256,7 @@ class _Classes(NamedTuple):
 
 def _classes_for(path: Path, reading: Reading) -> tuple[Path, dict[str, str]]:
     """The nearest file that names classes. Of several, the one that names this data set."""
-    top = _labels_folder(path) or path.parent
-    for folder in path.parents[: len(path.parent.parts) - len(top.parts) + 1 + _LEVELS]:
-        listing = reading.finder.listing(folder)
-        files = [
-            *filter(None, map(listing.file, _CLASS_LISTS)),
-            *listing.files_ending(*CLASS_SUFFIXES),
-        ]
+    for folder, files in _class_files(path, reading):
         read = {
             file: _classes_in(file, file.stat().st_mtime_ns)
             for file in files
@@ -282,6 +277,18 @@ def _classes_for(path: Path, reading: Reading) -> tuple[Path, dict[str, str]]:
             raise SourceError(f"{best.name} and {other.name} name its classes differently")
         return best, read[best].names
     raise SourceError("it holds coordinates, and no data.yaml or classes.txt names their classes")
+
+
+def _class_files(path: Path, reading: Reading) -> Iterator[tuple[Path, list[Path]]]:
+    """Each folder above the labels, with its own such files, and then with those in its `cfg`."""
+    top = _labels_folder(path) or path.parent
+    for folder in path.parents[: len(path.parent.parts) - len(top.parts) + 1 + _LEVELS]:
+        listing = reading.finder.listing(folder)
+        lists = filter(None, map(listing.file, _CLASS_LISTS))
+        yield folder, [*lists, *listing.files_ending(*CLASS_SUFFIXES)]
+        for settings in filter(None, map(listing.subfolder, _SETTINGS)):
+            files = reading.finder.listing(settings).files_ending(*CLASS_SUFFIXES)
+            yield folder, [file for file in files if file in reading.files]
 
 
 @lru_cache(maxsize=64)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from dtgui.imaging.decode import ImageError, open_image
@@ -12,13 +13,14 @@ _HIDDEN = re.compile(
     r"|.*[:\uf03a]zone\.identifier|project\.(sqlite.*|lock)"
 )
 _BINS_AND_CACHES = re.compile(
-    r"[#@]recycle|[#@~]snapshots?|@recently-snapshot|@\.?__thumb|@transcode|@sharebin|@syno\w+|@tmp"
+    r"[#@]recycle(\.bin)?|recycle bin|_gsdata_|site-packages|thmbnl|avf_info"
+    r"|[#@~]snapshots?|@recently-snapshot|@\.?__thumb|@transcode|@sharebin|@syno\w+|@tmp"
     r"|(?-i:RECYCLE[RD])|lost\+found|network trash folder|temporary items|backups\.backupdb"
     r"|files_(trashbin|versions)|appdata_oc\w{10}|dfsrprivate|_vti_cnf|ipod photo cache"
     r"|.*\.(lrdata|lrcat-data)",
     re.IGNORECASE,
 )
-_APPLE_LIBRARY = re.compile(r"(?i).*\.((migrated)?photos?library|(migrated)?aplibrary)")
+_APPLE_LIBRARY = re.compile(r"(?i).*\.(migrated)?(photos?|ap)library|iphoto library")
 _APPLE_ORIGINALS = ("originals", "masters")
 
 # A program's folder, by entries that it always has, and the entries that it keeps for itself.
@@ -36,6 +38,7 @@ _LAYOUTS = {
 _PLACES = {
     r"captureone|.*\.cocatalog": r"cache|settings\d*",
     "resources": "_gen",  # Hugo
+    "misc": "thm",  # DJI's memory cards
     "catalog/product": "cache",  # Magento
     "sites/[^/]+/files": "styles",  # Drupal
     "wp-content": "cache|plugins|themes",  # WordPress
@@ -43,9 +46,13 @@ _PLACES = {
 _AT_PLACE = [(re.compile(f"(?i)(^|/)({place})$"), own) for place, own in _PLACES.items()]
 
 _SIZE = re.compile(r"(?i)(.+)[-_](\d{1,5})x(\d{1,5})(?:@2x)?")
-_MARKED_SMALL = re.compile(r"(?i)(?:thumb(?:nail)?|tn)[-_](.+)|(.+)[-_.](?:thumb(?:nail)?|scaled)")
-_PREVIEW_FOLDER = re.compile(r"(?i)_?(thumb(nail)?|preview)s?|resized")
+_MARKED_SMALL = re.compile(
+    r"(?i)(?:thumb(?:nail)?s?|tn)[-_](.+)"
+    r"|(.+)(?:[-_.](?:thumb(?:nail)?|preview|scaled|\d{2,4}(?:w|px))|\.(?:jpe?g|png))"
+)
+_PREVIEW_FOLDER = re.compile(r"(?i)_?(thumb(nail)?|preview)s?|resized|\d{2,4}(x\d{2,4}|px)")
 _MASK_FOLDER = re.compile(r"(?i)(seg\w*[-_]?)?masks|segmentations?|trimaps")
+_MASK = "a mask"
 _ORIGINALS_FOLDERS = ("images", "imgs", "photos", "pictures", "originals", "full", "large")
 _WIKI_PREVIEW = re.compile(r"(?i).*/thumb/(\w/\w\w/)?([^/]+\.\w+)/[^/]*\d+px-\2[^/]*")
 
@@ -76,14 +83,15 @@ class DerivedImages:
     """The previews, resized copies and masks among images. Each has its original among them too."""
 
     def __init__(self, images: Collection[Path]) -> None:
-        self._stems = {(str(image.parent).lower(), image.stem.lower()) for image in images}
+        self._by_stem = {(str(one.parent).lower(), one.stem.lower()): one for one in images}
 
     def kind_of(self, image: Path) -> str:
-        """Empty for a picture in its own right."""
+        """Empty for a picture in its own right. A name alone is no proof: `left_thumb.jpg`."""
         if _WIKI_PREVIEW.fullmatch(image.as_posix()):
             return "a resized copy"
         for kind, folder, stem in _possible_originals(image):
-            if (str(folder).lower(), stem.lower()) in self._stems:
+            original = self._by_stem.get((str(folder).lower(), stem.lower()))
+            if original and (_is_flat(image) if kind == _MASK else _is_smaller(image, original)):
                 return kind
         return ""
 
@@ -105,13 +113,27 @@ def _possible_originals(image: Path) -> Iterator[tuple[str, Path, str]]:
                 yield from (("a preview", Path(*above, name, *below), stem) for stem in stems)
         elif _MASK_FOLDER.fullmatch(parts[depth]):
             stem = image.stem.removesuffix("_mask")
-            yield from (("a mask", Path(*above, name, *below), stem) for name in _ORIGINALS_FOLDERS)
+            yield from ((_MASK, Path(*above, name, *below), stem) for name in _ORIGINALS_FOLDERS)
 
 
 def _has_size(image: Path, width: int, height: int) -> bool:
     """`poster-24x36.jpg` is named for its size in inches, and is a picture of its own."""
-    try:
-        with open_image(image) as opened:
-            return opened.width in (width, 2 * width) or opened.height in (height, 2 * height)
-    except ImageError:
-        return False
+    across, down = _size(image)
+    return across in (width, 2 * width) or down in (height, 2 * height)
+
+
+def _is_smaller(image: Path, original: Path) -> bool:
+    return max(_size(image)) < max(_size(original))
+
+
+def _size(image: Path) -> tuple[int, int]:
+    with suppress(ImageError), open_image(image) as opened:
+        return opened.size
+    return 0, 0
+
+
+def _is_flat(image: Path) -> bool:
+    """Whether it has the few colours of a mask, and is no photo of one."""
+    with suppress(Exception), open_image(image) as opened:  # importing reports any damage
+        return len(opened.getbands()) == 1 or opened.getcolors() is not None
+    return False

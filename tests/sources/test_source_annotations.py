@@ -206,7 +206,7 @@ def test_columns_of_flags_are_classes_only_where_nothing_else_is(folder, table, 
     assert folder.scan().records[0].labels == labels
 
 
-@pytest.mark.parametrize("yaml", ["farm/birds.yml", "farm.yaml", "config.yaml"])
+@pytest.mark.parametrize("yaml", ["farm/birds.yml", "farm.yaml", "config.yaml", "farm/cfg/a.yml"])
 @pytest.mark.parametrize(("images", "labels"), [("a/b/c", "a/b/c"), ("", "a"), ("a", "")])
 def test_yolos_yaml_may_have_any_name_and_its_labels_subfolders(folder, yaml, images, labels):
     folder.images(f"farm/images/{images}/1.jpg")

@@ -4,11 +4,13 @@ import re
 import shutil
 
 import pytest
+from PIL import Image
 
 from dtgui.errors import Cancelled, DtguiError
 from dtgui.sources import limits, reading
 from dtgui.sources.record import Options
 from dtgui.sources.scan import scan
+from tests.made_up_photos import save_photo
 
 
 def test_captions_beside_images_images_alone_and_texts_alone(folder):
@@ -37,6 +39,7 @@ def test_an_image_named_alone_brings_its_caption_and_no_other_image(folder):
 def test_json_beside_an_image_gives_its_words_and_not_its_numbers(folder):
     folder.images("a.jpg")
     notes = {"title": "a.jpg", "description": "A bird", "url": "https://example.invalid/", "w": 3}
+    notes["notes"] = "a.txt"
     folder.write("a.jpg.json", json.dumps({**notes, "label": "bird"}))
     [record] = folder.scan().records
     assert (record.text, record.labels) == ("A bird", ("bird",))
@@ -58,6 +61,11 @@ def test_system_files_are_ignored(folder):
     assert not folder.scan("._a.jpg").records
 
 
+def small(folder, *names):
+    for file in folder.images(*names):
+        Image.new("L", (8, 8)).save(file, "PNG")
+
+
 def _found(folder, *names):
     return {one.image.relative_to(folder.path).as_posix() for one in folder.scan(*names).records}
 
@@ -73,22 +81,28 @@ def _found(folder, *names):
         ("a.jpg cache/b.jpg", "Previews.lrdata/a.jpg CaptureOne/Cache/a.jpg"),
         ("VOC/JPEGImages/1.jpg", "VOC/SegmentationClass/1.png VOC/ImageSets/Main/val.txt"),
         ("library/a.jpg", "thumbs/ab/x-preview.jpg encoded-video/y.jpg"),
-        ("a.jpg poster.jpg poster-24x36.jpg b-120x90.jpg", "a-120x90.jpg a_thumb.jpg a-scaled.jpg"),
+        ("a.jpg poster.jpg poster-24x36.jpg b-120x90.jpg", "a-8x8.jpg a_thumb.jpg a-scaled.jpg"),
         ("x/a.jpg x/thumbs/b.jpg y/thumbs/a.jpg", "x/thumbs/a.jpg x/previews/tn_a.png"),
         ("s/images/v/1.jpg hats/1.jpg masks/1.jpg", "s/masks/v/1.png s/thumbnails/v/1.jpg"),
+        ("a.jpg", "thumbs/thumbs_a.jpg thumbnails/a.jpg.jpg 64x64/a.jpg a-640w.jpg"),
+        ("DCIM/1.jpg", "MISC/THM/1.jpg PRIVATE/M4ROOT/THMBNL/C1.jpg lib/site-packages/x/a.jpg"),
+        ("left.jpg left_thumb.jpg thumbs/left.jpg photos/1.jpg masks/1.jpg", ""),
         ("w/a/ab/Owl.jpg", "w/thumb/a/ab/Owl.jpg/120px-Owl.jpg"),
     ],
 )
 def test_what_programs_keep_for_themselves_is_left_out(folder, users, programs):
     users = set(re.findall(r"\S.*?\.jpg", users))
-    folder.images(*users, *programs.split())
+    for name in users:
+        save_photo(folder.path / name)
+    small(folder, *programs.split())
     assert _found(folder) == users
     shutil.make_archive(folder.unpacked.parent / "all", "zip", folder.path)
     assert len(folder.scan(folder.unpacked.parent / "all.zip").records) == len(users)
 
 
 def test_a_resized_copy_that_the_user_names_is_imported(folder):
-    folder.images("a.jpg", "a_thumb.jpg", "thumbs/a.jpg", "#recycle/b.jpg")
+    folder.images("a.jpg")
+    small(folder, "a_thumb.jpg", "thumbs/a.jpg", "#recycle/b.jpg")
     assert "resized copy" in folder.reasons()["a_thumb.jpg"]
     assert _found(folder, "a.jpg", "a_thumb.jpg") == {"a.jpg", "a_thumb.jpg"}
     assert _found(folder, "#recycle") == {"#recycle/b.jpg"}

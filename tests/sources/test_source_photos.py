@@ -76,6 +76,10 @@ FILLERS = [
     "Acme Pocket Cam",
     "Pocket Cam Image",
     "DCF 1.0",
+    "Picture 023",
+    "WP_20140101_001",
+    "jhdr",
+    "Created with Sketch.",
     "Screenshot 2020-05-01 at 10.12.33",
 ]
 TYPED = [

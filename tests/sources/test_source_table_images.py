@@ -61,6 +61,7 @@ def test_a_table_still_finds_its_images_in_another_folder(folder, table, image, 
         (["i.org/2/a/full/d.jpg", "i.org/2/b/full/d.jpg"], [None, "saved/b/full/d.jpg"]),
         (["a.org/x/1.jpg", "b.org/x/1.jpg"], ["a.org/x/1.jpg", "b.org/x/1.jpg"]),
         (["a.org/red%20caps/1.jpg?v=2", "a.org/hats/1.jpg"], ["red caps/1.jpg", "hats/1.jpg"]),
+        (["a.org/x/1.jpg#top", "a.org/y/1.jpg?w=3#a/b"], ["x/1.jpg", "y/1.jpg"]),
         (["a.org/images/large/1.jpg"], ["images/1.jpg"]),
     ],
 )

@@ -35,7 +35,7 @@ from dtgui.sources.social import (
 from dtgui.sources.tables.cells import distinct_labels, listed, parse_split, split_labels
 from dtgui.sources.tables.guessing import has_words, is_prose
 from dtgui.sources.tables.names import role_of
-from dtgui.sources.tables.texts import without_markup
+from dtgui.sources.tables.texts import names_sibling, without_markup
 
 _CAMERA_NOTES = ("exif", "metadata.exif")
 
@@ -120,9 +120,8 @@ def notes_on(image: Path, notes: dict[str, Any], path: Path) -> Record:
     for name, cell in flatten(notes).items():
         role = None if name.lower().startswith(_CAMERA_NOTES) else role_of(name)
         if role == "text":
-            texts += [
-                tidy(without_markup(text)) for text in listed(cell) or [cell] if has_words(text)
-            ]
+            said = (text for text in listed(cell) or [cell] if not names_sibling(text))
+            texts += [tidy(without_markup(text)) for text in said if has_words(text)]
         elif role == "labels":
             labels += split_labels(cell)
         elif role == "split":

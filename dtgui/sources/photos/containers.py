@@ -72,7 +72,7 @@ def exif_tags(source: bytes | Image.Exif) -> ExifTables:
     exif = Image.Exif() if isinstance(source, bytes) else source
     if isinstance(source, bytes):
         exif.load(source)
-    tags, gps = dict(exif), {}
+    tags, gps = {tag: exif[tag] for tag in exif if tag not in _TIFF_BLOCKS}, {}
     with suppress(Exception):  # a damaged directory need not cost the first
         tags |= exif.get_ifd(ExifTags.IFD.Exif)
         gps = exif.get_ifd(ExifTags.IFD.GPSInfo)

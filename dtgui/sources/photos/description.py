@@ -15,29 +15,30 @@ _MOST_CAPTIONS = 50
 _MAKERS = (
     r"olympus|om system|sony|(konica )?minolta|konica|kodak|samsung|sanyo|pentax|ricoh|casio|leica"
     r"|fujifilm|nikon|canon|panasonic|toshiba|epson|kyocera|vivitar|benq|ge|gedsc|hp|jvc|agfaphoto"
-    r"|praktica|rollei|medion|traveler|polaroid|mustek|aiptek|concord|jenoptik"
+    r"|praktica|rollei|medion|traveler|polaroid|mustek|aiptek|concord|jenoptik|lg"
 )
 _PROGRAMS = (
     r"gimp|photoshop|adobe|vsco|snapseed|pics?art|canva\b|lightroom|afterlight|meitu|moldiv|pixlr"
     r"|repix|rookie|camscanner|jpegmini|dxo|lumia|hipstamatic|instagram|polarr|lensa|focos|prisma"
     r"|paint\.net|inkscape|krita|imagemagick|irfanview|xnview|acdsee|picasa|ezgif|matlab|nokia"
     r"|openjpeg|screentogif|gifsicle|graphicsmagick|ghostscript|blender|pixelmator|photofiltre"
+    r"|sketch\b|figma"
 )
 _CAPTIONS = (
     # Cameras
     rf"<?(({_MAKERS}) +)?(digital +(still *)?(camera|image|photo)|dsc|csc)>?",
-    rf"({_MAKERS})( camera pictures| techwin| electronics)?",
+    rf"({_MAKERS})( camera pictures| techwin| electronics| digital)?",
     r"(?-i:[A-Z\d .-]{0,20}DIGITAL (STILL )?CAMERA)|<.*>|vluu .*|.{0,40} / samsung \w+(, \w+)?",
     r"dcim([\\/\d].*)?|exif_jpeg.*|(back|front) camera|my beautiful picture|maker:\w.*",
     r"(dcf|exif|jfif|jpe?g|ver(sion)?\.?)[ _]*(v(er)?\.? *)?[\d.]*( image)?|(still|camera) image",
     # The shooting modes of phones
-    r"(oz)?(cof|sdr|dav|mde|rbt|ptr|nor|r?hdr(pl)?|bty|fbt|edf|btr|qrf|ptf)+(wo|mb|cobr)?",
-    r"smacap_\w+",
+    r"(oz)?(cof|sdr|dav|mde|rbt|ptr|nor|[jr]?hdr(pl)?|bty|fbt|edf|btr|qrf|ptf|[rf]pt)+"
+    r"(wo|mb|cobr)?|smacap_\w+",
     # File names without their suffix, numbers and dates
-    r"_?(img|mg|dsc[nf]?|pxl|p|pict|sam|gopr|dji|oplus|cimg|imgp|mmexport|scan)?[\W\d_]*"
-    r"((?<=[-_])(wa|edit|hdr|pano)[\W\d]*)?",
+    r"_?(img|mg|dsc[nf]?|pxl|p|pict|sam|gopr|dji|oplus|cimg|imgp|mmexport|scan|wp|vid|mvimg"
+    r"|pano|picture|image|photo|pic)?[\W\d_]*((?<=[-_])(wa|edit|hdr|pano)[\W\d]*)?",
     # Programs
-    r"default|untitled.{0,4}|picture|image|binary comment|user comments?|applemark|camera ?360",
+    r"default|untitled.{0,4}|binary comment|user comments?|applemark|camera ?360",
     r"screen ?shot([\W\d_]|at|[ap]m)*|processed (with|by|using) .{0,60}|ai generated image",
     r"(created|edited|made|shot|taken|scanned|generated|optimi[sz]ed|(file )?written)"
     rf" (with|by|using|in) (the )?({_PROGRAMS}).{{0,40}}",

@@ -43,6 +43,7 @@ _CAPTIONS = (
     *("Iptc4xmpExt:Event", "mediapro:Event", "Iptc4xmpExt:AIPromptInformation"),
     *("Iptc4xmpExt:ArtworkOrObject AOTitle", "Iptc4xmpExt:ArtworkOrObject AOContentDescription"),
     *("Iptc4xmpExt:ProductInImage ProductName", "mwg-rs:Regions Description"),
+    *("Iptc4xmpExt:Headline", "Iptc4xmpExt:AboutCvTerm CvTermName"),
 )
 _PEOPLE = (
     *("mwg-rs:Regions Name", "MP:RegionInfo PersonDisplayName", "acdsee-rs:Regions Name"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from dtgui.sources.finding import fold
+from dtgui.sources.tables.cells import without_query
 
 _MOST_RIVALS = 100  # files of one name that are weighed for an address
 
@@ -15,7 +16,7 @@ _Tail = tuple[str, ...]  # folders, from the innermost outwards
 
 def _split_address(address: str) -> tuple[str, _Tail]:
     """The name of its file, and its folders, of which the host is the last."""
-    *folders, name = address.strip().partition("//")[2].partition("?")[0].split("/")
+    *folders, name = without_query(address.strip()).partition("//")[2].split("/")
     return fold(unquote(name)), tuple(fold(unquote(part)) for part in folders[::-1] if part)
 
 

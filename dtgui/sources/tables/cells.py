@@ -129,7 +129,7 @@ def names_image(cell: str) -> bool:
     """Whether a cell looks like the name or address of an image, be there one or not."""
     cell = cell.strip()
     if is_remote(cell):
-        cell = cell.partition("?")[0]
+        cell = without_query(cell)
     return len(cell) < _LONGEST_PATH and is_image_name(_CAPTION_NUMBER.sub("", cell))
 
 
@@ -156,6 +156,10 @@ def file_name(name: str) -> str:
     return name.partition("?")[0].replace("\\", "/").rpartition("/")[2]
 
 
+def without_query(address: str) -> str:
+    return address.partition("?")[0].partition("#")[0]
+
+
 def spellings(cell: str) -> list[str]:
     """The paths that a name may stand for, the likeliest first."""
     bare = cell.strip()
@@ -165,7 +169,7 @@ def spellings(cell: str) -> list[str]:
         path = unquote(bare.partition(_LOCAL_FILE)[2])
         return [path, f"/{path}"]
     if is_remote(bare):  # it may have been downloaded, perhaps in another format
-        written = bare.partition("?")[0].rpartition("/")[2]
+        written = without_query(bare).rpartition("/")[2]
         name = unquote(written)
         found = [name, written, stem_of(name)] if is_image_name(name) else []
     else:
