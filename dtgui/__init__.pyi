@@ -30,13 +30,14 @@ from .learners.transform_graph import GraphBuilder as GraphBuilder
 from .learners.tuning import text_agreement as text_agreement
 from .learners.tuning import tune as tune
 from .model.metric import Metric as Metric
-from .model.metric import load_metric as load_metric
+from .model.metric_file import load_metric as load_metric
 from .project.project import Project as Project
 from .project.runs.run import Recipe as Recipe
 from .project.runs.run import Run as Run
 from .workflow.export.catalogue import Export as Export
 from .workflow.export.catalogue import register_export as register_export
 from .workflow.importing.batch import import_sources as import_sources
+from .workflow.importing.metric_files import open_metric as open_metric
 from .workflow.training.train import compare_methods as compare_methods
 from .workflow.training.train import landmark_curve as landmark_curve
 from .workflow.training.train import train as train

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -26,6 +26,18 @@ def tell(message: object) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_rows(rows: Iterable[dict[str, Any]], as_json: bool) -> None:
+    """A row at a time, as there may be millions."""
+    if as_json:
+        print("[", end="")
+        for number, row in enumerate(rows):
+            print("," if number else "", "\n  ", json.dumps(row), sep="", end="")
+        print("\n]")
+    else:
+        for row in rows:
+            print(*(plain(value) for value in row.values()), sep="\t")
 
 
 @contextmanager

@@ -181,7 +181,7 @@ def _print_report(project: Project, report: ImportReport) -> None:
         f"{plain(project.name)} has {counted(counts['all'], 'image')}: {counts['training']:,} for "
         f"training and {counts['held_out']:,} held out."
     )
-    if warning := side_warning(counts):
+    if not report.opened and (warning := side_warning(counts)):
         tell(f"Warning: {warning}")
 
 

@@ -1,16 +1,17 @@
-"""The command that applies an exported metric."""
+"""The commands that apply an exported metric or model."""
 
 from argparse import Namespace
 from pathlib import Path
 
-from dtgui.cli.console import plain, showing_progress, tell
+from dtgui.cli.console import plain, print_rows, showing_progress, tell
 from dtgui.encoders.image.supplied import SuppliedVectors
 from dtgui.errors import DtguiError
-from dtgui.model.metric import Metric, load_metric
+from dtgui.model.metric import Metric
+from dtgui.model.metric_file import load_metric
 from dtgui.progress import Progress
 from dtgui.project.content.files import checksum
 from dtgui.wording import counted
-from dtgui.workflow.index.embedding_files import embed_files
+from dtgui.workflow.index.embedding_files import embed_files, label_files
 
 
 def embed(arguments: Namespace) -> None:
@@ -29,6 +30,15 @@ def embed(arguments: Namespace) -> None:
     for name, reason in skipped:
         tell(f"Skipped {name}: {reason}")
     print(f"Wrote {counted(count, 'vector')} of {metric.dimensions} numbers to {plain(output)}.")
+
+
+def label(arguments: Namespace) -> None:
+    model = load_metric(arguments.model)
+    with showing_progress() as progress:
+        rows, skipped = label_files(model, arguments.sources, progress)
+    for name, reason in skipped:
+        tell(f"Skipped {name}: {reason}")
+    print_rows(rows, arguments.json)
 
 
 def _require_apart(output: Path, inputs: list[Path]) -> None:

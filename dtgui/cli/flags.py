@@ -284,14 +284,9 @@ def add_export_flags(commands: Commands) -> None:
         add("--json", action="store_true", help="print JSON")
     for name in ("export", "write-xmp", "copy"):
         add_scope_flags(commands[name])
-    add = commands["embed"].add_argument
-    add(
-        "sources",
-        type=matching_paths,
-        nargs="+",
-        action=Flatten,
-        metavar="IMAGE_OR_FOLDER",
-    )
+    for name in ("label", "embed"):
+        add = commands[name].add_argument
+        add("sources", type=matching_paths, nargs="+", action=Flatten, metavar="IMAGE_OR_FOLDER")
     add("-o", "--output", type=path, required=True, metavar="OUT.npz")
     add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster with this scheduler")
 

@@ -38,6 +38,7 @@ COMMANDS = {
     "write-xmp": ("write the labels into XMP sidecars, for photo managers", "export:write_xmp"),
     "copy": ("copy the image files to a folder, or to one for each category", "export:copy"),
     "embed": ("turn image files into vectors with an exported metric", "embedding:embed"),
+    "label": ("label image files with an exported model", "embedding:label"),
     "relink": ("find images that have moved, by their content", "content:relink_"),
     "settings": ("show or change a project's settings", "content:settings"),
 }
@@ -134,9 +135,11 @@ def build_parser() -> argparse.ArgumentParser:
         add = partial(command.add_argument, type=flags.path)
         if name == "embed":
             add("metric", metavar="METRIC.npz", help="as “dtgui export” wrote it")
+        elif name == "label":
+            add("model", metavar="MODEL.npz", help="as “dtgui export --what model” wrote it")
         else:
             add("project", metavar="PROJECT", help="the project's folder")
-    for name in ("list", "runs", "evaluate", "search", "compare", "curve", "review"):
+    for name in ("list", "runs", "evaluate", "search", "compare", "curve", "review", "label"):
         commands[name].add_argument("--json", action="store_true", help="print JSON")
     commands["review"].add_argument("--group", metavar="NAME", help="of labels; default: the first")
     flags.add_scope_flags(commands["review"])

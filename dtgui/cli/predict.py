@@ -4,9 +4,8 @@ import json
 from argparse import Namespace
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any
 
-from dtgui.cli.console import plain, print_json, tell
+from dtgui.cli.console import print_json, print_rows, tell
 from dtgui.cli.opening import chosen_run, chosen_scope, opened, read_text
 from dtgui.errors import DtguiError
 from dtgui.project.content.label_groups import choose_group, keyword_group
@@ -59,24 +58,13 @@ def _propose(arguments: Namespace) -> None:
             found = fill_in(indexes, run, request, arguments.k, arguments.accept, progress)
             groups, summary = [(found.target.group, found)], _summary(found, arguments)
         index = indexes.of(run)
-    _print(chain.from_iterable(prediction_rows(index, *one) for one in groups), arguments.json)
+    print_rows(chain.from_iterable(prediction_rows(index, *one) for one in groups), arguments.json)
     tell(summary)
 
 
 def _request(project: Project, arguments: Namespace) -> PredictionRequest:
     named = arguments.group, arguments.keywords, tuple(arguments.categories), arguments.multiple
     return PredictionRequest(*named, chosen_scope(project, arguments))
-
-
-def _print(rows: Iterable[dict[str, Any]], as_json: bool) -> None:
-    if as_json:  # a row at a time, as there may be millions
-        print("[", end="")
-        for number, row in enumerate(rows):
-            print("," if number else "", "\n  ", json.dumps(row), sep="", end="")
-        print("\n]")
-    else:
-        for row in rows:
-            print(*(plain(value) for value in row.values()), sep="\t")
 
 
 def _summary(found: Predictions, arguments: Namespace) -> str:

@@ -142,7 +142,7 @@ class Workspace(QWidget):
                 *self.label.suggestions.entries,
             ],
             "Predict": self.fill.entries,
-            "Metric": self.train.entries,
+            "Metric": [self.files.open_metric, None, *self.train.entries],
             "View": [*pages, None, *self.compare.entries, None, *self.label.zoom_entries],
         }
 

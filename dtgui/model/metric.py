@@ -1,96 +1,138 @@
-"""A metric that stands alone, from pixels to a vector, and its file. See docs/files.md."""
+"""A metric that stands alone: from pixels to a vector, a search vector and labels."""
 
-import json
 import os
 import time
-import zipfile
-import zlib
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from dtgui.atomic import replacing
 from dtgui.encoders.image.base import ImageEncoder, Outcome
-from dtgui.encoders.image.catalogue import restore_encoder, shareable_settings, with_files_at
+from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import ImageError, ImageSource
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.parallel import core_count, single_threaded_libraries
+from dtgui.scoring.first_stage import FirstStage
+from dtgui.scoring.labelling.labeller import Labeller
 
 _LARGEST_BATCH, _BATCH_SECONDS = 256, 0.4
+_EXPORT_A_MODEL = "Export it with “--what model”"
 
-FORMAT = "dtgui-metric"
-FORMAT_VERSION = 1
-MOST_BYTES = 4 * 2**30
-_CODEBOOK = "codebook_"
-# What zipfile and NumPy raise on bytes that are not what they expect.
-_UNREADABLE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    ValueError,
-    RuntimeError,
-    MemoryError,
-    OverflowError,
-    TokenError,
-)
+Images = ImageSource | Iterable[ImageSource]
 
 
+@dataclass(eq=False, repr=False)
 class Metric:
-    """Euclidean distance between rows of `embed` is the metric. It can be pickled."""
+    """Euclidean distance between rows of `embed` is the metric. It can be pickled.
 
-    def __init__(
-        self, extractor: ImageEncoder, embedding: TransformGraph, manifest: dict[str, Any]
-    ) -> None:
-        self.extractor = extractor
-        self.embedding = embedding
-        self.manifest = manifest
+    One that was exported as a whole model can also search and label.
+    """
+
+    extractor: ImageEncoder
+    embedding: TransformGraph
+    manifest: dict[str, Any]
+    sketches: np.ndarray | None = None  # of the pictures that it was trained on, if they are known
+    first_stage: FirstStage | None = None
+    vocabulary: TextEncoder | None = None
+    labellers: Mapping[str, Labeller] = field(default_factory=dict)  # by their groups' names
 
     @property
     def dimensions(self) -> int:
         return self.embedding.dimensions
 
-    def embed(self, images: ImageSource | Iterable[ImageSource]) -> np.ndarray:
+    def embed(self, images: Images) -> np.ndarray:
         """One float32 row for each image: a path, a file's bytes, a Pillow image or RGB pixels."""
-        sources = list(_each(images))
-        vectors = np.empty((len(sources), self.dimensions), np.float32)
-        with closing(self.embed_each(sources)) as results:
-            for row, (source, result) in enumerate(zip(sources, results, strict=True)):
-                if isinstance(result, ImageError):
-                    name = source if isinstance(source, str | os.PathLike) else f"image {row}"
-                    raise ImageError(f"Cannot use {name}: {result}.")
-                vectors[row] = result
-        return vectors
+        return self._rows(list(_each(images)), self.embedding.apply, self.dimensions)
 
-    def embed_each(
-        self, images: ImageSource | Iterable[ImageSource]
-    ) -> Generator[Outcome, None, None]:
+    def embed_each(self, images: Images) -> Generator[Outcome, None, None]:
         """Stream each image's vector, in order, or the reason why it has none."""
-        remaining, size = iter(_each(images)), 2 * core_count()
-        while batch := list(islice(remaining, size)):
-            started = time.monotonic()
-            outcomes = self._embedded(batch)
-            # Large batches keep the cores busy, and small ones let the caller report and stop.
-            if time.monotonic() - started < _BATCH_SECONDS:
-                size = min(2 * size, _LARGEST_BATCH)
-            yield from outcomes
+        return self._streamed(_each(images), self.embedding.apply)
 
     def distance(self, a: ImageSource, b: ImageSource) -> float:
         first, second = self.embed([a, b])
         return float(np.linalg.norm(first - second))
 
-    def _embedded(self, images: list[ImageSource]) -> list[Outcome]:
-        with single_threaded_libraries:
-            outcomes = list(self.extractor.extract_each(images))
-        rows = [one for one in outcomes if not isinstance(one, ImageError)]
-        vectors = iter(self.embedding.apply(np.stack(rows)) if rows else ())
-        return [one if isinstance(one, ImageError) else next(vectors) for one in outcomes]
+    def embed_for_search(self, images: Images) -> np.ndarray:
+        """One float32 row for each image. Its inner product with a query's row ranks it."""
+        pictures = self._stage().pictures
+        return self._rows(list(_each(images)), pictures.apply, pictures.dimensions)
+
+    def embed_queries(self, sentences: str | Iterable[str]) -> np.ndarray:
+        """One float32 row for each sentence, to multiply with the rows of `embed_for_search`."""
+        stage, tower = self._stage(), self.extractor.text_tower()
+        if not (texts := [sentences] if isinstance(sentences, str) else list(sentences)):
+            return np.empty((0, stage.pictures.dimensions), np.float32)
+        general = tower.phrase_vectors(texts) if tower else None
+        return stage.query_vectors(texts, general, self.vocabulary)
+
+    def label(self, images: Images) -> list[dict[str, Any]]:
+        """Each image's labels in every group, with `image`, `group`, `label` and `confidence`.
+
+        `image` is its path or, if it was given without one, its position.
+        """
+        sources = list(_each(images))
+        with closing(self.label_each(sources)) as results:
+            return [row for rows in _raising(sources, results) for row in rows]
+
+    def label_each(
+        self, images: Images
+    ) -> Generator[list[dict[str, Any]] | ImageError, None, None]:
+        """Stream each image's rows, in order, or the reason why it has none."""
+        if not self.labellers:
+            raise DtguiError(
+                f"This file holds no labeller. {_EXPORT_A_MODEL}, from a project with categories."
+            )
+        sources = list(_each(images))
+        with closing(self._streamed(sources, self._labels)) as results:
+            for at, (source, labels) in enumerate(zip(sources, results, strict=True)):
+                name = os.fspath(source) if isinstance(source, str | os.PathLike) else at
+                failed = isinstance(labels, ImageError)
+                yield labels if failed else [{"image": name, **label} for label in labels]
+
+    def _labels(self, features: np.ndarray) -> list[list[dict[str, Any]]]:
+        vectors = self.embedding.apply(features)
+        labels: list[list[dict[str, Any]]] = [[] for _ in features]
+        for group, labeller in self.labellers.items():
+            for row, label, confidence in labeller.labels(features, vectors):
+                labels[row].append({"group": group, "label": label, "confidence": confidence})
+        return labels
+
+    def _stage(self) -> FirstStage:
+        if self.first_stage is None:
+            raise DtguiError(
+                f"This file holds no search. {_EXPORT_A_MODEL}, from a run that reads words."
+            )
+        return self.first_stage
+
+    def _rows(
+        self, sources: list[ImageSource], apply: Callable[[np.ndarray], np.ndarray], width: int
+    ) -> np.ndarray:
+        rows = np.empty((len(sources), width), np.float32)
+        with closing(self._streamed(sources, apply)) as results:
+            for at, row in enumerate(_raising(sources, results)):
+                rows[at] = row
+        return rows
+
+    def _streamed(
+        self, images: Iterable[ImageSource], apply: Callable[[np.ndarray], Iterable[Any]]
+    ) -> Generator[Any, None, None]:
+        """What `apply` makes of each image's features, or the `ImageError` that it has instead."""
+        remaining, size = iter(images), 2 * core_count()
+        while batch := list(islice(remaining, size)):
+            started = time.monotonic()
+            with single_threaded_libraries:
+                outcomes = list(self.extractor.extract_each(batch))
+            features = [one for one in outcomes if not isinstance(one, ImageError)]
+            results = iter(apply(np.stack(features)) if features else ())
+            # Large batches keep the cores busy, and small ones let the caller report and stop.
+            if time.monotonic() - started < _BATCH_SECONDS:
+                size = min(2 * size, _LARGEST_BATCH)
+            yield from (one if isinstance(one, ImageError) else next(results) for one in outcomes)
 
     def __repr__(self) -> str:
         method = self.manifest.get("method")
@@ -103,88 +145,9 @@ def _each(images: Any) -> Iterable[ImageSource]:
     return [images] if is_one else images
 
 
-# The metric file: one `.npz` of arrays and a JSON manifest. See docs/files.md.
-
-
-def save_metric(metric: Metric, path: Path) -> None:
-    manifest = {
-        **metric.manifest,
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "features": {
-            "name": metric.extractor.name,
-            "settings": shareable_settings(metric.extractor),
-        },
-        "dimensions": metric.dimensions,
-        "steps": metric.embedding.steps,
-    }
-    codebooks = {_CODEBOOK + name: array for name, array in metric.extractor.arrays().items()}
-    described = {"manifest": np.array(json.dumps(manifest, allow_nan=False))}
-    write_arrays(path, described | codebooks | metric.embedding.arrays)
-
-
-def load_metric(path: str | os.PathLike) -> Metric:
-    """Open the exported metric at `path`. Nothing in the file is executed."""
-    path = Path(path)
-    arrays = read_arrays(path)
-    manifest = _manifest(path, arrays)
-    codebooks = {
-        name.removeprefix(_CODEBOOK): array
-        for name, array in arrays.items()
-        if name.startswith(_CODEBOOK)
-    }
-    features = manifest["features"]
-    settings = with_files_at(features["settings"], lambda file: path.absolute().parent / file)
-    try:
-        extractor = restore_encoder(features["name"], settings, codebooks)
-        embedding = TransformGraph(manifest.get("steps", ()), arrays)
-    except DtguiError as error:
-        raise DtguiError(f"Cannot use {path}. {error}") from error
-    if embedding.widths["features"] != extractor.dimensions:
-        raise DtguiError(f"{path} is damaged: its arrays do not fit its image features.")
-    return Metric(extractor, embedding, manifest)
-
-
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    with replacing(path) as stream:
-        np.savez(stream, **arrays)
-
-
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [one for one in archive.infolist() if one.filename.endswith(".npy")]
-            if sum(member.file_size for member in members) > MOST_BYTES:
-                raise DtguiError(
-                    f"{path} holds over {MOST_BYTES >> 30} GB, the limit for a metric."
-                )
-            return {one.filename.removesuffix(".npy"): _array(archive, one) for one in members}
-    except OSError as error:
-        raise DtguiError(f"Cannot read {path}: {error.strerror or 'it is damaged'}.") from error
-    except _UNREADABLE as error:
-        raise DtguiError(f"{path} is not a dtgui metric, or is damaged or cut short.") from error
-
-
-def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
-    with archive.open(member) as stream:
-        return np.lib.format.read_array(stream, allow_pickle=False)
-
-
-def _manifest(path: Path, arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
-    try:
-        manifest = json.loads(str(arrays["manifest"]))
-    except (KeyError, ValueError, RecursionError):
-        manifest = None
-    match manifest:
-        case {"format": "dtgui-metric", "format_version": int(version)} if version > FORMAT_VERSION:
-            raise DtguiError(
-                f"{path} was written by a newer dtgui (metric format {version}; this one reads up "
-                f"to {FORMAT_VERSION}). Update dtgui to use it."
-            )
-        case {
-            "format": "dtgui-metric",
-            "format_version": 1,
-            "features": {"name": str(), "settings": dict()},
-        }:
-            return manifest
-    raise DtguiError(f"{path} is not a dtgui metric: it has no valid manifest.")
+def _raising(sources: list[ImageSource], results: Iterable[Any]) -> Iterator[Any]:
+    for at, (source, result) in enumerate(zip(sources, results, strict=True)):
+        if isinstance(result, ImageError):
+            name = source if isinstance(source, str | os.PathLike) else f"image {at}"
+            raise ImageError(f"Cannot use {name}: {result}.")
+        yield result

@@ -18,7 +18,7 @@ SHARPNESS = 2.0
 RIDGE = 0.3
 _JITTER = 1e-4  # copies of one image would make the centres' kernel singular
 _PREFIX = "words_"
-_KNOWN_POWER = 3
+KNOWN_POWER = 3
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ class Phrase:
 
         In "camisa color azul", the one word that a shop's titles know is from "United Colors".
         """
-        return self.known**_KNOWN_POWER
+        return self.known**KNOWN_POWER
 
 
 def _points(features: np.ndarray, pairs: np.ndarray, rooted: object) -> np.ndarray:

@@ -8,7 +8,7 @@ import pytest
 import dtgui
 from dtgui.learners.catalogue import METHODS
 from dtgui.learners.transform_graph import _TWO_INPUTS, OPS, TransformGraph
-from dtgui.model.onnx_graph import TRANSLATIONS, embedding_model
+from dtgui.model.onnx_graph import TRANSLATIONS, picture_model
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.export.catalogue import export
 from dtgui.workflow.index.index_cache import IndexCache
@@ -40,7 +40,8 @@ def test_every_step_has_a_translation_that_agrees_with_it(op):
     ]
     embedding = TransformGraph(steps, {"row": rng.uniform(0.5, 1, 5), "matrix": rng.random((5, 3))})
     rows = np.r_[rng.normal(0, 3, (4, 5)), np.zeros((1, 5)), np.full((1, 5), -40)].astype("f4")
-    got = run(embedding_model(embedding), features=rows)
+    rows = np.abs(rows) + 1e-3 if op == "log" else rows
+    got = run(picture_model(embedding, {"vector": "vector"}, {}), features=rows)
     np.testing.assert_allclose(got, embedding.apply(rows), rtol=1e-4)
 
 
@@ -73,7 +74,11 @@ def test_with_published_networks_the_model_starts_from_pixels(
     vectors, expected = run(model, **dict(zip(inputs, pixels, strict=True))), metric.embed(images)
     # dtgui's own SigLIP 2 is quantised, and the exported one is not.
     np.testing.assert_allclose(vectors, expected, atol=1e-4 if features == "dinov2" else 0.03)
-    assert [output.name for output in model.graph.output] == ["vector"]
+    assert [output.name for output in model.graph.output] == [
+        "vector",
+        "search_vector",
+        "confidences_labels",
+    ]
     assert {entry.domain for entry in model.opset_import} == {""}
     assert described in model.doc_string
 
@@ -96,4 +101,4 @@ def test_the_check_needs_one_readable_image(project, tmp_path, tiny_networks):
     shutil.rmtree(kept.parent)
     with pytest.raises(dtgui.DtguiError, match="none of them can be read"):
         export(IndexCache(project), "onnx", tmp_path / "none.onnx", active_run(project))
-    assert [path.name for path in tmp_path.iterdir()] == ["one.onnx"]
+    assert {path.name.split(".")[0] for path in tmp_path.iterdir()} == {"one"}

@@ -45,6 +45,7 @@ def test_the_documented_operations_are_all_that_a_file_may_use():
     values = np.random.default_rng(0).normal(size=(2, 3, 3))
     for name, operation in OPS.items():
         inputs = values if name in ("add", "multiply", "matmul", "concat") else values[:1]
+        inputs = np.abs(inputs) if name == "log" else inputs
         assert np.allclose(documented[name](*inputs), operation(*inputs))
 
 

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from dtgui import DtguiError, DtguiWarning, Project, Recipe, evaluate, export, import_sources, train
 from dtgui.__main__ import main
-from dtgui.model.metric import load_metric
+from dtgui.model.metric_file import load_metric
 from dtgui.project.content import edits
 from dtgui.project.content.images import lone_texts
 from dtgui.project.content.split import move_to_side

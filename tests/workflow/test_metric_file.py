@@ -77,7 +77,7 @@ def test_an_image_may_be_a_path_its_bytes_a_pillow_image_or_pixels(exported, ima
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"manifest": {"format_version": 2}}, "newer dtgui"),
+        ({"manifest": {"format_version": 3}}, "newer dtgui"),
         ({"manifest": {"format": "other"}}, "not a dtgui metric"),
         ({"manifest": {"features": {"name": "os:system", "settings": {}}}}, "Unknown image"),
         ({"manifest": {"features": {"name": "classic", "settings": {"version": 99}}}}, "Update"),

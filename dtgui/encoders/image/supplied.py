@@ -88,10 +88,10 @@ class SuppliedVectors(ImageEncoder):
             raise DtguiError(f"Cannot read {error.filename or path}: {reason}.") from error
         encoder = cls(path, digest, content.rows.shape[1], content.maker)
         encoder._content = content
-        if encoder._model and encoder._model.dimensions != encoder.dimensions:
+        if encoder.model and encoder.model.dimensions != encoder.dimensions:
             raise DtguiError(
-                f"{path} says that it holds {encoder._model.name} features, which have "
-                f"{encoder._model.dimensions:,} numbers. Its vectors have {encoder.dimensions:,}."
+                f"{path} says that it holds {encoder.model.name} features, which have "
+                f"{encoder.model.dimensions:,} numbers. Its vectors have {encoder.dimensions:,}."
             )
         return encoder
 
@@ -116,12 +116,12 @@ class SuppliedVectors(ImageEncoder):
             rows = self.rows_of([os.path.abspath(source)])  # noqa: PTH100  (links stay links)
             if rows[0] != NO_ROW and np.isfinite(vector := self.take(rows)[0]).all():
                 return vector
-        if self._model:
-            return self._model.extract(source)
+        if self.model:
+            return self.model.extract(source)
         raise ImageError(f"{self.file.name} has no vector for it, and dtgui cannot compute one")
 
     def text_tower(self) -> TextTower | None:
-        return self._model.text_tower() if self._model else None
+        return self.model.text_tower() if self.model else None
 
     def settings(self) -> dict[str, Any]:
         own = {"file": str(self.file), "sha256": self._sha256, "dimensions": self.dimensions}
@@ -139,7 +139,7 @@ class SuppliedVectors(ImageEncoder):
         return type(self), (self.file, self._sha256, self.dimensions, self._maker)
 
     @cached_property
-    def _model(self) -> ImageEncoder | None:
+    def model(self) -> ImageEncoder | None:
         """The one that made the vectors, if the file says."""
         match self._maker:
             case None:

@@ -33,15 +33,14 @@ class GraphWriter:
             ir_version=IR_VERSION,
         )
 
-    def input(self, name: str, kind: int, *shape: int) -> str:
+    def input(self, name: str, kind: int, *shape: int | str) -> str:
         self.model.graph.input.append(helper.make_tensor_value_info(name, kind, ["batch", *shape]))
         return name
 
     def finish(self, x: str, name: str, width: int) -> onnx.ModelProto:
-        """The model, with `x` as its only output."""
+        """The model, with `x` as one more output."""
         graph = self.model.graph
         graph.node.append(helper.make_node("Identity", [x], [name]))
-        del graph.output[:]
         graph.output.append(
             helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", width])
         )

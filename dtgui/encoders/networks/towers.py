@@ -108,10 +108,12 @@ class Siglip2Texts(Tower):
     def reads_whole(self, text: str) -> bool:
         return self.token_ids(text)[-1] == _PADDING
 
+    def token_table(self) -> np.ndarray:
+        """That is half of all the weights, so it stays on disk."""
+        return Tensors(self.folder)["text_model.embeddings.token_embedding.weight"]
+
     def fed(self, item: str) -> np.ndarray:
-        """Rows of the token table. That is half of all the weights, so it stays on disk."""
-        table = Tensors(self.folder)["text_model.embeddings.token_embedding.weight"]
-        return table[self.token_ids(item)]
+        return self.token_table()[self.token_ids(item)]
 
     def _built(self, weights: Tensors, quantised: bool) -> "onnx.ModelProto":
         from dtgui.encoders.networks.graphs import text_tower

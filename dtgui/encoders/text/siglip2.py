@@ -32,8 +32,11 @@ class Siglip2TextTower(TextTower):
     def bias(self) -> float:
         return Tensors(fetch_weights(self._model))["logit_bias"].item()
 
+    def network(self, progress: Progress = silent) -> Siglip2Texts:
+        return Siglip2Texts(self._model, fetch_weights(self._model, progress))
+
     def parts(self, phrase: str) -> list[str]:
-        network = Siglip2Texts(self._model, fetch_weights(self._model))
+        network = self.network()
         if len(phrase) < 2 or network.reads_whole(PROMPTS[-1].format(phrase)):
             return [phrase]
         middle = len(phrase) / 2
@@ -50,7 +53,7 @@ class Siglip2TextTower(TextTower):
         return super().phrase_vectors(phrases, progress)
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> np.ndarray:
-        network = Siglip2Texts(self._model, fetch_weights(self._model, progress))
+        network = self.network(progress)
         rows = np.empty((len(texts), self.dimensions), np.float32)
         batch = 4 * core_count()
         for done in range(0, len(texts), batch):

@@ -105,6 +105,16 @@ class TextEncoder(BaseTextEncoder):
         terms = _Terms(self.language)
         return [w for w in dict.fromkeys(self._words(text)) if terms[w] not in self._columns]
 
+    @property
+    def stemmer(self) -> str:
+        """Snowball's name for it, or "none"."""
+        return _STEMMERS.get(self.language, self.language)
+
+    def stems(self, words: Iterable[str] | None = None) -> list[str]:
+        """Of these words or else of the stop words, once each."""
+        terms = _Terms(self.language)
+        return sorted({terms[word] for word in (self._stop_words if words is None else words)})
+
     def arrays(self) -> dict[str, np.ndarray]:
         """All that `restore` needs, in a form that `numpy.savez` stores without pickle."""
         return {

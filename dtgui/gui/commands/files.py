@@ -1,9 +1,10 @@
 """Getting images into the project, and keeping track of their files."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
@@ -25,8 +26,9 @@ from dtgui.gui.widgets.controls import Entry, action, allow
 from dtgui.progress import Progress
 from dtgui.project.content.images import count_images
 from dtgui.wording import counted
-from dtgui.workflow.importing.batch import plan_again
+from dtgui.workflow.importing.batch import import_sources, plan_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
+from dtgui.workflow.importing.metric_files import is_metric_file
 from dtgui.workflow.importing.noticing import SourceChanges, notice_changes
 from dtgui.workflow.importing.report import ImportReport, side_warning
 
@@ -52,6 +54,7 @@ class FileCommands(QObject):
         self.settings = action(
             self, "Project se&ttings…", lambda: SettingsDialog(session, parent).open(), "Ctrl+,"
         )
+        self.open_metric = action(self, "&Open…", self._choose_metric, "Ctrl+Shift+O")
         self.entries: list[Entry] = [
             *(self.again, self.add_pair, None),
             *(self.show_skipped, self.relink, self.settings),
@@ -65,7 +68,14 @@ class FileCommands(QObject):
         if why_not := self._session.why_no_jobs:
             self._notices.complain(DtguiError(f"Nothing was imported. {why_not}"))
             return
+        metrics = [path for path in paths if is_metric_file(path)]
+        if not (paths := [path for path in paths if path not in metrics]):
+            self._open_metrics(metrics)
+            return
         dialog = ImportDialog(self._session, paths, self._parent)
+        if metrics:
+            opening = Qt.ConnectionType.QueuedConnection  # once the import's job has ended
+            dialog.imported.connect(lambda _: self._open_metrics(metrics), opening)
         dialog.imported.connect(self._report)
         if self._session.project.is_new and not self._session.overview.counts["all"]:
             dialog.called_off.connect(self.abandoned)
@@ -106,6 +116,7 @@ class FileCommands(QObject):
             self.relink,
             session.why_no_jobs or ("" if counts["missing"] else "No image is missing."),
         )
+        allow(self.open_metric, session.why_no_jobs)
         allow(self.add_pair, session.why_no_edits)
         allow(self.settings, session.why_no_edits)
         if counts["missing"] != self._missing:
@@ -122,6 +133,27 @@ class FileCommands(QObject):
                 ("Import again", self.again.trigger),
             )
             self._notices.post("warning", message, *remedies, topic="missing")
+
+    def _choose_metric(self) -> None:
+        if file := desktop.choose_file(self._parent, "Open a metric", "Metrics and models (*.npz)"):
+            self.preview_import([file])
+
+    def _open_metrics(self, files: list[Path]) -> None:
+        session = self._session
+
+        def opened(report: ImportReport) -> None:
+            onward: list[tuple[str, Callable[[], None]]]
+            if session.overview.counts["all"]:
+                pages = {"Compare": "compare", "Evaluate": "evaluate", "Fill in": "fill"}
+                onward = [
+                    (title, partial(session.page_requested.emit, pages[title])) for title in pages
+                ]
+            else:
+                onward = [("Import a folder…", self._choose_and_import)]
+            self._notices.post("info", str(report), *onward, topic="metric")
+
+        work = partial(import_sources, session.project, files, None)
+        session.jobs.start("Opening the metric", work, opened)
 
     def _choose_and_import(self) -> None:
         if folder := desktop.choose_folder(self._parent, "Import a folder"):

@@ -1,12 +1,12 @@
 """Categories: making, renaming, merging and deleting them."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from dtgui.errors import DtguiError
 from dtgui.project.content.colours import distinct_colour, named_colour
-from dtgui.project.content.label_groups import LabelGroup, first_group
+from dtgui.project.content.label_groups import LabelGroup, first_group, group_known_as, insert_group
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list, storable
 from dtgui.sources.record import clean_label, label_key
@@ -151,6 +151,23 @@ def add_category(project: Project, name: str, group: int | None = None) -> int:
         category = category_for(edit, name, group)
         edit.execute("UPDATE categories SET imported = 0 WHERE id = ?", (category,))
         return category
+
+
+def add_groups(
+    project: Project, groups: Mapping[str, tuple[bool, Iterable[str]]], step: str
+) -> None:
+    """By each group's name: whether it allows several labels, and its categories.
+
+    What the project has under these names, or had before a rename, stays as it is.
+    """
+    with project.editing(step) as edit:
+        for name, (multiple, categories) in groups.items():
+            if (group := group_known_as(edit, name)) is None:
+                group = insert_group(edit, valid_name(name), multiple)
+                edit.execute("UPDATE label_groups SET multiple_chosen = 1 WHERE id = ?", (group,))
+            for category in map(valid_name, categories):
+                if category_known_as(edit, category, group) is None:
+                    insert_category(edit, category, group)
 
 
 def rename_category(project: Project, category: int, name: str) -> None:

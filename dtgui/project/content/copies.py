@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dtgui.imaging.fingerprint import as_rows, best_turns, near_copy_pairs
+from dtgui.imaging.sketches import SketchIndex, sketches_of
 from dtgui.parallel import in_batches
 from dtgui.progress import Progress
 from dtgui.project.content.files import Probe
@@ -110,6 +111,20 @@ def fingerprints_of(project: Project, hashes: Iterable[str]) -> dict[str, bytes]
     with project.reading() as connection:
         query = f"SELECT hash, fingerprint FROM fingerprints WHERE hash {IN_IDS}"
         return dict(connection.execute(query, (json.dumps(list(hashes)),)))
+
+
+def sketches_for(project: Project, hashes: Iterable[str]) -> np.ndarray:
+    """By which other projects know these pictures, in an order that says nothing of them."""
+    return np.unique(sketches_of(as_rows(fingerprints_of(project, hashes).values())), axis=0)
+
+
+def sketched(project: Project, hashes: Iterable[str], sketches: np.ndarray) -> set[str]:
+    """Those of these pictures that have one of the sketches, or nearly."""
+    index, found = SketchIndex(sketches), set[str]()
+    for batch in in_batches(hashes, 8192):
+        marks = fingerprints_of(project, batch)
+        found.update(compress(marks, index.holds(as_rows(marks.values()))))
+    return found
 
 
 def pictures_with(project: Project, fingerprints: Container[bytes]) -> dict[str, bytes]:

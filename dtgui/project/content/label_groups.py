@@ -1,6 +1,7 @@
 """Label groups: named sets of categories, such as a product's type and its colour."""
 
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dtgui.errors import DtguiError
@@ -55,6 +56,13 @@ def group_known_as(connection: sqlite3.Connection, name: str) -> int | None:
         "SELECT label_group FROM label_group_names WHERE key = ?", (label_key(name),)
     ).fetchone()
     return row and row[0]
+
+
+def group_known_by(project: Project, names: Iterable[str]) -> dict[str, str]:
+    """For each name, the key of what its group is called now, after any rename."""
+    now = {group.id: group.name for group in list_groups(project)}
+    with project.reading() as connection:
+        return {one: label_key(now.get(group_known_as(connection, one) or 0, one)) for one in names}
 
 
 def insert_group(connection: sqlite3.Connection, name: str, multiple: bool) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
-from dtgui.model.metric import read_arrays
+from dtgui.model.arrays import read_arrays
 from dtgui.project.imported import BY_HAND
 from dtgui.project.migrations.format_2 import copy_table, keep_pictures
 from dtgui.project.runs.encoders import write_image_encoder, write_text_encoder

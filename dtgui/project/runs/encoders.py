@@ -11,7 +11,7 @@ import numpy as np
 from dtgui.encoders.image.base import ImageEncoder
 from dtgui.encoders.image.catalogue import restore_encoder
 from dtgui.encoders.text.tfidf import TextEncoder
-from dtgui.model.metric import read_arrays, write_arrays
+from dtgui.model.arrays import read_arrays, write_arrays
 from dtgui.project.project import Project
 
 Arrays = Mapping[str, np.ndarray]

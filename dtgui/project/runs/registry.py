@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgui.atomic import PARTIAL_SUFFIX
-from dtgui.encoders.image.catalogue import feature_kind
+from dtgui.encoders.image.catalogue import feature_files
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project, being_read
 from dtgui.project.runs.run import TEXT, Recipe, Run
@@ -35,6 +35,7 @@ AND id NOT IN (SELECT json_extract(details, '$.features_key') FROM runs)
 _IN_USE = """
 SELECT id FROM runs UNION SELECT id FROM encoders
 UNION SELECT json_extract(details, '$.text_encoder') FROM runs
+UNION SELECT json_extract(details, '$.features_key') FROM runs
 UNION SELECT json_extract(details, '$.control.id') FROM runs
 """
 
@@ -187,9 +188,10 @@ def valid_name(name: str) -> str:
 
 def name_for(recipe: Mapping[str, Any]) -> str:
     """The method and features, then whatever is not the default: `dt-cos-classic-tuned`."""
-    kind = feature_kind(recipe["features"])
-    features = (one.file.stem if one.file else one.name for one in kind.parts or [kind])
-    parts = [recipe["method"], "+".join(features)]
+    features = recipe["features"]
+    for file in feature_files(features):
+        features = features.replace(str(file), file.stem)
+    parts = [recipe["method"], features]
     if recipe["learn_from"] != {TEXT: 1}:
         weights = recipe["learn_from"].items()
         parts.append("+".join(one if size == 1 else f"{one}={size:g}" for one, size in weights))

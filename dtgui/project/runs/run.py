@@ -58,6 +58,8 @@ class Run:
     notes: list[str] = field(default_factory=list)
     blocks: tuple[Block, ...] = ()  # none if it learned from no label group
     control: "Run | None" = None  # the same pictures without the texts and labels. Runs share it
+    opened: str = ""  # the name of the metric file that it is, if it was not trained here
+    unknown_training: bool = False  # that file does not say which images it learned from
     figures: dict[str, Any] | None = field(default=None, compare=False)  # on the day it was trained
 
     @classmethod
@@ -89,7 +91,7 @@ class Run:
 
     @property
     def uses_text(self) -> bool:
-        return self.uses_method and not self.pictures_alone
+        return self.uses_method and not self.pictures_alone and not self.opened
 
     @property
     def reads_sentences(self) -> bool:
@@ -126,7 +128,8 @@ class Run:
     def description(self) -> str:
         images = self.pictures if self.pictures > self.pairs else 0
         sizes = ((images, "image"), (self.pairs * self.learned, "pair"), (self.topics, "topic"))
-        return " · ".join([self.full_title, *(counted(*size) for size in sizes if size[0])])
+        title = f"{self.full_title}, from {self.opened}" if self.opened else self.full_title
+        return " · ".join([title, *(counted(*size) for size in sizes if size[0])])
 
 
 # What the user asks of a training run.

@@ -281,6 +281,8 @@ def summary(evaluation: Evaluation, score: Score, other: Score | None = None) ->
         found = f"{no_help}{title} is worse than {rival}, with {more} errors ({errors})"
     if gain.may_be_chance:
         return f"{found}, but with so few images or draws that may be chance."
+    if score.run.unknown_training or other.run.unknown_training:
+        return f"{found}, on images that may have been trained on."
     return f"{found} on unseen images."
 
 

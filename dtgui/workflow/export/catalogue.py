@@ -87,13 +87,19 @@ EXPORTS = {
     ),
     "metric": Export(
         "Metric",
-        "One file that turns any image into a vector, for dtgui.load_metric or dtgui embed.",
+        "Finds similar images in another project or a program. It holds none of your words.",
         (".npz",),
         f"{__package__}.metric:write_metric",
     ),
+    "model": Export(
+        "Whole model",
+        "The metric, the search and the labellers. It holds your vocabulary and categories.",
+        (".npz",),
+        f"{__package__}.metric:write_model",
+    ),
     "onnx": Export(
         "ONNX model",
-        "The metric for any ONNX runtime: from pixels with a deep model, else from features.",
+        "The whole model, with your vocabulary, for programs without dtgui. Up to four files.",
         (".onnx",),
         f"{__package__}.onnx_model:write_onnx",
     ),

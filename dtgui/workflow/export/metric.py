@@ -1,27 +1,69 @@
-"""Exporting the metric file, with the figures that it has earned."""
+"""Exporting the metric or the whole model, with the figures that it has earned."""
 
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from dtgui.encoders.image.supplied import SuppliedVectors
 from dtgui.errors import DtguiError, warn
-from dtgui.model.metric import Metric, save_metric
+from dtgui.model.metric import Metric
+from dtgui.model.metric_file import load_metric, save_metric
 from dtgui.progress import Progress
+from dtgui.project.content.categories import list_categories
+from dtgui.project.content.copies import sketches_for
+from dtgui.project.content.label_groups import list_groups
+from dtgui.project.runs.choice import baseline_of
+from dtgui.project.runs.registry import transform_path
 from dtgui.project.runs.run import Run
+from dtgui.workflow.curation.predicting.groups import Predictor
 from dtgui.workflow.evaluation.evaluate import figures_of
 from dtgui.workflow.index.index_cache import IndexCache
-from dtgui.workflow.index.run_files import load_run
+from dtgui.workflow.index.run_files import TrainingRecord, load_run
 
 
-def load_for_export(indexes: IndexCache, trained: Run) -> Metric:
+def write_metric(indexes: IndexCache, trained: Run, path: Path, progress: Progress) -> None:
+    _write(_metric(indexes, trained), indexes, trained, path, progress)
+
+
+def write_model(indexes: IndexCache, trained: Run, path: Path, progress: Progress) -> None:
+    _write(whole_model(indexes, trained, progress), indexes, trained, path, progress)
+
+
+def whole_model(indexes: IndexCache, trained: Run, progress: Progress) -> Metric:
+    """The metric with the first stage of its search, and a labeller for each group."""
+    metric, index = _metric(indexes, trained), indexes.of(trained, progress)
+    metric.first_stage = index.first_stage
+    if metric.first_stage and metric.first_stage.term_rows.size:
+        metric.vocabulary = index.text_encoder
+    predictor, labellers = Predictor(indexes), {}
+    for group in list_groups(indexes.project):
+        if list_categories(indexes.project, group.id):
+            try:
+                labellers[group.name] = predictor.model(trained, group, (), progress).labeller()
+            except DtguiError as error:
+                warn(f"The model has no labeller for “{group.name}”. {error}")
+    metric.labellers = labellers
+    return metric
+
+
+def _metric(indexes: IndexCache, trained: Run) -> Metric:
     metric = load_run(indexes.project, trained)
+    if isinstance(metric.extractor, SuppliedVectors) and metric.extractor.model:
+        metric.extractor = metric.extractor.model  # which made them, and can look at any picture
     if indexes.out_of_date(trained):
         warn(f"{trained.full_title} is out of date: its training images or texts have changed.")
     return metric
 
 
-def write_metric(indexes: IndexCache, trained: Run, path: Path, progress: Progress) -> None:
-    metric = load_for_export(indexes, trained)
+def _write(
+    metric: Metric, indexes: IndexCache, trained: Run, path: Path, progress: Progress
+) -> None:
+    project = indexes.project
+    if trained.opened:
+        metric.sketches = load_metric(transform_path(project, trained.id)).sketches
+    else:  # ED has seen the pictures that the codebooks came from
+        records = (TrainingRecord.load(project, one) for one in (trained, baseline_of([], trained)))
+        metric.sketches = sketches_for(project, {one for seen in records for one in seen.hashes})
     metric.manifest |= {
         "written_by": f"dtgui {version('dtgui')}",
         "training": {

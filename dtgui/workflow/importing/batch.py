@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from PIL import Image, ImageOps
@@ -11,6 +12,7 @@ from dtgui.bundled import SAMPLE
 from dtgui.errors import DtguiError, warn
 from dtgui.imaging.decode import ImageError, load_image
 from dtgui.long_paths import expand_home
+from dtgui.model.metric_file import load_metric
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.copies import store_pictures
 from dtgui.project.content.edits import write_text
@@ -25,6 +27,7 @@ from dtgui.sources.scan import scan
 from dtgui.wording import counted
 from dtgui.workflow.importing.matching import match_files, probe_files
 from dtgui.workflow.importing.media import discard_unpacked, unpack_folder
+from dtgui.workflow.importing.metric_files import is_metric_file, open_metric
 from dtgui.workflow.importing.past_imports import (
     changes_columns,
     past_imports,
@@ -56,6 +59,7 @@ def import_sources(
         The project to import into.
     sources : path or list of paths
         Files and folders. What they said at an earlier import is replaced by what they say now.
+        A metric file among them is opened, as by `open_metric`.
     options : Options, optional
         How to read them. Without it, sources that were imported before are read the same way.
     progress : callable, optional
@@ -67,6 +71,28 @@ def import_sources(
         project.require_writable()
     listed = [sources] if isinstance(sources, str | Path) else sources
     paths = [expand_home(source) for source in listed]
+    metrics, paths = list(filter(is_metric_file, paths)), list(filterfalse(is_metric_file, paths))
+    for path in metrics:
+        load_metric(path)  # so that a bad one changes nothing
+    if paths or not metrics:
+        report = _import(project, paths, options, progress, approve)
+    else:
+        report = ImportReport(saved=False, read_sources=False)
+        report.saved = approve is None or approve(report)
+    for path in metrics:
+        report.opened.append(
+            open_metric(project, path, progress).name if report.saved else path.stem
+        )
+    return report
+
+
+def _import(
+    project: Project,
+    paths: list[Path],
+    options: Options | None,
+    progress: Progress,
+    approve: Approve | None,
+) -> ImportReport:
     options = with_past_choices(project, paths, options)
     other_columns = changes_columns(project, paths, options)
     try:

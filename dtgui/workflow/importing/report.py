@@ -84,6 +84,8 @@ class ImportReport:
     lost_categories: list[str] = field(default_factory=list)  # no source names them any more
     deleted_earlier: list[str] = field(default_factory=list)  # categories and groups
     from_export: bool = False  # an exported table was applied, as the user's edits
+    opened: list[str] = field(default_factory=list)  # the runs that metric files became
+    read_sources: bool = True  # unless there were only metric files
     saved: bool = True
 
     @property
@@ -116,7 +118,10 @@ class ImportReport:
             (len(self.skipped), f"{len(self.skipped):,} skipped"),
         )
         first = f"{'Added' if self.saved else 'Would add'} {counted(len(self.added), 'image')}"
-        return "; ".join([first, *(words for number, words in parts if number)]) + "."
+        added = "; ".join([first, *(words for number, words in parts if number)]) + "."
+        verb = "Opened" if self.saved else "Would open"
+        opened = [f"{verb} the metric “{name}” as the active run." for name in self.opened]
+        return " ".join([added] * self.read_sources + opened)
 
 
 def _some(names: list[str], most: int = 4) -> str:

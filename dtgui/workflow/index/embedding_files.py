@@ -1,4 +1,4 @@
-"""Embedding any number of image files, and writing vectors without holding them in memory."""
+"""Embedding or labelling image files, and writing vectors without holding them in memory."""
 
 import json
 import shutil
@@ -34,21 +34,41 @@ def embed_files(
     if embed_each is None:
         metric.extractor.prepare(progress)
     skipped: list[tuple[str, str]] = []
-
-    def usable() -> Iterator[tuple[str, np.ndarray]]:
-        with closing((embed_each or metric.embed_each)(files)) as results:
-            for done, (name, result) in enumerate(zip(files, results, strict=True)):
-                progress(Step("Embedding images", done, len(files)))
-                if isinstance(result, ImageError):
-                    skipped.append((name, str(result)))
-                else:
-                    yield name, result
-        if len(skipped) == len(files):
-            first = f" {skipped[0][0]}: {skipped[0][1]}." if skipped else ""
-            raise DtguiError(f"No usable image was found, so nothing was written.{first}")
-
-    write_vectors(target, usable(), metric)
+    results = (embed_each or metric.embed_each)(files)
+    write_vectors(target, _usable(files, results, skipped, "Embedding images", progress), metric)
     return len(files) - len(skipped), skipped
+
+
+def label_files(
+    model: Metric, sources: Sequence[Path], progress: Progress = silent
+) -> tuple[list[dict[str, Any]], list[tuple[str, str]]]:
+    """The rows of `Metric.label`, and each skipped file with its reason."""
+    model.label([])  # a plain metric is refused before any download
+    files = list(dict.fromkeys(_image_files([one.absolute() for one in sources], progress)))
+    model.extractor.prepare(progress)
+    skipped: list[tuple[str, str]] = []
+    usable = _usable(files, model.label_each(files), skipped, "Labelling images", progress)
+    return [row for _, rows in usable for row in rows], skipped
+
+
+def _usable(
+    files: list[str],
+    results: Generator[Any, None, None],
+    skipped: list[tuple[str, str]],
+    stage: str,
+    progress: Progress,
+) -> Iterator[tuple[str, Any]]:
+    """Each file with its result. One that has an `ImageError` instead is added to `skipped`."""
+    with closing(results):
+        for done, (name, result) in enumerate(zip(files, results, strict=True)):
+            progress(Step(stage, done, len(files)))
+            if isinstance(result, ImageError):
+                skipped.append((name, str(result)))
+            else:
+                yield name, result
+    if len(skipped) == len(files):
+        first = f" {skipped[0][0]}: {skipped[0][1]}." if skipped else ""
+        raise DtguiError(f"No usable image was found, so nothing was written.{first}")
 
 
 def write_vectors(

@@ -81,7 +81,7 @@ class IndexCache:
 
     def out_of_date(self, run: Run) -> bool:
         """Whether training again would be given other images, texts or labels."""
-        if not run.learned:
+        if not run.learned or run.opened:
             return False
         texts_aside = PICTURES in run.recipe.get("learn_from", ())
         images = self._digest(run.everything, texts_aside) if run.uses_method else ""

@@ -12,7 +12,8 @@ from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError
 from dtgui.learners.blocks import block_scales, weighted
 from dtgui.learners.transform_graph import TransformGraph, identity
-from dtgui.model.metric import Metric, read_arrays, write_arrays
+from dtgui.model.arrays import read_arrays, write_arrays
+from dtgui.model.metric import Metric
 from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project
 from dtgui.project.runs.encoders import encoder_path, read_image_encoder, read_text_encoder
@@ -66,7 +67,8 @@ def naming_on_failure(run: Run) -> Iterator[None]:
         yield
     except (DtguiError, KeyError) as error:
         reason = error if isinstance(error, DtguiError) else "Its files are damaged."
-        raise RunDamaged(f"{run.full_title} must be trained again. {reason}") from error
+        again = "opened" if run.opened else "trained"
+        raise RunDamaged(f"{run.full_title} must be {again} again. {reason}") from error
 
 
 # What a project keeps of a run besides its transform: what it saw, and how it reads words.

@@ -12,18 +12,27 @@ import numpy as np
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError
 from dtgui.learners.linalg import chunks
-from dtgui.model.metric import Metric, read_arrays, write_arrays
+from dtgui.model.arrays import read_arrays, write_arrays
+from dtgui.model.metric import Metric
+from dtgui.model.metric_file import load_metric
 from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.cache.approximate_index import ApproximateIndex
 from dtgui.project.cache.vector_store import VectorStore, open_store
+from dtgui.project.content.copies import sketched
 from dtgui.project.content.samples import Samples, families_of, usable_pairs
 from dtgui.project.project import Project
+from dtgui.project.runs.registry import transform_path
 from dtgui.project.runs.run import Run
 from dtgui.scoring.first_stage import FirstStage
 from dtgui.scoring.neighbours import neighbour_lists, smallest, squared_norms
 from dtgui.scoring.word_model import MOST_PAIRS, WordModel
 from dtgui.workflow.index.extraction import extract_missing, feature_store
-from dtgui.workflow.index.run_files import TrainingRecord, load_text_encoder, scales_of
+from dtgui.workflow.index.run_files import (
+    TrainingRecord,
+    load_text_encoder,
+    naming_on_failure,
+    scales_of,
+)
 
 _SPARE = 16  # candidates beyond those asked for, as rounding can swap close ones
 
@@ -101,20 +110,29 @@ class VectorIndex:
         return TrainingRecord.load(self.project, self.run)
 
     @cached_property
+    def opened(self) -> Metric | None:
+        """The whole metric file that the run is, unless it was trained here."""
+        if not self.run.opened:
+            return None
+        with naming_on_failure(self.run):
+            return load_metric(transform_path(self.project, self.run.id))
+
+    @cached_property
     def text_encoder(self) -> TextEncoder:
         return load_text_encoder(self.project, self.run)
 
     @cached_property
     def word_model(self) -> WordModel | None:
-        """None if the run learned from no text."""
-        model = WordModel.restore(self.record.arrays) if self.run.text_encoder else None
-        if model is None and self.run.text_encoder:
-            return self._word_model_of_format_1()
-        return model
+        """None unless the run learned from text in this project."""
+        if self.run.opened or not self.run.text_encoder:
+            return None
+        return WordModel.restore(self.record.arrays) or self._word_model_of_format_1()
 
     @cached_property
     def first_stage(self) -> FirstStage | None:
         """None if the run reads no words."""
+        if self.opened and self.opened.first_stage:
+            return self.opened.first_stage
         encoder = self.metric.extractor
         return FirstStage.fit(
             encoder.dimensions, encoder.text_tower(), self.word_model, lambda: None
@@ -123,7 +141,10 @@ class VectorIndex:
     @cached_property
     def seen(self) -> np.ndarray:
         """Whether training saw each image, or one that must share its side."""
-        families = families_of(self.project, self.record.hashes, self.record.ids)
+        hashes = self.record.hashes
+        if self.opened and self.opened.sketches is not None:
+            hashes |= sketched(self.project, self.samples.hashes.astype(str), self.opened.sketches)
+        families = families_of(self.project, hashes, self.record.ids)
         return np.isin(self.samples.families, list(families))
 
     def features(self, rows: np.ndarray, progress: Progress = silent) -> np.ndarray:

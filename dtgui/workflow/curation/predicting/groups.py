@@ -14,7 +14,7 @@ from dtgui.errors import DtguiError
 from dtgui.learners.linalg import unit_rows
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories, valid_name
-from dtgui.project.content.label_groups import LabelGroup
+from dtgui.project.content.label_groups import LabelGroup, group_known_by
 from dtgui.project.content.predictions import (
     Target,
     accepted_at,
@@ -345,7 +345,9 @@ def spelled_out(name: str, encoder: TextEncoder | None) -> str:
 
 def _brought(index: VectorIndex, group: str) -> Labeller | None:
     """The group's labeller in the model file that the run was opened from."""
-    return None
+    labellers = index.opened.labellers if index.opened else {}
+    known = group_known_by(index.project, labellers)
+    return next((labellers[name] for name in labellers if known[name] == label_key(group)), None)
 
 
 def _ticks(progress: Progress) -> Callable[[], None]:
