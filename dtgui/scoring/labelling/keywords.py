@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import chdtrc, logit
 from sklearn.linear_model import LogisticRegression
 
 from dtgui.learners.linalg import Tick, chunks, evenly_spaced_rows
-from dtgui.scoring.labelling.labeller import best_columns
+from dtgui.scoring.labelling.labeller import LEAST_LISTED, best_columns
 from dtgui.scoring.word_model import MANY_CENTRES, WordModel
 
 # A rare keyword says more, so it is favoured once its score is plausible. Below that, common
 # ones are the safer guess.
-RARITY, PLAUSIBLE = 0.7, 0.2
-FEWEST_PICTURES, LEAST_SKILL = 2, 0.1  # that make a keyword visible
+RARITY, PLAUSIBLE = 0.5, 0.12
+FEWEST_PICTURES, SIGNIFICANCE = 2, 0.01  # that make a keyword visible
 _TESTED, _CANDIDATES = 2000, 10  # pictures, and keywords of each, that fit the log-odds
 
 
@@ -36,7 +37,7 @@ class KeywordModel:
             tick()
             truth = has[:, columns].toarray().T
             left_out = self._ridge.left_out(truth)
-            self.visible[columns] = _skills(left_out, truth) >= LEAST_SKILL
+            self.visible[columns] = _p_values(left_out, truth) < SIGNIFICANCE
             scores[:, columns] = left_out.T[tested] + self._shares[columns]
         rows, columns = self._best(scores, _CANDIDATES)
         truth = has.tocsr()[tested].toarray()[rows, columns]
@@ -46,13 +47,13 @@ class KeywordModel:
         self._weights, self._intercept = fitted.coef_[0], fitted.intercept_[0]
 
     def log_odds(self, features: np.ndarray, count: int | None = None) -> np.ndarray:
-        """Pictures by keywords. With a `count`, all but each picture's best so many get −∞."""
+        """Pictures by keywords. With a `count`, all but so many plausible ones get −∞."""
         scores = self._ridge.products(features, self._vectors).T + self._shares
         odds = np.full(scores.shape, -np.inf, np.float32)
         rows, columns = self._best(scores, count) if count else np.nonzero(np.isfinite(scores))
         evidence = _evidence(scores[rows, columns], self._shares[columns])
         odds[rows, columns] = evidence @ self._weights + self._intercept
-        return odds
+        return np.where(odds < logit(LEAST_LISTED), -np.inf, odds) if count else odds
 
     def _best(self, scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         worth = np.where(self.visible, (scores - PLAUSIBLE) / self._shares**RARITY, -np.inf)
@@ -66,9 +67,8 @@ def _evidence(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return np.column_stack([scores, np.log(scores + 0.02), np.log(shares)])
 
 
-def _skills(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Each row's average precision, from 0 (chance) to 1."""
+def _p_values(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """For each row, the chance that luck ranks its true entries so high, by Fisher's method."""
     hits = np.take_along_axis(truth, np.argsort(-scores, axis=1), axis=1)
-    precisions = hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)
-    chance = hits.mean(axis=1)
-    return (np.vecdot(precisions, hits) / hits.sum(axis=1) - chance) / np.maximum(1 - chance, 1e-6)
+    ranks = np.arange(1, hits.shape[1] + 1) / hits.shape[1]
+    return chdtrc(2 * hits.sum(axis=1), -2 * hits @ np.log(ranks))
