@@ -1,5 +1,5 @@
-from tests.made_up import read_table, write_collection, write_table
-from tests.project.looking import draw
+from tests.made_up import picture, read_table, write_collection, write_table
+from tests.project.looking import collection, draw
 
 
 def test_importing_again_shows_what_changes_and_waits_for_a_yes(app, tmp_path):
@@ -43,3 +43,12 @@ def test_on_opening_new_files_are_offered_and_one_click_imports_them(app, tmp_pa
     assert "Found 1 new picture since the last import." in app.notices
     app.click_button("Import")
     assert (len(app.stored()), "Found" in app.notices) == (2, False)
+
+
+def test_the_same_click_labels_the_new_pictures(trained):
+    table = collection(trained.project) / "pairs.csv"
+    picture("stripes", 90)[0].save(table.with_name("new.png"))
+    write_table(table, [*read_table(table), {"image": "new.png"}])
+    trained.reopen()
+    trained.click_button("Import and label")
+    assert trained.stored()["new.png"].labels == ("stripes",)

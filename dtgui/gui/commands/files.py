@@ -25,6 +25,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow
 from dtgui.progress import Progress
 from dtgui.project.content.images import count_images
+from dtgui.project.content.scope import Scope
 from dtgui.wording import counted
 from dtgui.workflow.importing.batch import import_sources, plan_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
@@ -93,13 +94,17 @@ class FileCommands(QObject):
         kinds = {"new picture": found.new_images, "changed file": found.changed_files}
         if news := [counted(count, kind) for kind, count in kinds.items() if count]:
             message = f"Found {' and '.join(news)} since the last import."
-            self._notices.post("offer", message, ("Import", self._take_offer), topic="sources")
+            remedies = [("Import", self._import_again)]
+            if self._can_label():  # a changed table can bring pictures too
+                both = ("Import and label", partial(self._import_again, and_label=True))
+                remedies = [both, ("Import only", self._import_again)]
+            self._notices.post("offer", message, *remedies, topic="sources")
 
-    def _take_offer(self) -> None:
-        if self._session.why_no_jobs:
-            self._notices.complain(DtguiError(self._session.why_no_jobs))
-        else:
-            self._import_again()
+    def _can_label(self) -> bool:
+        return bool(self._session.overview.leading and self._session.overview.all_categories)
+
+    def _label_last_import(self) -> None:
+        self._session.labelling_requested.emit(Scope("last_import"))
 
     def _checked(self, found: FileCheck) -> None:
         # One that is missing may have been shown by another picture that took its name.
@@ -159,29 +164,37 @@ class FileCommands(QObject):
         if folder := desktop.choose_folder(self._parent, "Import a folder"):
             self.preview_import([folder])
 
-    def _import_again(self) -> None:
+    def _import_again(self, *, and_label: bool = False) -> None:
         project = self._session.project
 
         def work(progress: Progress) -> Tried:
             return save_if_only_adding(project, plan_again(project, progress), progress)
 
-        self._session.jobs.start("Importing", work, self._tried)
+        def tried(outcome: Tried) -> None:
+            if outcome[1].saved:
+                self._report(outcome[1], and_label)
+                return
+            dialog = ChangesDialog(self._session, outcome, self._parent)
+            dialog.imported.connect(lambda report: self._report(report, and_label))
+            dialog.open()
 
-    def _tried(self, tried: Tried) -> None:
-        if tried[1].saved:
-            self._report(tried[1])
-            return
-        dialog = ChangesDialog(self._session, tried, self._parent)
-        dialog.imported.connect(self._report)
-        dialog.open()
+        if why_not := self._session.why_no_jobs:
+            self._notices.complain(DtguiError(why_not))
+        else:
+            self._session.jobs.start("Importing", work, tried)
 
-    def _report(self, report: ImportReport) -> None:
+    def _report(self, report: ImportReport, and_label: bool = False) -> None:
         session = self._session
         remedies = [("Show skipped files", self.show_skipped.trigger)] if report.skipped else []
+        labellable = len(report.added) > report.returned and self._can_label()
+        if labellable and not and_label:
+            remedies.insert(0, ("Label them as before", self._label_last_import))
 
         def announce(warning: str) -> None:
             role = "warning" if warning or report.skipped else "info"
             self._notices.post(role, f"{report} {warning}".strip(), *remedies, topic="import")
+            if labellable and and_label:
+                self._label_last_import()
 
         session.reads.submit(Task(lambda _: side_warning(count_images(session.project)), announce))
         if self._looking is not None:
