@@ -50,7 +50,8 @@ def test_the_documented_operations_are_all_that_a_file_may_use():
 
 
 def test_every_table_and_command_is_documented(empty_project):
-    assert all(f"| `{name}` |" in _page("files.md") for name in tables(empty_project))
+    own = [name for name in tables(empty_project) if not name.startswith("image_words_")]  # FTS5's
+    assert [name for name in own if f"| `{name}` |" not in _page("files.md")] == []
     assert all(f"| `dtgui {name} " in _page("python.md") for name in COMMANDS)
 
 

@@ -11,7 +11,7 @@ from dtgui.model.metric_file import load_metric, save_metric
 from dtgui.progress import Progress
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.copies import sketches_for
-from dtgui.project.content.label_groups import list_groups
+from dtgui.project.content.label_groups import keyword_group, list_groups
 from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import transform_path
 from dtgui.project.runs.run import Run
@@ -36,8 +36,9 @@ def whole_model(indexes: IndexCache, trained: Run, progress: Progress) -> Metric
     if metric.first_stage and metric.first_stage.term_rows.size:
         metric.vocabulary = index.text_encoder
     predictor, labellers = Predictor(indexes), {}
+    keywords = keyword_group(indexes.project)  # those are proposed from the texts themselves
     for group in list_groups(indexes.project):
-        if list_categories(indexes.project, group.id):
+        if group != keywords and list_categories(indexes.project, group.id):
             try:
                 labellers[group.name] = predictor.model(trained, group, (), progress).labeller()
             except DtguiError as error:
