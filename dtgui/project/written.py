@@ -8,6 +8,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ CREATE TABLE IF NOT EXISTS copies (
     content TEXT NOT NULL, layout INTEGER NOT NULL, reason TEXT NOT NULL,
     PRIMARY KEY (project, folder, path)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS folders (inode TEXT PRIMARY KEY, folder TEXT NOT NULL UNIQUE);
 """
 
 
@@ -43,8 +45,9 @@ class Copy(NamedTuple):
 
 
 class Written:
-    def __init__(self, connection: sqlite3.Connection, project: str) -> None:
-        self._connection, self._project = connection, project
+    def __init__(self, connection: sqlite3.Connection, project: Project) -> None:
+        self._connection, self._project = connection, project.id
+        self._stored = cache(lambda folder: storable(project.stored_path(folder.resolve())))
 
     def claims(self, image: int) -> Claims:
         query = "SELECT claims FROM keywords WHERE project = ? AND image = ?"
@@ -56,6 +59,18 @@ class Written:
         self._connection.execute(
             "REPLACE INTO keywords VALUES (?, ?, ?)", (self._project, image, lines)
         )
+
+    def follow(self, folder: Path) -> None:
+        """Keep the copies of a folder that was renamed, or that the project has moved away from."""
+        status = reachable(folder).stat()
+        if status.st_ino:  # some network drives have none
+            names = {"inode": f"{status.st_dev} {status.st_ino}", "now": self._stored(folder)}
+            self._connection.execute(
+                "UPDATE OR REPLACE copies SET folder = :now WHERE folder != :now"
+                " AND folder = (SELECT folder FROM folders WHERE inode = :inode)",
+                names,
+            )
+            self._connection.execute("REPLACE INTO folders VALUES (:inode, :now)", names)
 
     def copies(self, folder: Path) -> list[Copy]:
         query = f"SELECT {', '.join(Copy._fields)} FROM copies WHERE project = ? AND folder = ?"
@@ -72,7 +87,7 @@ class Written:
         )
 
     def _place(self, folder: Path) -> tuple[str, str]:
-        return self._project, storable(str(folder.resolve()))
+        return self._project, self._stored(folder)
 
 
 @contextmanager
@@ -91,6 +106,6 @@ def written_by(project: Project, adding: bool = False) -> Iterator[Written]:
                 with closing(sqlite3.connect(path)) as earlier:
                     earlier.backup(connection)
             connection.executescript(_TABLES)
-            yield Written(connection, project.id)
+            yield Written(connection, project)
     except sqlite3.Error as error:
         raise DtguiError(f"Cannot use {path}: {error}. It is safe to delete that file.") from error

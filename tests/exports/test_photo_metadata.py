@@ -1,5 +1,7 @@
 """Sidecars and copies of photos that have metadata of their own."""
 
+import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,12 +9,14 @@ from PIL import Image
 
 import dtgui
 from dtgui import Project, import_sources, write_xmp
+from dtgui.project import written
 from dtgui.project.content import edits
 from dtgui.project.content.categories import list_categories, rename_category
 from dtgui.sources.photos.embedded import Photo
 from dtgui.sources.photos.xmp import HIERARCHY, SUBJECT, TAGS_LIST, XmpPacket
 from tests.encoders.camera_files import dng
-from tests.made_up_photos import FACE, exif, save_photo, xmp
+from tests.fixtures import freeze
+from tests.made_up_photos import FACE, exif, iptc, save_photo, xmp
 from tests.project.looking import category, ids, rows
 
 OWN = {"dc_title": ["Quay"], "xmp_Rating": 4, "dc_subject": ["boat", "Bergen"]}
@@ -393,3 +397,60 @@ def test_a_categorys_own_folder_loses_a_corrected_copy(project, photo, tmp_path)
     withdraw(project)
     dtgui.copy_images(project, tmp_path / "birds", category="Bird")
     assert files_in(tmp_path / "birds") == ["b.jpg"]
+
+
+@pytest.mark.parametrize("moved", [["out"], ["project", "photos"], ["project", "photos", "out"]])
+def test_copies_are_still_known_after_a_move(tmp_path, photo, moved):
+    with Project(tmp_path / "project", "create") as project:
+        import_sources(project, photo.parent)
+        edits.add_label_by_name(project, [1], "Bird")
+        dtgui.copy_images(project, tmp_path / "out", by_category=True)
+    places = {name: tmp_path / name for name in ("project", "photos", "out")}
+    for name in moved:  # all three go as to another disk
+        move = shutil.copytree if len(moved) == 3 else os.renames
+        move(tmp_path / name, tmp_path / "new" / name)
+        places[name] = tmp_path / "new" / name
+    with Project(places["project"]) as project:
+        withdraw(project)
+        dtgui.copy_images(project, places["out"], by_category=True)
+    assert files_in(places["out"]) == ["Unlabelled/a.jpg"]
+
+
+def test_a_copy_that_has_become_the_original_is_left_alone(project, photo, tmp_path):
+    dtgui.copy_images(project, tmp_path / "out", by_category=True)
+    before = photo.read_bytes()
+    photo.unlink()
+    import_sources(project, tmp_path / "out")
+    withdraw(project)
+    dtgui.copy_images(project, tmp_path / "out", by_category=True, with_labels=True)
+    assert (tmp_path / "out/Bird/a.jpg").read_bytes() == before
+
+
+def test_the_last_releases_copies_move_too(tmp_path):
+    frozen = shutil.copytree(freeze.HERE / "project2-metric1", tmp_path / "frozen")
+    with Project(frozen / "project") as project:
+        dtgui.copy_images(project, tmp_path / "out", by_category=True)
+        expected = files_in(tmp_path / "out")
+        (project.folder / written.FILE_NAME).unlink()
+        first, last = (tmp_path / "out" / expected[at] for at in (0, -1))
+        first.rename(last.with_name(first.name))
+        dtgui.copy_images(project, tmp_path / "out", by_category=True, with_labels=True)
+    assert files_in(tmp_path / "out") == expected
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+def test_a_copys_older_fields_lose_what_was_corrected(empty_project, tmp_path, name):
+    older = [(120, "At dusk"), (25, "Åse"), (25, "boat"), (116, "Ann")]
+    tags = {"ImageDescription": "At dusk", "XPKeywords": "Åse;boat\0".encode("utf-16-le")}
+    fields = exif(**tags)
+    if name == "a.tif":
+        fields[33723], older = iptc(older), ()
+    original = save_photo(tmp_path / "in" / name, 1, older, exif=fields)
+    import_sources(empty_project, original)
+    withdraw(empty_project, "Åse")
+    edits.set_text(empty_project, 1, "At dawn")
+    dtgui.copy_images(empty_project, tmp_path / "out", with_labels=True)
+    copy = Photo(tmp_path / "out" / name, bytes.decode, credits=True)
+    copy.xmp = None
+    assert copy.as_xmp().state() == {SUBJECT: ["boat"], "dc:rights": ["Ann"]}
+    assert frames(tmp_path / "out" / name) == frames(original)

@@ -200,8 +200,8 @@ class Photo:
             values = [
                 (name, lines)
                 for name, lines in values
-                if _outline(b" ".join(lines).decode("latin-1"))
-                not in map(_outline, xmp.values(name) + xmp.values(DESCRIPTION))
+                if outline(b" ".join(lines).decode("latin-1"))
+                not in map(outline, xmp.values(name) + xmp.values(DESCRIPTION))
             ]
             data = b"\n".join(line for _, lines in values for line in lines)
         # Decoded together, as one keyword is too short to tell its encoding.
@@ -218,7 +218,7 @@ class Photo:
                 self.xmp.take(name, more)
 
     def _iptc(self, data: bytes) -> None:
-        found = list(_iptc_datasets(data))
+        found = list(iptc_datasets(data))
         names = _IPTC_WORDS | _IPTC_CREDITS
         fields = [(names[key[1]], value) for key, value in found if key[0] == 2 and key[1] in names]
         single = {key: value.decode("latin-1") for key, value in found}
@@ -250,8 +250,8 @@ class Photo:
         fields = [(name, _as_bytes(tags[tag])) for tag, name in names.items() if tags.get(tag)]
         # Windows writes its title and comment into the plain fields too, where they lose letters.
         if title := windows(_Tag.XPTitle):
-            said = _outline(title)
-            fields = [one for one in fields if _outline(one[1].decode("latin-1")) != said]
+            said = outline(title)
+            fields = [one for one in fields if outline(one[1].decode("latin-1")) != said]
         comment = b"" if windows(_Tag.XPComment) else _as_bytes(tags.get(_Tag.UserComment, b""))
         if comment[:7].upper() == b"UNICODE":  # its first eight bytes should name its encoding
             self._add([(COMMENT, _utf16(comment[8:], byte_order))])
@@ -305,7 +305,7 @@ def _upright_size(image: Image.Image) -> tuple[int, int]:
     return image.size
 
 
-def _iptc_datasets(data: bytes) -> Iterator[tuple[tuple[int, int], bytes]]:
+def iptc_datasets(data: bytes) -> Iterator[tuple[tuple[int, int], bytes]]:
     at = 0
     if resource := re.search(rb"8BIM\x04\x04(.)", data, re.DOTALL):  # inside Photoshop's block
         at = resource.start(1) + (resource[1][0] + 2 & ~1) + 4
@@ -363,7 +363,7 @@ def _likelihood(text: str) -> int:
     )
 
 
-def _outline(text: str) -> str:
+def outline(text: str) -> str:
     """What is left of a text in any encoding."""
     return "".join(_ACCENTS.sub("", text.partition("\0")[0]).split())
 

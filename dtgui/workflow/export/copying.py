@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from posixpath import basename
 from typing import Literal, NamedTuple
 
 from dtgui.atomic import replacing
@@ -23,7 +24,7 @@ from dtgui.long_paths import reachable
 from dtgui.progress import Progress, silent
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.conditions import Label
-from dtgui.project.content.files import identify
+from dtgui.project.content.files import checksum, files_showing, identify
 from dtgui.project.content.label_groups import LabelGroup, choose_group
 from dtgui.project.content.scope import Scope
 from dtgui.project.project import Project
@@ -32,6 +33,7 @@ from dtgui.sources.decoding import SourceError, file_size
 from dtgui.sources.finding import fold
 from dtgui.sources.photos.containers import with_xmp
 from dtgui.sources.photos.mirror import for_inside
+from dtgui.sources.photos.older_fields import without_outdated
 from dtgui.sources.photos.sidecars import sidecars_of
 from dtgui.sources.photos.xmp_editing import edited
 from dtgui.workflow.export.sidecars import (
@@ -87,6 +89,7 @@ def copy_images(
     ids = checked_ids(project, scope, progress)
     _make(folder)
     with written_by(project, adding=True) as written:
+        written.follow(folder)
         images = PhotoLabels(project, labels or LabelChoice(), written)
         copier = _Copier(images, written, folder, group, scope, with_labels=labels is not None)
         for one in images.of(ids, _STAGE, progress):
@@ -133,7 +136,7 @@ class _Copier:
         asked = (one for one in scope.conditions if isinstance(one, Label) and not one.negated)
         self._reasons = sorted(sorted(one.categories) for one in asked if one.categories)
         self._earlier: dict[int, list[Copy]] = defaultdict(list)
-        for copy in written.copies(folder):
+        for copy in written.copies(folder) or self._from_before_format_3():
             if copy.layout == self._layout:
                 self._earlier[copy.image].append(copy)
 
@@ -174,15 +177,33 @@ class _Copier:
                     self._renew(one, copy, self._content(one, one.file))
                 yield FileCopy(one.file, self._folder / copy.path, "moved")
 
+    def _from_before_format_3(self) -> list[Copy]:
+        """Copies were not recorded then. But a picture's hash was its file's, and so a copy's."""
+        project, copies = self._images.project, []
+        names = (*self._subfolders.values(), UNLABELLED) if self._layout else ()
+        for name in names if project.former_id else ():
+            for file in filter(Path.is_file, (self._folder / name).glob("*")):
+                with suppress(OSError):
+                    images = files_showing(project, [digest := checksum(file)])
+                    images.sort(key=lambda one: basename(one.path) != file.name)
+                    if images and project.stored_path(file) not in (one.path for one in images):
+                        path = f"{name}/{file.name}"
+                        copies.append(Copy(path, images[0].id, digest, digest, self._layout, "[]"))
+                        self._written.note_copy(self._folder, copies[-1])
+        return copies
+
     def _folders_of(self, one: Labelled) -> list[str]:
         names = [self._subfolders[key] for key in one.row.categories if key in self._subfolders]
         return (names or [UNLABELLED]) if self._layout else [""]
 
     def _still_there(self, one: Labelled) -> list[Copy]:
-        """A file that now shows another picture is the user's, whatever its name."""
+        """A file is the user's once it shows another picture, or has taken its original's place."""
         found = []
         for copy in self._earlier.pop(one.row.id, ()):
-            if self._is_untouched(copy) or _same_picture(self._folder / copy.path, one.file):
+            file = self._folder / copy.path
+            if file.resolve() != one.file.resolve() and (
+                self._is_untouched(copy) or _same_picture(file, one.file)
+            ):
                 found.append(copy)
             else:
                 self._written.forget_copy(self._folder, copy)
@@ -314,7 +335,8 @@ class _Copier:
         predicted = one.count_predicted(edit)
         if file.suffix.lower() not in RAW_SUFFIXES and not (file != one.file and sidecars):
             try:
-                if labelled := with_xmp(image, for_inside(edit.packet, photo).for_embedding()):
+                packet = for_inside(edit.packet, photo).for_embedding()
+                if labelled := with_xmp(without_outdated(image, file, photo, edit.packet), packet):
                     return _Content(labelled, None, predicted, note)
             except SourceError as error:
                 note = f"{note} Its labels are in a sidecar, as {error}.".strip()
