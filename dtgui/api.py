@@ -26,6 +26,7 @@ from dtgui.workflow.evaluation import evaluate as evaluation
 from dtgui.workflow.evaluation.tables import as_json
 from dtgui.workflow.export import catalogue as exports
 from dtgui.workflow.export import copying
+from dtgui.workflow.export.findings import finding_rows, review_findings
 from dtgui.workflow.export.sidecars import SidecarOptions, choose_labels, write_sidecars
 from dtgui.workflow.importing.file_status import check_files, checked_search
 from dtgui.workflow.index.index_cache import IndexCache
@@ -265,6 +266,37 @@ def search(
     return described_hits(project, hits, "score")
 
 
+def review(
+    project: Project,
+    group: str | None = None,
+    *,
+    run: str | None = None,
+    where: Where = None,
+    category: str | None = None,
+    images: Names = None,
+    progress: Progress = silent,
+) -> list[dict[str, Any]]:
+    """Odd captions, doubtful labels and near-duplicates, as `dtgui review --json` prints them.
+
+    Parameters
+    ----------
+    project : Project
+    group : str, optional
+        The label group whose labels are checked. By default, the first.
+    run : str, optional
+        The name of the run that judges. By default, the active one.
+    where, category, images : optional
+        Which images to check, as for `export`. By default, all.
+    progress : callable, optional
+        As for `train`.
+    """
+    check_files(project, progress)
+    indexes, scope = IndexCache(project), choose_scope(project, where, category, images)
+    named = None if run is None else choose_run(project, name=run)
+    found = review_findings(indexes, named, choose_group(project, group), scope, progress)
+    return finding_rows(indexes, found, with_paths=True)
+
+
 def export(
     project: Project,
     path: str | os.PathLike,
@@ -305,7 +337,7 @@ def export(
     images : list of str or path, optional
         Take only these images, in this order: by their paths, or as their table named them.
     group : str, optional
-        The label group that "errors" and "report" score. By default, the first.
+        The label group of "review", "errors" and "report". By default, the first.
     k : int, default=10
         How many "neighbours" each image gets.
     names : bool, default=False

@@ -1,13 +1,14 @@
 from dtgui import Project, Recipe, list_runs, rename_run, train
 
 
-def test_undo_takes_a_whole_drag_back(app, trained_folder):
+def test_undo_takes_a_whole_drag_back_and_the_grids_stay_in_line(app, trained_folder):
     with Project(trained_folder) as project:
         name = train(project, Recipe(learn_from={"text": 1, "labels": 1})).name
     app.open(trained_folder)
     app.go("compare")
-    right = app.compare.sides[1]
+    left, right = app.compare.sides
     slider = right.weights.sliders["labels"]
+    assert slider.isVisible() and left.grid.geometry().top() == right.grid.geometry().top()
     slider.setSliderDown(True)
     for value in (14, 20):
         slider.setValue(value)

@@ -24,7 +24,7 @@ from dtgui.gui.widgets.layout import GAP, STRETCH, column, row
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.run_box import RunBox
 from dtgui.gui.widgets.scope import offer_same, same_box
-from dtgui.gui.widgets.source_weights import SourceWeights
+from dtgui.gui.widgets.source_weights import SourceWeights, line_up
 from dtgui.gui.widgets.text import Line, label, section, set_role, tooltip
 from dtgui.imaging.decode import IMAGE_SUFFIXES, load_image
 from dtgui.progress import Progress
@@ -198,6 +198,7 @@ class ComparePage(Panel):
         self.card.show_query(query, comparison, picture)
         for panel, side in zip(self.sides, comparison.sides, strict=True):
             panel.show_side(query, side)
+        line_up([panel.weights for panel in self.sides])
         if not self.isAncestorOf(self.window().focusWidget()):
             self.take_focus()
 

@@ -1,5 +1,7 @@
 """A slider for each source that a run learned from. Moving one re-ranks, and trains nothing."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QSlider, QWidget
 
@@ -26,18 +28,18 @@ class SourceWeights(QWidget):
         self._same_move = False  # a slider is still held since the last of them
         self._row = row()
         self.setLayout(self._row)
+        self.setFixedHeight(self.fontMetrics().height() + 4)
         self._timer = QTimer(self, singleShot=True, interval=_SAVE_EVERY_MS)
         self._timer.timeout.connect(self._save)
         self.hide()
 
     def show_run(self, run: Run | None) -> None:
-        """The sliders show only for a run with several sources."""
+        """Only a run with several sources has sliders. `line_up` then shows them."""
         run = run if run and len(run.blocks) > 1 else None
         if (run and run.id) != (self._run and self._run.id):
             self._timer.stop()
             self._lay_out(run)
         self._run = run
-        self.setVisible(run is not None)
         held = any(slider.isSliderDown() for slider in self.sliders.values())
         if run and not (held or self._unsaved or self._timer.isActive()):
             self._follow(run)  # as after Undo
@@ -106,3 +108,9 @@ class SourceWeights(QWidget):
         move = (self._run, self._weights(), self._same_move)
         self._session.edit(set_weights, *move, done=ended, failed=failed)
         self._same_move = any(slider.isSliderDown() for slider in self.sliders.values())
+
+
+def line_up(sides: Sequence[SourceWeights]) -> None:
+    """If any side has sliders, all keep the room for them, so that what is below stays level."""
+    for side in sides:
+        side.setVisible(any(one.sliders for one in sides))
