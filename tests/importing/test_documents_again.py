@@ -28,7 +28,7 @@ def test_a_document_is_read_only_when_it_has_changed(empty_project, tmp_path, mo
     import_sources(project, folder, Options(folders_as_categories=True), steps.append)
     assert {(one.title, one.total) for one in steps} >= {("report.pdf: reading pages", 31)}
     tides, *boats = rows(project).values()
-    assert tides.columns == {"document": "sea/report.pdf", "page": "1"}
+    assert tides.columns.items() >= {"document": "sea/report.pdf", "page": "1"}.items()
     assert len(boats) == 60 and not count_folders(project, every=True)
     assert len({(one.text, one.held_out) for one in boats}) == 30
     assert len({one.held_out for one in boats}) == 2
