@@ -7,6 +7,7 @@ from .api import export as export
 from .api import list_runs as list_runs
 from .api import predict as predict
 from .api import rename_run as rename_run
+from .api import review as review
 from .api import search as search
 from .api import use_run as use_run
 from .api import write_xmp as write_xmp

@@ -15,7 +15,7 @@ from dtgui.project.content.photos import NUMERIC_FACTS, facts_by_column
 from dtgui.project.content.scope import scope_ids
 from dtgui.project.content.split import set_held_out_share
 from dtgui.project.project import Project, is_project
-from dtgui.project.settings import set_language, setting
+from dtgui.project.settings import set_draws, set_language, setting
 from dtgui.sources.record import Columns, Options, Record, Skipped
 from dtgui.wording import counted
 from dtgui.workflow.export.listing import image_records
@@ -150,11 +150,14 @@ def relink_(arguments: Namespace) -> None:
 
 
 def settings(arguments: Namespace) -> None:
-    changing = arguments.language is not None or arguments.held_out is not None
+    changing = (arguments.language, arguments.held_out, arguments.draws) != (None, None, None)
     with Project(arguments.project, "write" if changing else "read") as project:
+        if arguments.draws is not None:
+            set_draws(project, arguments.draws)
         _apply_settings(project, arguments)
         print(f"language\t{setting(project, 'language')}")
         print(f"held-out\t{setting(project, 'held_out_share')}")
+        print(f"draws\t{setting(project, 'draws')}")
 
 
 @contextmanager

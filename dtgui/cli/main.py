@@ -142,6 +142,9 @@ def build_parser() -> argparse.ArgumentParser:
     for name in ("list", "runs", "evaluate", "search", "compare", "curve", "review", "label"):
         commands[name].add_argument("--json", action="store_true", help="print JSON")
     commands["review"].add_argument("--group", metavar="NAME", help="of labels; default: the first")
+    commands["settings"].add_argument(
+        "--draws", type=int, metavar="N", help="of known examples, for NN error; at first 5"
+    )
     flags.add_scope_flags(commands["review"])
     flags.add_run_flags(commands["review"])
     flags.add_content_flags(commands)

@@ -75,9 +75,9 @@ def test_sample_fills_a_new_project_only(command, tmp_path, monkeypatch):
 
 
 def test_settings_are_shown_and_changed(command, imported_folder):
-    assert command("settings", imported_folder).out == "language\tauto\nheld-out\t0.3\n"
-    command("settings", imported_folder, "--language", "German", "--held-out", "0.5")
-    assert command("settings", imported_folder).out == "language\tgerman\nheld-out\t0.5\n"
+    assert command("settings", imported_folder).out == "language\tauto\nheld-out\t0.3\ndraws\t5\n"
+    command("settings", imported_folder, "--language", "German", "--held-out", "0.5", "--draws", 9)
+    assert command("settings", imported_folder).out == "language\tgerman\nheld-out\t0.5\ndraws\t9\n"
     assert "between 0 and 1" in command("settings", imported_folder, "--held-out", "30").error
 
 

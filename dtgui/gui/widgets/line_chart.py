@@ -108,7 +108,7 @@ class LineChart(QWidget):
         y_ticks = round_ticks(min(ys), max(ys), max(2, min(6, int(area.height() / 36))))
         values = tick_labels(y_ticks)
         widest = max(map(painter.fontMetrics().horizontalAdvance, values))
-        area.setLeft(max(area.left(), widest + 9))
+        area.setLeft(max(area.left(), widest + 13))
         scale: Callable[[float], float] = math.log if self._log_x else float
 
         def place(x: float, y: float) -> QPointF:
@@ -121,7 +121,7 @@ class LineChart(QWidget):
             y = round(place(x_ticks[0], tick).y()) + 0.5
             painter.setPen(colour("line"))
             painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
-            text = QRectF(0, y - 9, area.left() - 7, 18)
+            text = QRectF(0, y - 9, area.left() - 11, 18)
             painting.write(painter, text, value, muted, painting.RIGHT)
         for tick in x_ticks:
             text = QRectF(place(tick, y_ticks[0]).x() - 30, area.bottom() + 4, 60, 16)

@@ -27,7 +27,7 @@ from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
-from dtgui.progress import Progress, Step
+from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import Category
 from dtgui.project.content.images import known_labels, predicted_labels
 from dtgui.project.content.scope import Scope, scope_mask
@@ -46,7 +46,7 @@ _ZOOM_KEYS = {_Key.Key_Plus: 1.4, _Key.Key_Equal: 1.4, _Key.Key_Minus: 1 / 1.4}
 _CLICK_PIXELS = 4
 
 _PREVIEW = 120
-_LEGEND, _LINE = 170, 18  # the width of a saved map's legend, and the height of its lines
+_LEGEND, _LINE = 140, 18  # the width of a saved map's legend, and the height of its lines
 
 CELL = 10  # pixels within which the pointer finds an image
 THUMBNAIL = 56
@@ -180,7 +180,8 @@ class MapSurface(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHints(painting.SMOOTH)
-            self._paint_frame(painter)
+            if self.frame is not None:
+                self._paint_frame(painter, self.frame)
             if self.pointed:
                 image, at = self.pointed
                 beside = _PREVIEW / 2 + 14
@@ -197,24 +198,33 @@ class MapSurface(QWidget):
             painting.outline(painter, QRectF(self.rect()), edge, 1, 6)
 
     def paper_size(self) -> QSize:
-        return QSize() if self.frame is None else self.size() + QSize(_LEGEND, 0)
+        columns = -(-len(self._in_legend()) // self._legend_lines())
+        return QSize() if self.scene is None else self.size() + QSize(columns * _LEGEND, 0)
 
     def draw_on_paper(self, painter: QPainter) -> None:
+        assert self.scene is not None
         painter.setRenderHints(painting.SMOOTH)
         painter.setFont(small_font())
-        shown = [one for one in self.session.overview.categories.values() if one.count]
-        for line, category in enumerate(shown[: self.height() // _LINE]):
-            name = QRectF(self.width() + 28, line * _LINE, _LEGEND - 32, _LINE)
-            painting.dot(
-                painter, QPointF(name.left() - 12, name.center().y()), 5, QColor(category.colour)
-            )
+        for number, category in enumerate(self._in_legend()):
+            column, line = divmod(number, self._legend_lines())
+            name = QRectF(self.width() + column * _LEGEND + 28, line * _LINE, _LEGEND - 32, _LINE)
+            centre = QPointF(name.left() - 12, name.center().y())
+            painting.dot(painter, centre, 5, QColor(category.colour))
             painting.write(painter, name, category.name, colour("text"))
         painter.setClipRect(self.rect())
-        self._paint_frame(painter)
+        sharp = replace(self.viewpoint, pixel_ratio=3)
+        self._paint_frame(painter, draw(self.scene, sharp, (), _inks(), silent))
 
-    def _paint_frame(self, painter: QPainter) -> None:
-        if (frame := self.frame) is None:
-            return
+    def _legend_lines(self) -> int:
+        return max(self.height() // _LINE, 1)
+
+    def _in_legend(self) -> list[Category]:
+        """The largest categories, as many as fill two columns."""
+        used = [one for one in self.session.overview.categories.values() if one.count]
+        largest = set(sorted(used, key=lambda one: -one.count)[: 2 * self._legend_lines()])
+        return [one for one in used if one in largest]
+
+    def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
         then = frame.viewpoint
 
         def now(x: float, y: float) -> QPointF:
@@ -247,7 +257,7 @@ class MapSurface(QWidget):
             return
         self._drawing, self._outdated = True, False
         scene, viewpoint, selected = self.scene, self.viewpoint, self.selected
-        inks = {name: colour(name) for name in ("line", "faint", "text", "card")}
+        inks = _inks()
         task = Task(
             lambda p: draw(scene, viewpoint, selected, inks, p), self._take, ended=self._drawn
         )
@@ -385,6 +395,10 @@ def build_scene(
     lit = scope_mask(project, chosen, layout.ids)
     colours = ["", *(one.colour for one in categories.values())]
     return Scene(layout, colours, colour_of, lit, predicted.astype(bool))
+
+
+def _inks() -> dict[str, QColor]:
+    return {name: colour(name) for name in ("line", "faint", "text", "card")}
 
 
 def draw(

@@ -35,7 +35,7 @@ from dtgui.workflow.evaluation.tables import (
 )
 
 _BOLD = "The best of a row is in bold."
-_NARROW = 880  # pixels
+_NARROW, _SHORT = 880, 520  # pixels
 _DRAWS = (5, 10, 20, 50, 100)
 
 _FIGURES = ("Mean NN error", "mAP", "Precision at 10", "Text agreement")
@@ -90,8 +90,9 @@ class EvaluatePage(Panel):
         self.tabs.bar.setFocus()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._protocol.setVisible(self.height() >= _SHORT)
         if self.table.narrow != (self.width() < _NARROW):
-            self.table.narrow = not self.table.narrow
+            self.table.narrow = self.headline.narrow = not self.table.narrow
             self._show_chosen()
 
     def show_all_methods(self) -> None:
@@ -126,6 +127,7 @@ class EvaluatePage(Panel):
         self._protocol.setText(
             f"{protocol_note(evaluation)} {_BOLD} Click a category to see its mistakes."
         )
+        self.table.horizontalHeader().setToolTip(tooltip(protocol_note(evaluation)))
         self.draws.clear()
         for count in sorted({*_DRAWS, evaluation.draws}):
             self.draws.addItem(f"{count} draws", count)
@@ -178,6 +180,7 @@ class Headline(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.summary, self.basis = label(role="title", wrap=True), label(role="small", wrap=True)
+        self.narrow = False  # then only the first two figures show
         self.credit = label(wrap=True)
         self.caveats = label(role="caution", wrap=True)
         self.remedy = button(
@@ -214,7 +217,12 @@ class Headline(QFrame):
         self.basis.setText(basis)
         rows = {one.title: one for one in summary_rows(evaluation, pair)}
         for title, figure in self._figures.items():
-            figure.show_row(rows.get(title), rival if len(rival) < 9 else "against")
+            shown = (
+                None
+                if self.narrow and score.nn_error and title in _FIGURES[2:]
+                else rows.get(title)
+            )
+            figure.show_row(shown, rival if len(rival) < 9 else "against")
         notes = caveats(evaluation)
         more = [f"{len(notes) - 3} more; point here to read them."] if len(notes) > 3 else []
         self.caveats.setText("\n".join(notes[:3] + more))
