@@ -23,7 +23,7 @@ KINDS = {
     "conflict": (
         "Conflict",
         "cell",
-        "leave {} of the table unapplied, as the project has changed too",
+        "leave out {} that the project has changed too",
     ),
     "dropped": ("Taken out", "image", "take {} out of the project"),
     "lone text": ("Taken out", "text", "take out {} without an image"),

@@ -20,7 +20,7 @@ from dtgui.gui.widgets.map import MapCanvas, Scene
 from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label, section
 from dtgui.progress import Progress
-from dtgui.project.content.categories import distinct_colour
+from dtgui.project.content.colours import distinct_colour
 from dtgui.project.content.predictions import NamedImages, adopt_clusters
 from dtgui.wording import counted
 from dtgui.workflow.curation.map import Layout, lay_out
