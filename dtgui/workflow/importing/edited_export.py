@@ -163,7 +163,7 @@ class TableMerge:
                 if fits or image in self._brought:
                     self._merge(state, row, sorted(columns[row.source]), earlier[image])
                 else:
-                    reason = "not changed, as its row is about another picture"
+                    reason = "not changed, as its row may be about another picture"
                     self.conflicts.append(Change("conflict", basename(state.path), "", reason))
         self._labels.apply()
         derive(connection, self._with_new_cells, progress)
