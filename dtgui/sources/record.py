@@ -61,6 +61,8 @@ class PhotoMetadata(NamedTuple):
     text: str
     keywords: tuple[str, ...]
     words: tuple[str, ...]  # the last line of the text: the keywords' levels, and people's names
+    # A caption that dtgui wrote into the sidecar: the project's id, its claim there, and the text.
+    typed: tuple[str, str, str] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -240,6 +240,15 @@ def test_a_typed_caption_is_written_and_undone(project, sidecar):
     assert outcomes(write_xmp(project)) == ["unchanged"]
 
 
+def test_a_typed_caption_does_not_pass_to_another_picture_under_that_name(project, photo):
+    edits.set_text(project, 1, "Two boats\nat dusk")
+    write_xmp(project)
+    save_photo(photo, 9, xmp=xmp(dc_title=["A gull"]))
+    assert "another picture" in write_xmp(project)[0]["note"]
+    import_sources(project, photo.parent)
+    assert (rows(project)["a"].text, rows(project)["a"].categories) == ("A gull", ())
+
+
 def test_corrected_keywords_are_handed_on_once(project, photo, sidecar):
     withdraw(project, "Places|Bergen")
     write_xmp(project)

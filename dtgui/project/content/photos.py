@@ -11,7 +11,7 @@ from dtgui.project.schema import FACTS, SHADOWING
 from dtgui.project.sql import IN_IDS, id_list, storable
 from dtgui.project.written import written_by
 from dtgui.sources.photos.claims import Claims
-from dtgui.sources.record import KEYWORD_GROUP, LEVELS, Record, label_key
+from dtgui.sources.record import KEYWORD_GROUP, LEVELS, Record, clean_label, label_key
 
 NUMERIC_FACTS = ("rating", "width", "height")
 _SHADOWED = "photo_"  # before a fact's name, where a table of the user's has such a column
@@ -47,13 +47,15 @@ def facts_by_column(project: Project) -> dict[str, str]:
 def without_own_words(project: Project, said: dict[int, list[Record]]) -> None:
     """Take from an import's records what only repeats the project's own work.
 
-    A photo manager may copy our keywords into a photo, where nothing marks them as ours. And an
-    exported table lists the facts, which must not pass for columns of the user's.
+    A photo manager may copy our keywords into a photo, where nothing marks them as ours. A sidecar
+    may hold the caption that we wrote for another picture of that name. And an exported table lists
+    the facts, which must not pass for columns of the user's.
     """
     with written_by(project) as written:
         for image, records in said.items():
-            if any(one.photo and one.photo.keywords for one in records):
+            if any(one.photo and (one.photo.keywords or one.photo.typed) for one in records):
                 claims = written.claims(image)
+                records[:] = [_without_stray_caption(one, project.id, claims) for one in records]
                 records[:] = [_without_keywords(one, claims) for one in records]
             if any(one.exported for one in records):
                 records[:] = [_without_facts(one, _facts(records)) for one in records]
@@ -138,6 +140,17 @@ def _without_facts(record: Record, facts: dict[str, str]) -> Record:
     cells = record.columns.items()
     own = {name: cell for name, cell in cells if facts.get(name.removeprefix(_SHADOWED)) != cell}
     return replace(record, columns=own)
+
+
+def _without_stray_caption(record: Record, project: str, ours: Claims) -> Record:
+    photo = record.photo
+    if not (photo and photo.typed and record.text == photo.text):
+        return record
+    author, claim, caption = photo.typed
+    if author != project or claim in map(str, ours.listed):
+        return record
+    text = "\n".join(line for line in photo.text.split("\n") if line != clean_label(caption))
+    return replace(record, text=text, photo=photo._replace(text=text))
 
 
 def _without_keywords(record: Record, ours: Claims) -> Record:

@@ -11,11 +11,11 @@ from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, read_bytes
 from dtgui.sources.finding import NO_IMAGE_REASON, FolderListing, is_image_name, stem_of, suffix_of
-from dtgui.sources.photos.claims import Claims
+from dtgui.sources.photos.claims import CAPTION, Claims, digest
 from dtgui.sources.photos.description import Description
 from dtgui.sources.photos.embedded import Photo, described
 from dtgui.sources.photos.mirror import EVERYTHING, mirrored, renew, start_mirror
-from dtgui.sources.photos.xmp import OWNER, XmpPacket
+from dtgui.sources.photos.xmp import DESCRIPTION, OWNER, XmpPacket
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import KEYWORD_GROUP, PhotoMetadata, Record
 from dtgui.sources.tables.cells import distinct_labels
@@ -36,12 +36,17 @@ def photo_record(image: Path, reading: Reading, sidecar: Path | None = None) -> 
     """What a photo says of itself. A sidecar's record has a text only if the sidecar adds words."""
     photo = Photo(image, partial(reading.decode, path=image))
     if sidecar:
-        said, facts, speaks = _with_sidecar(photo, sidecar)
+        packet = _read(sidecar)
+        start_mirror(packet, photo, reachable(sidecar).stat().st_mtime_ns)
+        said, facts, speaks = _with_sidecar(photo, packet)
+        typed = _typed_caption(packet)
     else:
-        said, facts, speaks = photo.description(), photo.facts(), True
+        said, facts, speaks, typed = photo.description(), photo.facts(), True, None
     metadata = _wordless(*facts.items())
     if said != Description():
-        metadata = PhotoMetadata(facts, said.text(), said.keyword_names(), said.keyword_words())
+        metadata = PhotoMetadata(
+            facts, said.text(), said.keyword_names(), said.keyword_words(), typed
+        )
     return Record(image, sidecar or image, metadata.text if speaks else "", photo=metadata)
 
 
@@ -68,13 +73,11 @@ def with_photo_metadata(records: Sequence[Record], reading: Reading) -> Iterator
         yield record
 
 
-def _with_sidecar(photo: Photo, path: Path) -> tuple[Description, dict[str, str], bool]:
+def _with_sidecar(photo: Photo, sidecar: XmpPacket) -> tuple[Description, dict[str, str], bool]:
     """The words and facts of both, and whether the sidecar has words of its own.
 
     It counts where it speaks. What it only mirrors is taken from the photo.
     """
-    sidecar = _read(path)
-    start_mirror(sidecar, photo, reachable(path).stat().st_mtime_ns)
     renew(sidecar, photo, Claims())
     claims, extent = Claims.of(sidecar), mirrored(sidecar)
     inside, beside = photo.description(claims), photo.without_device(described(sidecar, claims))
@@ -102,6 +105,14 @@ def _with_sidecar(photo: Photo, path: Path) -> tuple[Description, dict[str, str]
         inside.keywords, inside.keyword_paths = beside.keywords, beside.keyword_paths
     speaks = inside.text() != own_text or (not extent and bool(beside.text()))
     return inside, photo.facts(first), speaks
+
+
+def _typed_caption(sidecar: XmpPacket) -> tuple[str, str, str] | None:
+    caption = sidecar.first(DESCRIPTION)
+    for claim in Claims.of(sidecar).listed:
+        if claim.field == CAPTION and digest(caption) in Claims([claim]).changes(CAPTION).values():
+            return claim.project, str(claim), caption
+    return None
 
 
 def _amended(own: list[str], copied: list[str], now: list[str]) -> list[str]:

@@ -229,9 +229,9 @@ def _mend_all(
     image = listing.file(one.file.name)  # as the disk spells it
     if not image or one.row.missing:
         if one.additions:
-            yield SidecarChange(
-                one.file, long_name(one.file), "skipped", note="The image is missing."
-            )
+            note = "Its file is damaged, or is another picture now. Import again."
+            note = note if image else "The image is missing."
+            yield SidecarChange(one.file, long_name(one.file), "skipped", note=note)
         return
     # Two programs may each keep their own, and both must stay true.
     changes = [SidecarChange(image, sidecar, "updated") for sidecar in sidecars_of(image, listing)]
