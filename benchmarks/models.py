@@ -12,6 +12,7 @@ import io
 import re
 import shutil
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,7 @@ def export(data: Path, work: Path) -> dict[str, str]:
         dtgui.train(project, dtgui.Recipe("siglip2"))
         dtgui.export(project, work / "shop.npz", "model")
         dtgui.export(project, work / "shop.onnx")
+        warnings.simplefilter("ignore", dtgui.DtguiWarning)  # two training pictures have copies
         dtgui.import_sources(project, [work / "test.csv"])
         dtgui.export(project, work / "later.npz", "model")
         return best_labels(dtgui.predict(project))

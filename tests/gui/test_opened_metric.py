@@ -1,5 +1,7 @@
 """A metric file in a project that has no text."""
 
+from pathlib import Path
+
 import dtgui
 from tests.made_up import CATEGORIES, picture, write_table
 
@@ -27,3 +29,8 @@ def test_a_dropped_model_serves_every_page(app, trained_once, tmp_path):
     app.menu("Metric", "Open…")
     assert "damaged or cut short" in app.notices
     assert [run.name for run in app.session.overview.runs] == ["ed-classic", "shapes"]
+
+    app.will_choose(Path(__file__).parents[1] / "fixtures" / "project1-metric1" / "metric.npz")
+    app.menu("Metric", "Open…")
+    app.click_button("Compare")
+    assert "cannot tell what it was trained on" in app.compare.card.exposure.text()

@@ -396,7 +396,7 @@ class QueryCard(QFrame):
         if len(query.ids) == 1:
             self.grid.go_to(0)  # so that a category's key labels the query
         self.kind.setText("A TYPICAL QUERY" if query.typical else "QUERY")
-        self.exposure.setText(_exposure(query, comparison.trained_on))
+        self.exposure.setText(_exposure(query, comparison))
         set_role(self.exposure, "caution" if comparison.trained_on else "small")
         self.explain_neighbour(None)
         self._describe()
@@ -406,7 +406,7 @@ class QueryCard(QFrame):
         queries.cancel(self)
         if reading is None:
             self._show_gloss(
-                Gloss([], []), "A DT run that learned from text shows its words here.", ""
+                Gloss([], []), "A DT run trained on this project’s texts shows its words here.", ""
             )
         elif image is None:
             self._show_reading(reading.gloss)
@@ -449,7 +449,9 @@ def _outside(query: Query) -> Path | bytes | None:
     return next((one for one in query.like if isinstance(one, Path | bytes)), None)
 
 
-def _exposure(query: Query, trained_on: int) -> str:
+def _exposure(query: Query, comparison: Comparison) -> str:
+    if not (trained_on := comparison.trained_on) and comparison.unknown_training:
+        return "The metric’s file cannot tell what it was trained on"
     if query.text:
         seen = f"{counted(trained_on, 'result')} seen in training, which flatters the metric"
         return seen if trained_on else "No result was trained on: a fair test"

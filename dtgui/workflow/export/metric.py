@@ -61,7 +61,10 @@ def _write(
 ) -> None:
     project = indexes.project
     if trained.opened:
-        metric.sketches = load_metric(transform_path(project, trained.id)).sketches
+        source = load_metric(transform_path(project, trained.id))
+        metric.sketches = source.sketches
+        if weights := source.manifest.get("learned_from"):
+            metric.manifest["learned_from"] = weights
     else:  # ED has seen the pictures that the codebooks came from
         records = (TrainingRecord.load(project, one) for one in (trained, baseline_of([], trained)))
         metric.sketches = sketches_for(project, {one for seen in records for one in seen.hashes})

@@ -51,6 +51,7 @@ class Comparison:
     sides: list[Side]
     trained_on: int  # of the query's images, or for words of the hits, those that training saw
     reading: Explanation | None
+    unknown_training: bool  # a run's file does not say what it was trained on
 
 
 def compare(
@@ -83,7 +84,8 @@ def compare(
         else Side(best_hits, {image: one.rank_of(image) for image in shown})
         for one, best_hits in zip(answers, hits, strict=True)
     ]
-    return Comparison(sides, trained_on, _explanation(*explained, progress) if explained else None)
+    reading = _explanation(*explained, progress) if explained else None
+    return Comparison(sides, trained_on, reading, any(run.unknown_training for run in runs))
 
 
 def _explanation(
