@@ -84,6 +84,8 @@ class Sidebar(QFrame):
         self.categories.setAcceptDrops(True)
         self.categories.dropped_on.connect(lambda category: labelling.add(session, category))
         self.categories.menu_requested.connect(commands.pop_up)
+        for entries in (self.filters, self.folders, self.categories):
+            entries.setMinimumHeight(_HEADING)  # so that they all fit into a low window
         self.new_category = button_for(commands.new, "link", "+ New category")
         parts = (
             row(section("Show"), STRETCH, self.narrow, margins=(10, 0, 0, 0)),

@@ -66,7 +66,7 @@ class Workspace(QWidget):
         self.label = LabelPage(session, self.files.add_pair)
         self.train, self.compare = TrainPage(session), ComparePage(session)
         self.evaluate = EvaluatePage(session, self.train.draw_curve)
-        self.fill = FillPage(session)
+        self.fill = FillPage(session, self.hand_on.sidecars)
         self.review, self.map = ReviewPage(session), MapPage(session)
         self.status = StatusLine(session)
         self._pages = QStackedWidget()

@@ -94,6 +94,7 @@ def test_the_scope_is_obeyed_and_new_images_are_labelled_and_offered_for_a_check
     app.session.labelling_requested.emit(Scope("held_out"))
     app.settle()
     assert app.counts()["Predicted"] > 56
+    assert app.button("Write sidecars…").isEnabled()
     app.click_button("Check “labels”")
     assert all(app.name_of(one.image)[-5] in "13579" for one in app.fill.check.sheet)
     assert len(app.fill.check.sheet) == 24

@@ -122,6 +122,13 @@ def test_dates_folders_and_limits_combine(library):
     assert (tiles(library), chips(library)) == ("654107", [])
 
 
+def test_the_whole_sidebar_fits_a_low_window(library):
+    library.window.notices.warn("Mind this.")
+    library.window.resize(960, 540)
+    library.settle()
+    assert library.sidebar.dates.isVisible() and library.window.height() == 540
+
+
 def test_a_parent_keyword_holds_the_photos_of_its_children(library):
     grid, tree = library.label.browser.grid, library.sidebar.categories
     given = {"Places|Norway|Bergen": (0, 1), "Places|Norway": (1, 3), "Places|Peru": (5,)}

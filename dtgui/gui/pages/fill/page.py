@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from dtgui.errors import DtguiError
@@ -12,6 +13,7 @@ from dtgui.gui.pages.fill.questions import Questions
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, Tabs, action
 from dtgui.gui.widgets.layout import card, row
+from dtgui.gui.widgets.panel import Remedy
 from dtgui.project.content.scope import Scope
 from dtgui.wording import counted
 from dtgui.workflow.curation.predicting.groups import Predictor
@@ -24,8 +26,9 @@ _MOST_OFFERED = 3
 class FillPage(QWidget):
     obeys_scope = True
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, write_sidecars: QAction) -> None:
         super().__init__()
+        self._write_sidecars = write_sidecars
         self._session, predictor = session, Predictor(session.indexes)
         self.labels, self.questions = Labels(session, predictor), Questions(session, predictor)
         self.keywords, self.clusters = Keywords(session, predictor), Clusters(session, predictor)
@@ -108,7 +111,8 @@ class FillPage(QWidget):
             return
         parts = (f"{counted(one.image_count, 'image')} in “{one.target.group}”" for one in found)
         names = [one.target.group for one in found[:_MOST_OFFERED]]
-        offers = [(f"Check “{name}”", partial(check, name)) for name in names]
+        offers: list[Remedy] = [(f"Check “{name}”", partial(check, name)) for name in names]
+        offers.append(("Write sidecars…", self._write_sidecars.trigger))
         session.offered.emit(f"Labelled {', '.join(parts)}.", offers)
 
     def _tab_clicked(self, position: int) -> None:

@@ -269,7 +269,8 @@ class Listing(Panel):
     def _show(self, chosen: tuple[Scope, Order], new: Arrangement, whole: bool = True) -> None:
         grid, before, old, ids = self.grid, self._shown, self._arranged, new.tiles
         resorted = before is not None and before[1] != chosen[1]
-        image = self.wanted or (None if resorted else grid.current)
+        at_top = chosen == before and grid.currentIndex().row() == 0  # where new photos arrive
+        image = self.wanted or (None if resorted or at_top else grid.current)
         position = grid.currentIndex().row() if chosen == before and not self._fresh else 0
         self._shown, self._fresh, self._arranged = chosen, False, new
         if grid.spread and (old.ids, old.tiles) == (new.ids, ids):  # open stacks stay open

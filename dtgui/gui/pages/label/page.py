@@ -23,6 +23,7 @@ _Key = QKeySequence.StandardKey
 
 class LabelPage(QWidget):
     view_changed = Signal()
+    obeys_scope = True
 
     def __init__(self, session: Session, add_pair: QAction) -> None:
         super().__init__()
@@ -55,10 +56,6 @@ class LabelPage(QWidget):
         session.suggestions_requested.connect(self._suggest)
         session.image_added.connect(self._reveal)
         session.scope_requested.connect(self._show_scope)
-
-    @property
-    def obeys_scope(self) -> bool:
-        return self._views.currentWidget() in (self.browser, self.words)
 
     @property
     def words_shown(self) -> str:

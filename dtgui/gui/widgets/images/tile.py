@@ -140,7 +140,7 @@ def _paint_categories(
     mark, tone = _MARKS[caption.right]
     own = [overview.categories[one] for one in row.categories if one in overview.categories]
     own.sort(key=lambda one: (one.id in row.predicted, one.name))
-    for category in () if mark or caption.title else own[:4]:
+    for category in () if mark or caption.title else own[:2]:
         centre = QPointF(line.left() + 4, line.center().y())
         painting.dot(
             painter, centre, 4, QColor(category.colour), hollow=category.id in row.predicted
