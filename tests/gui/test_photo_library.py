@@ -15,14 +15,14 @@ from dtgui.sources.record import Columns, Options
 from tests.gui.driver import LEFT, NO_KEY
 from tests.made_up import write_table
 
-# Each photo's folder, time and grey. 2 to 4 are a burst; 5 comes as soon, but looks different.
+# Each photo's folder, time and grey. 2 to 4 are a burst; 5 differs too much for the same second.
 PHOTOS = (
     ("2009", "2009-02-01T08:00:00", 0),
     ("2013/June", "2013-06-01T08:00:00", 100),
     ("2013/June", "2013-06-14T10:30:00", 100),
     ("2013/June", "2013-06-14T10:30:00", 105),
     ("2013/June", "2013-06-14T10:30:02", 110),
-    ("2013/June", "2013-06-14T10:30:03", 220),
+    ("2013/June", "2013-06-14T10:30:02", 128),
     ("2013/August", "2013-08-20", 40),
     ("scans", "", 70),
 )

@@ -137,7 +137,12 @@ class ExportDialog(JobDialog):
         neighbours = row(self.count, self.same, self.names, STRETCH)
         target = row((self.path, 1), self.format, button("Browse…", self._browse))
         self.lay_out(
-            card(self._list_kinds(others)), options, neighbours, target, self.note, self.meter
+            card(self._list_kinds(others), margins=(14, 10, 14, 10)),
+            options,
+            neighbours,
+            target,
+            self.note,
+            self.meter,
         )
         group.buttonToggled.connect(self._kind_changed)
         self.format.activated.connect(self._format_changed)
@@ -200,7 +205,7 @@ class ExportDialog(JobDialog):
             own.append((link, other.whatsThis()))
         grid = QGridLayout()
         grid.setHorizontalSpacing(12)
-        grid.setVerticalSpacing(7)
+        grid.setVerticalSpacing(3)
         grid.setRowMinimumHeight(len(own), 24)
         for position, (control, summary) in enumerate(own + learned):
             grid.addWidget(control, position, 0, Qt.AlignmentFlag.AlignBottom)

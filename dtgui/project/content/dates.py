@@ -14,6 +14,7 @@ from dtgui.project.sql import id_list
 
 _BURST_SECONDS = 3  # between one shot and the next
 _BURST_DIFFERENCE = 25  # grey levels, on average over 4 × 4 blocks. Moving by a tenth gives less
+_SAME_SECOND_DIFFERENCE = 12  # less can move in that time, and a whole batch may be dated so
 _AT_ONCE = 20_000
 
 
@@ -44,10 +45,12 @@ def months_and_bursts(
         part = np.arange(max(start - 1, 0), min(start + _AT_ONCE, len(ids)))
         chunk = np.array(ids[part[0] : part[-1] + 1])
         months[part], seconds = _read_dates(_dates_of(project, chunk))
-        soon = np.flatnonzero(np.abs(np.diff(seconds)) <= _BURST_SECONDS)
+        gaps = np.abs(np.diff(seconds))
+        soon = np.flatnonzero(gaps <= _BURST_SECONDS)
+        most = np.where(gaps[soon] > 0, _BURST_DIFFERENCE, _SAME_SECOND_DIFFERENCE)
         shots = np.union1d(soon, soon + 1)
         blocks, at = _colour_blocks(project, chunk[shots]), np.searchsorted(shots, soon)
-        alike = np.abs(blocks[at] - blocks[at + 1]).mean(axis=1) < _BURST_DIFFERENCE
+        alike = np.abs(blocks[at] - blocks[at + 1]).mean(axis=1) < most
         follows[part[soon[alike] + 1]] = True
     follows[1:] &= months[1:] == months[:-1]
     return months, follows
