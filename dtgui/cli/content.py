@@ -97,6 +97,8 @@ def _print_changes(report: ImportReport, dry_run: bool) -> None:
                 for one in (before, after)
             )
             what = f": {' -> '.join(sides)}" if before or after else ""
+            if kind == "conflict":  # nothing changes, and `after` says why
+                what = f": “{before}” is {after}" if before else f": {after}"
             print(plain(f"  {KINDS[kind][0]}: {name}{what}"))
         if others := changes.counts.total() - len(shown):
             print(f"  and {others:,} more")
