@@ -47,7 +47,7 @@ ASKED = [*PHRASES, *(phrase[::-1] for phrase in PHRASES[::3])]
 class Tower(TextTower):
     """It knows each word's direction, with as much error as signal."""
 
-    columns, scale, bias = slice(0, made_up.WIDTH), 30.0, -10.0
+    columns, scale = slice(0, made_up.WIDTH), 30.0
 
     def encode(self, texts, progress=None):
         known = made_up.word_directions()

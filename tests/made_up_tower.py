@@ -11,7 +11,7 @@ NAMES = ("red czerwony", "green zielony", "blue niebieski", "yellow żółty")
 
 
 class ColourTower(TextTower):
-    columns, scale, bias = slice(0, 5), 20.0, -10.0
+    columns, scale = slice(0, 5), 20.0
 
     def encode(self, texts, progress=None):
         rows = [[any(word in text for word in names.split()) for names in NAMES] for text in texts]

@@ -166,10 +166,16 @@ def _weighted_source(text: str) -> tuple[str, float]:
 # The flags of `dtgui search`.
 
 
+def box(text: str) -> tuple[float, ...]:
+    return tuple(map(float, text.split(",")))
+
+
 def add_search_flags(commands: Commands) -> None:
     command = commands["search"]
     query = command.add_mutually_exclusive_group().add_argument
-    query("--text", metavar="WORDS", help="a sentence; a minus excludes: “beach -people”")
+    query(
+        "--text", metavar="WORDS", help="a sentence, such as “boats in Lisbon 2019 without people”"
+    )
     query(
         "--queries",
         type=path,
@@ -183,12 +189,19 @@ def add_search_flags(commands: Commands) -> None:
         metavar="FILE",
         help="list the images nearest to this one, with distances",
     )
+    add(
+        "--box",
+        type=box,
+        metavar="L,T,R,B",
+        help="search by this part of --image, as shares: 0,0,0.5,0.5 is its upper left quarter",
+    )
     for flag, summary in (
         ("--like", "find images like this one; may repeat"),
         ("--unlike", "and unlike this one; may repeat"),
     ):
         add(flag, type=path, action="append", default=[], metavar="IMAGE", help=summary)
     add_scope_flags(command)
+    add_same_flag(command)
     many = command.add_mutually_exclusive_group().add_argument
     many("-k", type=count, default=10, metavar="N", help="how many; default 10")
     many("--matches", action="store_true", help="all that fit, in place of a fixed number")

@@ -23,7 +23,7 @@ from dtgui.project.runs.registry import list_runs
 from dtgui.wording import quoted
 from dtgui.workflow.importing.file_status import checked_search
 from dtgui.workflow.search.answers import answer_queries, described_hits
-from dtgui.workflow.search.query import Query
+from dtgui.workflow.search.query import Query, Region
 from dtgui.workflow.search.ranking import Searcher
 from dtgui.workflow.training.general_model import add_general_model
 
@@ -36,10 +36,14 @@ def search(arguments: Namespace) -> None:
     others = arguments.text is not None or arguments.queries or arguments.like or arguments.unlike
     if not (others or arguments.image):
         raise DtguiError("One of the arguments --image --text --like --queries is required.")
-    like, unlike = tuple(filter(None, [arguments.image, *arguments.like])), tuple(arguments.unlike)
+    if arguments.box and not arguments.image:
+        raise DtguiError("--box marks a part of the --image.")
+    image = Region(arguments.image, arguments.box) if arguments.box else arguments.image
+    like, unlike = tuple(filter(None, [image, *arguments.like])), tuple(arguments.unlike)
     texts = _listed_queries(arguments) if arguments.queries else [arguments.text or ""]
     by_distance = not (others or arguments.matches)
-    queries = [Query(text, like, unlike, by_distance=by_distance) for text in texts]
+    same = tuple(arguments.same or ())
+    queries = [Query(text, like, unlike, by_distance=by_distance, same=same) for text in texts]
     answers = _answers(arguments, queries)
     if not arguments.queries:
         _print(answers[0], _measure(queries[0]), arguments.json)

@@ -40,6 +40,7 @@ def test_examples_repeat_and_conditions_apply(command, trained_folder):
     run = command("search", trained_folder, *like, "--unlike", images / "boxes_01.png", "-k", 4)
     assert run.out.count("balls_") == 4 and "balls_01" not in run.out
     near = ("--image", images / "balls_01.png", "--where", "labels=stripes", "--json")
+    assert "“Without red”" in command("search", trained_folder, "--text", "balls no red").err
     found = command("search", trained_folder, *near).json()
     assert ["stripes_" in one["image"] and one["distance"] > 0 for one in found] == [True] * 10
 
@@ -52,6 +53,9 @@ def test_examples_repeat_and_conditions_apply(command, trained_folder):
         (("--text", ""), "nothing to search for"),
         (("--queries", "absent.txt"), "absent.txt"),
         (("--like", "absent.png"), "absent.png"),
+        (("--text", "balls", "--box", "0,0,1,1"), "part of the --image"),
+        (("--image", "a.png", "--box", "0,0,1"), "left, top, right and bottom"),
+        (("--text", "balls", "--same", "labels"), "one of the project's own"),
     ],
 )
 def test_a_bad_search_names_its_cause(command, trained_folder, flags, cause):

@@ -151,7 +151,7 @@ def test_the_text_tower_computes_a_transformer_on_64_tokens(tiny_networks):
     np.testing.assert_allclose(tower.encode(TEXTS), expected, atol=0.02)
     assert tower.encode([]).shape == (0, WIDTH)
     assert tower.encode(["a lone surrogate: \udc80"]).shape == (1, WIDTH)
-    np.testing.assert_allclose(tower.match_probability(np.array([0.15, -1])), [0.5, 0], atol=1e-5)
+    assert tower.scale == pytest.approx(100)
 
 
 def test_a_vector_does_not_depend_on_its_batch(photo):

@@ -184,7 +184,7 @@ def dated(learned):
 def test_dates_places_and_categories_in_a_sentence_filter(dated):
     assert len(captions(dated, "June 2013", k=None)) == 32
     assert captions(dated, "June 2013 evora", k=1) == ["parallel yellow stripes"]  # the earliest
-    assert len(captions(dated, "Evora or Lisbon", k=99)) == 64
+    assert len(captions(dated, "Evora or Lisbon", k=None)) == 64
     assert len(captions(dated, "june 2013 without red", k=None)) == 24
     assert len(captions(dated, "June 2013", k=None, held_out=True)) == 16
     found = captions(dated, "czerwony in Lisbon, July 2013", k=None)

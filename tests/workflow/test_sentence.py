@@ -46,6 +46,8 @@ def test_a_minus_without_and_no_exclude(text, wanted, titles):
     ("text", "wanted", "values"),
     [
         ("June 2013", "", ["=2013-06"]),
+        ("all my photos from Lisbon or Evora", "", ["=Lisbon", "=Évora"]),
+        ("a picture of picture frames", "picture frames", []),
         ("boats lisbon 2019", "boats", ["=Lisbon", "=2019"]),
         ("dogs in EVORA, Portugal on 3rd Sept 2012", "dogs", ["=Évora, Portugal", "=2012-09-03"]),
         ("taxis in new york before May 5, 2013", "taxis", ["=New York", "<2013-05-05"]),

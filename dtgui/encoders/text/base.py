@@ -38,11 +38,8 @@ class TextTower(BaseTextEncoder):
 
     @property
     @abstractmethod
-    def scale(self) -> float: ...
-
-    @property
-    @abstractmethod
-    def bias(self) -> float: ...
+    def scale(self) -> float:
+        """The model's log-odds that a text describes an image, for each unit of their cosine."""
 
     def phrase_vectors(self, phrases: Sequence[str], progress: Progress = silent) -> np.ndarray:
         """A unit row for each phrase: the mean over the prompts, and over a long one's parts."""
@@ -56,7 +53,3 @@ class TextTower(BaseTextEncoder):
     def parts(self, phrase: str) -> list[str]:
         """The phrase in pieces that the model reads to their end."""
         return [phrase]
-
-    def match_probability(self, cosines: np.ndarray | float) -> np.ndarray:
-        """The model's own belief that a text describes an image."""
-        return np.exp(-np.logaddexp(0, -(self.scale * cosines + self.bias)))

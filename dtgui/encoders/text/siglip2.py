@@ -28,10 +28,6 @@ class Siglip2TextTower(TextTower):
     def scale(self) -> float:
         return np.exp(Tensors(fetch_weights(self._model))["logit_scale"]).item()
 
-    @cached_property
-    def bias(self) -> float:
-        return Tensors(fetch_weights(self._model))["logit_bias"].item()
-
     def network(self, progress: Progress = silent) -> Siglip2Texts:
         return Siglip2Texts(self._model, fetch_weights(self._model, progress))
 

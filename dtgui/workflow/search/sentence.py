@@ -1,9 +1,10 @@
 """Reading a sentence: the dates, places and categories that it names, and what it excludes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
 from itertools import combinations
 from typing import TypeVar
 
@@ -56,6 +57,9 @@ _DATES = [
 ]
 _PLACE_LEAD = re.compile(rf"(?<!\S){_PREPOSITION}$", re.I)
 _NEGATION = re.compile(r"(?<!\S)(?:without|no)\s+$", re.I)
+_PHOTOS = r"(?:photo(?:graph)?|picture|image)s?"
+_PHOTO_OF = re.compile(rf"^(?:(?:an?|all|my|the) )*{_PHOTOS} of (?=\S)", re.I)
+_ONLY_FILLERS = re.compile(rf"(?:(?:{_PHOTOS}|all|my|our|the|and|or|of|from|taken)\b[ ,.]*)*", re.I)
 _UNIT = re.compile(rf"[^\s,;.?!(){_USED}]+")
 
 
@@ -128,7 +132,9 @@ class _Reader:
 
     @property
     def typed(self) -> str:
-        return " ".join(self._left.replace(_USED, " ").split()).strip(" ,;")
+        """In "all my photos from June or July", the dates are all that is asked."""
+        typed = " ".join(self._left.replace(_USED, " ").split()).strip(" ,;")
+        return "" if self.filters and _ONLY_FILLERS.fullmatch(typed) else _PHOTO_OF.sub("", typed)
 
     def read_minuses(self) -> None:
         for found in _MINUS.finditer(self._left):
@@ -157,12 +163,8 @@ class _Reader:
                     any_of = tuple(Cell(TAKEN, operator, period) for period in periods)
                     self._take(*found.span(), title, found[0], any_of, Cell(TAKEN, "=", ""))
 
-    def read_places(self, places: list[str]) -> None:
-        known: dict[str, str] = {}
-        for parts in ([part.strip() for part in place.split(",")] for place in places):
-            for some in (one for size in (1, 2, 3) for one in combinations(parts, size)):
-                known.setdefault(_place_key(" ".join(some)), ", ".join(some))
-        for start, end, place in self._named(known, _place_key):
+    def read_places(self, places: Sequence[str]) -> None:
+        for start, end, place in self._named(_place_names(tuple(places)), _place_key):
             before = self._left[:start]
             if not _NEGATION.search(before):
                 lead = _PLACE_LEAD.search(before)
@@ -235,6 +237,16 @@ class _Reader:
         """The sentence with this part as plain words."""
         words = self._text[start:end].replace('"', "")
         return f'{self._text[:start]}"{words}"{self._text[end:]}'
+
+
+@lru_cache(maxsize=1)
+def _place_names(places: tuple[str, ...]) -> dict[str, str]:
+    """Every way to name them: “Lisbon”, “Portugal” and “Lisbon, Portugal”."""
+    names: dict[str, str] = {}
+    for parts in ([part.strip() for part in place.split(",")] for place in places):
+        for some in (one for size in (1, 2, 3) for one in combinations(parts, size)):
+            names.setdefault(_place_key(" ".join(some)), ", ".join(some))
+    return names
 
 
 def _place_key(place: str) -> str:

@@ -141,9 +141,8 @@ class SearchView(QWidget):
 
 def _caveat(answer: LiveAnswer) -> str:
     if answer.unread and not answer.run:
-        return "Only the images’ own words were searched, and not what they show." * bool(
-            answer.hits
-        )
+        only_words = "Only the images’ own words were searched, and not what they show."
+        return only_words if answer.hits else ""
     if answer.unread:
         return f"{counted(answer.unread, 'image')} could not be searched, being still unread."
     if unknown := answer.ranking.unknown:
@@ -163,8 +162,8 @@ def _method(answer: LiveAnswer) -> str:
         return f"Found by {by}." + ("" if run.text_encoder else " Training adds your own words.")
     if sure == answer.matches:
         return ""
-    first = "The first says" if sure == 1 else f"The first {sure:,} say"
-    return f"{first} it. The others look like it, by {by}."
+    first = "The first has" if sure == 1 else f"The first {sure:,} have"
+    return f"{first} these words. The others were found by {by}."
 
 
 def _general_model() -> str:
