@@ -132,8 +132,13 @@ def add_learning_flags(commands: Commands) -> None:
         "--draws", type=int, metavar="N", help="of known examples; default: the project's setting"
     )
     commands["runs"].add_argument("--group", metavar="NAME", help="the label group to score by")
+    commands["review"].add_argument("--group", metavar="NAME", help="of labels; default: the first")
+    commands["settings"].add_argument(
+        "--draws", type=int, metavar="N", help="of known examples, for NN error; at first 5"
+    )
     add_scope_flags(commands["evaluate"])
-    for name in ("use", "evaluate", "search", "export"):
+    add_scope_flags(commands["review"])
+    for name in ("use", "evaluate", "review", "search", "export"):
         add_run_flags(commands[name])
 
 
@@ -272,7 +277,11 @@ def add_export_flags(commands: Commands) -> None:
         choices=EXPORTS,
         help="default: by the suffix, the metric for .npz and labels for .csv, .xlsx or .jsonl",
     )
-    add("--group", metavar="NAME", help="of labels, for errors and report; default: the first")
+    add(
+        "--group",
+        metavar="NAME",
+        help="of labels, for review, errors and report; default: the first",
+    )
     add("-k", type=count, metavar="N", help=f"how many neighbours; default {NEIGHBOURS}")
     add("--names", action="store_true", help="add your tables' names and columns to neighbours")
     add_same_flag(commands["export"])

@@ -141,12 +141,6 @@ def build_parser() -> argparse.ArgumentParser:
             add("project", metavar="PROJECT", help="the project's folder")
     for name in ("list", "runs", "evaluate", "search", "compare", "curve", "review", "label"):
         commands[name].add_argument("--json", action="store_true", help="print JSON")
-    commands["review"].add_argument("--group", metavar="NAME", help="of labels; default: the first")
-    commands["settings"].add_argument(
-        "--draws", type=int, metavar="N", help="of known examples, for NN error; at first 5"
-    )
-    flags.add_scope_flags(commands["review"])
-    flags.add_run_flags(commands["review"])
     flags.add_content_flags(commands)
     flags.add_learning_flags(commands)
     flags.add_search_flags(commands)

@@ -122,7 +122,7 @@ class Workspace(QWidget):
             self, "&Paste an image to compare", self._paste, QKeySequence.StandardKey.Paste
         )
         saving = saving_actions(self, lambda: self._pages)
-        for one, keys in zip(saving, ("Ctrl+Alt+C", "Ctrl+Alt+S", "Ctrl+Alt+G"), strict=True):
+        for one, keys in zip(saving, ("Ctrl+Shift+K", "Ctrl+Shift+S", "Ctrl+Shift+G"), strict=True):
             one.setShortcut(keys)
         finding: list[Entry] = [
             self.top_bar.focus_search,
