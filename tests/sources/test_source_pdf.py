@@ -10,7 +10,7 @@ from dtgui.imaging.decode import load_image
 from dtgui.progress import silent
 from dtgui.sources.documents.pdf import cut_figures, draw_page
 from dtgui.sources.pages.numbering import citations, opening_name
-from tests.made_up_documents import PdfPage, photo, write_pdf
+from tests.made_up_documents import PROSE, PdfPage, photo, write_pdf
 
 OWL, CAT = "Figure 1. An owl in a barn.", "Figure 2. A cat on a wall."
 
@@ -51,6 +51,13 @@ LAYOUTS = {
     ],
     "in frames": lambda: [
         stacked((100, 100), (100, 270), 0, 126).box(90, 90, 300, 155).box(90, 260, 300, 155)
+    ],
+    "in text that flows around": lambda: [
+        stacked((60, 100), (60, 300), 0, 126)
+        .text(240, 100, PROSE * 4, width=300)
+        .text(60, 232, PROSE, width=480)
+        .text(240, 290, PROSE * 4, width=300)
+        .text(60, 446, PROSE, width=480)
     ],
     "over the page": lambda: [
         PdfPage().prose(60, 100).image(100, 600, photo(1)),
@@ -138,6 +145,53 @@ def test_a_catalogue_gives_each_picture_its_plain_words_and_leaves_out_the_logo(
     assert pairs(cut(*pages)) == expected
 
 
+def test_panels_in_a_row_are_one_figure_however_far_apart(cut):
+    page = PdfPage().image(60, 100, photo(1)).image(380, 100, photo(2)).text(60, 225, OWL, 8)
+    [record] = cut(page.prose(60, 260))
+    assert record.place.outlines[0].box == (60, 100, 540, 220)
+
+
+def test_a_title_may_stand_between_a_number_and_its_figure(cut):
+    page = PdfPage().prose(60, 100).text(60, 170, "Figure 1", 9, bold=True)
+    page.text(60, 184, "Owls are back", 13, bold=True).image(60, 225, photo(1)).prose(60, 370)
+    assert pairs(cut(page)) == {photo(1): "Figure 1 Owls are back"}
+
+
+def test_a_caption_in_two_languages_is_one(cut):
+    page = PdfPage().text(100, 225, "Rys. 1. Sowa.", 8).text(100, 238, OWL, 8).prose(60, 400)
+    page.image(100, 100, photo(1), 80, 120).image(190, 100, photo(2), 80, 120)
+    assert [one.text for one in cut(page)] == [f"Rys. 1. Sowa. {OWL}"]
+
+
+def test_a_caption_under_its_table_takes_no_axis_from_the_figure_below(cut):
+    page = PdfPage().box(100, 100, 300, 80).text(100, 190, "Table 1. Counts.", 8)
+    page.box(100, 215, 6, 8).box(100, 225, 6, 8).chart(130, 215).text(130, 350, OWL, 8)
+    [record] = cut(page.prose(60, 400))
+    assert record.place.outlines[0].box[0] < 101
+
+
+@pytest.mark.parametrize("kind", ["line", "bars", "table"])
+def test_a_chart_needs_no_number_and_a_table_is_none(cut, kind):
+    page = PdfPage().prose(60, 100).text(100, 180, "Owls seen in a year", 11, bold=True)
+    if kind == "line":
+        page.chart(100, 200)
+    for index in range(5 * (kind != "line")):
+        height = 100 - 15 * index * (kind == "bars")
+        page.box(100 + 35 * index, 300 - height, 25 if kind == "bars" else 35, height)
+    texts = [one.text.partition("\n")[0] for one in cut(page.prose(60, 400))]
+    assert texts == ["Owls seen in a year"] * (kind != "table")
+
+
+def test_a_low_running_head_is_in_no_figure_and_no_text(cut):
+    pages = [
+        PdfPage().text(60, 110, f"{name} {number}", 9, bold=True).prose(60, 300)
+        for number, name in enumerate(["Barns", "Walls", "Trees"], 7)
+    ]
+    pages[1].chart(60, 135).text(60, 265, OWL, 8)
+    [record] = cut(*pages)
+    assert record.text == OWL and record.place.outlines[0].box[1] > 130
+
+
 def test_a_scanned_page_is_one_picture_without_text(cut):
     scans = [photo(number, (600, 800)) for number in (1, 2)]
     records = cut(*(PdfPage().image(0, 0, scan, 600, 800) for scan in scans))
@@ -167,7 +221,8 @@ def test_what_a_mask_hides_is_not_in_the_picture(cut):
 
 @pytest.mark.parametrize(
     "caption",
-    ["Abb. 3: Eule", "Rys. 2.1. Sowa", "图 4 猫头鹰", "図4　フクロウ", "Рис. 5 – Сова",
+    ["Fig. 1 A barn owl", "Fig. 2 mRNA of owls", "Fig. 3 p53 in owls",
+     "Abb. 3: Eule", "Rys. 2.1. Sowa", "图 4 猫头鹰", "図4　フクロウ", "Рис. 5 – Сова",
      "3. ábra: Bagoly", "FIGURE S2 | Owl", "F I G U R E 1 Owl", "Fig. 3 a Owl",
      "Plate IV. Owl", "Figure. Owl"],
 )  # fmt: skip

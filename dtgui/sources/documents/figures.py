@@ -21,6 +21,7 @@ from dtgui.sources.documents.layout import (
     Role,
     Style,
     around,
+    text_share,
 )
 
 # What it costs to pair a caption with a graphic is their distance, in points, and one of these.
@@ -31,7 +32,7 @@ _DOUBTFUL = 60  # the caption may be a sentence, or the graphic a rule or a line
 _LAST_RESORT = 300
 _FARTHEST = 150
 
-_REACHES = (3, 8, 16, 32, 64, 128)  # the gaps that a figure grows over, round by round
+_REACHES = (3, 8, 16, 32, 64, 128, 320)  # the gaps that a figure grows over, round by round
 _LETTERING_REACH = 16
 _SMALLEST = 24
 _SMALLEST_UNNUMBERED = 36
@@ -92,10 +93,6 @@ def find_figures(pages: Sequence[Page], body: Style, tick: Callable[[], None]) -
         found += sorted(figures, key=lambda one: (round(one.box.top / _SMALLEST), one.box.left))
     _borrow_legends(found, pages, taken)
     return found
-
-
-def _text_share(box: Rect, page: Page) -> float:
-    return sum(line.box.area * line.box.share_in(box) for line in page.lines) / max(box.area, 1)
 
 
 def _is_background(graphic: Graphic, page: Page) -> bool:
@@ -162,7 +159,7 @@ def _seeds(
         for caption in page.blocks:
             if not caption.name or not _may_be_caption(caption, caption.name.key in sure, body):
                 continue
-            own = list(_on_its_page(caption, page))
+            own = list(_on_its_page(caption, page, body))
             sides = {one.side for one in own if one.cost < _DOUBTFUL}
             if len(sides) == 1 and not caption.name.is_table:
                 votes.update((scope, side) for scope in (page, None) for side in sides)
@@ -217,14 +214,35 @@ def _obstacles(page: Page) -> list[Block]:
     return [block for block in page.blocks if block.role not in (Role.OTHER, Role.RUNNING)]
 
 
-def _on_its_page(caption: Block, page: Page) -> Iterator[_Pairing]:
+def _title_lines(caption: Block, page: Page) -> list[Block]:
+    """Under a bare “Figure 3” may stand a title and a subtitle, which look like headings."""
+    if not (caption.name and caption.name.is_bare and len(caption.lines) == 1):
+        return []
+    box, em = caption.box, caption.size
+    return [
+        one
+        for one in page.blocks
+        if 0 < one.box.top - box.top < 5 * em and one.box.within(box).width > 0
+        if len(one.lines) < 3 and not one.name
+    ]
+
+
+def _is_listing(block: Block, caption: Block, body: Style) -> bool:
+    """A figure may be all text, such as a program or aligned sequences."""
+    is_above = block.role is Role.PROSE and block.box.top < caption.box.top
+    is_set_off = is_above and all(line.font != body.font for line in block.lines)
+    return len(block.lines) > 2 and (block.role is Role.OTHER or is_set_off)
+
+
+def _on_its_page(caption: Block, page: Page, body: Style) -> Iterator[_Pairing]:
     is_table = bool(caption.name and caption.name.is_table)
     is_sentence = caption.role is not Role.CAPTION
     if is_sentence and is_table:
         return
-    obstacles = [block.box for block in _obstacles(page) if block is not caption]
-    lettering = [one for one in page.blocks if one.role is Role.OTHER and len(one.lines) > 2]
-    parts: list[Graphic | Block] = [*page.graphics, *([] if is_sentence else lettering)]
+    own = [caption, *_title_lines(caption, page)]
+    obstacles = [block.box for block in _obstacles(page) if block not in own]
+    listings = (one for one in page.blocks if not is_sentence and _is_listing(one, caption, body))
+    parts: list[Graphic | Block] = [*page.graphics, *listings]
     for part in parts:
         gap = max(caption.box.gap(part.box), 0)
         if gap > (_BESIDE if is_sentence else _FARTHEST):
@@ -240,7 +258,10 @@ def _on_its_page(caption: Block, page: Page) -> Iterator[_Pairing]:
         cost = gap + _DOUBTFUL * is_sentence
         if isinstance(part, Block):
             cost += _DOUBTFUL if is_table else _LAST_RESORT
-        elif not is_table and (part.box.short_side < _SMALLEST / 2 or _is_background(part, page)):
+        elif is_table:  # its caption may be below it, and so above a figure
+            is_drawn = part.curves >= FEWEST_CURVES or part.box.width < _SMALLEST
+            cost += _DOUBTFUL * is_drawn
+        elif part.box.short_side < _SMALLEST / 2 or _is_background(part, page):
             cost += _DOUBTFUL + _UNUSUAL_SIDE
         yield _Pairing(cost, side, page, part, page, caption)
 
@@ -357,7 +378,7 @@ def _take(
 
 def _farthest(part: Graphic | Block, figure: Figure, body: Style) -> float:
     """How far from a figure a part of it may lie."""
-    box, (touching, close, near, loose, far, farthest) = part.box, _REACHES
+    box, (touching, close, near, loose, far, stacked, in_a_row) = part.box, _REACHES
     if isinstance(part, Block):
         has_body_font = part.lines[0].font == body.font
         if figure.images and box.width > _SMALL and (len(part.lines) > 2 or has_body_font):
@@ -365,16 +386,24 @@ def _farthest(part: Graphic | Block, figure: Figure, body: Style) -> float:
         is_formula = has_body_font and body.has_size(part.size)
         if is_formula or figure.page.in_margin(box):
             return close
-        return near if figure.images or has_body_font or body.has_size(part.size) else loose
+        offset = abs(box.left + box.right - figure.box.left - figure.box.right) / 2
+        is_axis_title = len(part.lines) == 1 and offset < 0.2 * figure.box.width
+        is_doubtful = has_body_font or (body.has_size(part.size) and not is_axis_title)
+        return near if figure.images or is_doubtful else loose
     if box.short_side < RULE_WIDTH:
         is_page_rule = figure.box.height > _SMALLEST and box.width > 1.2 * figure.box.width
         return -math.inf if is_page_rule else near
     is_wide_box = not part.image and part.curves < FEWEST_CURVES and box.width > 2 * _SMALL
-    is_boxed_text = is_wide_box and figure.images and _text_share(box, figure.page) > 0.1
+    is_boxed_text = is_wide_box and figure.images and text_share(box, figure.page.lines) > 0.1
     if is_boxed_text:
         return touching
+    panels = (one.box for one in figure.parts if isinstance(one, Graphic))
+    if box.short_side > _SMALLEST and any(
+        box.within(one).height > 0.7 * max(box.height, one.height) for one in panels
+    ):
+        return in_a_row
     is_stacked = box.within(figure.box).width > 0.5 * max(box.width, figure.box.width)
-    return farthest if is_stacked and not (part.image or figure.images) else far
+    return stacked if is_stacked and not (part.image or figure.images) else far
 
 
 def _is_past(box: Rect, caption: Rect, figure: Rect) -> bool:
@@ -474,7 +503,7 @@ def _unnumbered(
     ]
     figures = [
         figure
-        for figure in _pictures(page, graphics)
+        for figure in _pictures(page, graphics, body)
         if figure.box.short_side >= _SMALLEST_UNNUMBERED
         and max(figure.box.width, figure.box.height) < 7 * figure.box.short_side
     ]
@@ -491,7 +520,7 @@ def _unnumbered(
     return [figure for figure in figures if not is_decoration(figure)]
 
 
-def _pictures(page: Page, graphics: list[Graphic]) -> list[Figure]:
+def _pictures(page: Page, graphics: list[Graphic], body: Style) -> list[Figure]:
     """Drawings with what is in them, and images, joined where they are tiles or layers of one."""
     figures: list[Figure] = []
     images = [one for one in graphics if one.image and min(one.pixels) > 8]
@@ -499,8 +528,8 @@ def _pictures(page: Page, graphics: list[Graphic]) -> list[Figure]:
         if drawing.curves >= FEWEST_CURVES and drawing.box.short_side >= _SMALLEST_UNNUMBERED:
             held = [one for one in images if one.box.share_in(drawing.box) > 0.9]
             is_frame = sum(one.box.area for one in held) > 0.25 * drawing.box.area
-            if not is_frame and _text_share(drawing.box, page) < 0.15:
-                figures.append(_with_lettering(Figure(page, drawing.box, [drawing, *held])))
+            if not is_frame and text_share(drawing.box, page.lines) < 0.15:
+                figures.append(_with_lettering(Figure(page, drawing.box, [drawing, *held]), body))
                 images = [one for one in images if one not in held]
     tiled: list[Figure] = []
     for image in images:
@@ -519,12 +548,16 @@ def _are_one(first: Rect, second: Rect) -> bool:
     return is_tile or (shared.short_side > 0 and shared.area > 0.7 * whole.area)
 
 
-def _with_lettering(figure: Figure) -> Figure:
+def _with_lettering(figure: Figure, body: Style) -> Figure:
+    """But without its title, which is its caption."""
     for _ in range(2):  # an axis has its numbers, and then its title
         box = figure.box
         for block in figure.page.blocks:
             is_label = block.role is Role.OTHER and block.length < 25 * len(block.lines)
-            if is_label and block not in figure.parts and box.gap(block.box) < block.size:
+            if block.box.bottom < box.top and block.size >= body.size and block.length > 10:
+                continue
+            reach = (3 if block.box.within(box).height > 0 else 1) * block.size
+            if is_label and block not in figure.parts and box.gap(block.box) < reach:
                 figure.add(block)
     return figure
 

@@ -22,6 +22,9 @@ _MOST_DRAWINGS = 200  # on a page. With more, those that are near each other are
 _CAPTION_GAP = 50
 _MARGIN = 0.12  # of the page's height: where running heads and feet are
 _SIDE_MARGIN = 0.08
+_LOWEST_HEAD = 0.2
+_END_NUMBER = re.compile(r"^\d{1,5}\b|\b\d{1,5}$")
+_BAR_GAP = 30  # the widest between two bars of one chart
 _PANEL_LETTER = re.compile(r"\(?[a-zA-Z]\)|\([ivx]+\)")
 
 
@@ -140,6 +143,10 @@ def in_margin(box: Rect, page: Rect) -> bool:
     return box.gap(Rect(across, down, page.right - across, page.bottom - down)) > 0
 
 
+def text_share(box: Rect, lines: Iterable[Line]) -> float:
+    return sum(line.box.area * line.box.share_in(box) for line in lines) / max(box.area, 1)
+
+
 class Style(NamedTuple):
     size: float
     font: str
@@ -156,7 +163,8 @@ def analyse(pages: Sequence[Page], tick: Callable[[], None]) -> Style:
             lengths[Style(line.size, line.font)] += len(line.text)
     body = max(lengths, key=lengths.__getitem__, default=Style(10.0, ""))
     common = {style for style, length in lengths.items() if length > lengths.total() / 10}
-    running, leading = _running_lines(pages), _usual_leading(pages, body)
+    running = _running_lines(pages) | _numbered_heads(pages, body)
+    leading = _usual_leading(pages, body)
     _drop_furniture(pages)
     for page in pages:
         tick()
@@ -198,8 +206,24 @@ def _blocks(lines: list[Line], body: Style, leading: float) -> list[Block]:
             if line.upright:
                 blocks[-1].name = opening_name(line.text)
                 recent.append(blocks[-1])
+    for first, second in pairwise([block for block in blocks if block.name]):
+        if _is_translation(second, first):
+            first.lines += second.lines
+            first.box = first.box.union(second.box)
+            blocks.remove(second)
     order = {line: index for index, line in enumerate(lines)}
     return sorted(blocks, key=lambda block: order[block.lines[0]])
+
+
+def _is_translation(block: Block, caption: Block) -> bool:
+    """As “Fig. 3” is, right under “Rys. 3”."""
+    own, other = block.name, caption.name
+    if not (own and other) or own.kind == other.kind:
+        return False
+    is_under = (
+        block.box.within(caption.box).width > 0 and block.box.gap(caption.box) < 2 * block.size
+    )
+    return is_under and (own.number, own.is_table) == (other.number, other.is_table)
 
 
 def _continues(block: Block, line: Line, body: Style, leading: float) -> bool:
@@ -210,6 +234,8 @@ def _continues(block: Block, line: Line, body: Style, leading: float) -> bool:
     if box.left > block.box.right or box.right < block.box.left:
         return False
     if abs(size - last.size) > 0.08 * size:
+        return False
+    if body.has_size(size) and not block.name and _changes_width(block, line):
         return False
     if len(block.lines) > 1:
         leading = max(block.lines[1].box.top - block.lines[0].box.bottom, 0.1 * size)
@@ -226,6 +252,14 @@ def _continues(block: Block, line: Line, body: Style, leading: float) -> bool:
         return is_full and line.font == last.font and last.text[-1] not in ".。" and not block.name
     # In small type, a caption's title and its legend make one block.
     return not (ended and (body.has_size(size) or (line.font != last.font and not block.name)))
+
+
+def _changes_width(block: Block, line: Line) -> bool:
+    """Text that flows around a picture is cut there, or its box would cover the picture."""
+    last, step = block.lines[-1].box, 6 * line.size
+    left, right = abs(line.box.left - last.left), line.box.right - block.box.right
+    is_centred = abs(abs(right) - left) < line.size
+    return not is_centred and (left > step or (right > step and len(block.lines) > 1))
 
 
 def _role(block: Block, page: Page, body: Style, common: set[Style]) -> Role:
@@ -319,6 +353,22 @@ def _running_lines(pages: Sequence[Page]) -> set[Line]:
     return {line for found in repeated for _, line in found}
 
 
+def _numbered_heads(pages: Sequence[Page], body: Style) -> set[Line]:
+    """A running head that names its section, or stands low, is known by the page's number in it."""
+    heads = defaultdict(list)
+    for page in pages:
+        top = min((line.box.top for line in page.lines), default=0)
+        row = [line for line in page.lines if line.box.top < top + body.size / 2]
+        if top > _LOWEST_HEAD * page.box.height or any(
+            line.size > 1.1 * body.size or opening_name(line.text) for line in row
+        ):
+            continue
+        for number in {number for line in row for number in _END_NUMBER.findall(line.text)}:
+            heads[int(number) - page.number, round(top)].append(row)
+    counting = (rows for rows in heads.values() if _is_many(len(rows), pages))
+    return {line for rows in counting for row in rows for line in row}
+
+
 def _drop_furniture(pages: Sequence[Page]) -> None:
     """Logos, rules and backgrounds."""
 
@@ -344,7 +394,7 @@ def _drop_furniture(pages: Sequence[Page]) -> None:
 
 
 def drawings(paths: np.ndarray, captions: Sequence[Rect]) -> list[Graphic]:
-    """Each row of `paths` is a box, and then 1 if the path is neither a rule nor a rectangle."""
+    """Each row of `paths` is a box, and then how many curves the path counts for."""
     found, gap = [], _TOUCHING
     while len(groups := _touching(paths, gap)) > _MOST_DRAWINGS:
         gap *= 2
@@ -358,6 +408,26 @@ def drawings(paths: np.ndarray, captions: Sequence[Rect]) -> list[Graphic]:
         content = hash(tuple((group[:, :4].sum(0) / len(group)).round().tolist()))
         found.append(Graphic(box, int(group[:, 4].sum()), content=content + len(group)))
     return found
+
+
+def bar_charts(paths: np.ndarray, lines: Sequence[Line]) -> np.ndarray:
+    """A path around each row of bars, which joins them and tells them from a table's cells."""
+    is_box = (paths[:, 4] == 0) & ((paths[:, 2:4] - paths[:, :2]).min(1) > RULE_WIDTH)
+    rows = defaultdict(list)  # bars are equally thick, and stand on one line
+    for bar in map(Rect._make, paths[is_box, :4].tolist()):
+        rows["upright", round(bar.bottom), round(bar.width)].append(bar)
+        rows["lying", round(bar.left), round(bar.height)].append(bar)
+    charts = []
+    for (_, _, thickness), bars in rows.items():
+        bars.sort(key=lambda bar: (round(bar.left), bar.top))
+        gaps = (first.gap(second) for first, second in pairwise(bars))
+        ends = [at for at, gap in enumerate(gaps, 1) if gap > min(3 * thickness, _BAR_GAP)]
+        for start, end in pairwise([0, *ends, len(bars)]):
+            row = bars[start:end]
+            is_uneven = len({round(bar.width + bar.height) for bar in row}) > 2
+            if is_uneven and text_share(around(row), lines) < 0.25:  # or it highlights words
+                charts.append((*around(row), FEWEST_CURVES))
+    return np.array(charts).reshape(-1, 5)
 
 
 def _touching(paths: np.ndarray, gap: float) -> list[np.ndarray]:

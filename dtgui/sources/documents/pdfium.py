@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from contextlib import closing, suppress
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import cv2
@@ -25,12 +25,14 @@ from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, file_size
 from dtgui.sources.documents.layout import (
+    FEWEST_CURVES,
     RULE_WIDTH,
     Graphic,
     Line,
     Page,
     Rect,
     around,
+    bar_charts,
     drawings,
     in_margin,
 )
@@ -56,6 +58,7 @@ _DRAWING_DPI = 150
 _SIDES = (400, 2400)  # the least and the most pixels along a rendered picture
 _LARGEST_TAKEN = 25_000_000  # pixels of an image that is taken as it is
 _SMALLEST_IMAGE = 8.0  # a smaller one is a piece of a drawing
+_SMALLEST_PLOT = 20.0
 _FEW_LINES = 5
 _INK_CELL = 3.0
 
@@ -150,6 +153,7 @@ def read_page(page: pypdfium2.PdfPage, number: int) -> Page:
         objects.images, paths = [], _ink(page, turn, box, lines)
     else:
         paths = np.array(objects.paths).reshape(-1, 5)
+        paths = np.vstack([paths, bar_charts(paths, lines)])
     names = ((line, opening_name(line.text)) for line in lines)
     captions = [line.box for line, name in names if name and name.is_sure]
     return Page(number, box, turn, lines, objects.images + drawings(paths, captions), captions)
@@ -333,8 +337,17 @@ class _Objects:
             elif kind == raw.FPDF_PAGEOBJ_IMAGE:
                 self.paths.append((*box, 1))
             elif box.area < 0.85 * self._box.area:  # or it is the background
-                is_curved = kind == raw.FPDF_PAGEOBJ_PATH and raw.FPDFPath_CountSegments(item) > 6
-                self.paths.append((*box, is_curved and box.short_side > RULE_WIDTH / 2))
+                self.paths.append((*box, self._curves(item, box)))
+
+    def _curves(self, item: object, box: Rect) -> int:
+        """None for a rule or a rectangle. A chart's line is enough to make a drawing."""
+        count = raw.FPDFPath_CountSegments(item) if box.short_side > RULE_WIDTH / 2 else 0
+        if count > 6 and box.short_side > _SMALLEST_PLOT:
+            xs = [self._point(raw.FPDFPath_GetPathSegment(item, at)).left for at in range(7)]
+            steps = [second - first for first, second in pairwise(xs)]
+            if max(steps) < 1.2 * min(steps):  # it goes to the right in even steps
+                return FEWEST_CURVES
+        return int(count > 6)
 
     def _is_visible(self, path: object) -> bool:
         raw.FPDFPath_GetDrawMode(path, *self._modes)
@@ -357,14 +370,15 @@ class _Objects:
             key = ctypes.cast(first, ctypes.c_void_p).value
             if key not in self._clips:
                 count = raw.FPDFClipPath_CountPathSegments(clip, index)
-                points = [self._point(clip, index, at) for at in range(count)]
+                segments = (raw.FPDFClipPath_GetPathSegment(clip, index, at) for at in range(count))
+                points = list(map(self._point, segments))
                 self._clips[key] = _moved(around(points), matrix) if points else self._box
             seen = seen.within(self._clips[key])
         return seen
 
-    def _point(self, clip: object, index: int, at: int) -> Rect:
+    def _point(self, segment: object) -> Rect:
         x, y = self._floats[:2]
-        raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, index, at), x, y)
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
         return Rect(x.value, y.value, x.value, y.value)
 
 

@@ -53,6 +53,10 @@ class FigureName:
     def kind(self) -> str:
         return self.key.partition(" ")[0]
 
+    @property
+    def number(self) -> str:
+        return self.key.partition(" ")[2]
+
 
 def opening_name(text: str) -> FigureName | None:
     """The name with which a caption would start."""
@@ -63,8 +67,11 @@ def opening_name(text: str) -> FigureName | None:
     rest = text[match.end() :]
     words = _PANELS.sub("", rest, count=1)
     is_bare = not any(map(str.isalnum, words))
-    capital = words[:1].isspace() and not words.lstrip(" (")[:1].islower()
-    is_sure = is_bare or capital or _SEPARATOR.match(words) is not None
+    # A caption may open with “A”, which is then no panel, or with a term such as “mRNA” or “p53”.
+    first = words.lstrip(" (").partition(" ")[0]
+    is_plain_word = first[:1].islower() and first.islower() and not any(map(str.isdigit, first))
+    opens = rest.startswith(" A ") or (words[:1].isspace() and not is_plain_word)
+    is_sure = is_bare or opens or _SEPARATOR.match(words) is not None
     is_table = bool(match["table"] or match["grid"])
     return FigureName(_key(match), is_table, is_sure and not text[0].islower(), is_bare)
 
