@@ -18,10 +18,20 @@ from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.answers import run_for_search, search_so_far
 from dtgui.workflow.search.comparison import typical_query
 from dtgui.workflow.search.query import Query
+from dtgui.workflow.search.ranking import Searcher
 from dtgui.workflow.training.general_model import add_general_model
 from tests.made_up import CATEGORIES, picture, read_table, write_table
 from tests.made_up_tower import ColourEncoder
-from tests.project.looking import collection, draw, ids, image_file, import_rows, nearest, rows
+from tests.project.looking import (
+    active_space,
+    collection,
+    draw,
+    ids,
+    image_file,
+    import_rows,
+    nearest,
+    rows,
+)
 
 
 def captions(project, text="", **options):
@@ -192,6 +202,29 @@ def test_dates_places_and_categories_in_a_sentence_filter(dated):
     assert captions(dated, "czerwony Évora", k=None) == []
     assert len(captions(dated, "czerwony boxes", k=99)) == 16
     assert len(captions(dated, "czerwony boxes", k=99, held_out=True)) == 32
+
+
+def test_any_typed_text_gets_an_answer(dated):
+    pieces = [
+        *'"“”-*(), \0\udc80猫ß',
+        " no ",
+        " without ",
+        " or ",
+        "2013",
+        "June ",
+        " in ",
+        "Lisbon",
+    ]
+    pieces += [" balls ", " NEAR ", "red", "last "]
+    rng, searcher, index = np.random.default_rng(0), Searcher(dated), active_space(dated)
+    for _ in range(200):
+        text = "x" * rng.integers(2) + "".join(
+            pieces[at] for at in rng.integers(len(pieces), size=6)
+        )
+        if text.strip():
+            ranking = searcher.rank(index, Query(text))
+            assert len(set(ranking.ids)) == len(ranking.ids) >= ranking.matches >= ranking.sure
+            assert ((ranking.values >= 0) & (ranking.values <= 1)).all(), text
 
 
 def test_a_fair_test_is_blind_to_the_held_out_images_words_and_labels(learned):

@@ -16,7 +16,7 @@ from dtgui.gui.widgets.controls import Entry, action
 from dtgui.gui.widgets.images.inspector import Inspector
 from dtgui.gui.widgets.layout import beside, card
 from dtgui.project.content.scope import Order, Scope, scope_as_json, scope_from_json
-from dtgui.workflow.search.query import Example, Query
+from dtgui.workflow.search.query import Example, Query, Region
 
 _Key = QKeySequence.StandardKey
 
@@ -114,8 +114,9 @@ class LabelPage(QWidget):
             self._open(self.words)
 
     def _take_examples(self, images: tuple[Example, ...], liked: bool) -> None:
-        """They refine the search that is in sight, or else begin one."""
-        query = self.words.query if self.words.isVisible() else Query()
+        """They refine the search that is in sight, or else begin one. A box always begins one."""
+        refining = self.words.isVisible() and not any(isinstance(one, Region) for one in images)
+        query = self.words.query if refining else Query()
         if liked or not query.is_empty:
             self.words.search(query.refined(images, liked))
             self._open(self.words)
