@@ -175,8 +175,9 @@ def test_each_of_several_labels_has_its_own_confidence():
     assert rest[sure].mean() > 0.9 and (sure.sum(axis=1) > 1).mean() > 0.1
 
 
-def keyword_chances(points, has, asked, count):
-    model = KeywordModel(points, sparse.csr_array(has), False, lambda: None)
+def keyword_chances(points, has, asked, count, vectors=None):
+    vectors = np.zeros((has.shape[1], points.shape[1])) if vectors is None else vectors
+    model = KeywordModel(points, sparse.csr_array(has), False, vectors.__getitem__, lambda: None)
     return Calibration(1, 0, 1).apply(model.log_odds(asked, count))
 
 
@@ -186,6 +187,19 @@ def test_keywords_are_as_often_right_as_their_confidence_says():
     chances, truth = keyword_chances(points[:500], truth[:500], points[500:], 3), truth[500:]
     assert best(chances, truth)[1].mean() > 0.75 and (chances > 0).sum(axis=1).max() == 3
     assert chances[chances > 0].mean() == pytest.approx(truth[chances > 0].mean(), abs=0.04)
+
+
+def test_the_general_model_helps_only_with_keywords_that_it_understands():
+    truth = np.random.default_rng(1).random((900, 20)) < 0.12
+    points = clouds(truth, 0.25)
+    meant = truth.T @ points
+    alone, helped, misled = (
+        best(keyword_chances(points[:80], truth[:80], points[80:], 1, vectors), truth[80:])[
+            1
+        ].mean()
+        for vectors in (None, meant, -meant)
+    )
+    assert helped > alone + 0.03 and misled == alone
 
 
 def test_only_keywords_that_can_be_seen_are_proposed():

@@ -19,6 +19,7 @@ from dtgui.workflow.curation.predicting.clusters import find_clusters
 from dtgui.workflow.curation.predicting.groups import Predictor, spelled_out
 from dtgui.workflow.curation.suggestions import suggest
 from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.search.scorer import Scorer
 from tests.made_up import CATEGORIES
 from tests.project.looking import category, ids, labels, rows, tables
 
@@ -230,14 +231,16 @@ def test_confirmed_labels_teach_where_nothing_else_is_known(project):
     assert share_right(dtgui.predict(project, "shape", run=ed)) > 0.6
 
 
-def test_the_stored_kind_is_obeyed_and_a_checked_label_leaves_room_for_more(project):
+def test_the_stored_kind_is_obeyed_and_a_proposed_label_leaves_room_for_more(project):
     names = ["balls", "boxes", "red", "blue"]
     assert len(dtgui.predict(project, "both", categories=names)) == 64
     found = dtgui.predict(project, "both", categories=names, multiple=True)
     own = [row for row in found if Path(row["image"]).stem == "balls_00"]
     assert {row["label"] for row in own[:2]} == {"balls", "red"}
     dtgui.check_labels(project, [own[0] | {"right": True}], categories=names, multiple=True)
-    dtgui.predict(project, "both", accept=0)
+    dtgui.predict(project, "both", k=1, accept=0)
+    predictions.confirm_predictions(project)
+    assert dtgui.predict(project, "both", accept=0) and not dtgui.predict(project, "both")
     assert choose_group(project, "both").multiple and labels(project)["balls_00"] >= {
         "balls",
         "red",
@@ -303,6 +306,18 @@ def test_keywords_go_to_images_without_words_as_labels_and_never_as_text(project
     assert choose_group(project, "keywords").multiple and len(stored) == 64
     assert sum("Big Balls" in labels(project)[f"balls_{n:02}"] for n in range(1, 16, 2)) >= 7
     assert not rows(project)["balls_01"].text and dtgui.predict(project, keywords=True) == []
+
+
+def test_the_general_model_reads_each_keyword_once(colour_tower, project, monkeypatch):
+    dtgui.train(project, dtgui.Recipe(method="ed", features="siglip2"))
+    found = dtgui.predict(project, keywords=True)
+    monkeypatch.delattr(Scorer, "phrase_vectors")
+    assert dtgui.predict(project, keywords=True) == found
+    assert all(
+        row["label"] == colour_of(row)
+        for row in found
+        if row["label"] in COLOURS and row["confidence"] > 0.5
+    )
 
 
 def test_the_words_of_one_caption_go_to_no_other_image(project):

@@ -31,10 +31,11 @@ _CHOSEN = (
     " AND (:ids IS NULL OR image IN (SELECT value FROM json_each(:ids)))"
 )
 # A person may have labelled the image while the predictions were worked out. Where it may have
-# several labels, one from a check says nothing of the others.
+# several labels, one that dtgui proposed leaves room for more.
 _NO_LABEL_YET = (
     f"NOT EXISTS (SELECT 1 FROM labels WHERE image = :image AND {_OF_GROUP}"
     " AND NOT ((SELECT multiple FROM label_groups WHERE id = :group) AND (origin = 'predicted'"
+    " OR confidence IS NOT NULL"
     " OR EXISTS (SELECT 1 FROM checks WHERE image = :image AND category = labels.category))))"
 )
 

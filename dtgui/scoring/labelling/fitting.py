@@ -17,7 +17,7 @@ from dtgui.scoring.labelling.labeller import best_columns, shares_of
 
 PRIOR_RIDGE = 0.1
 # The examples' logistic regression: the standard deviations of a weight and of a prior's factor.
-WEIGHT_DEVIATION, FACTOR_DEVIATION = 4.5, 0.5
+WEIGHT_DEVIATION, FACTOR_DEVIATION = 7.0, 0.5
 FULL_CATEGORY = 10  # more examples than this share that weight, so that no album drowns the rest
 ROUNDS, SHARPNESS, CONSENSUS_WEIGHT, CONSENSUS_RIDGE = 3, 2.0, 5.0, 3.0
 STRANGERS = 0.5  # the share of pictures with only a “no” that are taken to have no category

@@ -1,10 +1,11 @@
 """Proposing keywords for a picture: kernel ridge from pictures to the keywords that they have."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import chdtrc, logit
+from scipy.special import gammaincc, logit
 from sklearn.linear_model import LogisticRegression
 
 from dtgui.learners.linalg import Tick, chunks, evenly_spaced_rows
@@ -13,16 +14,29 @@ from dtgui.scoring.word_model import MANY_CENTRES, WordModel
 
 # A rare keyword says more, so it is favoured once its score is plausible. Below that, common
 # ones are the safer guess.
-RARITY, PLAUSIBLE = 0.5, 0.12
+RARITY, PLAUSIBLE = 0.7, 0.2
 FEWEST_PICTURES, SIGNIFICANCE = 2, 0.01  # that make a keyword visible
+# A score falls by this exponent for each standard deviation that the picture's zero-shot score
+# lies under those of the keyword's own pictures. Reading a keyword takes time, so not all are.
+ZERO_SHOT_WEIGHT, MOST_READ = 0.7, 300
 _TESTED, _CANDIDATES = 2000, 10  # pictures, and keywords of each, that fit the log-odds
 
 
 class KeywordModel:
     """It knows only the `visible` keywords: those that it finds on pictures that it left out."""
 
-    def __init__(self, features: np.ndarray, has: Any, histograms: bool, tick: Tick) -> None:
-        """`has` is a sparse matrix of pictures by keywords."""
+    def __init__(
+        self,
+        features: np.ndarray,
+        has: Any,
+        histograms: bool,
+        read: Callable[[np.ndarray], np.ndarray],
+        tick: Tick,
+    ) -> None:
+        """`has` is a sparse matrix of pictures by keywords.
+
+        `read` gives some of its columns' vectors for zero-shot scores, or zeros.
+        """
         has = sparse.csc_array(has, dtype=np.float32)
         self._ridge = WordModel.fit(features, has, histograms, tick, MANY_CENTRES)
         self._shares = np.maximum(has.mean(axis=0), 1e-6)
@@ -39,7 +53,10 @@ class KeywordModel:
             left_out = self._ridge.left_out(truth)
             self.visible[columns] = _p_values(left_out, truth) < SIGNIFICANCE
             scores[:, columns] = left_out.T[tested] + self._shares[columns]
-        rows, columns = self._best(scores, _CANDIDATES)
+        visible = np.flatnonzero(self.visible)
+        commonest = visible[np.argsort(-self._shares[visible], kind="stable")[:MOST_READ]]
+        self._fit_zero_shot(features, has[:, commonest].toarray().T, commonest, read(commonest))
+        rows, columns = self._best(self._sharpened(scores, features[tested]), _CANDIDATES)
         truth = has.tocsr()[tested].toarray()[rows, columns]
         # With one plain case of each kind, so that there is a fit however few are visible.
         evidence = _evidence(np.r_[scores[rows, columns], 0, 1], np.r_[self._shares[columns], 1, 1])
@@ -49,11 +66,28 @@ class KeywordModel:
     def log_odds(self, features: np.ndarray, count: int | None = None) -> np.ndarray:
         """Pictures by keywords. With a `count`, all but so many plausible ones get −∞."""
         scores = self._ridge.products(features, self._vectors).T + self._shares
+        scores = self._sharpened(scores, features)
         odds = np.full(scores.shape, -np.inf, np.float32)
         rows, columns = self._best(scores, count) if count else np.nonzero(np.isfinite(scores))
         evidence = _evidence(scores[rows, columns], self._shares[columns])
         odds[rows, columns] = evidence @ self._weights + self._intercept
         return np.where(odds < logit(LEAST_LISTED), -np.inf, odds) if count else odds
+
+    def _fit_zero_shot(
+        self, features: np.ndarray, truth: np.ndarray, columns: np.ndarray, vectors: np.ndarray
+    ) -> None:
+        """Only for the keywords that the general model understands as the user does."""
+        cosines = vectors @ features.T
+        agreed = vectors.any(axis=1) & (_p_values(cosines, truth) < SIGNIFICANCE)
+        cosines, truth, self._read = cosines[agreed], truth[agreed], columns[agreed]
+        deviations = np.maximum(cosines.std(axis=1), 1e-12)
+        self._directions = vectors[agreed].T / deviations
+        self._usual = np.vecdot(cosines, truth) / truth.sum(axis=1) / deviations
+
+    def _sharpened(self, scores: np.ndarray, features: np.ndarray) -> np.ndarray:
+        excess = np.minimum(features @ self._directions - self._usual, 1)
+        scores[:, self._read] *= np.exp(ZERO_SHOT_WEIGHT * excess)
+        return scores
 
     def _best(self, scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         worth = np.where(self.visible, (scores - PLAUSIBLE) / self._shares**RARITY, -np.inf)
@@ -68,7 +102,12 @@ def _evidence(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 
 def _p_values(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """For each row, the chance that luck ranks its true entries so high, by Fisher's method."""
+    """For each row, the chance that luck ranks its true entries so high.
+
+    This is Fisher's sum of log ranks, with its variance for draws without replacement.
+    """
     hits = np.take_along_axis(truth, np.argsort(-scores, axis=1), axis=1)
-    ranks = np.arange(1, hits.shape[1] + 1) / hits.shape[1]
-    return chdtrc(2 * hits.sum(axis=1), -2 * hits @ np.log(ranks))
+    total, drawn = hits.shape[1], hits.sum(axis=1)
+    logs = -np.log(np.arange(1, total + 1) / total)
+    rate = logs.mean() * total / (logs.var() * np.maximum(total - drawn, 1e-6))
+    return gammaincc(rate * drawn * logs.mean(), rate * (hits @ logs))

@@ -15,6 +15,7 @@ from dtgui.progress import Progress
 from dtgui.project.content.images import ImageRow
 from dtgui.project.content.label_groups import keyword_group
 from dtgui.project.content.predictions import Prediction, Target, Verdict
+from dtgui.sources.record import LEVELS
 from dtgui.wording import counted
 from dtgui.workflow.curation.predicting.groups import Predictor
 from dtgui.workflow.curation.predicting.requests import PredictionRequest, check
@@ -109,7 +110,7 @@ class CheckSheet(Panel):
     def _caption(self, position: int, image: ImageRow) -> Caption:
         if position >= len(self.sheet):
             return Caption(title=" ")
-        name = self.sheet[position].label.rpartition("|")[2]
+        name = self.sheet[position].label.rpartition(LEVELS)[2]
         return (
             Caption(title=f"Not {name}", right=False)
             if position in self.wrong

@@ -1,5 +1,6 @@
 """The user's own keywords, for the images that have no words."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from dtgui.encoders.text.keywords import keyword_table
 from dtgui.encoders.text.languages import AUTO, detect_language, stop_words
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step, silent
+from dtgui.project.cache.vector_store import open_store
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.label_groups import keyword_group
 from dtgui.project.content.predictions import Target, group_labels
@@ -17,9 +19,10 @@ from dtgui.project.settings import setting
 from dtgui.scoring.labelling.calibration import Calibration
 from dtgui.scoring.labelling.keywords import KeywordModel
 from dtgui.scoring.word_model import MOST_PAIRS
-from dtgui.sources.record import KEYWORD_GROUP, label_key
+from dtgui.sources.record import KEYWORD_GROUP, LEVELS, label_key
 from dtgui.workflow.curation.predicting.proposals import Proposer
 from dtgui.workflow.index.vector_index import VectorIndex
+from dtgui.workflow.search.scorer import scorer_of
 
 KEYWORDS_EACH = 5
 _LONGEST_LIST = (
@@ -62,6 +65,7 @@ class KeywordProposer(Proposer):
             index.features(rows, progress),
             has,
             index.metric.extractor.histograms,
+            lambda some: _read(index, [words[at] for at in some], progress),
             lambda: progress(Step("Learning the keywords")),
         )
         ids = {label_key(name): category for category, name in stored.items()}
@@ -91,6 +95,19 @@ def keywords_of(
     language = setting(project, "language")
     language = detect_language(texts) if language == AUTO else language
     return keyword_table(texts, tags, set(stop_words(language)))
+
+
+def _read(index: VectorIndex, words: list[str], progress: Progress) -> np.ndarray:
+    """The general model's vectors, which are kept in the cache as hundreds take a while."""
+    scorer, width = scorer_of(index), index.metric.extractor.dimensions
+    if not scorer.has_zero_shot or not words:
+        return np.zeros((len(words), width), np.float32)
+    store = open_store(index.project, f"words/{index.run.features_key}", width)
+    keys = np.array([hashlib.sha256(word.encode()).hexdigest() for word in words], "S32")
+    if len(due := store.lacking(keys)):
+        leaves = [words[at].rpartition(LEVELS)[2] for at in due]
+        store.add(keys[due], scorer.phrase_vectors(leaves, progress))
+    return store.rows_for(keys)
 
 
 def _distinct(index: VectorIndex, rows: np.ndarray, tags: dict[int, list[str]]) -> np.ndarray:

@@ -133,9 +133,9 @@ class Proposer:
         given, self.confirmed, self.predicted, rejected, self.checked = map(self._matrix, labels)
         self.yes = given + self.confirmed
         self.no = (rejected + self.checked) > self.yes
-        # Where an image may have several labels, one from a check says nothing of the others.
-        self.unlabelled = ~has_any(self.yes > self.checked if target.multiple else self.yes)
-        self.open = self.unlabelled & ~has_any(self.predicted)
+        # Where an image may have several labels, one that dtgui proposed leaves room for more.
+        self.unlabelled = ~has_any(given > self.checked if target.multiple else self.yes)
+        self.open = self.unlabelled & (target.multiple | ~has_any(self.predicted))
 
     @property
     def notes(self) -> list[str]:
@@ -155,19 +155,22 @@ class Proposer:
         return self._all_checks.calibration if self._all_checks else self.unchecked
 
     def confidences(self, rows: np.ndarray) -> np.ndarray:
-        """0 for what a person has answered."""
-        return self.calibration.apply(self._unanswered(rows))
+        """0 for what a person has rejected."""
+        return self.calibration.apply(self.log_odds(rows)) * ~self.no[rows].toarray()
 
     def pool(self, scope: Scope) -> np.ndarray:
-        """The open rows of a scope, or a sample of them."""
-        return self._some_of(self.open & self._mask(scope))
+        """The open rows of a scope that have no label at all, or a sample of them."""
+        return self._some_of(self.open & ~has_any(self.yes + self.predicted) & self._mask(scope))
 
     def predict(
         self, scope: Scope = EVERYTHING, count: int | None = None, sample: bool = False
     ) -> Predictions:
         """The best `count` labels of each image that has none, or of a sample of those images."""
         wanted = self.open & self._mask(scope)
-        return self._predict(wanted, self._checks_for(scope, wanted), count, sample)
+        rows = self._some_of(wanted) if sample else np.flatnonzero(wanted)
+        weight = int(wanted.sum()) / len(rows) if len(rows) else 1
+        found = self._gather(rows, count, self.predicted)
+        return replace(found, checks=self._checks_for(scope, wanted), weight=weight)
 
     def draw(self, scope: Scope, count: int, seed: int) -> list[Prediction]:
         """Random labels to check, by category: both proposals and unconfirmed accepted ones."""
@@ -175,8 +178,8 @@ class Proposer:
         if not self.target.multiple:
             wanted &= ~has_any(self.checked)
         rows = np.sort(rng.permutation(np.flatnonzero(wanted & self._proposable))[: POOL + count])
-        found = list(self._gather(rows[self.open[rows]], None))
-        for part in chunks(len(accepted := rows[~self.open[rows]]), ROWS_AT_ONCE):
+        found = list(self._gather(rows[self.open[rows]], None, self.predicted))
+        for part in chunks(len(accepted := rows[has_any(self.predicted)[rows]]), ROWS_AT_ONCE):
             some = accepted[part]
             places, columns = self.predicted[some].nonzero()
             odds = self.log_odds(some)[places, columns]
@@ -190,27 +193,28 @@ class Proposer:
 
     def checked_accuracy(self, confidence: float) -> Accuracy | None:
         """Of the labels at least this sure, for the images that the checks were drawn from."""
-        rows = self.unlabelled & self._proposable & self._covered
-        return self._predict(rows, self._all_checks, None, True).at_least(confidence).accuracy
+        rows = self._some_of(self.unlabelled & self._proposable & self._covered)
+        found = self._gather(rows, None, sparse.csr_array(self.yes.shape, dtype=bool))
+        return replace(found, checks=self._all_checks).at_least(confidence).accuracy
 
     @property
     def _proposable(self) -> np.ndarray:
         return self.open | has_any(self.predicted)
 
-    def _predict(
-        self, wanted: np.ndarray, checks: Checks | None, count: int | None, sample: bool
+    def _gather(
+        self, rows: np.ndarray, count: int | None, accepted: sparse.csr_array
     ) -> Predictions:
-        rows = self._some_of(wanted) if sample else np.flatnonzero(wanted)
-        weight = int(wanted.sum()) / len(rows) if len(rows) else 1
-        return replace(self._gather(rows, count), checks=checks, weight=weight)
-
-    def _gather(self, rows: np.ndarray, count: int | None) -> Predictions:
-        multiple, listed = self.target.multiple, count or self.usual_count
+        multiple, listed, held = (
+            self.target.multiple,
+            count or self.usual_count,
+            self.yes + accepted,
+        )
         parts = [(np.empty(0, int), np.empty(0, int), np.empty(0, np.float32))]
         for part in chunks(len(rows), ROWS_AT_ONCE):
             self.progress(Step("Predicting", part.start, len(rows)))
-            odds = self._unanswered(some := rows[part], listed)
-            labelled = has_any(self.yes[some])[:, None]  # so its best label is taken already
+            odds = self.log_odds(some := rows[part], listed)
+            odds[(held[some] + self.no[some]).toarray()] = -np.inf
+            labelled = has_any(held[some])[:, None]  # so its best label is taken already
             odds[labelled & (self.calibration.apply(odds) < LEAST_LISTED)] = -np.inf
             places, columns = proposals(odds, self.calibration, multiple, listed)
             parts.append((some[places], columns, odds[places, columns]))
@@ -221,10 +225,6 @@ class Proposer:
         return Predictions(
             self.target, self.names, self.index.ids[rows], columns, odds, confidences
         )
-
-    def _unanswered(self, rows: np.ndarray, count: int | None = None) -> np.ndarray:
-        answered = (self.yes[rows] + self.no[rows]).toarray()
-        return np.where(answered, -np.inf, self.log_odds(rows, count))
 
     @cached_property
     def _verdicts(self) -> tuple[np.ndarray, ...]:
