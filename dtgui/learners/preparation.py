@@ -163,9 +163,11 @@ class _Regression:
         return (self._images[rows] - self._centre) @ self._vectors
 
 
-def predicted_share(images: np.ndarray, texts: np.ndarray, training: Training) -> float:
+def predicted_share(
+    images: np.ndarray, texts: np.ndarray, pairs: np.ndarray, training: Training
+) -> float:
     """The evidence for the texts: the leave-one-out R² of their main axes, from 0 to 1."""
-    rows = training.pairs[sample(len(training.pairs), _PAIRS, training.rng)]
+    rows = pairs[sample(len(pairs), _PAIRS, training.rng)]
     regression = _Regression(images, texts[:, :_MAIN_AXES], rows, training.tick)
     main = texts[rows, :_MAIN_AXES] - regression.mean
     least = total = max(float(np.square(main).sum()), 1e-12)

@@ -26,6 +26,7 @@ AXES = 128
 ROUNDS = 3
 _CROWD = 10
 _SIFTING = 0.4
+_FEWEST_TO_HALVE = 10
 
 # The texts count in full once the images predict this share of their main variance.
 ENOUGH_PREDICTED = 0.25
@@ -122,20 +123,30 @@ def weighted_texts(
     texts: np.ndarray, images: np.ndarray, run: Training
 ) -> tuple[np.ndarray, float]:
     """The texts as profiles take them, and the evidence for them, by which they are weighted."""
-    predicted = max(predicted_share(images, texts, run), _LEAST_PREDICTED)
-    points = sifted(texts, images, predicted, run)
+    pairs = run.pairs
+    predicted = max(predicted_share(images, texts, pairs, run), _LEAST_PREDICTED)
+    points = sifted(texts, images, pairs, predicted, run)
+    if predicted < ENOUGH_PREDICTED and len(pairs) >= _FEWEST_TO_HALVE:
+        # Other matter can hide what a long text says of its picture, until it is sifted out.
+        # Sifting flatters the pairs that it learns from, so the other half of them judge it.
+        by_half = sifted(texts, images, pairs[::2], predicted, run)
+        predicted = max(predicted, predicted_share(images, by_half, pairs[1::2], run))
     fill_in_texts(images, points, run)
     points *= min(1.0, predicted / ENOUGH_PREDICTED) ** (1 / 3)
     return points, predicted
 
 
-def sifted(texts: np.ndarray, images: np.ndarray, predicted: float, run: Training) -> np.ndarray:
-    """Unit rows on the texts' canonical axes, each weighted by its correlation."""
-    rows = run.pairs[sample(len(run.pairs), AXES_SAMPLE, run.rng)]
+def sifted(
+    texts: np.ndarray, images: np.ndarray, pairs: np.ndarray, predicted: float, run: Training
+) -> np.ndarray:
+    """Unit rows on the texts' canonical axes, each weighted by a power of its correlation."""
+    rows = pairs[sample(len(pairs), AXES_SAMPLE, run.rng)]
     said, shown = (one[rows] - one[rows].mean(axis=0) for one in (texts, images))
-    ridge = max(1.0, _SIFTING / predicted)  # noisier texts are sifted harder
+    # Noisier texts are sifted harder.
+    ridge = min(max(_SIFTING / predicted, 1.0), 2.0)
+    power = 2 - min(1.0, predicted / ENOUGH_PREDICTED)
     found = canonical_axes(said, shown, ridge, texts.shape[1], run.tick)
-    turn = (found.axes * np.sqrt(found.squared_correlations)).astype(np.float32)
+    turn = (found.axes * found.squared_correlations ** (power / 2)).astype(np.float32)
     turn /= np.abs(turn).max(initial=1e-30)
     points = np.empty((len(texts), turn.shape[1]), np.float32)
     for part in chunks(len(texts)):
