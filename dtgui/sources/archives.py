@@ -185,7 +185,7 @@ def read_archive(path: Path, members: Lister, outer: Reading) -> Iterator[Record
             FileFinder(outer.pace.tick, fence=folder),
             outer.read_all,
             outer.helper,
-            None,  # its members are new files each time
+            outer.remembered,
             Unpacked(folder, outer.shown(path), depth, allowance),
             roots={folder},
             tables=outer.tables,

@@ -273,7 +273,10 @@ def _folder_of(record: Record, reading: Reading) -> Path | None:
     if record.image is None:
         return None
     image = reading.origins.get(record.image, record.image)
-    return (record.source if image.is_relative_to(reading.unpack_folder) else image).parent
+    is_cut_out = image.is_relative_to(reading.unpack_folder) or (
+        reading.remembered and image.is_relative_to(reading.remembered.pictures)
+    )
+    return (record.source if is_cut_out else image).parent
 
 
 def _labels(folders: set[Path], reading: Reading) -> dict[Path, str]:

@@ -5,7 +5,7 @@ from dtgui.project.content.edits import set_text
 from dtgui.project.content.images import count_folders
 from dtgui.sources.documents import readers
 from dtgui.sources.record import Options
-from tests.made_up_documents import PdfPage, photo, write_pdf
+from tests.made_up_documents import PdfPage, photo, write_pdf, write_zip
 from tests.project.looking import rows, tables
 
 
@@ -44,3 +44,19 @@ def test_a_document_is_read_only_when_it_has_changed(empty_project, tmp_path, mo
     import_sources(project, folder)
     moved = next(one for one in rows(project).values() if one.columns["page"] == "2")
     assert (moved.id, moved.text, len(rows(project))) == (tides.id, "My own words", 3)
+
+
+def test_nor_is_one_in_an_archive(empty_project, tmp_path, monkeypatch):
+    def pack(page):
+        report = write_pdf(tmp_path / "report.pdf", [page]).read_bytes()
+        return write_zip(tmp_path / "library.zip", {"sea/report.pdf": report})
+
+    project = empty_project
+    import_sources(project, pack(pair(1)), Options(folders_as_categories=True))
+    before = rows(project)
+    with monkeypatch.context() as patch:
+        patch.delattr(readers, "read_pdf")
+        assert import_sources(project, pack(pair(1))).unchanged == 2
+    assert rows(project) == before
+    import_sources(project, pack(chart(1, 300)))
+    assert [one.text for one in rows(project).values()] == ["Figure 1. Tides."]

@@ -82,7 +82,7 @@ def test_office_files(folder):
     assert [one.shared_words for one in word.values()] == ["", "", "Both", "Both"]
     assert not any("plan of the barn" in one.text for one in word.values())
     [skipped] = found.skipped
-    assert skipped.name == "word/media/e.emf" and "drawing in EMF" in skipped.reason
+    assert skipped.name == "a.docx, word/media/e.emf" and "drawing in EMF" in skipped.reason
 
     odt = by_picture(found, "b.odt")
     assert [one.text.split("\n")[:2] for one in odt.values()] == [
@@ -94,6 +94,40 @@ def test_office_files(folder):
     assert list(slides) == [photo(1), photo(2)]
     assert slides[photo(2)].text == "A cat\nNight hunters\nBoth see well in the dark."
     assert slides[photo(2)].columns == {"document": "c.pptx", "page": "4"}
+
+
+def without(path, member):
+    with zipfile.ZipFile(path) as archive:
+        kept = {name: archive.read(name) for name in archive.namelist() if member not in name}
+    write_zip(path, kept)
+
+
+def test_a_lost_picture_costs_only_itself(folder):
+    items = [("a.jpg", photo(1)), ("Caption", OWL), ("b.jpg", photo(2)), ("Caption", CAT)]
+    without(write_docx(folder.path / "a.docx", items), "a.jpg")
+    write_pptx(folder.path / "b.pptx")
+    without(folder.path / "b.pptx", "media/image2")
+    page = PdfPage().image(100, 100, photo(1)).text(100, 225, OWL)
+    file = write_pdf(folder.path / "c.pdf", [page.image(100, 400, photo(2)).text(100, 525, CAT)])
+    file.write_bytes(file.read_bytes().replace(photo(1), bytes(len(photo(1)))))
+    found = folder.scan()
+    assert sorted(one.source.name for one in found.skipped) == ["a.docx", "b.pptx", "c.pdf"]
+    assert [one.image.read_bytes() for one in found.records] == [photo(2)] * 3
+    assert all("cat" in one.text and "owl" not in one.text for one in found.records)
+
+
+def test_a_slide_with_a_picture_in_a_shape_a_table_and_a_drawing(folder):
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    fill = shapes.add_picture(io.BytesIO(photo(1)), 0, 0).element.blipFill
+    fill.tag = pptx.oxml.ns.qn("a:blipFill")
+    shapes.add_shape(9, Cm(1), Cm(1), Cm(8), Cm(6)).element.spPr.append(fill)
+    shapes.add_table(1, 1, Cm(10), Cm(1), Cm(8), Cm(2)).table.cell(0, 0).text = "Barn owl, 300 g"
+    shapes.add_connector(1, 0, 0, Cm(3), Cm(3))
+    deck.save(folder.path / "a.pptx")
+    found = folder.scan()
+    assert by_picture(found)[photo(1)].text == "Barn owl, 300 g"
+    assert [one.name for one in found.skipped] == ["a.pptx, ppt/slides/slide1.xml"]
 
 
 def test_an_e_book_is_read_by_its_chapters_and_names_nothing_outside_itself(folder):
@@ -120,6 +154,7 @@ def test_a_crawl_has_its_pictures_looked_up_in_itself(folder, tmp_path):
     writer = WARCWriter(stream, gzip=True)
     for name, status, header, body in (
         ("", "200 OK", ("Content-Type", "text/html; charset=latin-1"), page.encode("latin-1")),
+        ("packed.html", "200 OK", ("Content-Type", "text/html\r\nContent-Encoding: br"), b"\x1b"),
         ("old.jpg", "301 Moved", ("Location", "/owl.jpg"), b""),
         ("owl.jpg", "200 OK", ("Content-Type", "image/jpeg"), photo(1)),
         ("absent.jpg", "404 Not Found", ("Content-Type", "image/jpeg"), photo(2, (2000, 1500))),
@@ -138,7 +173,9 @@ def test_a_crawl_has_its_pictures_looked_up_in_itself(folder, tmp_path):
         assert (content, record.text) == (photo(1), "An owl in a café")
         assert record.columns == {"document": name, "page": "http://birds.test/"}
     reasons = {one.name: one.reason for one in found.skipped}
-    assert "not in the crawl" in reasons["absent.jpg"] and "incomplete" in reasons["c.warc.gz"]
+    assert "not in the crawl" in reasons["b.wacz, absent.jpg"]
+    assert "incomplete" in reasons["c.warc.gz"]
+    assert "packed with br" in reasons["b.wacz, http://birds.test/packed.html"]
     copy = plain_copy(crawl, "http://birds.test/", tmp_path, silent)
     assert copy.count("<img") == 1 and "script" not in copy and "refresh" not in copy
 

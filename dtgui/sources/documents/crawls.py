@@ -89,6 +89,7 @@ class _Payload(NamedTuple):
     start: int
     size: int
     kind: str  # its Content-Type
+    packing: str  # its Content-Encoding
 
 
 class _Crawl:
@@ -148,7 +149,8 @@ class _Crawl:
         elif status == "200" and _WANTED.match(kind):
             start = self._spool.tell()
             size = self._spool.write(record.content_stream().read(limits.PAGE_BYTES))
-            payload = self._payloads[_key(address)] = _Payload(start, size, kind)
+            packing = (http or own).get_header("Content-Encoding", "")
+            payload = self._payloads[_key(address)] = _Payload(start, size, kind, packing)
             self._payloads[digest or _key(address)] = payload
             if "html" in kind.lower():
                 self.pages[address] = payload
@@ -161,6 +163,9 @@ class _Crawl:
 
     def _markup(self, payload: _Payload, address: str) -> Markup:
         data = self._inline.lift_from(self._content(payload))
+        # Some crawlers unpack a page, and keep the header that says that it is packed.
+        if payload.packing in ("br", "zstd") and not data.lstrip().startswith(b"<"):
+            raise SourceError(f"it is packed with {payload.packing}, which dtgui cannot unpack")
         charset = http_content_type_encoding(payload.kind)
         return Markup(decode_page(data, self._guess, charset), address)
 

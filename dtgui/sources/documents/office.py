@@ -5,6 +5,7 @@ A picture's address is its place in the archive, then `#` and its number in the 
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from html import escape
 from itertools import count
 from pathlib import Path
@@ -25,6 +26,8 @@ p[style-name^='toc'] => !
 p[style-name='table of figures'] => !
 """
 
+_ABSENT = "a picture"  # stands in for one that is lost or linked, and keeps its caption from others
+
 _ODF_TAGS = {"table": "table", "table-row": "tr", "table-cell": "td", "list-item": "li"}
 _ODF_SILENT = ("note", "annotation", "tracked-changes", "table-of-content", "illustration-index")
 _ODF_SPACES = ("s", "tab", "line-break")
@@ -36,14 +39,16 @@ _RUNNING_PLACEHOLDERS = ("DATE", "FOOTER", "HEADER", "SLIDE_NUMBER")
 
 def docx_parts(path: Path, progress: Progress) -> list[Part]:
     import mammoth
+    from mammoth.docx.files import InvalidFileReferenceError
 
     numbers = count(1)
 
     @mammoth.images.img_element
     def picture(image: Any) -> dict[str, str]:
-        # For a picture that is only linked, mammoth leaves a message and reads nothing.
-        with image.open() as stream:
-            return {"src": f"{stream.name}#{next(numbers)}"}
+        name = _ABSENT  # mammoth refuses to open a picture that is only linked
+        with suppress(KeyError, InvalidFileReferenceError), image.open() as stream:
+            name = stream.name
+        return {"src": f"{name}#{next(numbers)}"}
 
     with damage_as(damaged(path)), reachable(path).open("rb") as stream:
         result = mammoth.convert_to_html(
@@ -149,16 +154,17 @@ def _slide(slide: Any, near: float, numbers: Iterator[int]) -> str:
     title, texts = slide.shapes.title, []
     pictures: list[tuple[Rect, str, list[str]]] = []  # each with its tag and its captions
     for shape, box in _shapes(slide.shapes, 1, 1, 0, 0):
-        if embedded := shape.element.xpath("./p:blipFill/a:blip/@r:embed"):
-            address = f"{slide.part.related_part(embedded[0]).partname}#{next(numbers)}"
+        if blips := shape.element.xpath("./p:blipFill/a:blip | ./p:spPr/a:blipFill/a:blip"):
+            link = slide.part.rels.get(_attribute(blips[0], "embed"))
+            address = f"{link.target_partname if link else _ABSENT}#{next(numbers)}"
             words = "".join(shape.element.xpath("./*/p:cNvPr/@descr"))
             width, height = (round(side / _EMU_PER_PIXEL) for side in (box.width, box.height))
             size = f"width={width} height={height}"
             pictures.append(
                 (box, f'<img src="{escape(address)}" alt="{escape(words)}" {size}>', [])
             )
-        elif shape.has_text_frame and shape != title and not _is_running(shape):
-            texts.append((box, escape(" ".join(shape.text_frame.text.split()))))
+        if shape != title and not _is_running(shape):
+            texts.append((box, _words(shape)))
     common = ""
     for box, text in sorted(texts, key=lambda one: (one[0].top, one[0].left)):
         gaps = sorted((max(box.gap(one[0]), 0), index) for index, one in enumerate(pictures))
@@ -168,9 +174,15 @@ def _slide(slide: Any, near: float, numbers: Iterator[int]) -> str:
             pictures[gaps[0][1]][2].append(f"<figcaption>{text}</figcaption>")
         elif text:
             common += f"<p>{text}</p>"
-    heading = escape(" ".join(title.text_frame.text.split())) if title is not None else ""
+    heading = _words(title) if title is not None else ""
     figures = (f"<figure>{image}{''.join(own)}</figure>" for _, image, own in pictures)
     return f"<title>{heading}</title><body><h1>{heading}</h1>{common}{''.join(figures)}"
+
+
+def _words(shape: Any) -> str:
+    """Those of a text box, or of a table's cells."""
+    text = " ".join(paragraph.text for paragraph in shape.element.xpath(".//a:p"))
+    return escape(" ".join(text.split()))
 
 
 def _shapes(

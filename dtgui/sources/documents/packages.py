@@ -35,6 +35,11 @@ _ENCRYPTED = "it is encrypted; save a copy without a password or DRM"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # what Office wraps an encrypted document in
 _DRAWINGS = (".emf", ".wmf", ".emz", ".wmz", ".svm", ".svg", ".eps", ".pdf", ".pct", ".wdp")
 _CHART = re.compile(r"\w+/(charts/chart|diagrams/data)\w*\.xml|Object \d+/content\.xml")
+_TEXT = re.compile(r"word/document\.xml|ppt/slides/\w+\.xml|content\.xml")
+# A slide's plain boxes are most often its decoration, so only lines and free shapes count there.
+_SHAPE = re.compile(
+    rb"<(wps:cNvSpPr(?! txBox)|wps:cNvCnPr|p:cxnSp|a:custGeom|draw:connector|draw:custom-shape)\b"
+)
 
 _EMPTY_ELEMENT = re.compile(r"<(?!br\b)([a-z][\w:]*+)((?:\s[^<>]*?)?)/>")
 _WRAPPED_IMAGE = re.compile(r"""<svg\b[^<>]*+>\s*<image\b[^<>]*?href=("[^"]*"|'[^']*')""")
@@ -74,9 +79,11 @@ def _read_converted(converter: str, path: Path, reading: Reading) -> list[Record
         if b"encryption-data" in package.read("META-INF/manifest.xml"):
             raise SourceError(_ENCRYPTED)
         parts = in_helper(f"{__package__}.office:{converter}", path, reading)
-        for name in filter(_CHART.fullmatch, package.names):
-            if b"MathML" not in package.read(name)[:500]:
+        for name in package.names:
+            if _CHART.fullmatch(name) and b"MathML" not in package.read(name)[:500]:
                 reading.skip(name, "it is a chart or a diagram, which dtgui cannot draw", path)
+            elif _TEXT.fullmatch(name) and _SHAPE.search(package.read(name)):
+                reading.skip(name, "it has drawn shapes; to get them, import it as PDF", path)
         return package.records(parts, len(parts))
 
 

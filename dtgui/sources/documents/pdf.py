@@ -43,6 +43,10 @@ def cut_figures(
         records = []
         for (figure, name, data), said in zip(_pictures(pdf, figures), texts, strict=True):
             progress(Step("Cutting out figures", figure.page.number, pdf.length))
+            if data is None:
+                where = f"page {figure.page.number}"
+                skipped.append(Skipped(where, "a picture there is blank or damaged", path))
+                continue
             image = store_bytes(data, picture_name(path, name), unpack_folder)
             place = _place(figure)
             records.append(Record(image, path, said.text, place=place, shared_words=said.shared))
@@ -73,13 +77,13 @@ def _read_pages(pdf: Pdf, path: Path, progress: Progress) -> tuple[list[Page], l
             with closing(pdf.page(number)) as page:
                 pages.append(read_page(page, number))
         except SourceError as error:
-            skipped.append(Skipped(f"{path.name}, page {number}", str(error), path))
+            skipped.append(Skipped(f"page {number}", str(error), path))
     if not pages:
         raise SourceError(skipped[0].reason if skipped else DAMAGED)
     return pages, skipped
 
 
-def _pictures(pdf: Pdf, figures: list[Figure]) -> Iterator[tuple[Figure, str, bytes]]:
+def _pictures(pdf: Pdf, figures: list[Figure]) -> Iterator[tuple[Figure, str, bytes | None]]:
     names: Counter[str] = Counter()
     for layout, own in groupby(figures, key=lambda figure: figure.page):
         with closing(pdf.page(layout.number)) as page:
@@ -94,7 +98,7 @@ def _pictures(pdf: Pdf, figures: list[Figure]) -> Iterator[tuple[Figure, str, by
                 )
 
 
-def _picture(pdf: Pdf, page: pypdfium2.PdfPage, figure: Figure) -> bytes:
+def _picture(pdf: Pdf, page: pypdfium2.PdfPage, figure: Figure) -> bytes | None:
     images = figure.images
     if _is_one_image(figure) and (data := embedded_picture(page, images[0], pdf.masked_widths)):
         return data

@@ -432,13 +432,16 @@ def render(page: pypdfium2.PdfPage, turn: int, box: Rect, scale: float) -> np.nd
     return bitmap.to_numpy()
 
 
-def picture_of(page: pypdfium2.PdfPage, turn: int, box: Rect, images: list[Graphic]) -> bytes:
-    """A part of a page as an image file, about as fine as the images in it."""
+def picture_of(
+    page: pypdfium2.PdfPage, turn: int, box: Rect, images: list[Graphic]
+) -> bytes | None:
+    """A part of a page as an image file, about as fine as the images in it. None if it is blank."""
     long_side = max(box.width, box.height)
     finest = max((math.sqrt(math.prod(one.pixels) / one.box.area) for one in images), default=0)
     scale = max(min(finest, 2 * _DRAWING_DPI / 72), _DRAWING_DPI / 72, _SIDES[0] / long_side)
     is_photo = sum(one.box.area for one in images) > box.area / 2
-    return _encoded(render(page, turn, box, min(scale, _SIDES[1] / long_side)), is_photo)
+    pixels = render(page, turn, box, min(scale, _SIDES[1] / long_side))
+    return _encoded(pixels, is_photo) if pixels.min() < 255 else None
 
 
 def embedded_picture(

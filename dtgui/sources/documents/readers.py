@@ -43,6 +43,10 @@ def document_reader(name: str) -> Reader:
                 records = list(resolve_name(f"{__package__}.{name}")(path, reading))
             finally:
                 reading.pace.within = None
+            reading.skipped[before:] = (
+                one if one.name == path.name else replace(one, name=f"{path.name}, {one.name}")
+                for one in reading.skipped[before:]
+            )
             if notes:
                 notes.write(records, [(one.name, one.reason) for one in reading.skipped[before:]])
         if not records:
@@ -105,10 +109,13 @@ class _Notes:
 
     def __init__(self, path: Path, reading: Reading, folders: Remembered) -> None:
         self._path, self._reading, self._pictures = path, reading, folders.pictures
-        self._file = _notes_file(path, folders.notes)
+        self._file = _notes_file(reading.shown(path), folders.notes)
         status = reachable(path).stat()
-        self._stamp: list[object] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        self._stamp += [_RULES_VERSION, reading.options.encoding]
+        version: list[object] = [status.st_mtime_ns, status.st_ctime_ns]
+        if reading.archive:  # it was just unpacked, so its times say nothing
+            with path.open("rb") as stream:
+                version = [hashlib.file_digest(stream, "sha256").hexdigest()]
+        self._stamp = [status.st_size, *version, _RULES_VERSION, reading.options.encoding]
 
     def recall(self) -> list[Record] | None:
         with suppress(OSError, ValueError):
@@ -116,8 +123,6 @@ class _Notes:
             if stamp == self._stamp and all((self._pictures / row[0]).exists() for row in rows):
                 for name, reason in skipped:
                     self._reading.skip(name, reason, self._path)
-                # Their folder, which may become their label, is the document's.
-                self._reading.origins.update((self._pictures / row[0], self._path) for row in rows)
                 return [self._record(*row) for row in rows]
         return None
 
