@@ -44,12 +44,13 @@ class TextTower(BaseTextEncoder):
     def phrase_vectors(self, phrases: Sequence[str], progress: Progress = silent) -> np.ndarray:
         """A unit row for each phrase: the mean over the prompts, and over a long one's parts."""
         texts = [
-            [one.format(part) for part in self.parts(whole) for one in PROMPTS] for whole in phrases
+            [one.format(part) for part in self.parts(whole, progress) for one in PROMPTS]
+            for whole in phrases
         ]
         rows = self.encode([text for some in texts for text in some], progress)
         sums = np.add.reduceat(rows, np.cumsum([0, *map(len, texts)])[:-1])
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
-    def parts(self, phrase: str) -> list[str]:
+    def parts(self, phrase: str, progress: Progress = silent) -> list[str]:
         """The phrase in pieces that the model reads to their end."""
         return [phrase]

@@ -13,8 +13,9 @@ from dtgui.encoders.text.base import PROMPTS, TextTower
 from dtgui.parallel import core_count
 from dtgui.progress import Progress, Step, repeating, silent
 
-# Where a text is cut: after a sentence, else after a clause, else after a word, else anywhere.
-_CUTS = [re.compile(one) for one in (r"[.!?]\s|[。！？]", r"[,;:]\s|[，；、]", r"\s", "(?s:.)")]
+_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+|(?<=[。！？])(?=.)")
+# Where a long sentence is halved: after a clause, else after a word, else anywhere.
+_CUTS = [re.compile(one) for one in (r"[,;:]\s|[，；、]", r"\s", "(?s:.)")]
 
 
 class Siglip2TextTower(TextTower):
@@ -31,10 +32,12 @@ class Siglip2TextTower(TextTower):
     def network(self, progress: Progress = silent) -> Siglip2Texts:
         return Siglip2Texts(self._model, fetch_weights(self._model, progress))
 
-    def parts(self, phrase: str) -> list[str]:
-        network = self.network()
+    def parts(self, phrase: str, progress: Progress = silent) -> list[str]:
+        network = self.network(progress)
         if len(phrase) < 2 or network.reads_whole(PROMPTS[-1].format(phrase)):
             return [phrase]
+        if len(sentences := _SENTENCE_END.split(phrase.strip())) > 1:
+            return [part for one in sentences for part in self.parts(one)]
         middle = len(phrase) / 2
         cuts = (
             found.end()
@@ -43,10 +46,6 @@ class Siglip2TextTower(TextTower):
         )
         cut = next(one for one in cuts if abs(one - middle) <= middle / 2)
         return self.parts(phrase[:cut].strip()) + self.parts(phrase[cut:].strip())
-
-    def phrase_vectors(self, phrases: Sequence[str], progress: Progress = silent) -> np.ndarray:
-        fetch_weights(self._model, progress)  # here, where a download can be watched
-        return super().phrase_vectors(phrases, progress)
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> np.ndarray:
         network = self.network(progress)

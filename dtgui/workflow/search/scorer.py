@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from dtgui.encoders.text.base import TextTower
 from dtgui.learners.linalg import chunks, evenly_spaced_rows
+from dtgui.learners.transform_graph import softmax, unit
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import open_store
 from dtgui.scoring.first_stage import FirstStage
@@ -148,16 +150,14 @@ class Scorer:
         rows = np.zeros((len(phrases), encoder.dimensions), np.float32)
         if self.tower is None or not phrases:
             return rows
-        key = self._index.run.features_key
-        with _remembering:
-            known = {one: _remembered[key, one] for one in phrases if (key, one) in _remembered}
-        if due := [one for one in dict.fromkeys(phrases) if one not in known]:
-            known.update(zip(due, self.tower.phrase_vectors(due, progress), strict=True))
-            with _remembering:
-                if len(_remembered) > _MOST_REMEMBERED:
-                    _remembered.clear()
-                _remembered.update({(key, one): known[one] for one in due})
-        rows[:, self.tower.columns] = [known[phrase] for phrase in phrases]
+        tower, parts = self.tower, [self.tower.parts(phrase, progress) for phrase in phrases]
+        known = self._part_vectors(tower, [part for some in parts for part in some], progress)
+        for row, some in zip(rows, parts, strict=True):
+            vectors = np.array([known[part] for part in some])
+            if len(some) > 1:  # of a long text, the parts that describe some image count most
+                best = (self.sample_features[:, tower.columns] @ vectors.T).max(axis=0)
+                vectors = unit(softmax(tower.scale * best[None] / 2) @ vectors)
+            row[tower.columns] = vectors[0]
         return rows
 
     def word_vectors(self, phrases: Sequence[str]) -> np.ndarray:
@@ -174,6 +174,20 @@ class Scorer:
             if self.word_model is not None and (phrase := self._read(text)).known == 1:
                 counts[at] = self.word_model.having(phrase.terms).all(axis=0).sum()
         return counts
+
+    def _part_vectors(
+        self, tower: TextTower, parts: list[str], progress: Progress
+    ) -> dict[str, np.ndarray]:
+        key = self._index.run.features_key
+        with _remembering:
+            known = {one: _remembered[key, one] for one in parts if (key, one) in _remembered}
+        if due := [one for one in dict.fromkeys(parts) if one not in known]:
+            known.update(zip(due, tower.phrase_vectors(due, progress), strict=True))
+            with _remembering:
+                if len(_remembered) > _MOST_REMEMBERED:
+                    _remembered.clear()
+                _remembered.update({(key, one): known[one] for one in due})
+        return known
 
     def _read(self, text: str) -> Phrase:
         if self._words is None:
