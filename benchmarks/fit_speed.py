@@ -29,7 +29,7 @@ from validation import image_features, training_pairs
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.learners.catalogue import METHODS, new_estimator
 from dtgui.learners.linalg import chunks
-from dtgui.parallel import core_count
+from dtgui.parallel import core_count, single_threaded_libraries
 
 FEATURES, WORDS, SUBJECTS, WORDS_A_TEXT = 3000, 5000, 50, 12
 GB = 1e9
@@ -89,21 +89,25 @@ def in_new_process(count: int, method: str = "dt-cos", **settings: Any) -> Cost:
         return pool.submit(fit_cost, count, method, settings).result()
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def against_nca(shared: Path) -> None:
     files, captions, labels = training_pairs("corel5k", shared)
     images, texts = image_features(files, "classic"), TextEncoder().fit(captions).encode(captions)
     prepared = new_estimator("cca").fit(images, texts).embedding_.apply(images, stop="appearance")
-    ours = seconds(lambda: new_estimator("dt-cos", random_state=0).fit(prepared, texts))
-    nca = NeighborhoodComponentsAnalysis(128, random_state=0)
-    theirs = seconds(lambda: nca.fit(prepared, labels))
+    learner, nca = (
+        new_estimator("dt-cos", random_state=0),
+        NeighborhoodComponentsAnalysis(128, random_state=0),
+    )
+    with single_threaded_libraries:
+        ours = seconds(lambda: learner.fit(prepared, texts), time.process_time)
+        theirs = seconds(lambda: nca.fit(prepared, labels), time.process_time)
     print(
-        f"2,000 prepared pairs: DT-Cos {ours:.2f} s, NCA {theirs:.2f} s ({nca.n_iter_} "
+        f"2,000 prepared pairs, one core each: DT-Cos {ours:.2f} s, NCA {theirs:.2f} s ({nca.n_iter_} "
         f"iterations): {theirs / ours:.1f}× as fast (target: at least 5×)"
     )
 
@@ -139,9 +143,7 @@ def busy() -> None:
     images, texts = pairs(450)
     fit = partial(new_estimator("dt-cos", random_state=0).fit, images, texts)
     fit()
-    start = time.process_time()
-    fit()
-    needed = time.process_time() - start
+    needed = seconds(fit, time.process_time)
     others = [multiprocessing.Process(target=_spin, daemon=True) for _ in range(core_count())]
     for process in others:
         process.start()
