@@ -107,7 +107,7 @@ def against_nca(shared: Path) -> None:
         ours = seconds(lambda: learner.fit(prepared, texts), time.process_time)
         theirs = seconds(lambda: nca.fit(prepared, labels), time.process_time)
     print(
-        f"2,000 prepared pairs, one core each: DT-Cos {ours:.2f} s, NCA {theirs:.2f} s ({nca.n_iter_} "
+        f"2,000 pairs, one core: DT-Cos {ours:.2f} s, NCA {theirs:.2f} s ({nca.n_iter_} "
         f"iterations): {theirs / ours:.1f}× as fast (target: at least 5×)"
     )
 
