@@ -28,7 +28,7 @@ class PdfPage:
     """Places are in points from the top left. Each method returns the page."""
 
     def __init__(self, sideways=False, rotate=0):
-        self.images, self.rotate = [], rotate
+        self.images, self.forms, self.rotate = [], [], rotate
         # Sideways, the content is laid out as if the page were on its side.
         self.content = [f"0 1 -1 0 {HEIGHT} 0 cm"] if sideways else []
 
@@ -55,6 +55,13 @@ class PdfPage:
 
     def box(self, x, y, width, height):
         self.content.append(f"{x} {HEIGHT - y - height} {width} {height} re S")
+        return self
+
+    def cutting(self, page, x, y, width, height):
+        """Another page without images, of which only this part shows."""
+        clip = f"{x} {HEIGHT - y - height} {width} {height} re W n"
+        self.content.append(f"q {clip} /X{len(self.forms)} Do Q")
+        self.forms.append("\n".join(page.content).encode())
         return self
 
     def chart(self, x, y, seed=1):
@@ -87,6 +94,8 @@ def write_pdf(path, pages, trailer=""):
     fonts, kids = f"/Font<</F0 {add(font)}/F1 {add(font + '-Bold')}>>", []
     for page in pages:
         images = "".join(f"/I{index} {add_image(*one)}" for index, one in enumerate(page.images))
+        form = f"/Subtype/Form/BBox[0 0 {WIDTH} {HEIGHT}]"
+        images += "".join(f"/X{index} {add(form, one)}" for index, one in enumerate(page.forms))
         content = add("/Filter/FlateDecode", zlib.compress("\n".join(page.content).encode()))
         kids.append(
             add(

@@ -157,6 +157,19 @@ def test_a_title_may_stand_between_a_number_and_its_figure(cut):
     assert pairs(cut(page)) == {photo(1): "Figure 1 Owls are back"}
 
 
+def test_a_line_of_text_may_stand_between_a_figure_and_its_caption(cut):
+    page = PdfPage().chart(100, 100).text(100, 230, "Counted in the spring of that year")
+    [record] = cut(page.text(100, 250, OWL, 8).prose(60, 300))
+    assert record.text == OWL
+
+
+def test_a_short_caption_takes_no_lettering_from_the_next_page(cut):
+    first = PdfPage().prose(60, 100).image(100, 500, photo(1))
+    second = PdfPage().chart(100, 100).text(100, 222, "Cats by the hour", 8).text(100, 250, CAT, 8)
+    owl, _ = cut(first.text(100, 625, "Figure 1. An owl\nin the barn at night", 8), second)
+    assert owl.text == "Figure 1. An owl in the barn at night"
+
+
 def test_a_caption_in_two_languages_is_one(cut):
     page = PdfPage().text(100, 225, "Rys. 1. Sowa.", 8).text(100, 238, OWL, 8).prose(60, 400)
     page.image(100, 100, photo(1), 80, 120).image(190, 100, photo(2), 80, 120)
@@ -190,6 +203,14 @@ def test_a_low_running_head_is_in_no_figure_and_no_text(cut):
     pages[1].chart(60, 135).text(60, 265, OWL, 8)
     [record] = cut(*pages)
     assert record.text == OWL and record.place.outlines[0].box[1] > 130
+
+
+def test_the_hidden_text_of_a_page_that_a_figure_was_cut_from_is_not_read(cut):
+    draft = PdfPage().prose(60, 130).chart(100, 200).text(100, 326, "Figure 7. A draft.", 8)
+    page = PdfPage().prose(60, 100).cutting(draft, 80, 195, 200, 130).text(100, 340, OWL, 8)
+    [record] = cut(page.prose(60, 370))
+    assert record.text == OWL
+    assert record.place.outlines[0].box == pytest.approx((86, 199, 261, 322), abs=2)
 
 
 def test_a_scanned_page_is_one_picture_without_text(cut):

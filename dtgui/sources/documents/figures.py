@@ -194,6 +194,8 @@ def _seeds(
         placed.update((key, one.page.number + step) for step in (-1, 1))
         paired.update((one.part, one.caption))
         one.caption.role = Role.CAPTION
+        if one.side is Side.BELOW and one.caption_page is one.page:
+            _free_notes(one.part.box, one.caption.box, one.page)
         figures[one.page].append(figure)
     return figures
 
@@ -227,6 +229,19 @@ def _title_lines(caption: Block, page: Page) -> list[Block]:
     ]
 
 
+def _is_note(block: Block) -> bool:
+    """A lone line between a figure and its caption is a panel's title or a note."""
+    return block.role is not Role.CAPTION and len(block.lines) == 1
+
+
+def _free_notes(figure: Rect, caption: Rect, page: Page) -> None:
+    """They count as lettering, so that the figure may grow over them."""
+    between = figure.union(caption)._replace(top=figure.bottom, bottom=caption.top)
+    for block in filter(_is_note, _obstacles(page)):
+        if _cuts(between, block.box):
+            block.role = Role.OTHER
+
+
 def _is_listing(block: Block, caption: Block, body: Style) -> bool:
     """A figure may be all text, such as a program or aligned sequences."""
     is_above = block.role is Role.PROSE and block.box.top < caption.box.top
@@ -240,7 +255,7 @@ def _on_its_page(caption: Block, page: Page, body: Style) -> Iterator[_Pairing]:
     if is_sentence and is_table:
         return
     own = [caption, *_title_lines(caption, page)]
-    obstacles = [block.box for block in _obstacles(page) if block not in own]
+    obstacles = [block for block in _obstacles(page) if block not in own]
     listings = (one for one in page.blocks if not is_sentence and _is_listing(one, caption, body))
     parts: list[Graphic | Block] = [*page.graphics, *listings]
     for part in parts:
@@ -251,11 +266,12 @@ def _on_its_page(caption: Block, page: Page, body: Style) -> Iterator[_Pairing]:
         facing = _side(caption.box, part.box)
         widened = caption.box._replace(right=max(caption.box.right, part.box.left + _SMALLEST))
         side, between = facing or _side(widened, part.box) or (None, part.box)
-        if side is None or any(_cuts(between, box) for box in obstacles):
+        in_the_way = [one for one in obstacles if _cuts(between, one.box)]
+        if side is None or not all(side is Side.BELOW and _is_note(one) for one in in_the_way):
             continue
         if any(_cuts(between, one.box) for one in page.blocks):
             gap /= 2  # an axis or a panel has its lettering there
-        cost = gap + _DOUBTFUL * is_sentence
+        cost = gap + _DOUBTFUL * (is_sentence + len(in_the_way))
         if isinstance(part, Block):
             cost += _DOUBTFUL if is_table else _LAST_RESORT
         elif is_table:  # its caption may be below it, and so above a figure
@@ -460,7 +476,7 @@ def _is_alike(first: Block, second: Block) -> bool:
 def _is_unfinished(block: Block) -> bool:
     """Its last line is full, and ends no sentence."""
     last = block.lines[-1]
-    full = 0.9 * block.box.width if len(block.lines) > 1 else 30 * block.size
+    full = max(0.9 * block.box.width, 20 * block.size) if len(block.lines) > 1 else 30 * block.size
     return last.box.width > full and last.text.rstrip(')]”’"')[-1:] not in ".!?。"
 
 

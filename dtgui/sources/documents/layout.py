@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -206,8 +206,8 @@ def _blocks(lines: list[Line], body: Style, leading: float) -> list[Block]:
             if line.upright:
                 blocks[-1].name = opening_name(line.text)
                 recent.append(blocks[-1])
-    for first, second in pairwise([block for block in blocks if block.name]):
-        if _is_translation(second, first):
+    for first, second in combinations([block for block in blocks if block.name], 2):
+        if _is_translation(second, first) and second in blocks:
             first.lines += second.lines
             first.box = first.box.union(second.box)
             blocks.remove(second)

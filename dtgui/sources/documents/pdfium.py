@@ -8,11 +8,12 @@ import math
 import re
 import zlib
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import closing, suppress
 from functools import cached_property
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -144,7 +145,7 @@ def read_page(page: pypdfium2.PdfPage, number: int) -> Page:
             (one.box for one in objects.images), (Rect(*one[:4]) for one in objects.paths)
         )
         has_graphics = any(one.height > RULE_WIDTH and not in_margin(one, box) for one in boxes)
-        lines = [one for one in text.lines(turn, matrix, has_graphics) if one.box.gap(box) < 0]
+        lines = text.lines(turn, matrix, has_graphics, objects.shows)
         # A scan's recognised words are invisible, or lie under it.
         on_top = (count - 1,) if len(lines) > _FEW_LINES else None
         whole = (one for one in objects.images if box.share_in(one.box) > 0.8)
@@ -212,11 +213,15 @@ class _Text:
         item = raw.FPDFText_GetTextObject(self._page, self._rows[len(self._rows) // 2].start())
         return raw.FPDFTextObj_GetTextRenderMode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
 
-    def lines(self, turn: int, matrix: Matrix, by_word: bool) -> list[Line]:
+    def lines(
+        self, turn: int, matrix: Matrix, by_word: bool, shows: Callable[[object, Rect], bool]
+    ) -> list[Line]:
         """`by_word` looks for gaps, as between the captions of pictures that stand side by side."""
         lines: list[Line] = []
         for row in self._rows:
             for start, end, box in self._pieces(row, matrix, by_word):
+                if not shows(raw.FPDFText_GetTextObject(self._page, start), box):
+                    continue
                 line = self._line(start, end, box, turn, matrix)
                 if not (lines and _extend(lines[-1], line)):
                     lines.append(line)
@@ -307,11 +312,17 @@ class _Objects:
         self.paths: list[tuple[float, ...]] = []
         self._box = box
         self._clips: dict[int | None, Rect] = {}
+        self._in_forms: dict[int | None, tuple[Matrix, Rect]] = {}  # of each text, by its address
         self._floats = [ctypes.c_float() for _ in range(4)]
         self._colour = [ctypes.c_uint() for _ in range(4)]
         self._modes = ctypes.c_int(), ctypes.c_int()
         count = raw.FPDFPage_CountObjects(page)
         self._walk((raw.FPDFPage_GetObject(page.raw, i) for i in range(count)), matrix, box, ())
+
+    def shows(self, text: object, box: Rect) -> bool:
+        """A figure may be a whole page of a draft, whose other text is clipped away."""
+        form = self._in_forms.get(_address(text)) if self._in_forms else None
+        return box.gap(self._clip(text, *form) if form else self._box) < 0
 
     def _walk(
         self, items: Iterator[object], matrix: Matrix, seen: Rect, way: tuple[int, ...]
@@ -319,6 +330,8 @@ class _Objects:
         for index, item in enumerate(items):
             kind = raw.FPDFPageObj_GetType(item)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
+                if way:
+                    self._in_forms[_address(item)] = matrix, seen
                 continue
             if kind == raw.FPDF_PAGEOBJ_PATH and not self._is_visible(item):
                 continue
@@ -366,8 +379,7 @@ class _Objects:
         clip = raw.FPDFPageObj_GetClipPath(item)
         for index in range(raw.FPDFClipPath_CountPaths(clip)):
             # Objects share their clipping paths, so one is known by its address.
-            first = raw.FPDFClipPath_GetPathSegment(clip, index, 0)
-            key = ctypes.cast(first, ctypes.c_void_p).value
+            key = _address(raw.FPDFClipPath_GetPathSegment(clip, index, 0))
             if key not in self._clips:
                 count = raw.FPDFClipPath_CountPathSegments(clip, index)
                 segments = (raw.FPDFClipPath_GetPathSegment(clip, index, at) for at in range(count))
@@ -380,6 +392,10 @@ class _Objects:
         x, y = self._floats[:2]
         raw.FPDFPathSegment_GetPoint(segment, x, y)
         return Rect(x.value, y.value, x.value, y.value)
+
+
+def _address(pointer: Any) -> int | None:
+    return ctypes.cast(pointer, ctypes.c_void_p).value
 
 
 def _image(item: object, matrix: Matrix, box: Rect, whole: Rect, way: tuple[int, ...]) -> Graphic:
