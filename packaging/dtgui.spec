@@ -4,7 +4,12 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import (
+    collect_data_files,
+    collect_dynamic_libs,
+    collect_submodules,
+    copy_metadata,
+)
 
 root = Path(SPECPATH).parent
 icon = str(Path(workpath).parent / "dtgui.png")
@@ -18,6 +23,7 @@ analysis = Analysis(
     [str(root / "dtgui/__main__.py")],
     pathex=[str(root)],
     hiddenimports=[*modules, *collect_submodules("chardet"), *collect_submodules("selectolax")],
+    binaries=collect_dynamic_libs("pypdfium2_raw"),  # PDFium, which is loaded by its path
     datas=[
         (root / "dtgui/__init__.pyi", "dtgui"),  # lazy_loader reads the public names from it
         (root / "resources", "dtgui/_bundled/resources"),
@@ -25,6 +31,8 @@ analysis = Analysis(
         *collect_data_files("chardet"),
         *collect_data_files("odfdo"),
         *collect_data_files("py3langid"),
+        *collect_data_files("pypdfium2", includes=["version.json"]),
+        *collect_data_files("pypdfium2_raw", includes=["version.json"]),
         *collect_data_files("sentencepiece"),
         # dtgui and its libraries ask for versions, and the libraries' licences come along.
         *copy_metadata("dtgui", recursive=True),
