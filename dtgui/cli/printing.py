@@ -37,10 +37,8 @@ def print_evaluation(evaluation: Evaluation, as_data: bool) -> None:
         features = scores[0].run.features_title
         title = f"{features} features, held-out images, {evaluation.draws} draws"
         print_table(title, whole_sheet(evaluation, scores))
-        for one in scores:
-            if one.run.learned and one in evaluation.without_controls:
-                print(
-                    *filter(None, map(plain, (summary(evaluation, one), credit(evaluation, one)))),
-                    sep="\n  ",
-                )
+        learned = (one for one in scores if one.run.learned and one in evaluation.without_controls)
+        verdicts = ((summary(evaluation, one), credit(evaluation, one)) for one in learned)
+        for verdict in dict.fromkeys(verdicts):
+            print(*filter(None, map(plain, verdict)), sep="\n  ")
         print()

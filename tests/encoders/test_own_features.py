@@ -123,6 +123,15 @@ def test_an_own_model_gets_its_preprocessing_and_travels_in_the_metric_file(
     np.testing.assert_allclose(vector, np.repeat([2, 1, -2], 4))
 
 
+def test_training_asks_for_features_if_the_model_came_in_a_metric_file(imported_project, tmp_path):
+    model = write_model(tmp_path / "model.onnx", kind=onnx.TensorProto.UINT8)
+    dtgui.train(imported_project, dtgui.Recipe(model, "ed"))
+    dtgui.export(imported_project, tmp_path / "given.npz")
+    assert dtgui.open_metric(imported_project, tmp_path / "given.npz").features_title == "Own model"
+    with pytest.raises(dtgui.DtguiError, match="“given” brought its own image features"):
+        dtgui.train(imported_project)
+
+
 def test_a_model_of_any_size_takes_its_size_and_crop_from_the_file(tmp_path):
     model = write_model(tmp_path / "model.onnx", ("h", "w", 3), onnx.TensorProto.UINT8)
     config = {"size": {"shortest_edge": 4}, "crop_size": 2, "resample": 0}

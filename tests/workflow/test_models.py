@@ -72,6 +72,15 @@ def test_opening_again_replaces_that_run_but_never_a_trained_one(shop, trained_p
     assert [run.name for run in dtgui.list_runs(trained_project)][1:] == ["metric", "metric-2"]
 
 
+def test_a_file_that_replaces_an_opened_ed_still_gets_an_ed(trained_project, empty_project):
+    file = empty_project.folder.parent / "spring.npz"
+    dtgui.train(trained_project, dtgui.Recipe(learn_from={"pictures": 1}))
+    for method in ("ed", None):
+        dtgui.export(trained_project, file, method=method)
+        dtgui.open_metric(empty_project, file)
+    assert [run.title for run in dtgui.list_runs(empty_project)] == ["ED", "Pictures alone"]
+
+
 def test_altered_copies_of_training_pictures_are_not_scored(shop, trained_once, empty_project):
     folder, rows = empty_project.folder.parent, read_table(shop / "new.csv")
     rows = [row | {"image": shop / row["image"]} for row in rows]
@@ -97,6 +106,7 @@ def test_a_file_of_format_1_opens_and_claims_no_unseen_images(shop, tmp_path, ca
     assert not main(["import", str(project), str(shop / "new.csv"), str(old)])
     assert not main(["evaluate", str(project)])
     printed = "".join(capsys.readouterr())
+    assert "Note: metric: Its file" in printed
     assert "cannot tell which images it was trained on" in printed and "unseen" not in printed
 
 

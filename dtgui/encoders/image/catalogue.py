@@ -97,11 +97,12 @@ def feature_kind(name: str | os.PathLike) -> FeatureKind:
 
 
 def features_title(name: str) -> str:
-    """Also for features that only another program has registered."""
+    """Also for features that came in a metric file, or that only another program has registered."""
     try:
         return feature_kind(name).title
     except DtguiError:
-        return name
+        kinds = _stored_kinds()
+        return " + ".join(kinds[one].title if one in kinds else one for one in name.split("+"))
 
 
 def feature_files(name: str) -> list[Path]:

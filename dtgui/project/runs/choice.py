@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from dtgui.encoders.image.catalogue import GENERAL_FEATURES
+from dtgui.encoders.image.catalogue import GENERAL_FEATURES, feature_kind
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project
 from dtgui.project.runs.registry import run_named, runs_and_active
@@ -66,7 +66,16 @@ def choose_run(
 def features_in_use(project: Project) -> str:
     """The active run's, or the latest's."""
     runs, active = runs_and_active(project)
-    return (active or runs[-1]).features if runs else "classic"
+    if not runs:
+        return "classic"
+    run = active or runs[-1]
+    try:
+        return feature_kind(run.features).name
+    except DtguiError:  # a model inside an opened file, or another program's encoder
+        raise DtguiError(
+            f"The run “{run.name}” brought its own image features, which training cannot take. "
+            f"Name others, as with “--features {GENERAL_FEATURES}”."
+        ) from None
 
 
 def baseline_of(runs: Sequence[Run], run: Run) -> Run:

@@ -106,6 +106,8 @@ def set_weights(
         sources = [block.source for block in run.blocks]
         if unknown := weights.keys() - set(sources):
             own = f"It has {quoted(sources)}." if sources else "It has only one."
+            if run.opened:
+                own = "Its file keeps the weights that it was exported with."
             raise DtguiError(f"“{run.name}” has no source “{min(unknown)}” to weigh. {own}")
         blocks = tuple(
             replace(one, weight=weights.get(one.source, one.weight)) for one in run.blocks

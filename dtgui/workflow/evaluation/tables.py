@@ -348,8 +348,8 @@ def caveats(evaluation: Evaluation) -> list[str]:
     for metric in evaluation.unscored:
         seen = "it learned from" if metric.learned else "its codebooks came from"
         notes.append(f"{metric.full_title} has no figures of its own: {seen} held-out images too.")
-    for score in evaluation.scores:
-        notes += [f"{score.run.full_title}: {note}" for note in score.run.notes]
+    for run in (score.run for score in evaluation.scores):
+        notes += [f"{run.name if run.opened else run.full_title}: {note}" for note in run.notes]
     return list(filter(None, dict.fromkeys(notes)))
 
 

@@ -73,6 +73,7 @@ def _write(
         "training": {
             "pairs": trained.pairs if trained.learned else 0,
             "pictures": trained.pictures,
+            "pictures_alone": trained.pictures_alone,
             "everything": trained.everything,
             "seed": trained.seed,
             "tuned": trained.tuned,

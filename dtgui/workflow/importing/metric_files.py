@@ -26,6 +26,7 @@ from dtgui.project.runs.registry import (
     LONGEST_NAME,
     list_runs,
     register,
+    run_named,
     transform_path,
     unused_name,
     valid_name,
@@ -73,8 +74,9 @@ def open_metric(project: Project, path: str | os.PathLike, progress: Progress = 
         words = write_text_encoder(project.encoder_folder, metric.vocabulary.arrays())
         run = replace(run, text_encoder=words)
     new = [run]
+    staying = (one for one in runs if one is not run_named(runs, name))
     if run.learned and not any(
-        not one.learned and one.features_key == run.features_key for one in runs
+        not one.learned and one.features_key == run.features_key for one in staying
     ):
         new.insert(0, _new_run(metric, "ed"))
     _write_files(project, run, metric)
@@ -114,6 +116,8 @@ def _run_of(metric: Metric, file_name: str, name: str) -> Run:
         unknown_training=unknown,
         settings=_typed(manifest, "settings", {}),
         pairs=_typed(training, "pairs", 0),
+        pictures=_typed(training, "pictures", 0),
+        pictures_alone=_typed(training, "pictures_alone", False),
         seed=_typed(training, "seed", 0),
         tuned=_typed(training, "tuned", False),
         notes=notes,
