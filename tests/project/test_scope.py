@@ -196,6 +196,7 @@ def test_a_faulty_condition_names_its_fault(catalogue):
         "taken=June": "no date", "taken=2013-13": "no date", "price>": "lacks a value",
         "weight>3": "no column or label group “weight”", "colour=pink": "no category “pink”",
         "folder=x": "no image in a folder", "import=first": "by its number", "red": "a condition",
+        "price=>9": "Write “>=”", "price=<9": "Write “<=”", "taken<>2013": "Write “!=”",
     }  # fmt: skip
     for typed, message in faults.items():
         with pytest.raises(DtguiError, match=message):

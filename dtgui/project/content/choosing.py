@@ -26,6 +26,7 @@ Names = str | os.PathLike | Iterable[str | os.PathLike] | None
 
 _OPERATOR = re.compile(r"!=|<=|>=|==|[=<>]")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_MISWRITTEN = {"=>": ">=", "=<": "<=", "<>": "!=", "=!": "!="}
 _DATE_LENGTHS = (4, 7, 10, 13, 16, 19)  # of ISO 8601, from the year to the second
 
 
@@ -148,10 +149,14 @@ def label_named(known: Sequence[Category], name: str) -> Label:
 
 
 def _cell(project: Project, column: str, sign: str, value: str) -> Cell:
-    """A user's own column “taken” may hold other things than dates."""
-    if column == TAKEN and value:
+    """A user's own column may hold values such as “>50”, and one called “taken” more than dates."""
+    meant = _MISWRITTEN.get(sign + value[:1])
+    if meant or (column == TAKEN and value):
         held = Scope(conditions=(Cell(column, "=", value),))
-        value = value if scope_ids(project, held, Order("side"), most=1) else _date(value)
+        if not scope_ids(project, held, Order("side"), most=1):
+            if meant:
+                raise DtguiError(f"“{sign}{value[0]}” is no comparison. Write “{meant}”.")
+            value = _date(value)
     return Cell(column, sign, value)
 
 
