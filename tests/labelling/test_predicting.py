@@ -176,6 +176,9 @@ def test_checks_of_a_part_vouch_for_that_part_alone(project):
     part = [row["image"] for row in dtgui.predict(project)]
     sample = dtgui.predict(project, "shape", categories=CATEGORIES, sample=20, images=part)
     assert {row["image"] for row in sample} < set(part)
+    others = set(part) - {row["image"] for row in sample}
+    with pytest.raises(dtgui.DtguiError, match="Row 1 is not among the chosen images"):
+        dtgui.check_labels(project, answered(sample), categories=CATEGORIES, images=others)
     dtgui.check_labels(project, answered(sample), categories=CATEGORIES, images=part)
     model, scope = model_of(project, "shape"), Scope.of(held_out(project))
     assert model.predict(scope).accuracy.checks == 20 and model.predict().accuracy is None

@@ -136,6 +136,7 @@ def store_answers(project: Project, request: PredictionRequest, rows: Any) -> di
     names = [*(one.name for one in list_categories(project, group.id)), *request.categories]
     known = {label_key(valid_name(name)) for name in names}
     images, verdicts = named_images(project, [row["image"] for row in rows]), {}
+    chosen = None if request.scope.is_everything else set(scope_ids(project, request.scope))
     for number, row in enumerate(rows, 1):
         if label_key(str(row.get("group", group.name))) != label_key(group.name):
             raise DtguiError(f"Row {number} is of the group “{row['group']}”, not “{group.name}”.")
@@ -147,6 +148,10 @@ def store_answers(project: Project, request: PredictionRequest, rows: Any) -> di
         if len(ids := images.get(row["image"], [])) != 1:
             problem = "several images of that name" if ids else "no such image"
             raise DtguiError(f"Row {number}: {project.name} has {problem}: {row['image']}")
+        if chosen is not None and ids[0] not in chosen:  # or it would vouch for other images
+            raise DtguiError(
+                f"Row {number} is not among the chosen images. Choose the same as for the sample."
+            )
         verdicts[ids[0], row["label"]] = Verdict(ids[0], row["label"], bool(row["right"]))
     target = Target(group.name, group.multiple, request.categories)
     check(project, target, list(verdicts.values()), request.scope)
