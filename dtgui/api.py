@@ -347,7 +347,8 @@ def export(
     """
     what = exports.choose_export(what, Path(path))
     check_files(project, progress)
-    metric = choose_run(project, method, name=run) if exports.EXPORTS[what].needs_metric else None
+    takes_run = exports.EXPORTS[what].needs_metric or (what == "review" and (method or run))
+    metric = choose_run(project, method, name=run) if takes_run else None
     options = {
         "images": ids_or_all(project, choose_scope(project, where, category, images)),
         "group": None if group is None else choose_group(project, group),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from dtgui.cli.console import plain, showing_progress, tell
-from dtgui.cli.opening import chosen_run, chosen_scope, opened
+from dtgui.cli.opening import chosen_run, chosen_scope, names_a_run, opened
 from dtgui.errors import DtguiError
 from dtgui.project.content.choosing import ids_or_all
 from dtgui.project.content.label_groups import choose_group
@@ -29,7 +29,8 @@ def export_(arguments: Namespace) -> None:
     what = choose_export(arguments.what, arguments.target)
     with opened(arguments) as (indexes, progress):
         project = indexes.project
-        metric = chosen_run(project, arguments) if EXPORTS[what].needs_metric else None
+        takes_run = EXPORTS[what].needs_metric or (what == "review" and names_a_run(arguments))
+        metric = chosen_run(project, arguments) if takes_run else None
         options = {
             "images": ids_or_all(project, chosen_scope(project, arguments)),
             "group": None if arguments.group is None else choose_group(project, arguments.group),

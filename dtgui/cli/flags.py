@@ -172,7 +172,9 @@ def _weighted_source(text: str) -> tuple[str, float]:
 
 
 def box(text: str) -> tuple[float, ...]:
-    return tuple(map(float, text.split(",")))
+    with suppress(ValueError):
+        return tuple(map(float, text.split(",")))
+    raise argparse.ArgumentTypeError("a box is four shares, such as 0,0,0.5,0.5")
 
 
 def add_search_flags(commands: Commands) -> None:

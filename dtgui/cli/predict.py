@@ -47,7 +47,7 @@ def _propose(arguments: Namespace) -> None:
             summary = (
                 'Add "right": true or false to each row of the JSON, and give it to “--answers”.'
                 if groups[0][1]
-                else "There is nothing to check: every image has a confirmed label."
+                else "There is nothing to check: no chosen image lacks a confirmed label."
             )
         elif arguments.as_before:
             every = label_as_before(indexes, run, request, progress)

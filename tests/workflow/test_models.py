@@ -13,6 +13,7 @@ import dtgui
 from dtgui.__main__ import main
 from dtgui.imaging.sketches import sketches_of
 from dtgui.model.arrays import read_arrays, write_arrays
+from dtgui.workflow.export import findings
 from tests.made_up import CATEGORIES, picture, read_table, write_table
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -79,6 +80,16 @@ def test_a_file_that_replaces_an_opened_ed_still_gets_an_ed(trained_project, emp
         dtgui.export(trained_project, file, method=method)
         dtgui.open_metric(empty_project, file)
     assert [run.title for run in dtgui.list_runs(empty_project)] == ["ED", "Pictures alone"]
+
+
+def test_the_export_of_findings_goes_by_the_run_that_is_named(trained_project, monkeypatch):
+    runs, file = [], trained_project.folder.parent / "found.csv"
+    monkeypatch.setattr(findings, "review_findings", lambda _, run, *rest: runs.append(run) or [])
+    dtgui.export(trained_project, file, "review", run="ed-classic")
+    assert not main(
+        ["export", str(trained_project.folder), str(file), "--what=review", "--method=ed"]
+    )
+    assert [run.name for run in runs] == ["ed-classic"] * 2
 
 
 def test_altered_copies_of_training_pictures_are_not_scored(shop, trained_once, empty_project):

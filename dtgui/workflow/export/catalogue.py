@@ -156,7 +156,7 @@ def export(
     kind = EXPORTS[what]
     options = {name: value for name, value in options.items() if value is not None}
     for name in options.keys() - set(kind.options):
-        takers = " and ".join(one for one, other in EXPORTS.items() if name in other.options)
+        takers = ", ".join(one for one, other in EXPORTS.items() if name in other.options)
         raise DtguiError(
             f"The export “{what}” does not take {OPTIONS[name]}. That is for {takers}."
         )

@@ -100,12 +100,12 @@ def finding_rows(
 
 def write_findings(
     indexes: IndexCache,
-    _: None,
+    run: Run | None,
     path: Path,
     progress: Progress,
     group: LabelGroup | None = None,
     images: Sequence[int] | None = None,
 ) -> None:
-    found = review_findings(indexes, None, group, Scope.of(images), progress)
+    found = review_findings(indexes, run, group, Scope.of(images), progress)
     rows = finding_rows(indexes, found, with_paths=False)
     write_table(path, Finding._fields, (row.values() for row in rows))

@@ -68,7 +68,7 @@ def _usable(
                 yield name, result
     if len(skipped) == len(files):
         first = f" {skipped[0][0]}: {skipped[0][1]}." if skipped else ""
-        raise DtguiError(f"No usable image was found, so nothing was written.{first}")
+        raise DtguiError(f"No usable image was found, so nothing was done.{first}")
 
 
 def write_vectors(
