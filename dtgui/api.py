@@ -32,6 +32,7 @@ from dtgui.workflow.importing.file_status import check_files, checked_search
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.answers import answer_queries, described_hits
 from dtgui.workflow.search.query import Query, Region
+from dtgui.workflow.training.general_model import add_general_model
 
 
 def list_runs(project: Project) -> list[Run]:
@@ -126,7 +127,8 @@ def predict(
     keywords : bool, default=False
         Propose the project's own words instead, for the images that have none.
     categories : list of str, optional
-        Categories that the group does not have yet. With them, the group may be new too.
+        Categories that the group does not have yet. With them, the group may be new too. In a
+        project without a run, SigLIP 2 reads them, as for `search`.
     multiple : bool, default=False
         Let an image have several of the group's categories.
     k : int, optional
@@ -149,6 +151,8 @@ def predict(
         As for `train`.
     """
     check_files(project, progress)
+    if categories and run is None and not list_runs(project):
+        add_general_model(project, progress)
     indexes = IndexCache(project)
     chosen, scope = choose_run(project, name=run), choose_scope(project, where, category, images)
     request = PredictionRequest(group, keywords, _names(categories), multiple, scope)

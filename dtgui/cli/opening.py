@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dtgui.cli.console import showing_progress, tell
+from dtgui.encoders.image.catalogue import GENERAL_FEATURES
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress
 from dtgui.project.content.choosing import choose_scope, listed_names
 from dtgui.project.content.scope import Scope
 from dtgui.project.project import Access, Project
 from dtgui.project.runs.choice import choose_run
+from dtgui.project.runs.registry import list_runs
 from dtgui.project.runs.run import Run
 from dtgui.sources.decoding import SourceError, decode
 from dtgui.wording import counted
@@ -52,6 +54,12 @@ def chosen_scope(project: Project, arguments: Namespace) -> Scope:
 
 def names_a_run(arguments: Namespace) -> bool:
     return (arguments.method, arguments.features, arguments.run) != (None, None, None)
+
+
+def names_a_listed_run(project: Project, arguments: Namespace) -> bool:
+    """`--features siglip2` adds its own run to a project that has none."""
+    general = arguments.features == GENERAL_FEATURES and arguments.method in (None, "ed")
+    return names_a_run(arguments) and not (general and not arguments.run and not list_runs(project))
 
 
 def chosen_run(project: Project, arguments: Namespace) -> Run:

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from itertools import chain
 
 from dtgui.cli.console import print_json, print_rows, tell
-from dtgui.cli.opening import chosen_run, chosen_scope, opened, read_text
+from dtgui.cli.opening import chosen_run, chosen_scope, names_a_listed_run, opened, read_text
 from dtgui.errors import DtguiError
 from dtgui.project.content.label_groups import choose_group, keyword_group
 from dtgui.project.content.predictions import confirm_predictions, withdraw_predictions
 from dtgui.project.project import Project
+from dtgui.project.runs.registry import list_runs
 from dtgui.wording import counted
 from dtgui.workflow.curation.predicting.proposals import FEWEST_CHECKS, USUAL_SHARE, Predictions
 from dtgui.workflow.curation.predicting.requests import (
@@ -21,6 +22,7 @@ from dtgui.workflow.curation.predicting.requests import (
     prediction_rows,
     store_answers,
 )
+from dtgui.workflow.training.general_model import add_general_model
 
 _UNCHECKED = " To learn how many are right, check some: “--sample 96 --json”, and then “--answers”."
 _UNDO = " “--withdraw” takes the labels off again."
@@ -36,6 +38,8 @@ def predict(arguments: Namespace) -> None:
 
 
 def _propose(arguments: Namespace) -> None:
+    if arguments.categories:
+        _have_a_run(arguments)
     stores = arguments.accept is not None or arguments.as_before
     with opened(arguments, "write" if stores else "read") as (indexes, progress):
         run, request = chosen_run(indexes.project, arguments), _request(indexes.project, arguments)
@@ -60,6 +64,16 @@ def _propose(arguments: Namespace) -> None:
         index = indexes.of(run)
     print_rows(chain.from_iterable(prediction_rows(index, *one) for one in groups), arguments.json)
     tell(summary)
+
+
+def _have_a_run(arguments: Namespace) -> None:
+    """Categories' names need no training: the general model reads them, as it does for a search."""
+    with Project(arguments.project, "read") as project:
+        if names_a_listed_run(project, arguments) or list_runs(project):
+            return
+    tell("There is no run yet, so SigLIP 2 will look at every image once.")
+    with opened(arguments, "write") as (indexes, progress):
+        add_general_model(indexes.project, progress)
 
 
 def _request(project: Project, arguments: Namespace) -> PredictionRequest:

@@ -11,15 +11,12 @@ from dtgui.cli.opening import (
     check_disk,
     chosen_run,
     chosen_scope,
-    names_a_run,
+    names_a_listed_run,
     opened,
     read_text,
 )
-from dtgui.encoders.image.catalogue import GENERAL_FEATURES
 from dtgui.errors import DtguiError
 from dtgui.project.database import ReadOnlyProject
-from dtgui.project.project import Project
-from dtgui.project.runs.registry import list_runs
 from dtgui.wording import quoted
 from dtgui.workflow.importing.file_status import checked_search
 from dtgui.workflow.search.answers import answer_queries, described_hits
@@ -93,7 +90,7 @@ def _answers(arguments: Namespace, queries: Sequence[Query]) -> list[Results]:
 def _answers_as_reader(arguments: Namespace, queries: Sequence[Query]) -> list[Results]:
     with opened(arguments, check=False) as (indexes, progress):
         project = indexes.project
-        run = chosen_run(project, arguments) if _names_a_listed_run(project, arguments) else None
+        run = chosen_run(project, arguments) if names_a_listed_run(project, arguments) else None
         count, scope = None if arguments.matches else arguments.k, chosen_scope(project, arguments)
         queries = [replace(query, scope=scope, held_out=arguments.held_out) for query in queries]
         answer = partial(answer_queries, indexes, queries, run, count, progress)
@@ -106,9 +103,3 @@ def _answers_as_reader(arguments: Namespace, queries: Sequence[Query]) -> list[R
 
 def _measure(query: Query) -> str:
     return "distance" if query.by_distance else "score"
-
-
-def _names_a_listed_run(project: Project, arguments: Namespace) -> bool:
-    """`--features siglip2` adds its own run to a project that has none."""
-    general = arguments.features == GENERAL_FEATURES and arguments.method in (None, "ed")
-    return names_a_run(arguments) and not (general and not arguments.run and not list_runs(project))

@@ -1,6 +1,7 @@
 """Filling in a project's labels and keywords, from Python and by the command."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -372,6 +373,15 @@ def test_a_name_that_is_run_together_is_read_as_the_texts_write_it():
     assert [spelled_out(name, encoder) for name in names] == [
         *("tennis court", "Mobile Home Park", "tennis court", "football", "chaparral")
     ]
+
+
+def test_names_need_no_training(imported_folder, tiny_networks, capsys):
+    twin = shutil.copytree(imported_folder, imported_folder.with_name("twin"))
+    assert not main(["predict", str(imported_folder), "--group=g", "--categories=a,b", "--json"])
+    with dtgui.Project(twin) as untrained:
+        predicted = dtgui.predict(untrained, "g", categories=["a", "b"])
+        assert [run.name for run in dtgui.list_runs(untrained)] == ["ed-siglip2"]
+    assert len(predicted) == 64 and json.loads(capsys.readouterr().out) == predicted
 
 
 def test_the_command_lists_checks_accepts_withdraws_and_confirms(project, capsys, tmp_path):
