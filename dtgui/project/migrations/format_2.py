@@ -13,6 +13,10 @@ def copy_format_2(connection: sqlite3.Connection, runs_folder: Path, derived_fol
     query = "SELECT substr(name, 5) FROM sqlite_master WHERE type = 'table' AND name GLOB 'old_*'"
     for (table,) in connection.execute(query).fetchall():
         copy_table(connection, table)
+    # A group that Fill in made has a NumPy truth here: one byte, which Python always reads as true.
+    connection.execute(
+        "UPDATE label_groups SET multiple = multiple = x'01' WHERE typeof(multiple) = 'blob'"
+    )
     keep_pictures(connection)
     _list_general_model(connection)
 
