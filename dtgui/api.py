@@ -349,7 +349,7 @@ def export(
     same : str or list of str, optional
         Keep an image's "neighbours" to those that share these columns or label groups with it.
     """
-    what = exports.choose_export(what, Path(path))
+    what = exports.choose_export(what, path := expand_home(path))
     check_files(project, progress)
     takes_run = exports.EXPORTS[what].needs_metric or (what == "review" and (method or run))
     metric = choose_run(project, method, name=run) if takes_run else None
@@ -360,7 +360,7 @@ def export(
         "names": names or None,
         "same": same or None,
     }
-    exports.export(IndexCache(project), what, Path(path), metric, progress, **options)
+    exports.export(IndexCache(project), what, path, metric, progress, **options)
 
 
 def write_xmp(

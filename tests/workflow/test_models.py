@@ -92,6 +92,13 @@ def test_the_export_of_findings_goes_by_the_run_that_is_named(trained_project, m
     assert [run.name for run in runs] == ["ed-classic"] * 2
 
 
+def test_evaluate_names_a_group_that_came_without_labels(shop, empty_project, tmp_path):
+    dtgui.open_metric(empty_project, shop / "shop.npz")
+    rows = [{"image": shop / "new/balls_0.png", "split": "test"}]
+    dtgui.import_sources(empty_project, write_table(tmp_path / "t.csv", rows))
+    assert "confirmed label in “labels”" in dtgui.evaluate(empty_project)["notes"][0]
+
+
 def test_altered_copies_of_training_pictures_are_not_scored(shop, trained_once, empty_project):
     folder, rows = empty_project.folder.parent, read_table(shop / "new.csv")
     rows = [row | {"image": shop / row["image"]} for row in rows]

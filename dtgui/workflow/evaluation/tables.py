@@ -374,6 +374,11 @@ def _why_no_figures(evaluation: Evaluation) -> str:
         )
     if not evaluation.held_out:
         return "No image is held out, so nothing can be scored. Hold some out and train again."
+    if evaluation.group and not evaluation.labelled:  # as in a group that an opened model brought
+        return (
+            f"No held-out image has a confirmed label in “{evaluation.group.name}”. Label more "
+            "held-out images, or score by another group; there is no need to train again."
+        )
     return (
         f"NN error needs a category with at least {FEWEST_IMAGES} held-out images, and as many "
         "labelled images outside it. Label more held-out images; there is no need to train again."
