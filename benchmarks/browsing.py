@@ -16,8 +16,10 @@ from pathlib import Path
 
 from puppet import Puppet
 
+from dtgui.progress import silent
 from dtgui.project.content.choosing import choose_scope
 from dtgui.project.content.dates import count_months
+from dtgui.project.content.facets import folders_in, months_in
 from dtgui.project.content.images import count_folders
 from dtgui.project.content.scope import Order, Scope, scope_ids
 from dtgui.project.project import Project
@@ -70,6 +72,11 @@ def time_queries(project: Project) -> None:
         print(f"{where or 'all'} | {first:.3f} s | {whole:.2f} s | {whole / peer:.1f}×")
     for count in (count_months, count_folders):
         print(f"{count.__name__}: {seconds(partial(count, project)):.2f} s")
+    rated = scope_ids(project, choose_scope(project, "rating>=4"))
+    for within in (months_in, folders_in):
+        print(
+            f"{within.__name__} rating>=4: {seconds(partial(within, project, rated, silent)):.2f} s"
+        )
 
 
 def time_window(folder: Path) -> None:

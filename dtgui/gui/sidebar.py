@@ -1,11 +1,11 @@
 """The sidebar, which sets the scope: by state, date, folder, category and column."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import PurePosixPath
-from typing import cast
+from typing import TypeVar, cast
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QWidget
@@ -23,22 +23,37 @@ from dtgui.gui.widgets.date_bars import DateBars
 from dtgui.gui.widgets.layout import STRETCH, between, column, row
 from dtgui.gui.widgets.scope import FILTER_TITLES, title_of
 from dtgui.gui.widgets.text import literal, one_line, section
+from dtgui.progress import Progress
 from dtgui.project.content.categories import branches
 from dtgui.project.content.choosing import parse_condition
 from dtgui.project.content.conditions import TAKEN, Cell, Condition, Folder, Import, Label
 from dtgui.project.content.dates import count_months
+from dtgui.project.content.facets import categories_in, folders_in, months_in, shown_in
 from dtgui.project.content.images import count_folders, count_imports, count_values
 from dtgui.project.content.scope import Scope, scope_ids
 from dtgui.project.project import Project
 from dtgui.workflow.overview import Overview
 
+Counts = TypeVar("Counts")
+
 _ALWAYS_LISTED = ("all", "unlabelled", "held_out", "training")
+_NEVER_NARROWED = ("all", "skipped", "removed")
 # A category narrows these, so that held-out birds are two clicks away.
 _KEPT_WITH_A_CATEGORY = ("held_out", "training", "predicted", "last_import")
 
 _MOST_OFFERED = 500
 _HEADING = 28
 _ANY_TIME, _ANY_FOLDER = Cell(TAKEN, "!=", ""), Folder(())
+
+
+@dataclass(frozen=True, slots=True)
+class _Narrowed:
+    """What a click on each entry would leave. None where that is the project's own count."""
+
+    shown: Mapping[str, int] | None = None
+    months: Mapping[int, int] | None = None
+    folders: Mapping[str, int] | None = None
+    categories: Mapping[tuple[str, ...], int] | None = None
 
 
 class Sidebar(QFrame):
@@ -72,6 +87,8 @@ class Sidebar(QFrame):
         self._months: dict[int, int] = {}
         self._tree: list[Counted] = []
         self._counted_for: object = None
+        self._narrowed = _Narrowed()
+        self._narrowed_for: object = None
         self.group = choice("Label group")
         self.group.setPlaceholderText("Categories")
         self.group.setProperty("role", "heading")
@@ -114,11 +131,10 @@ class Sidebar(QFrame):
         telling = {name for name, count in counts.items() if count}
         if counts["last_import"] == counts["all"]:
             telling.discard("last_import")
-        filters = [
-            Counted(name, title, counts[name])
-            for name, title in FILTER_TITLES.items()
-            if name in (*telling, *_ALWAYS_LISTED, shown.show)
-        ]
+        listed = [name for name in FILTER_TITLES if name in (*telling, *_ALWAYS_LISTED, shown.show)]
+        self._count_within_scope([name for name in listed if name not in _NEVER_NARROWED])
+        counts = {**counts, **(self._narrowed.shown or {})}
+        filters = [Counted(name, FILTER_TITLES[name], counts[name]) for name in listed]
         category = self._session.category
         narrowed = shown.show == "all" and not shown.is_everything
         self.filters.show_entries(filters, shown.show if marked and not narrowed else None)
@@ -126,7 +142,7 @@ class Sidebar(QFrame):
         self._follow_dates_and_folders(shown if marked else Scope())
         branch = next((one.branch for one in shown.labels_in(overview.group_id)), None)
         chosen = (category or branch) if marked else None
-        self.categories.show_entries(_category_tree(overview), chosen)
+        self.categories.show_entries(_category_tree(overview, self._narrowed.categories), chosen)
         self._commands.aim_at(category if marked else None)
         self._list_groups()
 
@@ -137,10 +153,15 @@ class Sidebar(QFrame):
             one.operator: one.value for one in _of_kind(scope, _ANY_TIME) if isinstance(one, Cell)
         }
         first, last = (times.get("=", times.get(sign, "")) for sign in (">=", "<="))
-        self.dates.show_months(self._months, first, last)
+        months, tree = self._months, self._tree
+        if (dated := self._narrowed.months) is not None:
+            months = {month: dated.get(month, 0) for month in months}
+        if (filed := self._narrowed.folders) is not None:
+            tree = [replace(one, count=filed[cast(Folder, one.value).paths[0]]) for one in tree]
+        self.dates.show_months(months, first, last)
         self.any_date.setVisible(bool(times))
         self._dates_part.setVisible(bool(self._months))
-        self.folders.show_entries(self._tree, next(iter(_of_kind(scope, _ANY_FOLDER)), None))
+        self.folders.show_entries(tree, next(iter(_of_kind(scope, _ANY_FOLDER)), None))
         self._folders_part.fit(_height_of(self.folders))
         self._folders_part.setVisible(len(self._tree) > 1)
 
@@ -149,10 +170,46 @@ class Sidebar(QFrame):
 
         def take(counted: tuple[dict[int, int], list[Counted]]) -> None:
             self._months, self._tree = counted
+            self._narrowed_for = None
             self._follow()
 
         count = Task(lambda _: (count_months(project), _folder_tree(project)), take)
         self._session.upkeep.submit(count, self)
+
+    def _count_within_scope(self, names: list[str]) -> None:
+        """Each part is counted without its own choice, which a click would replace."""
+        session, overview = self._session, self._session.overview
+        project, scope, outside = session.project, session.scope, self._outside_the_group()
+        labelled = self._beside_a_category(outside)
+        revisions = overview.labels_revision, overview.images_revision
+        inputs = scope, labelled, names, overview.group_id, revisions
+        if inputs == self._narrowed_for:
+            return
+        self._narrowed_for = inputs
+        if scope.is_everything:
+            session.upkeep.cancel("narrowed")
+            self._narrowed = _Narrowed()
+            return
+        dated, filed = (scope.without(*_of_kind(scope, kind)) for kind in (_ANY_TIME, _ANY_FOLDER))
+
+        def work(progress: Progress) -> _Narrowed:
+            ids = cache(partial(scope_ids, project, progress=progress))
+
+            def count(how: Callable[..., Counts], within: Scope, *more: object) -> Counts | None:
+                return None if within.is_everything else how(project, ids(within), *more, progress)
+
+            return _Narrowed(
+                count(shown_in, replace(outside, show="all", group=None), names, overview.group_id),
+                count(months_in, dated),
+                count(folders_in, filed),
+                count(categories_in, labelled, overview.categories.values()),
+            )
+
+        def take(narrowed: _Narrowed) -> None:
+            self._narrowed = narrowed
+            self._follow()
+
+        session.upkeep.submit(Task(work, take), "narrowed")
 
     def _list_groups(self) -> None:
         box, overview = self.group, self._session.overview
@@ -178,9 +235,9 @@ class Sidebar(QFrame):
         """It combines with those of other groups, and with Ctrl also with those of its own."""
         overview = self._session.overview
         adding = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
-        scope = self._session.scope if adding else self._outside_the_group()
-        if not (self._in_force and scope.show in _KEPT_WITH_A_CATEGORY):
-            scope = replace(scope, show="all")
+        scope = self._beside_a_category(
+            self._session.scope if adding else self._outside_the_group()
+        )
         path, group = (
             overview.categories[entry].path if isinstance(entry, int) else entry,
             overview.group_id or 0,
@@ -214,6 +271,10 @@ class Sidebar(QFrame):
             if {_side(one), _side(condition)} != {"<", ">"}
         ]
         self.scope_chosen.emit(scope.without(*old).narrowed(condition))
+
+    def _beside_a_category(self, scope: Scope) -> Scope:
+        kept = self._in_force and scope.show in _KEPT_WITH_A_CATEGORY
+        return scope if kept else replace(scope, show="all")
 
     def _outside_the_group(self) -> Scope:
         scope = self._session.scope
@@ -294,7 +355,9 @@ class FilterMenu(QMenu):
         self.addAction(action(self, f"{title}…", pick))
 
 
-def _category_tree(overview: Overview) -> list[Counted]:
+def _category_tree(
+    overview: Overview, narrowed: Mapping[tuple[str, ...], int] | None
+) -> list[Counted]:
     """A parent that is no category itself goes by its path."""
     counts = overview.branches
     entries = [
@@ -315,7 +378,9 @@ def _category_tree(overview: Overview) -> list[Counted]:
         entries.append((path, Counted(path, path[-1], counts[path], depth=len(path) - 1)))
     if counts:
         entries.sort(key=lambda entry: [(level.casefold(), level) for level in entry[0]])
-    return [entry for _, entry in entries]
+    return [
+        one if narrowed is None else replace(one, count=narrowed[path]) for path, one in entries
+    ]
 
 
 def _folder_tree(project: Project) -> list[Counted]:

@@ -63,7 +63,7 @@ def test_keys_counts_and_the_inspector_follow_the_chosen_group(shop):
     ]
     shop.click_sidebar("balls")
     shop.pick(shop.sidebar.group, "colour")
-    assert shop.counts()["Unlabelled"] == 4 and "balls" not in shop.counts()
+    assert shop.counts()["Unlabelled"] == 2 and "balls" not in shop.counts()
     shop.click_sidebar("red")
     assert shop.session.selection.listed.words == "2 images (red, type: balls)"
     shop.click(shop.label.browser.chips.chips[0])

@@ -25,9 +25,13 @@ def count_months(project: Project) -> dict[int, int]:
         " WHERE name = ? AND image NOT IN (SELECT id FROM images WHERE removed > 0) GROUP BY 1"
     )
     with project.reading() as connection:
-        found = dict(connection.execute(query, (TAKEN,)))
-    counts = Counter[int]()
-    for month, images in zip(_read_dates(list(found))[0].tolist(), found.values(), strict=True):
+        return by_month(connection.execute(query, (TAKEN,)).fetchall())
+
+
+def by_month(dated: Sequence[tuple[str, int]]) -> dict[int, int]:
+    """Adds up numbers of images, each given with a date."""
+    months, counts = _read_dates([date for date, _ in dated])[0].tolist(), Counter[int]()
+    for month, (_, images) in zip(months, dated, strict=True):
         counts[month] += images
     return {month: images for month, images in counts.items() if month}
 
