@@ -122,6 +122,32 @@ def test_dates_folders_and_limits_combine(library):
     assert (tiles(library), chips(library)) == ("654107", [])
 
 
+def test_each_count_in_the_sidebar_is_what_a_click_gives(library):
+    sidebar = library.sidebar
+
+    def counts(entries):
+        return {one.title: one.count for one in entries.entries}
+
+    library.click_item(sidebar.folders, 1)
+    assert counts(sidebar.folders) == {"2009": 1, "2013": 6, "August": 1, "June": 5, "scans": 1}
+    assert [bar.images for bar in sidebar.dates.bars] == [0, 0, 0, 0, 6]
+    assert [counts(sidebar.filters)[name] for name in ("All images", "Unlabelled")] == [8, 6]
+    assert counts(sidebar.categories) == {"dark": 0}
+    library.click_item(library.label.browser.grid, 0)
+    library.press("1")
+    assert (counts(sidebar.categories), counts(sidebar.filters)["Unlabelled"]) == ({"dark": 1}, 5)
+    library.click_sidebar("dark")
+    assert counts(sidebar.folders) == {"2009": 1, "2013": 1, "August": 1, "June": 0, "scans": 0}
+    library.click_sidebar("All images")
+    assert counts(sidebar.categories) == {"dark": 2}
+
+
+def test_the_box_leaves_out_a_time(library):
+    library.window.workspace.top_bar.words_entered.emit("not in June 2013")
+    library.settle()
+    assert sorted(numbers(library, library.label.words.grid.ids)) == ["0", "6", "7"]
+
+
 def test_the_whole_sidebar_fits_a_low_window(library):
     library.window.notices.warn("Mind this.")
     library.window.resize(960, 540)

@@ -55,6 +55,14 @@ def test_a_minus_without_and_no_exclude(text, wanted, titles):
         ("yesterday, last month, this year", "", ["=2014-02-28", "=2014-02", "=2014"]),
         ("snow 2013-2014", "snow", ["=2013", "=2014"]),
         ("2013年6月 2013-06-12", "", ["=2013-06", "=2013-06-12"]),
+        ("snow between 2013 and 2014", "snow", ["=2013", "=2014"]),
+        ("from Dec to February 2013", "", ["=2012-12", "=2013-01", "=2013-02"]),
+        ("sea June-July 2013", "sea", ["=2013-06", "=2013-07"]),
+        ("between May 2013 and June 2013", "", ["=2013-05", "=2013-06"]),
+        ("14/6/2013, 6/15/2013, 1.2.2013", "", ["=2013-06-14", "=2013-06-15", "=2013-02-01"]),
+        ("1/2/2013 at 1/2000", "at 1/2000", ["=2013-02-01", "=2013-01-02"]),
+        ("2013年6月的船", "船", ["=2013-06"]),
+        ("2013-02-30 0/3/2013", "2013-02-30 0/3/2013", []),
         ("snow in march", "snow", ["=2012-03", "=2013-03", "=2014-03"]),
         (
             'a march, IMG_2013 XK-2000 2013-13 "Lisbon"',
@@ -66,6 +74,23 @@ def test_a_minus_without_and_no_exclude(text, wanted, titles):
 def test_dates_and_places_become_filters(text, wanted, values):
     found = [cell.operator + cell.value for one in read(text).filters for cell in one.any_of]
     assert (read(text).wanted, found) == (wanted, values)
+
+
+@pytest.mark.parametrize(
+    ("text", "titles"),
+    [
+        ("nice sunset, a sandy path of stones", []),
+        ("boats in nice", ["Nice"]),
+        ("nice 2013", ["Nice", "2013"]),
+        ("Nice boats", ["Nice"]),
+        ("boats sandy", ["Sandy"]),
+        ("boats but not in Nice", ["Not Nice"]),
+        ("boats -2013 except June 2012", ["Not 2013", "Not June 2012"]),
+    ],
+)
+def test_an_everyday_word_is_no_place_and_not_turns_a_filter_round(text, titles):
+    names = Names(NAMES.years, ["Nice, France", "Sandy, England", "Of, Turkey"], [])
+    assert [one.title for one in read(text, names).filters] == titles
 
 
 def test_only_what_the_project_has_is_a_filter():

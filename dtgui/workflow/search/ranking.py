@@ -136,7 +136,12 @@ class Searcher:
         """
         kinds: dict[object, list[np.ndarray]] = {}
         for one in filters:
-            if one.unknown is not None:
+            if one.negated:
+                others = (
+                    replace(cell, operator="!=") for cell in one.any_of if isinstance(cell, Cell)
+                )
+                kinds[one] = [self._ids(Scope(conditions=tuple(others)))]
+            elif one.unknown is not None:
                 kinds.setdefault(one.unknown, []).extend(self._let_through(query, one, one.unknown))
         sets = [np.unique(np.concatenate(some)) for some in kinds.values()]
         sets += [] if query.scope.is_everything else [self._ids(query.scope)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import lru_cache
 from itertools import combinations
@@ -34,17 +34,24 @@ _NOR = re.compile(rf"\s+(and|or|nor)\s+{_THING}", re.I)
 
 _MONTH = f"(?P<name>{'|'.join(MONTHS)}|{'|'.join(one[:3] for one in MONTHS)}|Sept)"
 _YEAR, _DAY = r"(?P<year>(?:18|19|20)\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_LAST_MONTH, _LAST_YEAR = (one.replace("?P<", "?P<last_") for one in (_MONTH, _YEAR))
+_TO = r"(?:\s?[-–]\s?|\s+(?:to|until|through)\s+|(?(between)\s+and\s+|(?!)))"
 _RELATIONS = {"before": "<", "until": "<=", "after": ">", "since": ">="}
+_NOT = r"(?:not|except|without)\s+"
 _PREPOSITION = r"(?:taken\s+)?(?:(?:in|at|on|of|from|during)\s+)?"
+_HAN = "\u4e00-\u9fff"  # written without spaces
 _DATES = [
     re.compile(
-        rf"(?<![^\s,(])(?:(?P<relation>{'|'.join(_RELATIONS)})\s+|{_PREPOSITION})"
-        rf"{form}(?:['’]s)?(?=[,.?)]?(?:\s|$))",
+        rf"(?<![^\s,({_HAN}])(?:(?P<relation>{'|'.join(_RELATIONS)})\s+|(?P<between>between\s+)|"
+        rf"(?P<not>(?:but\s+)?{_NOT}|(?<!\S)[-−–])?{_PREPOSITION})"
+        rf"{form}(?:['’]s|的)?(?:(?=[,.?)]?(?:\s|$))|(?<=[年月日的]))",
         re.I,
     )
     for form in (
-        rf"{_YEAR}(?:\s?[-–]\s?|\s+to\s+)(?P<last_year>(?:18|19|20)\d\d)",
+        rf"{_MONTH}(?:\s+{_YEAR})?{_TO}{_LAST_MONTH}\s+{_LAST_YEAR}",
+        rf"{_YEAR}{_TO}{_LAST_YEAR}",
         rf"{_YEAR}[-/年](?P<month>\d\d?)(?:[-/月]{_DAY}日?|月)?",
+        rf"(?P<day>\d\d?)(?P<mark>[./])(?P<month>\d\d?)(?P=mark){_YEAR}",
         rf"{_DAY}\.?\s+{_MONTH},?\s+{_YEAR}",
         rf"{_MONTH}\s+{_DAY},?\s+{_YEAR}",
         rf"{_MONTH}[.,]?\s+(?:of\s+)?{_YEAR}",
@@ -55,8 +62,14 @@ _DATES = [
         rf"(?P<name>(?<=in )(?:March|May)|{'|'.join(MONTHS[:2] + MONTHS[3:4] + MONTHS[5:])})",
     )
 ]
-_PLACE_LEAD = re.compile(rf"(?<!\S){_PREPOSITION}$", re.I)
+_PLACE_LEAD = re.compile(rf"(?<!\S)((?:but\s+)?(?:not|except)\s+)?{_PREPOSITION}$", re.I)
 _NEGATION = re.compile(r"(?<!\S)(?:without|no)\s+$", re.I)
+_ARTICLE = re.compile(r"(?<!\S)an?\s+$", re.I)
+# Places that are also everyday words. In lower case they are places only alone or after “in”.
+_EVERYDAY = re.compile(
+    "bar|bath|bay|beach|buffalo|china|cork|forest|jersey|male|man|mobile|nice|of|orange|reading|"
+    "sale|sandwich|split|spring|turkey"
+)
 _PHOTOS = r"(?:photo(?:graph)?|picture|image)s?"
 _PHOTO_OF = re.compile(rf"^(?:(?:an?|all|my|the) )*{_PHOTOS} of (?=\S)", re.I)
 _ONLY_FILLERS = re.compile(rf"(?:(?:{_PHOTOS}|all|my|our|the|and|or|of|from|taken)\b[ ,.]*)*", re.I)
@@ -79,6 +92,8 @@ class Filter:
         What lets an image pass. There is none for a phrase that is excluded.
     unknown : condition, optional
         Holds for the images that have no date, no place, or no label in the category's group.
+    negated : bool
+        The images that meet `any_of` are the ones that do not pass.
     """
 
     title: str
@@ -86,6 +101,7 @@ class Filter:
     rest: str
     any_of: tuple[Condition, ...] = ()
     unknown: Condition | None = None
+    negated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,15 +177,19 @@ class _Reader:
                     operator = _RELATIONS.get(parts["relation"], "=")
                     title = f"{parts['relation'].capitalize()} {title}".strip()
                     any_of = tuple(Cell(TAKEN, operator, period) for period in periods)
-                    self._take(*found.span(), title, found[0], any_of, Cell(TAKEN, "=", ""))
+                    self._filter(*found.span(), title, found[0], any_of, bool(parts["not"]))
 
     def read_places(self, places: Sequence[str]) -> None:
         for start, end, place in self._named(_place_names(tuple(places)), _place_key):
-            before = self._left[:start]
-            if not _NEGATION.search(before):
-                lead = _PLACE_LEAD.search(before)
-                start, any_of = lead.start() if lead else start, (Cell(PLACE, "=", place),)
-                self._take(start, end, place, place, any_of, Cell(PLACE, "=", ""))
+            before, words = self._left[:start], self._text[start:end]
+            lead = _PLACE_LEAD.search(before)
+            plain = words.islower() and words != self.typed and not (lead and lead[0])
+            if _NEGATION.search(before) or (
+                plain and (_EVERYDAY.fullmatch(words) or _ARTICLE.search(before))
+            ):
+                continue
+            start, any_of = lead.start() if lead else start, (Cell(PLACE, "=", place),)
+            self._filter(start, end, place, place, any_of, bool(lead and lead[1]))
 
     def read_categories(self, categories: list[tuple[int, str, int, str]]) -> None:
         """Their words stay in the sentence, to find the images that have no label yet.
@@ -217,6 +237,13 @@ class _Reader:
             rest = self._text[: found.end(1)] + self._text[following.end(1) :]
         self._take(start, end, f"Without {phrase}", phrase, rest=rest)
 
+    def _filter(
+        self, start: int, end: int, title: str, words: str, any_of: tuple[Cell, ...], negated: bool
+    ) -> None:
+        self._take(start, end, title, words, any_of, Cell(any_of[0].column, "=", ""))
+        if negated:
+            self.filters[start] = replace(self.filters[start], title=f"Not {title}", negated=True)
+
     def _take(
         self,
         start: int,
@@ -253,11 +280,33 @@ def _place_key(place: str) -> str:
     return " ".join(re.findall(r"\w+", folded(place)))
 
 
+def _month_number(name: str) -> int:
+    return 1 + [one[:3].lower() for one in MONTHS].index(name[:3])
+
+
+def _months_between(year: int, month: int, last_year: int, last: int) -> tuple[str, list[str]]:
+    """“November to February 2013” begins in 2012."""
+    year = year or last_year - (month > last)
+    start, end = sorted((12 * year + month - 1, 12 * last_year + last - 1))
+    title = " – ".join(f"{MONTHS[one % 12]} {one // 12}" for one in (start, end))
+    return title, [f"{one // 12}-{one % 12 + 1:02}" for one in range(start, end + 1)]
+
+
 def _periods(parts: dict[str, str], years: range, today: date) -> tuple[str, list[str]] | None:
     """A date's title, and the years, months or days that it means. None if there is no such day."""
     year, month, day = (int(parts.get(name) or 0) for name in ("year", "month", "day"))
     if name := parts.get("name"):
-        month = 1 + [one[:3].lower() for one in MONTHS].index(name[:3])
+        month = _month_number(name)
+    if parts.get("mark") == "/" and month > len(MONTHS):
+        day, month = month, day
+    elif parts.get("mark") == "/" and month != day <= len(MONTHS):  # either could be the month
+        ways = [(day, month), (month, day)]
+        title = " or ".join(f"{one} {MONTHS[other - 1]}" for one, other in ways)
+        return (
+            (f"{title} {year}", [f"{year}-{m:02}-{d:02}" for d, m in ways]) if day * month else None
+        )
+    if last_name := parts.get("last_name"):
+        return _months_between(year, month, int(parts["last_year"]), _month_number(last_name))
     last, unit = parts.get("recent") == "last", parts.get("unit")
     if last_year := int(parts.get("last_year") or 0):
         span = range(min(year, last_year), max(year, last_year) + 1)
@@ -272,7 +321,9 @@ def _periods(parts: dict[str, str], years: range, today: date) -> tuple[str, lis
         year = today.year - (last and month >= today.month)
     elif not year:
         return MONTHS[month - 1], [f"{one}-{month:02}" for one in years]
-    if month > len(MONTHS) or day > 31 or (parts.get("month") and not month):
+    try:
+        date(year, month if parts.get("month") else month or 1, day or 1)
+    except ValueError:
         return None
     title = " ".join(map(str, filter(None, (day, month and MONTHS[month - 1], year))))
     return title, ["-".join(f"{number:02}" for number in (year, month, day) if number)]
