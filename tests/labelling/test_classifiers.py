@@ -245,3 +245,9 @@ def test_keywords_keep_their_spelling(texts, keywords):
     words, has = keyword_table(texts, [()] * len(texts), {"the", "a", "in", "is", "and", "so"})
     assert words == keywords
     assert has.sum(axis=0).min() >= 2 and has.sum(axis=1)[1:].all()
+
+
+def test_the_levels_of_a_keyword_are_no_keywords_of_their_own():
+    texts = ["Tree, sky, Plants", "Tree, Plants", "a tree under the sky"]
+    words, has = keyword_table(texts, [["Plants|Tree", "sky"], ["Plants|Tree"], []], {"the"})
+    assert words == ["Plants|Tree", "sky"] and has.sum(axis=0).tolist() == [3, 2]

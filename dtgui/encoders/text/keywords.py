@@ -15,6 +15,7 @@ _LONGEST_PHRASE = 4  # words
 _SENTENCE_END = re.compile(r"\n|(?<=\w\w\w)[.!?](?:\s|$)|\s[.!?](?:\s|$)|[。！？]")
 _SEPARATOR = re.compile(r"[,;|，、；،]")
 _WORD = re.compile(r"[^\s.,;:!?()\[\]{}<>\"“”„«»/|\\*#=，、；：（）「」《》]+")
+_LEVELS = "|"  # in a tag such as “Plants|Tree”
 _EDGES = "-–—_'‘’"
 
 
@@ -27,19 +28,28 @@ def keyword_table(
     """Each keyword in its commonest spelling, and which texts have which.
 
     `tags` are further keywords of each text. One that under `fewest` texts have is left out.
+    A photo's text repeats the levels of its tags, and those are no keywords of their own.
     """
+    tags = [list(own) for own in tags]
+    tag_ending = _by_last_level({tag for own in tags for tag in own})
     texts = with_words_listed([text[:_MOST_CHARACTERS] for text in texts])
     sentences = [_SENTENCE_END.split(text) for text in texts]
     lists = {one: _listed(one) for own in sentences for one in own}
     phrases = {phrase.casefold() for listed in lists.values() for phrase in listed}
+    phrases.update(tag_ending)
     written: list[list[str]] = []
     for own, own_tags in zip(sentences, tags, strict=True):
         found = list(own_tags)
+        levels = {level.casefold() for tag in found for level in tag.split(_LEVELS)}
         for sentence in own:
             whole = " ".join(sentence.split())
             alone = [whole] if whole.casefold() in phrases else []
             words = lists[sentence] or alone or _words(sentence)
-            found += [word for word in words if _is_keyword(word, stop_words)]
+            found += [
+                tag_ending.get(word.casefold(), word)
+                for word in words
+                if _is_keyword(word, stop_words) and word.casefold() not in levels
+            ]
         written.append(found)
     spellings: dict[str, Counter[str]] = {}
     key_of = _keys({word for found in written for word in found})
@@ -56,6 +66,13 @@ def keyword_table(
         shape=(len(texts), len(kept)),
     )
     return [spellings[key].most_common(1)[0][0] for key in kept], has
+
+
+def _by_last_level(tags: set[str]) -> dict[str, str]:
+    """“tree” in a caption means “Plants|Tree”, unless another tag ends so too."""
+    last = {tag: tag.rpartition(_LEVELS)[2].casefold() for tag in tags}
+    uses = Counter(last.values())
+    return {level: tag for tag, level in last.items() if uses[level] == 1}
 
 
 def _keys(words: set[str]) -> dict[str, str]:

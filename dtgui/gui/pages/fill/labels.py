@@ -28,6 +28,7 @@ from dtgui.project.content.predictions import (
     withdraw_predictions,
 )
 from dtgui.project.content.scope import Order, Scope
+from dtgui.sources.record import LEVELS
 from dtgui.wording import counted
 from dtgui.workflow.curation.predicting.groups import NothingKnown, PredictionPreview, Predictor
 from dtgui.workflow.curation.predicting.keywords import KeywordProposer
@@ -176,11 +177,11 @@ class Accepting(Panel):
     def _caption(self, position: int, image: ImageRow) -> Caption:
         if self._shown is None or not (own := self._shown.of_image(image.id)):
             return Caption()
-        others = ", ".join(one.label for one in own[1:])
+        names = [one.label.rpartition(LEVELS)[2] for one in own]
         sure = percent(own[0].confidence)
         if self.keywords:
-            return Caption(sure, title=own[0].label, text=others)
-        return Caption(sure, title=", ".join(one.label for one in own))
+            return Caption(sure, title=names[0], text=", ".join(names[1:]))
+        return Caption(sure, title=", ".join(names))
 
     def _allow(self) -> None:
         if not self.isVisible() or self.predictions is None:

@@ -236,13 +236,13 @@ class QuestionCard(QFrame):
         self._show_text()
         self._answered.show_text(f"{counted(done, 'answer')} so far")
         for category, sure in listed[:1]:
-            self.question.setText(f"Is this “{category.name}”?")
+            self.question.setText(f"Is this “{category.title}”?")
             self._sure.setText(f"{percent(sure)} likely")
         others = [(one, sure) for one, sure in listed[1:] if sure >= 0.005]
         self._others_title.setVisible(bool(others))
         self.others.show_chips(
             [
-                (one.id, f"{one.name}  {percent(sure)}", one.colour, "", f"It is “{one.name}”")
+                (one.id, f"{one.title}  {percent(sure)}", one.colour, "", f"It is “{one.name}”")
                 for one, sure in others
             ]
         )
