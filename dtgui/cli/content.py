@@ -23,7 +23,13 @@ from dtgui.workflow.importing.batch import add_sample, import_again, import_sour
 from dtgui.workflow.importing.file_status import relink
 from dtgui.workflow.importing.past_imports import past_imports, with_past_choices
 from dtgui.workflow.importing.plan import ColumnsUnclear, NothingUsable
-from dtgui.workflow.importing.report import KINDS, MOST_EXAMPLES, ImportReport, side_warning
+from dtgui.workflow.importing.report import (
+    KINDS,
+    MOST_EXAMPLES,
+    ImportReport,
+    side_warning,
+    text_note,
+)
 
 _EXAMPLES = 5  # of each kind of change
 
@@ -188,6 +194,8 @@ def _print_report(project: Project, report: ImportReport) -> None:
     )
     if not report.opened and (warning := side_warning(counts)):
         tell(f"Warning: {warning}")
+    if not report.opened and (note := text_note(counts)):
+        tell(note)
 
 
 def _print_skipped(skipped: Iterable[Skipped]) -> None:

@@ -286,8 +286,10 @@ class StatusLine(QFrame):
         self.setProperty("role", "bottom")
         self.setFixedHeight(28)
         self.saved, self.message = label(role="small"), Line()
-        self.active, self.stale = Line(role="small"), label("Out of date", "caution")
-        self.stale.setToolTip("Its training images, texts or labels have changed. Train again.")
+        self.active, self.stale = Line(role="small"), label("Out of date", "small")
+        self.stale.setToolTip(
+            "It still works. Train again, and it also learns from what is new or changed."
+        )
         self._stage, self._bar = Line(role="small"), progress_bar("Progress of the work under way")
         self._bar.setFixedWidth(120)
         self._job = frame(

@@ -31,7 +31,7 @@ def test_skipped_files_are_listed_and_the_status_stays_zero(command, tmp_path):
     run = command("import", tmp_path / "p", tmp_path / "photos")
     assert (run.status, run.out.splitlines()[0]) == (0, "Added 1 image; 1 skipped.")
     assert "Skipped bad.jpg: the file is empty" in run.err
-    assert "Warning: No image has text" in run.err
+    assert "No image has text" in run.err and "Warning" not in run.err
 
 
 @pytest.mark.parametrize(("name", "cause"), [("bad.jpg", "is empty"), ("absent", "does not exist")])

@@ -31,7 +31,7 @@ from dtgui.workflow.importing.batch import import_sources, plan_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
 from dtgui.workflow.importing.metric_files import is_metric_file
 from dtgui.workflow.importing.noticing import SourceChanges, notice_changes
-from dtgui.workflow.importing.report import ImportReport, side_warning
+from dtgui.workflow.importing.report import ImportReport, side_warning, text_note
 
 _Key = QKeySequence.StandardKey
 
@@ -190,13 +190,15 @@ class FileCommands(QObject):
         if labellable and not and_label:
             remedies.insert(0, ("Label them as before", self._label_last_import))
 
-        def announce(warning: str) -> None:
+        def announce(counts: dict[str, int]) -> None:
+            warning = side_warning(counts)
             role = "warning" if warning or report.skipped else "info"
-            self._notices.post(role, f"{report} {warning}".strip(), *remedies, topic="import")
+            message = f"{report} {warning or text_note(counts)}".strip()
+            self._notices.post(role, message, *remedies, topic="import")
             if labellable and and_label:
                 self._label_last_import()
 
-        session.reads.submit(Task(lambda _: side_warning(count_images(session.project)), announce))
+        session.reads.submit(Task(lambda _: count_images(session.project), announce))
         if self._looking is not None:
             self._looking.cancel()
         self._notices.withdraw("sources")

@@ -129,13 +129,18 @@ def _some(names: list[str], most: int = 4) -> str:
     return quoted(names[:most]) + others
 
 
-def side_warning(counts: Mapping[str, int]) -> str:
-    """What an empty side means, given `count_images`."""
+def text_note(counts: Mapping[str, int]) -> str:
+    """News, and no fault. `counts` are those of `count_images`."""
     if counts["all"] and not counts["pairs"]:
         return "No image has text, so training will learn from the pictures alone."
+    return ""
+
+
+def side_warning(counts: Mapping[str, int]) -> str:
+    """What an empty side means, given `count_images`."""
     if counts["pairs"] and not counts["training_pairs"]:
         return "Every image with text is held out, so no text can be learned from."
-    if counts["all"] and not counts["held_out"]:
+    if counts["pairs"] and not counts["held_out"]:
         return "No image is held out, so there will be no figures."
     return ""
 
