@@ -154,12 +154,13 @@ def checking(meter: Meter, work: Path, size: int) -> None:
         ]
         meter.parts["… of all matches"] = recall(*zip(*some, strict=True))
         meter.parts["… which number, as a median"] = median(map(len, matches))
-        rows, _, truth = exact_answers(index, 200)
+        rows, truth = exact_answers(index, 200)[::2]
         queries = (Query(like=(image,), by_distance=True) for image in index.ids[rows].tolist())
         ours = [[hit.id for hit in rank(index, one, NEAREST).hits(NEAREST)] for one in queries]
         meter.parts["Recall at 10, by image"] = recall(ours, index.ids[truth])
         flat = faiss.IndexFlatIP(made_up.WIDTH)
-        flat.add(index.features(every))
+        for part in np.array_split(every, 3):  # it copies them, so all at once would double them
+            flat.add(index.features(part))
         vectors = scorer.phrase_vectors(ASKED[:9])[:, None]
         seconds = median_seconds(lambda vector: flat.search(vector, NEAREST), vectors)
         meter.parts["faiss's flat scan of the features, ms"] = 1000 * seconds

@@ -11,7 +11,7 @@ from dtgui.workflow.index.vector_index import VectorIndex, is_large
 from dtgui.workflow.search.scorer import scorer_of
 
 # In a large collection, the scorer re-ranks the best of the first stage.
-_CANDIDATES, _GROWTH = 2000, 4
+_CANDIDATES, _GROWTH = 3000, 4
 _SPARE = 10  # candidates for each result that is asked for
 _LATE_SHARE = 0.02  # of the matches, which the worse half of the candidates may hold
 _MOST_ADDED = 200  # images that say the words, and are scored even if they are no candidates
