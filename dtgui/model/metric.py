@@ -6,19 +6,21 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
 from dtgui.encoders.image.base import ImageEncoder, Outcome
-from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import ImageError, ImageSource
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.parallel import core_count, single_threaded_libraries
-from dtgui.scoring.first_stage import FirstStage
-from dtgui.scoring.labelling.labeller import Labeller
+
+if TYPE_CHECKING:  # these load SciPy, which a plain metric does without
+    from dtgui.encoders.text.tfidf import TextEncoder
+    from dtgui.scoring.first_stage import FirstStage
+    from dtgui.scoring.labelling.labeller import Labeller
 
 _LARGEST_BATCH, _BATCH_SECONDS = 256, 0.4
 _EXPORT_A_MODEL = "Export it with “--what model”"
@@ -37,9 +39,9 @@ class Metric:
     embedding: TransformGraph
     manifest: dict[str, Any]
     sketches: np.ndarray | None = None  # of the pictures that it was trained on, if they are known
-    first_stage: FirstStage | None = None
-    vocabulary: TextEncoder | None = None
-    labellers: Mapping[str, Labeller] = field(default_factory=dict)  # by their groups' names
+    first_stage: "FirstStage | None" = None
+    vocabulary: "TextEncoder | None" = None
+    labellers: Mapping[str, "Labeller"] = field(default_factory=dict)  # by their groups' names
 
     @property
     def dimensions(self) -> int:
@@ -102,7 +104,7 @@ class Metric:
                 labels[row].append({"group": group, "label": label, "confidence": confidence})
         return labels
 
-    def _stage(self) -> FirstStage:
+    def _stage(self) -> "FirstStage":
         if self.first_stage is None:
             raise DtguiError(
                 f"This file holds no search. {_EXPORT_A_MODEL}, from a run that reads words."

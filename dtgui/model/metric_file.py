@@ -9,14 +9,11 @@ from typing import Any
 import numpy as np
 
 from dtgui.encoders.image.catalogue import restore_encoder, shareable_settings, with_files_at
-from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError
 from dtgui.imaging import sketches
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.model.arrays import prefixed, read_arrays, under, write_arrays
 from dtgui.model.metric import Metric
-from dtgui.scoring.first_stage import FirstStage
-from dtgui.scoring.labelling.labeller import Labeller
 
 FORMAT = "dtgui-metric"
 FORMAT_VERSION = 2
@@ -65,7 +62,7 @@ def load_metric(path: str | os.PathLike) -> Metric:
     path = Path(path)
     arrays = read_arrays(path)
     manifest = _manifest(path, arrays)
-    features, words = manifest["features"], under(_VOCABULARY, arrays)
+    features = manifest["features"]
     settings = with_files_at(features["settings"], lambda file: path.absolute().parent / file)
     try:
         metric = Metric(
@@ -73,13 +70,9 @@ def load_metric(path: str | os.PathLike) -> Metric:
             TransformGraph(manifest.get("steps", ()), arrays),
             manifest,
             arrays.get("sketches"),
-            FirstStage.restore(arrays),
-            TextEncoder.restore(words) if words else None,
-            {
-                str(group["name"]): Labeller.restore(under(_LABELLER.format(number), arrays))
-                for number, group in enumerate(manifest.get("groups", ()))
-            },
         )
+        if manifest.get("groups") or any(name.startswith("first_stage") for name in arrays):
+            _restore_model(metric, arrays)
         fits = _parts_fit(metric)
     except DtguiError as error:
         raise DtguiError(f"Cannot use {path}. {error}") from error
@@ -88,6 +81,21 @@ def load_metric(path: str | os.PathLike) -> Metric:
     if not fits:
         raise DtguiError(f"{path} is damaged: its arrays do not fit its image features.")
     return metric
+
+
+def _restore_model(metric: Metric, arrays: Mapping[str, np.ndarray]) -> None:
+    # Imported here, as they load SciPy, which a plain metric does without.
+    from dtgui.encoders.text.tfidf import TextEncoder
+    from dtgui.scoring.first_stage import FirstStage
+    from dtgui.scoring.labelling.labeller import Labeller
+
+    metric.first_stage = FirstStage.restore(arrays)
+    if words := under(_VOCABULARY, arrays):
+        metric.vocabulary = TextEncoder.restore(words)
+    metric.labellers = {
+        str(group["name"]): Labeller.restore(under(_LABELLER.format(number), arrays))
+        for number, group in enumerate(metric.manifest.get("groups", ()))
+    }
 
 
 def _parts_fit(metric: Metric) -> bool:

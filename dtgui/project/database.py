@@ -220,7 +220,10 @@ class Soundness:
     def _checksum(self) -> list[str]:
         # Through SQLite, since closing the file by another handle would drop SQLite's locks.
         with self._database.reading() as connection:
-            connection.execute("SELECT 1 FROM sqlite_master").fetchall()
+            try:
+                connection.execute("SELECT 1 FROM sqlite_master").fetchall()
+            except UnicodeDecodeError:  # SQLite's message quotes the damage
+                return []
             content = connection.serialize()
         return ["checksum", content[_WRITES].hex(), f"{zlib.crc32(content):08x}"]
 

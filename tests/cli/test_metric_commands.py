@@ -94,5 +94,6 @@ def test_each_mistake_is_one_message_that_names_its_cause(command, trained_folde
 
 def test_results_need_a_project_and_a_metric(command, imported_folder, tmp_path):
     assert "no dtgui project" in command("evaluate", tmp_path).error
-    for name, *arguments in (("evaluate",), ("export", "m.npz"), ("search", "--image", "a.png")):
+    for name, *arguments in (("evaluate",), ("export", "m.npz")):
         assert "Train one first" in command(name, imported_folder, *arguments).error
+    assert "no file" in command("search", imported_folder, "--image", "a.png").error

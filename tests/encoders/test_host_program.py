@@ -20,7 +20,7 @@ def state():
     return Image.MAX_IMAGE_PIXELS, list(warnings.filters), sorted(Image.OPEN), dict(os.environ)
 os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 before = state()
-import dtgui.model.metric, dtgui.encoders.image.network
+import dtgui.model.metric_file, dtgui.encoders.image.network
 from dtgui.imaging.decode import load_image
 load_image(sys.argv[1], 8)
 assert state() == before and "onnxruntime" not in sys.modules

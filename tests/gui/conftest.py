@@ -1,5 +1,6 @@
 """A real window for each test, which must leave no thread, timer, window or fault behind."""
 
+import gc
 import os
 import sys
 import threading
@@ -41,6 +42,15 @@ def watch_the_gui_thread(monkeypatch):
     for owner, name in ((Database, "reading"), (Database, "writing"), (ImageFile, "load")):
         monkeypatch.setattr(owner, name, watched(getattr(owner, name)))
     return trespasses
+
+
+@pytest.fixture(scope="session", autouse=True)
+def frozen_libraries():
+    """Closing a project collects garbage, which need not walk through all the modules each time."""
+    import dtgui.gui.workspace  # noqa: F401
+
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

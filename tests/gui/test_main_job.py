@@ -45,7 +45,7 @@ def test_open_the_sample_label_train_compare_evaluate_and_export(app, tmp_path):
     app.go("evaluate")
     euclidean, learned = app.evaluate.evaluation.without_controls
     assert learned.nn_error.mean < 0.95 * euclidean.nn_error.mean
-    assert app.evaluate.table.rowCount() == len(app.sidebar.categories.entries)
+    assert app.evaluate.table.rowCount() == len(app.sidebar.categories.entries) + 2  # and the means
 
     app.click_button("Export…")
     app.dialog.path.setText(str(tmp_path / "metric.npz"))

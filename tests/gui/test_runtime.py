@@ -27,7 +27,7 @@ def test_one_failed_decode_stops_no_other_thumbnail(app, imported_folder, monkey
     decode = on_screen.thumbnail
 
     def failing(project, path, *rest):
-        if path.endswith("balls_01.png"):
+        if path.endswith("balls_00.png"):
             raise failure
         return decode(project, path, *rest)
 

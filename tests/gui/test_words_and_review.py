@@ -30,6 +30,7 @@ def test_suggestions_are_judged_by_key_or_by_page_and_counted_in_evaluate(traine
     accepted = len(grid.ids) - 1 + 2
     trained.click_button("Accept the rest")
     trained.click_button("Back to the images")
+    trained.click_sidebar("All images")
     trained.go("evaluate")
     assert (
         f"{accepted} of the {8 + accepted} labels scored came from accepted"

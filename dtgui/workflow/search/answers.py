@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from dtgui.errors import DtguiError, warn
@@ -48,6 +49,9 @@ def answer_queries(
         )
     index = None
     if text or any(query.like or query.unlike for query in queries):
+        for one in (one for query in queries for one in (*query.like, *query.unlike)):
+            if isinstance(one, Path) and not one.exists():  # said before any download
+                raise DtguiError(f"There is no file {one}.")
         run = run or run_for_search(project, text) or add_general_model(project, progress)
         index = indexes.of(run, progress)
     answers: list[list[Hit]] = []
