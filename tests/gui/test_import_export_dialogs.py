@@ -85,7 +85,7 @@ def test_importing_again_adds_only_what_is_new_and_keeps_edits(app, tmp_path):
     save(tmp_path / "shapes", "stripes", 50)
     app.menu("File", "Import again")
     assert "Added 1 image; 8 already" in app.notices
-    assert app.stored()["balls_01.png"].labels == ("balls", "boxes")
+    assert app.stored()["balls_00.png"].labels == ("balls", "boxes")
 
 
 def test_moved_images_are_offered_for_relinking(app, imported_folder, tmp_path):

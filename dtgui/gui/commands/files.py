@@ -55,7 +55,7 @@ class FileCommands(QObject):
         self.settings = action(
             self, "Project se&ttings…", lambda: SettingsDialog(session, parent).open(), "Ctrl+,"
         )
-        self.open_metric = action(self, "&Open…", self._choose_metric, "Ctrl+Alt+O")
+        self.open_metric = action(self, "&Open…", self._choose_metric, "Ctrl+Shift+F")
         self.entries: list[Entry] = [
             *(self.again, self.add_pair, None),
             *(self.show_skipped, self.relink, self.settings),
