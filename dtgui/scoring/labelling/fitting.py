@@ -16,8 +16,9 @@ from dtgui.learners.transform_graph import unit
 from dtgui.scoring.labelling.labeller import best_columns, shares_of
 
 PRIOR_RIDGE = 0.1
-# The examples' logistic regression: the standard deviations of a weight and of a prior's factor.
-WEIGHT_DEVIATION, FACTOR_DEVIATION = 7.0, 0.5
+# Standard deviations in the examples' logistic regression. That of a weight rises from the first
+# to the second with the share of the examples that the priors get wrong.
+WEIGHT_DEVIATIONS, FACTOR_DEVIATION = (3.0, 8.0), 0.5
 FULL_CATEGORY = 10  # more examples than this share that weight, so that no album drowns the rest
 ROUNDS, SHARPNESS, CONSENSUS_WEIGHT, CONSENSUS_RIDGE = 3, 2.0, 5.0, 3.0
 STRANGERS = 0.5  # the share of pictures with only a “no” that are taken to have no category
@@ -95,10 +96,12 @@ class Fitter:
         labelled, of_priors = yes.any(axis=1), points @ self._priors + self._biases[:, None]
         balance = np.minimum(FULL_CATEGORY / np.maximum(yes.sum(axis=0), 1), 1)
         counts = np.where(labelled, (yes * balance).max(axis=1), 1).astype(np.float32)
+        missed = labelled & ~yes[np.arange(len(yes)), of_priors.sum(axis=0).argmax(axis=1)]
+        deviation = float(np.interp(missed.sum(), (0, max(labelled.sum(), 1)), WEIGHT_DEVIATIONS))
 
         def unpacked(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             steps = steps.astype(np.float32)
-            own = WEIGHT_DEVIATION * steps[kinds:].reshape(shape)
+            own = deviation * steps[kinds:].reshape(shape)
             return 1 + FACTOR_DEVIATION * steps[:kinds], own
 
         def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
@@ -111,7 +114,7 @@ class Fitter:
             errors = counts[:, None] * (shares_of(scores) - targets)
             slopes = np.r_[
                 FACTOR_DEVIATION * np.tensordot(of_priors, errors),
-                WEIGHT_DEVIATION * (points.T @ errors).ravel(),
+                deviation * (points.T @ errors).ravel(),
             ]
             return counts @ losses + steps @ steps / 2, slopes + steps
 
