@@ -11,6 +11,7 @@ from dtgui.learners.linalg import evenly_spaced_rows
 LOG_SLOPE, INTERCEPT = (0.2, 0.5), (0.5, 1.5)
 LOG_SHORTFALL = (-4.5, 1.3)  # of the ceiling from 1: some sure labels are wrong in any collection
 FREEDOM = 4  # its heavy tails let the checks overrule it
+TAIL = 0.01  # left out at each end of a range. It is small, as the curve's shape is a guess too
 MOST_CHECKS = 1000
 _GRID = np.linspace(-4, 4, 41)  # in those scales
 _QUANTILES = (np.arange(400) + 0.5) / 400
@@ -29,7 +30,7 @@ class Calibration(NamedTuple):
 
 
 class Accuracy(NamedTuple):
-    """The share of some labels that is right, with its 95% credible interval."""
+    """The share of some labels that is right, with its credible interval."""
 
     share: float
     low: float
@@ -70,7 +71,7 @@ class Checks:
             spread = np.sqrt((chances * (1 - chances)).mean(axis=1) / labels)
             return float(np.quantile(chances.mean(axis=1) + luck * spread, quantile).clip(0, 1))
 
-        low, high = end(self._low, 0.025), end(self._high, 0.975)
+        low, high = end(self._low, TAIL), end(self._high, 1 - TAIL)
         return Accuracy(share, min(low, share), max(high, share), self.count)
 
     def least_confidence(

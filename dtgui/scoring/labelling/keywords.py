@@ -53,9 +53,9 @@ class KeywordModel:
             left_out = self._ridge.left_out(truth)
             self.visible[columns] = _p_values(left_out, truth) < SIGNIFICANCE
             scores[:, columns] = left_out.T[tested] + self._shares[columns]
-        visible = np.flatnonzero(self.visible)
-        commonest = visible[np.argsort(-self._shares[visible], kind="stable")[:MOST_READ]]
+        commonest = candidates[np.argsort(-self._shares[candidates], kind="stable")[:MOST_READ]]
         self._fit_zero_shot(features, has[:, commonest].toarray().T, commonest, read(commonest))
+        self.visible[self._read] = True  # the general model never saw these pictures either
         rows, columns = self._best(self._sharpened(scores, features[tested]), _CANDIDATES)
         truth = has.tocsr()[tested].toarray()[rows, columns]
         # With one plain case of each kind, so that there is a fit however few are visible.
