@@ -16,8 +16,10 @@ from PySide6.QtGui import QAction, QCursor
 
 from benchmarks.puppet import Puppet
 from dtgui.bundled import SAMPLE
+from dtgui.gui.pages.fill.check import SHEETS
 from dtgui.gui.theme import apply_theme
 from dtgui.gui.widgets.controls import Tabs
+from dtgui.project.content.images import image_rows
 from dtgui.project.content.label_groups import add_group
 
 ROOT = Path(__file__).parents[1]
@@ -25,6 +27,14 @@ ROOT = Path(__file__).parents[1]
 SENTENCE = "something sweet to eat"
 GROUP = "kind"
 CATEGORIES = "animals, plants, food, flags, signs, tools, music, sports, vehicles, clothes"
+# The sample's own labels stand in for the person who checks. The others have the same name.
+KINDS = {
+    **dict.fromkeys(("Mammals", "Bugs", "Birds"), "animals"),
+    **dict.fromkeys(("Fruit", "Drinks", "Desserts"), "food"),
+    "Road signs": "signs",
+    "Boating": "vehicles",
+    "Clothing": "clothes",
+}
 
 
 def tour(puppet: Puppet, features: str) -> Iterator[str]:
@@ -83,9 +93,24 @@ def _filling_in(puppet: Puppet) -> Iterator[str]:
     yield "naming"
     page.labels.naming.names.setText(CATEGORIES)
     page.labels.naming.names.returnPressed.emit()
+    yield "unchecked"
+    page.labels.check_requested.emit()
+    known = session.overview.all_categories
+    for number in range(SHEETS):
+        puppet.settle()
+        sheet = page.check.sheet
+        rows = {row.id: row for row in image_rows(session.project, [one.image for one in sheet])}
+        for position, (image, label, _) in enumerate(sheet):
+            names = [known[one].name for one in rows[image].known]
+            if names and label not in (KINDS.get(name, name.lower()) for name in names):
+                page.check.grid.go_to(position)
+                page.check.grid.opened.emit(image)
+        if number == 0:
+            yield "check"
+        page.check.hand_in.trigger()
     yield "fill"
     page.labels.accept.trigger()
-    yield from _each_tab(page.tabs)
+    yield from (name for name in _each_tab(page.tabs) if name != "check")
     puppet.workspace.sidebar.scope_chosen.emit(session.scope)
     yield "predicted"
 

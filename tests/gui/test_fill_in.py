@@ -77,7 +77,7 @@ def test_a_sheet_of_checks_gives_the_slider_its_range(newcomer):
     assert app.counts()["Unlabelled"] == 41 and sheet.heading.text().startswith("Sheet 2 of 4")
     app.press("Ctrl+Z")
     assert sheet.sheet == first and app.counts()["Unlabelled"] == 64
-    app.press("Ctrl+Return")
+    app.press("Shift+Return")
     app.click_button("Stop checking")
     assert view.heading.text().endswith("), from your 24 checks")
     assert view.predictions.at_least(view.slider.value() / 100).accuracy.share >= 0.95

@@ -34,6 +34,7 @@ class CheckSheet(Panel):
         self._predictor, self.keywords = predictor, False
         self.sheet: list[Prediction] = []
         self.wrong: set[int] = set()  # positions in the sheet
+        self._colours: dict[str, str] = {}
         self._target, self._checked = Target(""), 0
         self.heading, self.standing = Line(role="title"), Line(role="muted")
         self.grid = ImageGrid(session, "Labels to check")
@@ -42,7 +43,7 @@ class CheckSheet(Panel):
         self.grid.caption = self._caption
         for signal in (self.grid.clicked, self.grid.doubleClicked, self.grid.opened):
             signal.connect(self._toggle)
-        self.hand_in = action(self, "The rest are &right", self._hand_in, "Ctrl+Return")
+        self.hand_in = action(self, "The rest are &right", self._hand_in, "Shift+Return")
         self.entries: list[Entry] = [self.hand_in]
         hint = Line(role="small")
         hint.show_text(_HINT)
@@ -97,6 +98,7 @@ class CheckSheet(Panel):
 
     def _show(self, target: Target, checked: int, sheet: list[Prediction]) -> None:
         self._target, self._checked, self.sheet, self.wrong = target, checked, sheet, set()
+        self._colours = {one.name: one.colour for one in self.session.overview.categories.values()}
         number = checked // (COLUMNS * ROWS) + 1
         place = f"Sheet {number} of {SHEETS}" if number <= SHEETS else f"Sheet {number}"
         self.heading.show_text(f"{place}: click each image whose label is wrong")
@@ -110,12 +112,10 @@ class CheckSheet(Panel):
     def _caption(self, position: int, image: ImageRow) -> Caption:
         if position >= len(self.sheet):
             return Caption(title=" ")
-        name = self.sheet[position].label.rpartition(LEVELS)[2]
-        return (
-            Caption(title=f"Not {name}", right=False)
-            if position in self.wrong
-            else Caption(title=name)
-        )
+        label = self.sheet[position].label
+        if position in self.wrong:
+            return Caption(title=f"Not {label.rpartition(LEVELS)[2]}", right=False)
+        return Caption(title=label.rpartition(LEVELS)[2], colour=self._colours.get(label, ""))
 
     def _toggle(self) -> None:
         if 0 <= (position := self.grid.currentIndex().row()) < len(self.sheet):

@@ -30,6 +30,7 @@ class Caption:
     lines: tuple[str, ...] = ()  # below
     title: str = ""  # in place of the categories
     text: str = ""  # below, wrapped into the lines that are left
+    colour: str = ""  # of a dot before the title
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,11 +141,10 @@ def _paint_categories(
     mark, tone = _MARKS[caption.right]
     own = [overview.categories[one] for one in row.categories if one in overview.categories]
     own.sort(key=lambda one: (one.id in row.predicted, one.name))
-    for category in () if mark or caption.title else own[:2]:
+    dots = [(one.colour, one.id in row.predicted) for one in own[:4] if not caption.title]
+    for ink, hollow in () if mark else [(caption.colour, False)] if caption.colour else dots:
         centre = QPointF(line.left() + 4, line.center().y())
-        painting.dot(
-            painter, centre, 4, QColor(category.colour), hollow=category.id in row.predicted
-        )
+        painting.dot(painter, centre, 4, QColor(ink), hollow=hollow)
         line.setLeft(line.left() + 11)
     names = caption.title or ", ".join(one.title + "?" * (one.id in row.predicted) for one in own)
     if names:
