@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 import tarfile
 import zipfile
 from dataclasses import replace
@@ -48,6 +49,9 @@ VALUES = st.recursive(
 )
 
 
+DOCUMENTS = {".pdf", ".docx", ".docm", ".odt", ".pptx", ".epub", ".warc", ".warc.gz", ".wacz"}
+
+
 def assert_sound(folder, name, content):
     """Scanning raises nothing, and every image that it names is there."""
     folder.images("a.jpg")
@@ -60,8 +64,18 @@ def assert_sound(folder, name, content):
 @quick
 @given(content=st.binary(max_size=200))
 def test_any_bytes_under_any_suffix(folder, content):
-    for suffix in READERS:
+    for suffix in READERS.keys() - DOCUMENTS:
         assert_sound(folder, f"a{suffix}", content)
+
+
+def test_any_bytes_as_a_document(folder):
+    """In one scan, since each starts a helper process."""
+    pick = random.Random(0)
+    names = [f"{size}{suffix}" for size in range(0, 200, 8) for suffix in sorted(DOCUMENTS)]
+    for name in names:
+        folder.write(name, pick.randbytes(int(name.split(".")[0])))
+    found = folder.scan(*names)
+    assert not found.records and all(skip.reason for skip in found.skipped)
 
 
 @settings(quick, max_examples=120)
