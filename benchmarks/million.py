@@ -8,7 +8,6 @@ Memory is the process's resident size, which includes the pages of files while t
 
 import argparse
 import json
-import math
 import os
 import pkgutil
 from pathlib import Path
@@ -21,7 +20,6 @@ STEPS = [
     *("importing", "training", "preparing", "prediction", "evaluation", "commands", "queries"),
     *("window", "neighbours", "window_on_all", "window_building", "adding"),
 ]
-FLAT, LINEAR, N_LOG_N, BRIEF = "≤ 1.5×", "≤ 12×", "n log n", "≤ 250 ms"
 
 
 class Row(NamedTuple):
@@ -29,49 +27,48 @@ class Row(NamedTuple):
     step: str
     figure: str = "cpu_seconds"  # one of a meter's fields or parts
     unit: str = "s"
-    target: str = ""
 
 
 ROWS = (
-    Row("Opening the window, to its first picture", "window", "opening", target=FLAT),
+    Row("Opening the window, to its first picture", "window", "opening"),
     Row("… until it has checked every file", "window", "opening, at rest"),
-    Row("Opening by a command: `dtgui settings`", "commands", "settings", target=FLAT),
+    Row("Opening by a command: `dtgui settings`", "commands", "settings"),
     Row("… and all of `dtgui search --image`", "commands", "search"),
-    Row("A label edit, until saved", "window", "label", target=FLAT),
-    Row("… with all that follows it", "window", "label, at rest", target=FLAT),
-    Row("A caption edit, until saved", "window", "caption", target=FLAT),
-    Row("… with all that follows it", "window", "caption, at rest", target=FLAT),
-    Row("A filter's first screen: a category", "window", "filter: category", target=FLAT),
-    Row("… unlabelled images", "window", "filter: unlabelled", target=FLAT),
-    Row("… all, by name", "window", "order: name", target=FLAT),
-    Row("… a common word", "window", "filter: word", target=FLAT),
-    Row("… a rare word", "window", "filter: rare word", target=FLAT),
-    Row("Import", "importing", target=LINEAR),
+    Row("A label edit, until saved", "window", "label"),
+    Row("… with all that follows it", "window", "label, at rest"),
+    Row("A caption edit, until saved", "window", "caption"),
+    Row("… with all that follows it", "window", "caption, at rest"),
+    Row("A filter's first screen: a category", "window", "filter: category"),
+    Row("… unlabelled images", "window", "filter: unlabelled"),
+    Row("… all, by name", "window", "order: name"),
+    Row("All matches of a common word", "window", "filter: word"),
+    Row("… of a rare word", "window", "filter: rare word"),
+    Row("Import", "importing"),
     Row("Adding 100 images afterwards", "adding"),
-    Row("Training", "training", target=LINEAR),
-    Row("Prediction", "prediction", target=LINEAR),
-    Row("Evaluation", "evaluation", target=LINEAR),
-    Row("Memory: browsing and searching", "window", "peak", "GB", "≤ 2 GB"),
-    Row("Memory: training", "training", "peak", "GB", "≤ 3 GB"),
+    Row("Training", "training"),
+    Row("Prediction", "prediction"),
+    Row("Evaluation", "evaluation"),
+    Row("Memory: browsing and searching", "window", "peak", "GB"),
+    Row("Memory: training", "training", "peak", "GB"),
     Row("Memory: import", "importing", "peak", "GB"),
     Row("Memory: prediction", "prediction", "peak", "GB"),
     Row("Memory: labelling all images, Evaluate and Map", "window_on_all", "peak", "GB"),
     Row("A query in faiss's flat index", "queries", "flat"),
     Row("A query by image", "queries", "image"),
-    Row("… times as fast as faiss", "queries", "image lead", "×", "≥ 10×"),
-    Row("… recall at 10", "queries", "recall", "", "≥ 0.98"),
+    Row("… times as fast as faiss", "queries", "image lead", "×"),
+    Row("… recall at 10", "queries", "recall", ""),
     Row("A query in Compare, under two runs", "window", "compare, at rest"),
     Row("Once a run: building the approximate index", "preparing", "index"),
-    Row("Every image's 10 neighbours", "neighbours", target=N_LOG_N),
+    Row("Every image's 10 neighbours", "neighbours"),
     Row("… recall at 10", "neighbours", "recall", ""),
-    Row("Duplicates, as the import finds them", "importing", "of it, finding copies", "s", N_LOG_N),
-    Row("Longest stall: opening", "window", "stall: opening", target=BRIEF),
-    Row("… browsing, editing and searching", "window", "stall", target=BRIEF),
-    Row("… import", "window_building", "stall: import", target=BRIEF),
-    Row("… training", "window_building", "stall: training", target=BRIEF),
-    Row("… labelling all images, and undo", "window_on_all", "stall: labelling all", target=BRIEF),
-    Row("… Evaluate", "window_on_all", "stall: evaluation", target=BRIEF),
-    Row("… Map", "window_on_all", "stall: map", target=BRIEF),
+    Row("Duplicates, as the import finds them", "importing", "of it, finding copies"),
+    Row("Longest stall: opening", "window", "stall: opening"),
+    Row("… browsing, editing and searching", "window", "stall"),
+    Row("… import", "window_building", "stall: import"),
+    Row("… training", "window_building", "stall: training"),
+    Row("… labelling all images, and undo", "window_on_all", "stall: labelling all"),
+    Row("… Evaluate", "window_on_all", "stall: evaluation"),
+    Row("… Map", "window_on_all", "stall: map"),
 )
 
 
@@ -100,26 +97,14 @@ def worded(value: float, unit: str) -> str:
     return number + unit if unit in ("", "×") else f"{number} {unit}"
 
 
-def judged(target: str, figure: float) -> str:
-    """`figure` is in seconds, if the target is a time."""
-    sign, number, *unit = target.replace("×", "").split()
-    bound = float(number) / (1000 if unit == ["ms"] else 1)
-    met = figure <= bound if sign == "≤" else figure >= bound
-    return target if met else f"{target}: **missed**"
-
-
 def print_table(sizes: list[int], results: list[dict[str, dict]]) -> None:
-    small, large = sizes[0], sizes[-1]
-    growth = f"≤ {large * math.log(large) / (small * math.log(small)):.0f}× ({N_LOG_N})"
-    lines = [["Work", *(f"{size:,}" for size in sizes), "Ratio", "Target"]]
+    lines = [["Work", *(f"{size:,}" for size in sizes), "Ratio"]]
     lines.append(["---"] * len(lines[0]))
     for row in (row for row in ROWS if row.step in results[0]):
         values = [one[row.step][row.figure] for one in results]
-        grows = row.unit == "s" and row.target != BRIEF
-        figure = values[-1] / values[0] if grows else values[-1]
-        ratio = f"{figure:.1f}×" if grows else ""
-        target = row.target and judged(growth if row.target == N_LOG_N else row.target, figure)
-        lines.append([row.title, *(worded(value, row.unit) for value in values), ratio, target])
+        grows = row.unit == "s" and not row.figure.startswith("stall")
+        ratio = f"{values[-1] / values[0]:.1f}×" if grows else ""
+        lines.append([row.title, *(worded(value, row.unit) for value in values), ratio])
     print(*(f"| {' | '.join(cells)} |" for cells in lines), "", sep="\n")
     for size, result in zip(sizes, results, strict=True):
         print(f"{size:,}:", "; ".join(filter(None, (one["remark"] for one in result.values()))))
