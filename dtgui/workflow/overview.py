@@ -8,7 +8,7 @@ from typing import Any
 from dtgui.progress import Progress
 from dtgui.project.content.categories import Category, count_branches, list_categories
 from dtgui.project.content.images import column_names, count_images
-from dtgui.project.content.label_groups import LabelGroup, list_groups
+from dtgui.project.content.label_groups import LabelGroup, keyword_group, list_groups
 from dtgui.project.content.photos import facts_by_column
 from dtgui.project.database import ReadOnlyProject
 from dtgui.project.project import Project, is_project
@@ -27,6 +27,7 @@ class Overview:
     all_categories: dict[int, Category]
     branches: dict[tuple[str, ...], int]  # the images under each parent among `categories`
     groups: list[LabelGroup]
+    keywords: LabelGroup | None  # the group of the keywords
     columns: list[str]  # the other columns of the imported tables, and those of the facts
     facts: dict[str, str]  # by the column that holds each
     runs: list[Run]
@@ -77,6 +78,7 @@ def read_overview(project: Project, group: int | None = None) -> Overview:
         {one.id: one for one in categories},
         count_branches(project, own.values()),
         groups,
+        keyword_group(project),
         column_names(project),
         facts_by_column(project),
         *runs_and_active(project),

@@ -167,6 +167,9 @@ def test_keywords_are_accepted_into_a_group_of_their_own(newcomer):
     app.click_button("Accept")
     assert app.session.overview.group.name == "keywords" and app.counts()["Predicted"] == 32
     assert app.fill.keywords.heading.text() == "Every image has a text or keywords"
+    app.press("F6")
+    name_categories(app)
+    assert app.session.overview.group.name == "labels"
 
 
 def test_a_cluster_is_chosen_on_the_map_renamed_and_made_a_category(newcomer):

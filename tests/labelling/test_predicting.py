@@ -309,6 +309,7 @@ def test_keywords_go_to_images_without_words_as_labels_and_never_as_text(project
     stored = dtgui.predict(project, keywords=True, k=2, accept=0)
     assert choose_group(project, "keywords").multiple and len(stored) == 64
     assert sum("Big Balls" in labels(project)[f"balls_{n:02}"] for n in range(1, 16, 2)) >= 7
+    assert dtgui.predict(project, "keywords") == []
     assert not rows(project)["balls_01"].text and dtgui.predict(project, keywords=True) == []
 
 

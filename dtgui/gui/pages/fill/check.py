@@ -13,7 +13,6 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line
 from dtgui.progress import Progress
 from dtgui.project.content.images import ImageRow
-from dtgui.project.content.label_groups import keyword_group
 from dtgui.project.content.predictions import Prediction, Target, Verdict
 from dtgui.sources.record import LEVELS
 from dtgui.wording import counted
@@ -68,7 +67,7 @@ class CheckSheet(Panel):
 
         def work(progress: Progress) -> tuple[Target, int, list[Prediction]]:
             assert run is not None
-            if keywords or group is None or group == keyword_group(session.project):
+            if keywords or group is None:
                 request = PredictionRequest(keywords=True)
             else:
                 request = PredictionRequest(group.name)

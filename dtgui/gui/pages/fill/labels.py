@@ -20,7 +20,7 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.progress import Progress
 from dtgui.project.content.images import ImageRow
-from dtgui.project.content.label_groups import DEFAULT_GROUP, set_multiple
+from dtgui.project.content.label_groups import DEFAULT_GROUP, LabelGroup, set_multiple
 from dtgui.project.content.predictions import (
     add_categories,
     confirm_predictions,
@@ -247,7 +247,7 @@ class Labels(Accepting):
             self.ask(work, self._show)
         else:
             self._abandon()
-            group = self.session.overview.group
+            group = _label_group(self.session)
             self.naming.several.setChecked(group is not None and group.multiple)
             self._stack.setCurrentWidget(self.naming)
 
@@ -280,7 +280,7 @@ class Labels(Accepting):
 
 
 def add_typed_categories(session: Session, typed: str, multiple: bool = False) -> None:
-    group = session.overview.group
+    group = _label_group(session)
     if names := [name for name in re.split(r"[,;\n\t，、]", typed) if name.strip()]:
         owner = group.name if group else DEFAULT_GROUP
         session.edit(add_categories, owner, names, multiple, done=session.choose_group)
@@ -452,10 +452,16 @@ def preview_work(
     session: Session, predictor: Predictor
 ) -> Callable[[Progress], PredictionPreview] | None:
     """None without a run, or without a category in the chosen group."""
-    run, group, scope = session.overview.leading, session.overview.group, session.scope
+    run, group, scope = session.overview.leading, _label_group(session), session.scope
     if run is None or group is None or not session.overview.categories:
         return None
     return lambda p: PredictionPreview.of(predictor.model(run, group, progress=p), scope)
+
+
+def _label_group(session: Session) -> LabelGroup | None:
+    """The chosen group, unless it is that of the keywords, which have a view of their own."""
+    group = session.overview.group
+    return None if group == session.overview.keywords else group
 
 
 def _answers_and_scope(session: Session) -> object:

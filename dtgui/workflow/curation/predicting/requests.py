@@ -65,12 +65,15 @@ class PredictionRequest(NamedTuple):
                 f"{project.name} has no categories to predict. Name some, as in "
                 "“--categories cat,dog”, or ask for keywords."
             )
-        group = group or LabelGroup(0, DEFAULT_GROUP, False)
+        if group is None or (
+            self.group is None and self.categories and group == keyword_group(project)
+        ):
+            group = LabelGroup(0, DEFAULT_GROUP, False)
         return replace(group, multiple=self.multiple or takes_several(project, group))
 
     def proposer(self, predictor: Predictor, run: Run, progress: Progress) -> Proposer:
-        group = self.label_group(predictor.indexes.project)
-        if self.keywords:
+        group = self.label_group(project := predictor.indexes.project)
+        if self.keywords or (group == keyword_group(project) and not self.categories):
             return KeywordProposer(predictor.index(run, progress), progress)
         return predictor.model(run, group, self.categories, progress, multiple=group.multiple)
 
@@ -134,13 +137,14 @@ def store_answers(project: Project, request: PredictionRequest, rows: Any) -> di
         request = request._replace(**{"keywords": True} if is_keywords else {"group": str(own)})
     group = request.label_group(project)
     names = [*(one.name for one in list_categories(project, group.id)), *request.categories]
+    any_word = request.keywords or group == keyword_group(project)
     known = {label_key(valid_name(name)) for name in names}
     images, verdicts = named_images(project, [row["image"] for row in rows]), {}
     chosen = None if request.scope.is_everything else set(scope_ids(project, request.scope))
     for number, row in enumerate(rows, 1):
         if label_key(str(row.get("group", group.name))) != label_key(group.name):
             raise DtguiError(f"Row {number} is of the group “{row['group']}”, not “{group.name}”.")
-        if not request.keywords and label_key(row["label"]) not in known:
+        if not any_word and label_key(row["label"]) not in known:
             raise DtguiError(
                 f"Row {number}: “{group.name}” has no category “{row['label']}”. "
                 "Name the same categories as for the sample."
