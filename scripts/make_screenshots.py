@@ -21,6 +21,7 @@ from dtgui.gui.theme import apply_theme
 from dtgui.gui.widgets.controls import Tabs
 from dtgui.project.content.images import image_rows
 from dtgui.project.content.label_groups import add_group
+from dtgui.project.content.scope import Scope
 
 ROOT = Path(__file__).parents[1]
 # What docs/find.md and docs/label.md tell the reader to type.
@@ -116,6 +117,8 @@ def _filling_in(puppet: Puppet) -> Iterator[str]:
 
 
 def _handing_on(puppet: Puppet) -> Iterator[str]:
+    puppet.workspace.session.scope_requested.emit(Scope())
+    puppet.settle()
     hand_on = puppet.workspace.hand_on
     yield from _each_dialog(puppet, {"sidecars": hand_on.sidecars, "copy": hand_on.copy_to})
     hand_on.export.trigger()

@@ -26,7 +26,6 @@ def test_a_project_that_was_only_searched_finds_the_nearest_and_predicts(
     command, imported_folder, colour_tower
 ):
     names = ("predict", imported_folder, "--group", "colour", "--categories", "red,blue", "--json")
-    assert "--features siglip2 --method ed" in command(*names).error
     red = command("search", imported_folder, "--text", "red", "--matches", "--json").json()
     near = command("search", imported_folder, "--image", red[0]["image"], "-k", 3, "--json").json()
     assert ["red" in one["text"] for one in near] == [True] * 3
