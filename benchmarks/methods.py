@@ -2,7 +2,7 @@
 
     python benchmarks/methods.py WORK [--sets NAME ...] [--features F] [--captions N] [--tune]
 
-As in quality.py, each gets all the training pictures, and is scored on the test images by score.py.
+As in quality.py, each gets all the training pictures, and is scored on the test images.
 """
 
 import numpy as np

@@ -3,7 +3,7 @@
     python benchmarks/quality.py WORK [--sets NAME ...] [--features siglip2] [--captions 0 100]
 
 Every fit gets all of a set's training pictures, and the first so many of their captions. It is
-scored on the test images by score.py. The folder WORK keeps the features for the next run.
+scored on the test images. The folder WORK keeps the features for the next run.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from dtgui.workflow.training.texts import text_source
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SETS = ["corel5k", "shop", "heraldry", "flickr8k", "ucm", "biology"]
+KNOWN = 10  # examples on each side of a category, in the paper's protocol
 
 
 def read_rows(table: Path) -> list[dict[str, str]]:
@@ -87,7 +88,47 @@ def common_arguments(description: str | None) -> argparse.ArgumentParser:
 
 @cache
 def scorer(shared: Path) -> Callable[..., dict[str, float]]:
-    return runpy.run_path(str(shared / "score.py"))["score"]
+    """An independent one, where the sets have it beside them. Ours goes by the first label."""
+    if (shared / "score.py").exists():
+        return runpy.run_path(str(shared / "score.py"))["score"]
+
+    def score(vectors: np.ndarray, labels: list[set[str]]) -> dict[str, float]:
+        error, mean_ap = figures(vectors, np.array([min(one) for one in labels]))
+        return {"nn_error": error, "map": mean_ap}
+
+    return score
+
+
+def figures(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """NN error and mAP. The error is the protocol's exact mean over all draws of known images."""
+    points = vectors - vectors.mean(axis=0)
+    distances = np.square(points).sum(axis=1) - 2 * points @ points.T
+    np.fill_diagonal(distances, np.inf)
+    classes = np.unique(labels, return_inverse=True)[1]
+    ranked = classes[np.argsort(distances, axis=1)[:, :-1]]
+    hits = ranked == classes[:, None]
+    precision = hits.cumsum(axis=1) / np.arange(1, len(ranked))
+    average = (precision * hits).sum(axis=1) / np.maximum(hits.sum(axis=1), 1)
+    errors = [_error(ranked, classes, one) for one in np.flatnonzero(np.bincount(classes) > 3)]
+    return np.array([np.mean(errors), average.mean()])
+
+
+def _error(ranked: np.ndarray, classes: np.ndarray, category: np.integer) -> float:
+    inside = classes == category
+    known = min(KNOWN, inside.sum() - 1)
+    rates = []
+    for queries in (ranked[inside], ranked[~inside]):
+        places = np.nonzero(queries == category)[1].reshape(len(queries), -1)
+        positives = places.shape[1]
+        first_positive = -np.diff(_none_known_among_first(positives, known))
+        no_negative = _none_known_among_first(queries.shape[1] - positives, known)
+        rates.append((no_negative[places - np.arange(positives)] @ first_positive).mean())
+    return (1 - rates[0] + rates[1]) / 2
+
+
+def _none_known_among_first(count: int, known: int) -> np.ndarray:
+    """For r = 0 … count, the chance that none of the first r of `count` images is known."""
+    return np.r_[1, np.cumprod(np.maximum(1 - known / np.arange(count, 0, -1), 0))]
 
 
 def figure(value: float) -> str:
@@ -111,9 +152,9 @@ def main() -> None:
     print_row("NN error / mAP", *options.sets, "Lost matches", heading=True)
     for title, vectors in rows.items():
         pairs = list(zip(sets, vectors, strict=True))
-        figures = (score(points, one.labels) for one, points in pairs)
+        scores = (score(points, one.labels) for one, points in pairs)
         lost = np.mean([one.lost_matches(points) for one, points in pairs])
-        cells = (f"{figure(one['nn_error'])} / {figure(one['map'])}" for one in figures)
+        cells = (f"{figure(one['nn_error'])} / {figure(one['map'])}" for one in scores)
         print_row(title, *cells, f"{lost:.1%}")
 
 

@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from quality import SHARED, read_rows
+from quality import SHARED, figures, read_rows
 
 from dtgui.bundled import SAMPLE
 from dtgui.encoders.image.catalogue import new_encoder
@@ -24,7 +24,6 @@ from dtgui.learners.catalogue import METHODS, new_estimator
 from dtgui.workflow.training.texts import text_source
 
 FOLDS = 3
-KNOWN = 10
 
 
 def training_pairs(name: str, shared: Path) -> tuple[list[Path], list[str], np.ndarray]:
@@ -76,38 +75,6 @@ def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     fold[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % FOLDS
     for scored in range(FOLDS):
         yield np.flatnonzero(fold != scored), np.flatnonzero((fold == scored) & (labels != ""))
-
-
-def figures(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """NN error and mAP. The error is the protocol's exact mean over all draws of known images."""
-    points = vectors - vectors.mean(axis=0)
-    distances = np.square(points).sum(axis=1) - 2 * points @ points.T
-    np.fill_diagonal(distances, np.inf)
-    classes = np.unique(labels, return_inverse=True)[1]
-    ranked = classes[np.argsort(distances, axis=1)[:, :-1]]
-    hits = ranked == classes[:, None]
-    precision = hits.cumsum(axis=1) / np.arange(1, len(ranked))
-    average = (precision * hits).sum(axis=1) / np.maximum(hits.sum(axis=1), 1)
-    errors = [_error(ranked, classes, one) for one in np.flatnonzero(np.bincount(classes) > 3)]
-    return np.array([np.mean(errors), average.mean()])
-
-
-def _error(ranked: np.ndarray, classes: np.ndarray, category: np.integer) -> float:
-    inside = classes == category
-    known = min(KNOWN, inside.sum() - 1)
-    rates = []
-    for queries in (ranked[inside], ranked[~inside]):
-        places = np.nonzero(queries == category)[1].reshape(len(queries), -1)
-        positives = places.shape[1]
-        first_positive = -np.diff(_none_known_among_first(positives, known))
-        no_negative = _none_known_among_first(queries.shape[1] - positives, known)
-        rates.append((no_negative[places - np.arange(positives)] @ first_positive).mean())
-    return (1 - rates[0] + rates[1]) / 2
-
-
-def _none_known_among_first(count: int, known: int) -> np.ndarray:
-    """For r = 0 … count, the chance that none of the first r of `count` images is known."""
-    return np.r_[1, np.cumprod(np.maximum(1 - known / np.arange(count, 0, -1), 0))]
 
 
 class Trial:
