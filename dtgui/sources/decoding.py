@@ -77,8 +77,6 @@ def decode(data: bytes) -> str:
 
 def guess_encoding(data: bytes) -> str:
     """Empty if it does not look like text. All is read, as the first accent may come last."""
-    # Without its first letter, “BMW” cannot be taken for the signature of a bitmap.
-    data = data.replace(data[:1], b" ", 1) if data[:1].isalnum() else data
     return chardet.detect(data, max_bytes=len(data) + 1, compat_names=False)["encoding"] or ""
 
 

@@ -85,7 +85,7 @@ def test_other_zip_names_are_guessed_and_reported(folder, unicode_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1251"])
-@pytest.mark.parametrize("start", ["BMW", "MZ", "OTTO", "ID3", "GIF89a", "PAR1"])
+@pytest.mark.parametrize("start", ["BMW", "MZ", "OTTO", "ID3", "RIFF", "PAR1"])
 def test_a_caption_may_start_as_a_binary_file_does(folder, start, encoding):
     words = f"{start} in the rain" + " стоит под дождём у старого дома" * (encoding == "cp1251")
     folder.images("a.jpg")
