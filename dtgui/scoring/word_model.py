@@ -115,11 +115,6 @@ class WordModel:
         """Row by row, how much of a pair's value is in an image's prediction, with the mean's."""
         return np.vecdot(pair_codes, codes) + 1 / max(len(self.pair_codes), 2)
 
-    def term_weights(self, codes: np.ndarray) -> np.ndarray:
-        """The weight that each image's text is expected to give each term."""
-        expected = (self.pair_terms.T @ (self.pair_codes @ codes.T)).T
-        return expected + self.pair_terms.mean(axis=0)
-
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = {one.name: getattr(self, one.name) for one in fields(self)}
         terms = arrays.pop("pair_terms")

@@ -11,7 +11,7 @@ import numpy as np
 from dtgui.encoders.image.base import ImageEncoder
 from dtgui.encoders.image.catalogue import restore_encoder
 from dtgui.encoders.text.tfidf import TextEncoder
-from dtgui.model.arrays import read_arrays, write_arrays
+from dtgui.model.arrays import prefixed, read_arrays, under, write_arrays
 from dtgui.project.project import Project
 
 Arrays = Mapping[str, np.ndarray]
@@ -54,19 +54,14 @@ def write_image_encoder(
     folder: Path, encoder_id: str, features: Mapping[str, Any], fitted: Arrays, seen: Arrays
 ) -> None:
     """`features` has its name and settings; `seen`, the ids and hashes that it was fitted on."""
-    arrays = {_FITTED + name: array for name, array in fitted.items()}
+    arrays = prefixed(_FITTED, fitted)
     _write(folder, encoder_id, {"features": np.array(json.dumps(features)), **arrays, **seen})
 
 
 def read_image_encoder(folder: Path, encoder_id: str) -> ImageEncoder:
     arrays = read_arrays(encoder_path(folder, encoder_id))
     features = json.loads(str(arrays["features"]))
-    fitted = {
-        name.removeprefix(_FITTED): array
-        for name, array in arrays.items()
-        if name.startswith(_FITTED)
-    }
-    return restore_encoder(features["name"], features["settings"], fitted)
+    return restore_encoder(features["name"], features["settings"], under(_FITTED, arrays))
 
 
 def write_text_encoder(folder: Path, arrays: Arrays) -> str:

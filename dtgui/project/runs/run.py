@@ -1,8 +1,10 @@
 """A run: one training, with what it was asked for and what came of it."""
 
 import json
+import uuid
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 from typing import Any, Self
 
 from dtgui.encoders.image.catalogue import feature_kind, features_title, has_text_tower
@@ -61,6 +63,12 @@ class Run:
     opened: str = ""  # the name of the metric file that it is, if it was not trained here
     unknown_training: bool = False  # that file does not say which images it learned from
     figures: dict[str, Any] | None = field(default=None, compare=False)  # on the day it was trained
+
+    @classmethod
+    def new(cls, **fields: Any) -> Self:
+        """With an id of its own, and dated now."""
+        date = datetime.now().astimezone().isoformat(timespec="seconds")
+        return cls(uuid.uuid4().hex[:16], date=date, **fields)
 
     @classmethod
     def from_details(cls, details: str) -> Self:

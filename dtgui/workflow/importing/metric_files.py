@@ -1,9 +1,7 @@
 """Opening a metric file in a project, where it becomes a run like any other."""
 
 import os
-import uuid
 from dataclasses import asdict, replace
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -73,11 +71,9 @@ def open_metric(project: Project, path: str | os.PathLike, progress: Progress = 
     if metric.vocabulary:
         words = write_text_encoder(project.encoder_folder, metric.vocabulary.arrays())
         run = replace(run, text_encoder=words)
-    new = [run]
-    staying = (one for one in runs if one is not run_named(runs, name))
-    if run.learned and not any(
-        not one.learned and one.features_key == run.features_key for one in staying
-    ):
+    new, replaced = [run], run_named(runs, name)
+    with_ed = {one.features_key for one in runs if not one.learned and one is not replaced}
+    if run.learned and run.features_key not in with_ed:
         new.insert(0, _new_run(metric, "ed"))
     _write_files(project, run, metric)
     IndexCache(project).of(run, progress)
@@ -88,13 +84,11 @@ def open_metric(project: Project, path: str | os.PathLike, progress: Progress = 
 
 def _new_run(metric: Metric, method: str) -> Run:
     features = metric.extractor.name
-    return Run(
-        id=uuid.uuid4().hex[:16],
+    return Run.new(
         method=method,
         features=features,
         features_key=metric.extractor.key(),
         everything=False,
-        date=datetime.now().astimezone().isoformat(timespec="seconds"),
         recipe=asdict(Recipe()) | {"features": features, "method": method},
     )
 

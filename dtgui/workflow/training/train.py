@@ -1,10 +1,8 @@
 """Making a run of one method, or one of every method on the same inputs."""
 
-import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
 
 from dtgui.errors import DtguiError, warn
 from dtgui.learners.base import CannotLearn
@@ -135,14 +133,12 @@ def _completed(project: Project, recipe: Recipe | None) -> Recipe:
 
 
 def _new_run(images: EncodedImages, recipe: Recipe) -> Run:
-    return Run(
-        id=uuid.uuid4().hex[:16],
+    return Run.new(
         method=recipe.method,
         features=recipe.features,
         features_key=images.stored.id,
         text_tower=images.encoder.text_tower() is not None,
         everything=recipe.everything,
-        date=datetime.now().astimezone().isoformat(timespec="seconds"),
         recipe=asdict(recipe),
         seed=recipe.seed,
     )
