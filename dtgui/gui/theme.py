@@ -96,19 +96,6 @@ def apply_theme(appearance: str) -> None:
         application.setStyleSheet(sheet)
 
 
-@contextmanager
-def styling_once() -> Iterator[None]:
-    """For building many widgets. Qt would style each again whenever one above it gets a parent."""
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
-    sheet = application.styleSheet()
-    application.setStyleSheet("")
-    try:
-        yield
-    finally:
-        application.setStyleSheet(sheet)
-
-
 def _palette(colours: dict[str, str]) -> QPalette:
     palette = QPalette(QColor(colours["card"]), QColor(colours["window"]))
     for name, roles in _ROLES.items():

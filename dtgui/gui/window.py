@@ -24,7 +24,7 @@ from dtgui.gui.pages.welcome import WelcomePage
 from dtgui.gui.preferences import preference, recent_projects, set_preference
 from dtgui.gui.projects import Projects
 from dtgui.gui.runtime.collector import Collector
-from dtgui.gui.theme import APPEARANCES, apply_theme, icon, styling_once
+from dtgui.gui.theme import APPEARANCES, apply_theme, icon
 from dtgui.gui.widgets.controls import Entry, action, fill_menu
 from dtgui.gui.widgets.layout import WINDOW_FRAME, column, frame
 from dtgui.gui.widgets.text import literal
@@ -112,12 +112,11 @@ class MainWindow(QMainWindow):
     def _show_project(self, session: "Session") -> None:
         from dtgui.gui.workspace import Workspace  # it loads the numerical libraries
 
-        with styling_once():
-            self.workspace = Workspace(session, self.notices)
-            self._stack.addWidget(self.workspace)
+        self.workspace = Workspace(session, self.notices, self._stack)
         self.projects.sources_offered.connect(self.workspace.files.preview_import)
         self.projects.releasing.connect(self.workspace.remember_view)
         self.workspace.files.abandoned.connect(self.projects.close_project)
+        self._stack.addWidget(self.workspace)
         self._stack.setCurrentWidget(self.workspace)
         self.menus.fill(self.workspace.menu_entries())
         read_only = "" if session.project.writable else " (read-only)"

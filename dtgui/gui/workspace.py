@@ -50,8 +50,8 @@ _MESSAGE_MS = 8000
 
 
 class Workspace(QWidget):
-    def __init__(self, session: Session, notices: Notices) -> None:
-        super().__init__()
+    def __init__(self, session: Session, notices: Notices, parent: QWidget) -> None:
+        super().__init__(parent)  # from the start: Qt styles all below a widget that gets a parent
         self.session = session
         self.files = FileCommands(session, notices, self)
         self.history = HistoryCommands(session, self)
@@ -69,7 +69,7 @@ class Workspace(QWidget):
         self.fill = FillPage(session, self.hand_on.sidecars)
         self.review, self.map = ReviewPage(session), MapPage(session)
         self.status = StatusLine(session)
-        self._pages = QStackedWidget()
+        self._pages = QStackedWidget(self)
         for name in _TITLES:
             self._pages.addWidget(getattr(self, name))
         # A page that wants more room is squeezed, and never pushes Export off the screen.

@@ -13,7 +13,7 @@ if sys.platform == "win32":  # without a screen, Qt finds no fonts there, and dr
 import platformdirs
 import pytest
 from PIL.ImageFile import ImageFile
-from PySide6.QtCore import QEvent, QThread, QTimer
+from PySide6.QtCore import SIGNAL, QEvent, Qt, QThread, QTimer
 from PySide6.QtWidgets import QApplication
 
 from dtgui.project.content.scope import Order
@@ -44,6 +44,16 @@ def watch_the_gui_thread(monkeypatch):
     return trespasses
 
 
+def lost_to_the_style_sheet():
+    """Widgets whose end Qt's style cache will not hear of. A later change of theme would crash."""
+    return [
+        widget.metaObject().className()
+        for widget in QApplication.allWidgets()
+        if widget.testAttribute(Qt.WidgetAttribute.WA_StyleSheet)
+        and not widget.receivers(SIGNAL("destroyed(QObject*)"))
+    ]
+
+
 @pytest.fixture(scope="session", autouse=True)
 def frozen_libraries():
     """Closing a project collects garbage, which need not walk through all the modules each time."""
@@ -63,7 +73,7 @@ def app(qtbot, user_folders, monkeypatch):
     driver = Driver(qtbot, monkeypatch)
     yield driver
     window = driver.window
-    threads = window.findChildren(QThread)
+    threads, lost = window.findChildren(QThread), lost_to_the_style_sheet()
     window.close()
     window.shut_down()
     running = [thread.objectName() for thread in threads if thread.isRunning()]
@@ -72,6 +82,7 @@ def app(qtbot, user_folders, monkeypatch):
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not trespasses, "the GUI thread used the database or decoded an image"
+    assert not lost, "the style cache would keep deleted widgets"
     assert not running, "threads were left running"
     assert not ticking, "timers were left running"
     assert not QApplication.topLevelWidgets(), "windows were left behind"
