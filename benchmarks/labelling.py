@@ -30,7 +30,6 @@ from dtgui.sources.writing import write_csv
 from dtgui.workflow.curation.predicting.groups import GroupModel, PredictionPreview, Predictor
 from dtgui.workflow.curation.predicting.keywords import KEYWORDS_EACH, KeywordProposer
 from dtgui.workflow.curation.predicting.proposals import Predictions
-from dtgui.workflow.curation.predicting.requests import check
 from dtgui.workflow.index.index_cache import IndexCache
 from dtgui.workflow.search.scorer import scorer_of
 
@@ -116,11 +115,11 @@ class Collection:
         return np.array([self.is_right(one.image, one.label) for one in found], bool)
 
     def check(self, seed: int) -> None:
-        sample = (model := self.model()).draw(self.scope, CHECKS, seed)
+        sample = self.model().draw(self.scope, CHECKS, seed)
         verdicts = [
-            Verdict(image, label, self.is_right(image, label)) for image, label, _ in sample
+            Verdict(image, label, self.is_right(image, label)) for image, label, _ in sample.labels
         ]
-        check(self.project, model.target, verdicts, self.scope)
+        predictions.store_checks(self.project, sample.target, verdicts, [sample])
 
     def rival(self, examples: np.ndarray) -> float:
         """Zero-shot or, given examples, logistic regression on the standardised features."""

@@ -14,13 +14,12 @@ from dtgui.project.project import Project
 from dtgui.project.runs import registry
 from dtgui.project.runs.choice import choose_run
 from dtgui.project.runs.run import Run
+from dtgui.workflow.curation.predicting.answers import draw_sample, store_answers
 from dtgui.workflow.curation.predicting.requests import (
     PredictionRequest,
-    draw_sample,
     fill_in,
     label_as_before,
     prediction_rows,
-    store_answers,
 )
 from dtgui.workflow.evaluation import evaluate as evaluation
 from dtgui.workflow.evaluation.tables import as_json
@@ -175,24 +174,21 @@ def check_labels(
     *,
     categories: Sequence[str] = (),
     multiple: bool = False,
-    where: Where = None,
-    category: str | None = None,
-    images: Names = None,
 ) -> dict[str, Any]:
     """Store your verdicts on a sample, as `dtgui predict --answers` does. They set the confidence.
 
-    Returns the `group`, and how many labels were `checked` and `right`.
+    Returns the `group`, and how many labels were `answered`, `right`, and `checked`: part of a
+    whole sample, so that they vouch for the images that it was drawn from. The others only teach.
 
     Parameters
     ----------
     project : Project
     answers : list of dict
         The rows from `predict(sample=N)`, each with `"right": True` or `False`.
-    categories, multiple, where, category, images : optional
-        As you gave them to `predict`.
+    categories, multiple : optional
+        As for `predict`. By default, as the sample had them.
     """
-    scope = choose_scope(project, where, category, images)
-    request = PredictionRequest(None, False, _names(categories), multiple, scope)
+    request = PredictionRequest(None, False, _names(categories), multiple)
     return store_answers(project, request, answers)
 
 

@@ -13,14 +13,13 @@ from dtgui.project.content.predictions import confirm_predictions, withdraw_pred
 from dtgui.project.project import Project
 from dtgui.project.runs.registry import list_runs
 from dtgui.wording import counted
+from dtgui.workflow.curation.predicting.answers import draw_sample, store_answers
 from dtgui.workflow.curation.predicting.proposals import FEWEST_CHECKS, USUAL_SHARE, Predictions
 from dtgui.workflow.curation.predicting.requests import (
     PredictionRequest,
-    draw_sample,
     fill_in,
     label_as_before,
     prediction_rows,
-    store_answers,
 )
 from dtgui.workflow.training.general_model import add_general_model
 
@@ -42,7 +41,8 @@ def _propose(arguments: Namespace) -> None:
         _have_a_run(arguments)
     stores = arguments.accept is not None or arguments.as_before
     with opened(arguments, "write" if stores else "read") as (indexes, progress):
-        run, request = chosen_run(indexes.project, arguments), _request(indexes.project, arguments)
+        run = chosen_run(indexes.project, arguments)
+        request = _request(arguments)._replace(scope=chosen_scope(indexes.project, arguments))
         groups: list[tuple[str, Iterable]]
         if arguments.sample:
             groups = [
@@ -76,9 +76,9 @@ def _have_a_run(arguments: Namespace) -> None:
         add_general_model(indexes.project, progress)
 
 
-def _request(project: Project, arguments: Namespace) -> PredictionRequest:
+def _request(arguments: Namespace) -> PredictionRequest:
     named = arguments.group, arguments.keywords, tuple(arguments.categories), arguments.multiple
-    return PredictionRequest(*named, chosen_scope(project, arguments))
+    return PredictionRequest(*named)
 
 
 def _summary(found: Predictions, arguments: Namespace) -> str:
@@ -101,12 +101,14 @@ def _store_answers(arguments: Namespace) -> None:
     except (ValueError, RecursionError) as error:
         raise DtguiError(f"{arguments.answers} is not JSON: {error}.") from error
     with Project(arguments.project) as project:
-        stored = store_answers(project, _request(project, arguments), rows)
+        stored = store_answers(project, _request(arguments), rows)
     if arguments.json:
         print_json(stored)
-    few = f" A figure takes {FEWEST_CHECKS} at least." * (stored["checked"] < FEWEST_CHECKS)
-    checks = counted(stored["checked"], "check")
-    tell(f"Stored {checks} in “{stored['group']}”, of which {stored['right']:,} were right.{few}")
+    few = f" A figure takes {FEWEST_CHECKS} at least." * (0 < stored["checked"] < FEWEST_CHECKS)
+    rows = counted(
+        stored["answered"], "check" if stored["checked"] == stored["answered"] else "answer"
+    )
+    tell(f"Stored {rows} in “{stored['group']}”, of which {stored['right']:,} were right.{few}")
 
 
 def _settle(arguments: Namespace) -> None:

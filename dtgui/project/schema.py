@@ -203,8 +203,14 @@ CREATE TABLE checks (
     category INTEGER NOT NULL,
     PRIMARY KEY (image, category)
 ) WITHOUT ROWID;
--- The images from which a group's checks were drawn: a bit for each id, compressed with zlib.
-CREATE TABLE checked_scopes (label_group INTEGER PRIMARY KEY, images BLOB NOT NULL);
+-- What each sample of checks was drawn from.
+CREATE TABLE checked_scopes (
+    id INTEGER PRIMARY KEY,
+    label_group INTEGER NOT NULL,
+    chance REAL NOT NULL,               -- that each label had to be drawn
+    categories TEXT,                    -- JSON list of ids, or NULL if an image had one label
+    images BLOB NOT NULL                -- a bit for each id, compressed with zlib
+);
 
 -- What a person has looked at on the Review page and found to be fine.
 CREATE TABLE reviewed (

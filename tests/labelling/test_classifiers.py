@@ -66,7 +66,7 @@ def test_the_range_holds_the_share_right_nine_times_in_ten(truth):
         odds = rng.normal(2, 2.5, 1096)
         right = rng.random(len(odds)) < Calibration(*truth).apply(odds)
         checks, odds, right = (
-            Checks(odds[:96], right[:96], right[:96] & False),
+            Checks(odds[:96], right[:96], right[:96] & False, np.ones(96)),
             odds[96:],
             right[96:],
         )
@@ -82,7 +82,8 @@ def test_the_range_holds_the_share_right_nine_times_in_ten(truth):
 def test_an_unknown_verdict_lowers_the_figure_and_widens_the_range():
     odds, right, unknown = np.full(96, 2.0), np.arange(96) < 72, np.arange(96) >= 80
     wrong, doubted = (
-        Checks(odds, right, one).accuracy(odds, 1000) for one in (right & False, unknown)
+        Checks(odds, right, one, np.ones(96)).accuracy(odds, 1000)
+        for one in (right & False, unknown)
     )
     assert doubted[:2] == wrong[:2] and doubted.high > wrong.high + 0.08
     assert str(Accuracy(0.952, 0.918, 0.971, 96)) == "95% right (91 to 98), from your 96 checks"

@@ -10,10 +10,10 @@ import pytest
 import dtgui
 from dtgui.__main__ import main
 from dtgui.project.content import edits, predictions
-from dtgui.project.content.categories import add_category, list_categories
+from dtgui.project.content.categories import add_category, delete_category, list_categories
 from dtgui.project.content.images import known_labels
-from dtgui.project.content.label_groups import add_group, choose_group
-from dtgui.project.content.scope import Scope
+from dtgui.project.content.label_groups import add_group, choose_group, set_multiple
+from dtgui.project.content.scope import EVERYTHING, Scope
 from dtgui.project.runs.registry import active_run
 from dtgui.workflow.curation.predicting import groups, proposals
 from dtgui.workflow.curation.predicting.clusters import find_clusters
@@ -148,8 +148,8 @@ def test_only_checks_vouch_and_they_are_one_step(project):
     answers = answered(sample)
     answers[0]["right"] = False
     right = sum(row["right"] for row in answers)
-    stored = dtgui.check_labels(project, answers, categories=CATEGORIES)
-    assert stored == {"group": "shape", "checked": 24, "right": right}
+    stored = dtgui.check_labels(project, answers)
+    assert stored == {"group": "shape", "answered": 24, "right": right, "checked": 24}
     found = model_of(project, "shape").predict()
     assert found.image_count == 64 - right and found.in_words.endswith("from your 24 checks")
     assert (
@@ -177,16 +177,89 @@ def test_checks_of_a_part_vouch_for_that_part_alone(project):
     part = [row["image"] for row in dtgui.predict(project)]
     sample = dtgui.predict(project, "shape", categories=CATEGORIES, sample=20, images=part)
     assert {row["image"] for row in sample} < set(part)
-    others = set(part) - {row["image"] for row in sample}
-    with pytest.raises(dtgui.DtguiError, match="Row 1 is not among the chosen images"):
-        dtgui.check_labels(project, answered(sample), categories=CATEGORIES, images=others)
-    dtgui.check_labels(project, answered(sample), categories=CATEGORIES, images=part)
+    dtgui.check_labels(project, answered(sample))
     model, scope = model_of(project, "shape"), Scope.of(held_out(project))
     assert model.predict(scope).accuracy.checks == 20 and model.predict().accuracy is None
     assert {row["image"] for row in dtgui.predict(project, "shape", images=part, accept=0)} < set(
         part
     )
     assert predictions.withdraw_predictions(project, scope=Scope("training")) == 0
+
+
+def drawn(project, count, **more):
+    return answered(dtgui.predict(project, "shape", categories=CATEGORIES, sample=count, **more))
+
+
+def vouching(project, scope=EVERYTHING):
+    checks = model_of(project, "shape").predict(scope).checks
+    return checks.count if checks else 0
+
+
+def test_checks_of_a_part_raise_no_confidence_elsewhere(project):
+    part = [row["image"] for row in dtgui.predict(project)]
+    dtgui.check_labels(project, [row | {"right": True} for row in drawn(project, 20, images=part)])
+    model = model_of(project, "shape")
+    found = model.predict()
+    raised = found.confidences > model.unchecked.apply(found.log_odds) + 1e-4
+    assert raised.any() and set(found.images[raised]) <= set(held_out(project))
+
+
+def test_a_part_that_was_checked_more_does_not_outvote_the_rest(project):
+    part = [row["image"] for row in dtgui.predict(project)]
+    dtgui.check_labels(project, drawn(project, 24, images=part))
+    dtgui.check_labels(project, drawn(project, 2))
+    assert not vouching(project) and vouching(project, Scope("held_out")) >= 24
+    assert model_of(project, "shape").count_checks(EVERYTHING) < 8
+
+
+def test_a_sample_vouches_once_all_its_rows_are_back_and_only_once(project):
+    answers = drawn(project, 24)
+    with pytest.warns(dtgui.DtguiWarning, match="20 answers that cannot vouch.* 4 more rows"):
+        assert dtgui.check_labels(project, answers[:20])["checked"] == 0
+    assert not vouching(project) and len(known_labels(project, 2)) > 16
+    dtgui.check_labels(project, answers[20:] * 2)
+    before = tables(project)
+    dtgui.check_labels(project, answers)
+    assert vouching(project) == 24 and tables(project) == before
+
+
+def test_rows_that_were_never_drawn_only_teach(project):
+    picked = answered(dtgui.predict(project, "shape", categories=CATEGORIES))[:20]
+    with pytest.warns(dtgui.DtguiWarning, match="20 answers that cannot vouch"):
+        dtgui.check_labels(project, picked, categories=CATEGORIES)
+    assert not vouching(project)
+    answers = drawn(project, 16)
+    picked = [row for row in answered(dtgui.predict(project, "shape")) if row not in answers]
+    with pytest.warns(dtgui.DtguiWarning, match="5 answers that cannot vouch"):
+        dtgui.check_labels(project, answers + picked[:5])
+    assert vouching(project) == 16
+
+
+def test_images_that_come_or_go_before_the_answers_are_not_vouched_for(project):
+    late = held_out(project)[:8]
+    edits.remove_images(project, late)
+    answers = drawn(project, 24)
+    project.history.undo()
+    edits.remove_images(project, ids(project, Path(answers.pop()["image"]).stem))
+    dtgui.check_labels(project, answers)
+    early = {row.id for row in rows(project).values()}.difference(late)
+    assert not vouching(project) and vouching(project, Scope.of(early)) == 23
+
+
+def test_checks_say_nothing_of_labels_that_could_not_be_drawn(project):
+    dtgui.check_labels(project, drawn(project, 24))
+    group = choose_group(project, "shape")
+    add_category(project, "red", group.id)
+    assert vouching(project) == 24  # each image's one label is judged anew
+    delete_category(project, list_categories(project, group.id)[0].id)
+    assert not vouching(project)
+    project.history.undo()
+    set_multiple(project, group, True)
+    assert not vouching(project)
+    dtgui.check_labels(project, drawn(project, 20))
+    assert vouching(project) == 20
+    add_category(project, "blue", group.id)
+    assert not vouching(project)
 
 
 def test_an_accepted_label_that_is_checked_as_wrong_comes_off(project):
@@ -204,6 +277,7 @@ def test_an_accepted_label_that_is_checked_as_wrong_comes_off(project):
         ({"right": "false"}, "Row 2 needs"),
         ({"image": "nowhere.png"}, "no such image"),
         ({"label": "owls"}, "no category “owls”"),
+        ({"right": False}, "Row 2 contradicts"),
         ({"group": "other"}, "of the group “other”"),
     ],
 )
@@ -241,7 +315,10 @@ def test_the_stored_kind_is_obeyed_and_a_proposed_label_leaves_room_for_more(pro
     found = dtgui.predict(project, "both", categories=names, multiple=True)
     own = [row for row in found if Path(row["image"]).stem == "balls_00"]
     assert {row["label"] for row in own[:2]} == {"balls", "red"}
-    dtgui.check_labels(project, [own[0] | {"right": True}], categories=names, multiple=True)
+    (one,) = dtgui.predict(
+        project, "both", categories=names, multiple=True, sample=1, images=own[0]["image"]
+    )
+    dtgui.check_labels(project, [one | {"right": True}])
     dtgui.predict(project, "both", k=1, accept=0)
     predictions.confirm_predictions(project)
     assert dtgui.predict(project, "both", accept=0) and not dtgui.predict(project, "both")
@@ -396,7 +473,7 @@ def test_the_command_lists_checks_accepts_withdraws_and_confirms(project, capsys
     named, file = ("--group", "h", "--categories", ",".join(CATEGORIES)), tmp_path / "answers.json"
     sample = json.loads(run(*named, "--sample", "24", "--seed", "3", "--json")[1])
     file.write_text(json.dumps(answered(sample)), "utf-16")  # as PowerShell saves it
-    assert json.loads(run(*named, "--answers", str(file), "--json")[1])["checked"] == 24
+    assert json.loads(run("--answers", str(file), "--json")[1])["checked"] == 24
     assert "from your 24 checks" in run("--group", "h", "--accept", "0.9")[2]
     assert "Labelled 32 images. " in run("--accept", "0")[2]
     assert json.loads(run("--json")[1]) == []

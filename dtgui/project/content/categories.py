@@ -237,7 +237,22 @@ def merge_categories(project: Project, source: int, target: int) -> None:
 
 def delete_category(project: Project, category: int) -> None:
     with project.editing(f"Delete category “{name_of(project, category)}”") as edit:
+        # Its images will get other labels, for which no check would be left to speak.
+        if edit.execute("SELECT 1 FROM checks WHERE category = ?", (category,)).fetchone():
+            forget_single_label_checks(edit, group_of(edit, category))
         _delete(edit, category)
+
+
+def forget_single_label_checks(connection: sqlite3.Connection, group: int) -> None:
+    """If the group was checked with one label an image, those checks become plain answers."""
+    query = "DELETE FROM checked_scopes WHERE label_group = ? AND categories IS NULL"
+    if connection.execute(query, (group,)).rowcount:
+        connection.execute("DELETE FROM checked_scopes WHERE label_group = ?", (group,))
+        connection.execute(
+            "DELETE FROM checks"
+            " WHERE category IN (SELECT id FROM categories WHERE label_group = ?)",
+            (group,),
+        )
 
 
 def delete_group(project: Project, group: LabelGroup) -> None:

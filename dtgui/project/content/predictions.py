@@ -3,12 +3,19 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from dtgui.project.content.categories import category_for, group_of, name_of, valid_name
+from dtgui.project.content.categories import (
+    category_for,
+    category_named,
+    forget_single_label_checks,
+    group_of,
+    name_of,
+    valid_name,
+)
 from dtgui.project.content.edits import give_label, take_label
 from dtgui.project.content.label_groups import (
     DEFAULT_GROUP,
@@ -61,6 +68,24 @@ class Verdict(NamedTuple):
     right: bool
 
 
+class Sample(NamedTuple):
+    """Random labels to check, and what they were drawn from."""
+
+    target: Target
+    labels: list[Prediction]
+    chance: float  # that each label had to be among them
+    categories: Sequence[str]
+    images: bytes  # as `packed` gives them
+
+
+class CheckedScope(NamedTuple):
+    """What a stored sample was drawn from."""
+
+    chance: float
+    categories: list[int] | None  # None if an image had one label
+    images: np.ndarray
+
+
 class GroupLabels(NamedTuple):
     given: Pairs  # by a person or a source
     confirmed: Pairs  # predicted, and then confirmed
@@ -96,10 +121,11 @@ def accept_predictions(project: Project, *groups: tuple[Target, Sequence[Predict
 
 
 def store_checks(
-    project: Project, target: Target, verdicts: Sequence[Verdict], drawn_from: Sequence[int]
+    project: Project, target: Target, verdicts: Sequence[Verdict], samples: Iterable[Sample]
 ) -> int:
     """A right proposal becomes a label, and a wrong one a rejection. Returns the group.
 
+    Only the labels of `samples` become checks. Each must have a verdict, now or from before.
     A label that a person or a source gave is never taken off.
     """
     with project.editing(f"Check {counted(len(verdicts), 'label')}") as edit:
@@ -114,26 +140,28 @@ def store_checks(
                 f" AND {'category = :category' if multiple else _OF_GROUP}",
                 {"image": image, "category": category, "group": group},
             ).fetchone()
-            edit.execute("INSERT OR IGNORE INTO checks VALUES (?, ?)", pair)
             if right and not given:
                 edit.execute("DELETE FROM rejections WHERE image = ? AND category = ?", pair)
                 give_label(edit, [image], category, "suggested")
             elif not given:
                 take_label(edit, [image], category)
                 edit.execute("INSERT OR IGNORE INTO rejections VALUES (?, ?)", pair)
-        ids = np.r_[_checked_scope(edit, group), drawn_from].astype(int)
-        edit.execute(
-            "INSERT INTO checked_scopes VALUES (?, ?)"
-            " ON CONFLICT DO UPDATE SET images = excluded.images",
-            (group, zlib.compress(np.packbits(np.bincount(ids) > 0).tobytes())),
-        )
+        for sample in samples:
+            _store_sample(edit, group, sample)
         return group
 
 
-def checked_scope(project: Project, group: int) -> np.ndarray:
-    """The ids of the images that a group's checks were drawn from."""
+def checked_scopes(project: Project, group: int) -> Iterator[CheckedScope]:
+    query = "SELECT chance, categories, images FROM checked_scopes WHERE label_group = ?"
     with project.reading() as connection:
-        return _checked_scope(connection, group)
+        rows = connection.execute(query, (group,)).fetchall()
+    for chance, categories, images in rows:
+        bits = np.unpackbits(np.frombuffer(zlib.decompress(images), np.uint8))
+        yield CheckedScope(chance, categories and json.loads(categories), np.flatnonzero(bits))
+
+
+def packed(ids: Sequence[int] | np.ndarray) -> bytes:
+    return zlib.compress(np.packbits(np.bincount(ids) > 0).tobytes())
 
 
 def add_categories(
@@ -285,11 +313,18 @@ def _made(
     return group, {one: category_for(connection, valid_name(one), group) for one in names}
 
 
-def _checked_scope(connection: sqlite3.Connection, group: int) -> np.ndarray:
-    query = "SELECT images FROM checked_scopes WHERE label_group = ?"
-    row = connection.execute(query, (group,)).fetchone()
-    bits = np.frombuffer(zlib.decompress(row[0]) if row else b"", np.uint8)
-    return np.flatnonzero(np.unpackbits(bits))
+def _store_sample(connection: sqlite3.Connection, group: int, sample: Sample) -> None:
+    """One that is stored already adds nothing."""
+    ids = {name: category_named(connection, name, group) for name in sample.categories}
+    if multiple := sample.target.multiple:
+        forget_single_label_checks(connection, group)
+    pairs = [(one.image, ids[one.label]) for one in sample.labels if ids[one.label]]
+    if new := connection.executemany("INSERT OR IGNORE INTO checks VALUES (?, ?)", pairs).rowcount:
+        categories = id_list(list(filter(None, ids.values()))) if multiple else None
+        connection.execute(
+            "INSERT INTO checked_scopes VALUES (NULL, ?, ?, ?, ?)",
+            (group, sample.chance * new / len(pairs), categories, sample.images),
+        )
 
 
 def _ids_in(project: Project, scope: Scope) -> list[int] | None:

@@ -51,13 +51,17 @@ class Checks:
 
     Each has the log-odds of a proposal from a labeller that had not learned from that check. If
     that is another proposal than the person saw, its verdict may be `unknown`. It then counts as
-    wrong, except for the top of a range.
+    wrong, except for the top of a range. `weights` say how many checks each counts for.
     """
 
-    def __init__(self, log_odds: np.ndarray, right: np.ndarray, unknown: np.ndarray) -> None:
+    def __init__(
+        self, log_odds: np.ndarray, right: np.ndarray, unknown: np.ndarray, weights: np.ndarray
+    ) -> None:
         self.count = len(right)
-        self.calibration, self._low = _posterior(log_odds, right)
-        self._high = _posterior(log_odds, right | unknown)[1] if unknown.any() else self._low
+        self.calibration, self._low = _posterior(log_odds, right, weights)
+        self._high = self._low
+        if unknown.any():
+            self._high = _posterior(log_odds, right | unknown, weights)[1]
 
     def accuracy(self, log_odds: np.ndarray, labels: int) -> Accuracy:
         """Of so many labels, which have these log-odds or of which these are a sample."""
@@ -88,17 +92,20 @@ class Checks:
         return float(bounds[totals[counts] >= share * counts].min(initial=1))
 
 
-def _posterior(log_odds: np.ndarray, right: np.ndarray) -> tuple[Calibration, np.ndarray]:
+def _posterior(
+    log_odds: np.ndarray, right: np.ndarray, counts: np.ndarray
+) -> tuple[Calibration, np.ndarray]:
     """Its mean, and draws from it. With three parameters, a grid does."""
     kept = evenly_spaced_rows(len(right), MOST_CHECKS)
-    log_odds, right, steps = log_odds[kept], right[kept], (_GRID, _GRID, _GRID[12:-5:2])
+    log_odds, right, counts = log_odds[kept], right[kept], counts[kept]
+    steps = _GRID, _GRID, _GRID[12:-5:2]
     slopes = np.exp(LOG_SLOPE[0] + LOG_SLOPE[1] * steps[0])
     intercepts = INTERCEPT[0] + INTERCEPT[1] * steps[1]
     ceilings = 1 - np.exp(LOG_SHORTFALL[0] + LOG_SHORTFALL[1] * steps[2])
     chances = expit(slopes[:, None, None] * log_odds + intercepts[:, None])
-    logs = np.log(chances[..., right] + 1e-12).sum(axis=2)[..., None]
-    logs = logs + right.sum() * np.log(ceilings)
-    logs += np.log1p(-chances[:, :, None, ~right] * ceilings[:, None]).sum(axis=3)
+    logs = (np.log(chances[..., right] + 1e-12) @ counts[right])[..., None]
+    logs = logs + counts[right].sum() * np.log(ceilings)
+    logs += np.log1p(-chances[:, :, None, ~right] * ceilings[:, None]) @ counts[~right]
     squares = np.square(np.meshgrid(*steps, indexing="ij"))
     weights = softmax(logs - (FREEDOM + 1) / 2 * np.log1p(squares / FREEDOM).sum(axis=0)).ravel()
     grid = np.reshape(np.meshgrid(slopes, intercepts, ceilings, indexing="ij"), (3, -1))

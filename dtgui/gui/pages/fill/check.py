@@ -13,11 +13,11 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line
 from dtgui.progress import Progress
 from dtgui.project.content.images import ImageRow
-from dtgui.project.content.predictions import Prediction, Target, Verdict
+from dtgui.project.content.predictions import Prediction, Sample, Verdict, store_checks
 from dtgui.sources.record import LEVELS
 from dtgui.wording import counted
 from dtgui.workflow.curation.predicting.groups import Predictor
-from dtgui.workflow.curation.predicting.requests import PredictionRequest, check
+from dtgui.workflow.curation.predicting.requests import PredictionRequest
 
 COLUMNS, ROWS, SHEETS = 6, 4, 4
 _HINT = "Drawn at random, so that they stand for the rest. Enter marks one too; Space enlarges it."
@@ -34,7 +34,8 @@ class CheckSheet(Panel):
         self.sheet: list[Prediction] = []
         self.wrong: set[int] = set()  # positions in the sheet
         self._colours: dict[str, str] = {}
-        self._target, self._checked = Target(""), 0
+        self._sample: Sample | None = None
+        self._checked = 0
         self.heading, self.standing = Line(role="title"), Line(role="muted")
         self.grid = ImageGrid(session, "Labels to check")
         self.grid.set_shape(COLUMNS, ROWS)
@@ -65,15 +66,15 @@ class CheckSheet(Panel):
         session, keywords, scope = self.session, self.keywords, self.session.scope
         run, group = session.overview.leading, session.overview.group
 
-        def work(progress: Progress) -> tuple[Target, int, list[Prediction]]:
+        def work(progress: Progress) -> tuple[Sample, int]:
             assert run is not None
             if keywords or group is None:
                 request = PredictionRequest(keywords=True)
             else:
                 request = PredictionRequest(group.name)
             proposer = request.proposer(self._predictor, run, progress)
-            sheet = proposer.draw(scope, COLUMNS * ROWS, seed=proposer.checked.nnz)
-            return proposer.target, proposer.count_checks(scope), sheet
+            sample = proposer.draw(scope, COLUMNS * ROWS, seed=proposer.checked.nnz)
+            return sample, proposer.count_checks(scope)
 
         self.sheet = []
         self._allow()
@@ -95,8 +96,9 @@ class CheckSheet(Panel):
         super().hideEvent(event)
         self._allow()
 
-    def _show(self, target: Target, checked: int, sheet: list[Prediction]) -> None:
-        self._target, self._checked, self.sheet, self.wrong = target, checked, sheet, set()
+    def _show(self, sample: Sample, checked: int) -> None:
+        self._sample, self._checked, self.wrong = sample, checked, set()
+        self.sheet = sheet = sample.labels
         self._colours = {one.name: one.colour for one in self.session.overview.categories.values()}
         number = checked // (COLUMNS * ROWS) + 1
         place = f"Sheet {number} of {SHEETS}" if number <= SHEETS else f"Sheet {number}"
@@ -129,12 +131,13 @@ class CheckSheet(Panel):
         self.standing.show_text(f"{len(self.wrong)} of {len(self.sheet)} marked wrong{so_far}")
 
     def _hand_in(self) -> None:
+        assert self._sample is not None
         verdicts = [
             Verdict(one.image, one.label, at not in self.wrong) for at, one in enumerate(self.sheet)
         ]
         enough = self._checked + len(verdicts) >= SHEETS * COLUMNS * ROWS
         self.sheet, self.wrong, self._loaded_for = [], set(), None
         self._allow()
-        self.session.edit(check, self._target, verdicts, self.session.scope)
+        self.session.edit(store_checks, self._sample.target, verdicts, [self._sample])
         if enough or len(verdicts) < COLUMNS * ROWS:
             self.finished.emit()

@@ -42,7 +42,7 @@ class KeywordProposer(Proposer):
     """Checks calibrate it, but teach it nothing: they give an image only some of its keywords."""
 
     unchecked = Calibration(1.0, 0.0, 0.97)
-    usual_count = KEYWORDS_EACH
+    usual_count, fixed_names = KEYWORDS_EACH, False
 
     def __init__(self, index: VectorIndex, progress: Progress = silent) -> None:
         project, samples = index.project, index.samples

@@ -15,9 +15,11 @@ from dtgui.project.content.predictions import (
     GroupLabels,
     Pairs,
     Prediction,
+    Sample,
     Target,
     accept_predictions,
-    checked_scope,
+    checked_scopes,
+    packed,
 )
 from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.project.project import Project
@@ -31,7 +33,7 @@ ROWS_AT_ONCE = 2048
 FEWEST_CHECKS = 16
 USUAL_SHARE = 0.95
 _WORTH_CHECKING = 0.3  # the least confidence of an image's further labels, as few accept less
-_COVERED = 0.9  # of some images must be among those that the checks were drawn from
+_COVERED = 0.99  # of some images must be among those that the checks were drawn from
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,7 @@ class Proposer:
 
     unchecked: Calibration
     usual_count: int | None = None  # of labels for each image
+    fixed_names = True  # whether a person chose them, so that a new one is a new question
 
     def __init__(
         self,
@@ -157,28 +160,37 @@ class Proposer:
 
     def confidences(self, rows: np.ndarray) -> np.ndarray:
         """0 for what a person has rejected."""
-        return self.calibration.apply(self.log_odds(rows)) * ~self.no[rows].toarray()
+        return self._confidences(rows[:, None], self.log_odds(rows)) * ~self.no[rows].toarray()
 
     def pool(self, scope: Scope) -> np.ndarray:
         """The open rows of a scope that have no label at all, or a sample of them."""
         return self._some_of(self.open & ~has_any(self.yes + self.predicted) & self._mask(scope))
 
     def predict(
-        self, scope: Scope = EVERYTHING, count: int | None = None, sample: bool = False
+        self,
+        scope: Scope = EVERYTHING,
+        count: int | None = None,
+        sample: bool = False,
+        as_before: bool = False,
     ) -> Predictions:
-        """The best `count` labels of each image that has none, or of a sample of those images."""
+        """The best `count` labels of each image that has none, or of a sample of those images.
+
+        `as_before` gives all of them the confidences that the checked images would have.
+        """
         wanted = self.open & self._mask(scope)
         rows = self._some_of(wanted) if sample else np.flatnonzero(wanted)
         weight = int(wanted.sum()) / len(rows) if len(rows) else 1
         found = self._gather(rows, count, self.predicted)
+        if as_before:
+            found = replace(found, confidences=rounded(self.calibration.apply(found.log_odds)))
         return replace(found, checks=self._checks_for(scope, wanted), weight=weight)
 
-    def draw(self, scope: Scope, count: int, seed: int) -> list[Prediction]:
+    def draw(self, scope: Scope, count: int, seed: int) -> Sample:
         """Random labels to check, by category: both proposals and unconfirmed accepted ones."""
-        rng, wanted = np.random.default_rng(seed), self._mask(scope) & self.unlabelled
+        rng, wanted = np.random.default_rng(seed), self._mask(scope) & self._checkable
         if not self.target.multiple:
             wanted &= ~has_any(self.checked)
-        rows = np.sort(rng.permutation(np.flatnonzero(wanted & self._proposable))[: POOL + count])
+        rows = np.sort(rng.permutation(np.flatnonzero(wanted))[: POOL + count])
         proposed = self._gather(rows[self.open[rows]], None, self.predicted)
         found = list(proposed.where(proposed.firsts | (proposed.confidences >= _WORTH_CHECKING)))
         for part in chunks(len(accepted := rows[has_any(self.predicted)[rows]]), ROWS_AT_ONCE):
@@ -187,21 +199,25 @@ class Proposer:
             odds = self.log_odds(some)[places, columns]
             found += self._predictions(some[places], columns, odds)
         drawn = [found[at] for at in rng.permutation(len(found))[:count]]
-        return sorted(drawn, key=lambda one: (one.label.casefold(), one.image))
+        drawn.sort(key=lambda one: (one.label.casefold(), one.image))
+        chance = len(drawn) / len(found) * len(rows) / int(wanted.sum()) if drawn else 0
+        wanted[self.checked.nonzero()[0][self._checks_in(scope)]] = True  # it adds to these
+        return Sample(self.target, drawn, chance, self.names, packed(self.index.ids[wanted]))
 
     def count_checks(self, scope: Scope) -> int:
-        """Those that speak for a scope."""
-        return int(self._speaking_for(scope, self._proposable & self._mask(scope)).sum())
+        """How many checks drawn from a scope would be worth those that speak for it."""
+        wanted = self._checkable & self._mask(scope)
+        return round(self._weights(self._checks_in(scope), wanted).sum())
 
     def checked_accuracy(self, confidence: float) -> Accuracy | None:
         """Of the labels at least this sure, for the images that the checks were drawn from."""
-        rows = self._some_of(self.unlabelled & self._proposable & self._covered)
+        rows = self._some_of(self._checkable & self._covered)
         found = self._gather(rows, None, sparse.csr_array(self.yes.shape, dtype=bool))
         return replace(found, checks=self._all_checks).at_least(confidence).accuracy
 
     @property
-    def _proposable(self) -> np.ndarray:
-        return self.open | has_any(self.predicted)
+    def _checkable(self) -> np.ndarray:
+        return self.unlabelled & (self.open | has_any(self.predicted))
 
     def _gather(
         self, rows: np.ndarray, count: int | None, accepted: sparse.csr_array
@@ -223,14 +239,19 @@ class Proposer:
         return self._predictions(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _predictions(self, rows: np.ndarray, columns: np.ndarray, odds: np.ndarray) -> Predictions:
-        confidences = rounded(self.calibration.apply(odds))
+        confidences = rounded(self._confidences(rows, odds))
         return Predictions(
             self.target, self.names, self.index.ids[rows], columns, odds, confidences
         )
 
+    def _confidences(self, rows: np.ndarray, odds: np.ndarray) -> np.ndarray:
+        """Checks raise only those of the images that they were drawn from."""
+        checked = self.calibration.apply(odds)
+        return np.where(self._covered[rows], checked, checked.clip(max=self.unchecked.apply(odds)))
+
     @cached_property
     def _verdicts(self) -> tuple[np.ndarray, ...]:
-        """Each check's row and log-odds, whether it was right, and whether that is unknown."""
+        """Each check's log-odds, whether it was right, and whether that is unknown."""
         rows, columns = self.checked.nonzero()
         odds, yes = self.left_out(rows), self.yes[rows].toarray()
         if not self.target.multiple:
@@ -238,35 +259,75 @@ class Proposer:
             columns = odds.argmax(axis=1)
         each = np.arange(len(rows)), columns
         unknown = ~yes.any(axis=1) & ~self.no[rows].toarray()[each]
-        return rows, odds[each].clip(-20, 20), yes[each], unknown
+        return odds[each].clip(-20, 20), yes[each], unknown
 
     @cached_property
     def _all_checks(self) -> Checks | None:
-        return Checks(*self._verdicts[1:]) if self.checked.nnz >= FEWEST_CHECKS else None
+        return self._weighed(self._all_weights)
+
+    @cached_property
+    def _all_weights(self) -> np.ndarray:
+        return self._weights(np.ones(self.checked.nnz, bool), self._covered)
 
     def _checks_for(self, scope: Scope, wanted: np.ndarray) -> Checks | None:
-        speaking = self._speaking_for(scope, wanted)
-        if speaking.sum() < FEWEST_CHECKS:
-            return None
-        if speaking.all():
-            return self._all_checks
-        return Checks(*(one[speaking] for one in self._verdicts[1:]))
+        weights = self._weights(self._checks_in(scope), wanted)
+        same = np.allclose(weights, self._all_weights)
+        return self._all_checks if same else self._weighed(weights)
 
-    def _speaking_for(self, scope: Scope, wanted: np.ndarray) -> np.ndarray:
-        """Which checks lie in the scope. None does if it holds images that they never drew from."""
-        rows = self.checked.nonzero()[0]
-        if not len(rows) or self._covered[wanted].sum() < _COVERED * wanted.sum():
-            return np.zeros(len(rows), bool)
-        # A check changes its image's labels, so conditions on those would pick by the verdict.
-        own = (
+    def _weighed(self, weights: np.ndarray) -> Checks | None:
+        if round(weights.sum()) < FEWEST_CHECKS:
+            return None
+        return Checks(*(one[weights > 0] for one in (*self._verdicts, weights)))
+
+    def _weights(self, inside: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Of each check, so that those `inside` stand for some images, or else zeros.
+
+        A part that was sampled more densely must not outvote the rest, so a weight is inverse to
+        the chance of being drawn. Their sum is the effective size of the sample.
+        """
+        of_images, of_checks = self._chances
+        weights, drawn = np.zeros(len(inside)), of_images[wanted & self._covered]
+        inside = inside & (of_checks > 0)
+        if inside.any() and len(drawn) >= max(_COVERED * wanted.sum(), 1):
+            weights[inside] = 1 / of_checks[inside] / (1 / drawn).mean()
+            weights *= min(1, weights.sum() / (weights @ weights))
+        return weights
+
+    def _checks_in(self, scope: Scope) -> np.ndarray:
+        """A check changes its image's labels, so conditions on those would pick by the verdict."""
+        rows, columns = self.checked.nonzero()
+        if not len(rows):
+            return np.zeros(0, bool)
+        own = [
             one for one in scope.conditions if isinstance(one, Label) and one.group == self.group
-        )
+        ]
         show = "all" if scope.show in ("unlabelled", "predicted") else scope.show
-        return self._mask(replace(scope.without(*own), show=show))[rows]
+        inside = self._mask(replace(scope.without(*own), show=show))[rows]
+        for one in own:
+            if one.categories:
+                inside &= np.isin(np.take(self.categories, columns), one.categories) != one.negated
+        return inside
+
+    @cached_property
+    def _chances(self) -> tuple[np.ndarray, np.ndarray]:
+        """That each image's labels had to be drawn in some sample, and that each check had.
+
+        With one label an image, a check judges whatever is proposed today. With several, it judges
+        its own label, so a sample says nothing of the categories that came after it.
+        """
+        rows, columns = self.checked.nonzero()
+        of_images, of_checks = np.zeros(len(self.index.ids)), np.zeros(len(rows))
+        for chance, categories, images in checked_scopes(self.index.project, self.group):
+            inside, known = np.isin(self.index.ids, images), np.ones(len(self.names), bool)
+            if self.target.multiple and self.fixed_names:
+                known = np.isin(self.categories, categories or ())
+            of_images += chance * inside * known.all()
+            of_checks += chance * inside[rows] * known[columns]
+        return of_images, of_checks
 
     @cached_property
     def _covered(self) -> np.ndarray:
-        return np.isin(self.index.ids, checked_scope(self.index.project, self.group))
+        return self._chances[0] > 0
 
     def _mask(self, scope: Scope) -> np.ndarray:
         return scope_mask(self.index.project, scope, self.index.ids, self.progress)

@@ -1,6 +1,6 @@
-"""Predicting and checking as the commands and Python ask for it: by names, and all at once."""
+"""Predicting as the commands and Python ask for it: by names, and all at once."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from dtgui.errors import DtguiError, warn
 from dtgui.progress import Progress, silent
 from dtgui.project.content.categories import list_categories, valid_name
-from dtgui.project.content.choosing import named_images
 from dtgui.project.content.label_groups import (
     DEFAULT_GROUP,
     LabelGroup,
@@ -19,17 +18,14 @@ from dtgui.project.content.label_groups import (
 )
 from dtgui.project.content.predictions import (
     Prediction,
-    Target,
-    Verdict,
     accept_predictions,
     accepted_at,
-    store_checks,
     takes_several,
 )
-from dtgui.project.content.scope import EVERYTHING, Scope, scope_ids
+from dtgui.project.content.scope import EVERYTHING, Scope
 from dtgui.project.project import Project
 from dtgui.project.runs.run import Run
-from dtgui.sources.record import KEYWORD_GROUP, label_key
+from dtgui.sources.record import KEYWORD_GROUP
 from dtgui.workflow.curation.predicting.groups import MOST_CATEGORIES, NothingKnown, Predictor
 from dtgui.workflow.curation.predicting.keywords import KeywordProposer, NoKeywords
 from dtgui.workflow.curation.predicting.proposals import Predictions, Proposer
@@ -103,71 +99,6 @@ def fill_in(
     return found
 
 
-def draw_sample(
-    indexes: IndexCache,
-    run: Run,
-    request: PredictionRequest,
-    count: int,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> tuple[str, list[Prediction]]:
-    """The group's name, and random labels to check."""
-    if count < 1 or seed < 0:
-        raise DtguiError("A sample needs a size of 1 or more, and a seed of 0 or more.")
-    proposer = request.proposer(Predictor(indexes), run, progress)
-    return proposer.target.group, proposer.draw(request.scope, count, seed)
-
-
-def store_answers(project: Project, request: PredictionRequest, rows: Any) -> dict[str, Any]:
-    """`rows` are those of a sample, each with "right". If one is at fault, none is stored."""
-    if not isinstance(rows, Sequence) or not all(isinstance(row, Mapping) for row in rows):
-        raise DtguiError("The answers must be a list of rows, as “--sample N --json” prints it.")
-    if not rows:
-        raise DtguiError("There are no answers to store.")
-    for number, row in enumerate(rows, 1):
-        named = all(isinstance(row.get(key), str) for key in ("image", "label"))
-        if not named or row.get("right") not in (True, False):
-            raise DtguiError(
-                f'Row {number} needs an "image", a "label", and "right": true or false. Answer '
-                "every row: a sample with the hard ones left out vouches for too much."
-            )
-    if request.group is None and not request.keywords and (own := rows[0].get("group")):
-        keywords = PredictionRequest(keywords=True)
-        is_keywords = own == keywords.label_group(project).name and not request.categories
-        request = request._replace(**{"keywords": True} if is_keywords else {"group": str(own)})
-    group = request.label_group(project)
-    names = [*(one.name for one in list_categories(project, group.id)), *request.categories]
-    any_word = request.keywords or group == keyword_group(project)
-    known = {label_key(valid_name(name)) for name in names}
-    images, verdicts = named_images(project, [row["image"] for row in rows]), {}
-    chosen = None if request.scope.is_everything else set(scope_ids(project, request.scope))
-    for number, row in enumerate(rows, 1):
-        if label_key(str(row.get("group", group.name))) != label_key(group.name):
-            raise DtguiError(f"Row {number} is of the group “{row['group']}”, not “{group.name}”.")
-        if not any_word and label_key(row["label"]) not in known:
-            raise DtguiError(
-                f"Row {number}: “{group.name}” has no category “{row['label']}”. "
-                "Name the same categories as for the sample."
-            )
-        if len(ids := images.get(row["image"], [])) != 1:
-            problem = "several images of that name" if ids else "no such image"
-            raise DtguiError(f"Row {number}: {project.name} has {problem}: {row['image']}")
-        if chosen is not None and ids[0] not in chosen:  # or it would vouch for other images
-            raise DtguiError(
-                f"Row {number} is not among the chosen images. Choose the same as for the sample."
-            )
-        verdicts[ids[0], row["label"]] = Verdict(ids[0], row["label"], bool(row["right"]))
-    target = Target(group.name, group.multiple, request.categories)
-    check(project, target, list(verdicts.values()), request.scope)
-    right = sum(one.right for one in verdicts.values())
-    return {"group": group.name, "checked": len(verdicts), "right": right}
-
-
-def check(project: Project, target: Target, verdicts: Sequence[Verdict], scope: Scope) -> int:
-    """Store a person's verdicts on a sample of a scope. Returns the group."""
-    return store_checks(project, target, verdicts, scope_ids(project, scope))
-
-
 def label_as_before(
     indexes: IndexCache, run: Run, asked: PredictionRequest, progress: Progress = silent
 ) -> list[Predictions]:
@@ -189,7 +120,7 @@ def label_as_before(
             continue
         least = accepted_at(project, group.id)
         with suppress(NothingKnown, NoKeywords):
-            every = request.proposer(predictor, run, progress).predict(asked.scope)
+            every = request.proposer(predictor, run, progress).predict(asked.scope, as_before=True)
             found.append(every.at_least(usual if least is None else least))
     found = [one for one in found if len(one)]
     accept_predictions(project, *((one.target, list(one)) for one in found))
