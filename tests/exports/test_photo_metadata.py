@@ -1,8 +1,12 @@
 """Sidecars and copies of photos that have metadata of their own."""
 
+import json
 import os
 import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -12,6 +16,7 @@ from dtgui import Project, import_sources, write_xmp
 from dtgui.project import written
 from dtgui.project.content import edits
 from dtgui.project.content.categories import list_categories, rename_category
+from dtgui.project.content.images import image_rows
 from dtgui.sources.photos.embedded import Photo
 from dtgui.sources.photos.xmp import HIERARCHY, SUBJECT, TAGS_LIST, XmpPacket
 from tests.encoders.camera_files import dng
@@ -268,6 +273,45 @@ def test_corrected_keywords_are_handed_on_once(project, photo, sidecar):
         import_sources(project, photo.parent)
     assert "ship" in rows(project)["a"].text
     assert "gull" not in rows(project)["a"].text
+
+
+@pytest.mark.parametrize("goes_on", ["copy", "original"])
+def test_a_copied_project_undoes_none_of_the_originals_work(project, sidecar, tmp_path, goes_on):
+    edits.set_text(project, 1, "Two boats")
+    rename_category(project, category(project, "boat"), "ship")
+    write_xmp(project)
+    change(sidecar, HIERARCHY, without("labels|Bird"))
+    dtgui.copy_images(project, tmp_path / "out", by_category=True)
+    with Project(shutil.copytree(project.folder, tmp_path / "copy")) as copy:
+        if goes_on == "copy":
+            with copy.editing("Never typed") as edit:
+                edit.execute("UPDATE images SET text_edited = 0")
+            rename_category(copy, category(copy, "ship"), "boat")
+            withdraw(copy)
+        else:
+            edits.set_text(project, 1, "Three boats")
+            write_xmp(project)
+        before = said(sidecar)
+        for _ in range(2):
+            write_xmp(copy)
+            assert all(said(sidecar)[key] == before[key] for key in (HIERARCHY, "dc:description"))
+        dtgui.copy_images(copy, tmp_path / "out", by_category=True)
+    assert "Bird/a.jpg" in files_in(tmp_path / "out")
+
+
+def test_a_copy_of_an_earlier_project_leaves_the_originals_keywords(tmp_path):
+    frozen = shutil.copytree(freeze.HERE / "project2-metric1", tmp_path / "frozen") / "project"
+    with closing(sqlite3.connect(frozen / "project.sqlite")) as old, old:
+        values = {"signature": "0123abcd", "homes": [str(frozen.resolve())]}
+        old.executemany(
+            "REPLACE INTO settings VALUES (?, ?)", ((k, json.dumps(v)) for k, v in values.items())
+        )
+    for folder in (shutil.copytree(frozen, frozen.with_name("copy")), frozen):
+        with Project(folder) as project:
+            sidecar = Path(project.place(f"{next(image_rows(project, [1])).path}.xmp"))
+            early_sidecar(sidecar, "0123abcd", "Owl")
+            write_xmp(project)
+        assert ("Owl" in said(sidecar)[SUBJECT]) == (folder != frozen)
 
 
 def test_groups_are_chosen(project, sidecar):

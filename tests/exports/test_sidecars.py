@@ -146,13 +146,58 @@ def test_a_fresh_project_neither_learns_from_our_keywords_nor_withdraws_them(pro
     assert [keywords(photos / name) for name in sidecars(photos)] == [["Bird"]]
 
 
-def test_a_moved_project_still_withdraws_its_own(project, photos):
+@pytest.mark.parametrize("move", [Path.rename, shutil.copytree], ids=["renamed", "other disk"])
+def test_a_moved_project_still_withdraws_its_own(project, photos, move):
     write_xmp(project)
     project.close()
-    with Project(project.folder.rename(project.folder.with_name("moved"))) as moved:
+    folder = move(project.folder, project.folder.with_name("moved"))
+    shutil.rmtree(project.folder, ignore_errors=True)
+    Project(project.folder, "create").close()
+    with Project(folder) as moved:
+        assert [one["outcome"] for one in write_xmp(moved)] == ["unchanged"] * 2
         withdraw(moved, "a")
         write_xmp(moved)
     assert sidecars(photos) == ["b.png.xmp"]
+
+
+@pytest.mark.parametrize("case", ["plain", "before writing", "original renamed", "names swapped"])
+def test_a_project_and_its_copy_withdraw_only_their_own(project, photos, case):
+    if case != "before writing":
+        write_xmp(project)
+    project.close()
+    first, second = project.folder, project.folder.with_name("second")
+    if case == "names swapped":
+        first, second = first.rename(second), first
+    shutil.copytree(first, second)
+    if case == "original renamed":
+        first = first.rename(first.with_name("first"))
+    with Project(first) as original, Project(second) as copy:
+        if case == "before writing":
+            write_xmp(original)
+        withdraw(copy, "a")
+        withdraw(original, "b")
+        for one, name in ((original, "Owl"), (copy, "Cat")):
+            edits.add_label_by_name(one, ids(one, "c"), name)
+        for one in (copy, original, copy):
+            write_xmp(one)
+            assert [keywords(photos / f"{name}.png.xmp") for name in "ab"] == [["Bird"]] * 2
+        assert keywords(photos / "c.png.xmp") == ["Cat", "Owl"]
+        withdraw(original, "a")
+        write_xmp(original)
+    assert sidecars(photos) == ["b.png.xmp", "c.png.xmp"]
+
+
+def test_a_project_that_was_copied_with_its_photos_mends_their_sidecars(project, photos):
+    write_xmp(project)
+    for folder in (project.folder, photos):
+        shutil.copytree(folder, photos.parent / "disk" / folder.name)
+    with Project(photos.parent / "disk" / "project") as copy:
+        withdraw(copy, "a")
+        write_xmp(copy)
+    assert (sidecars(photos.parent / "disk" / "photos"), len(sidecars(photos))) == (
+        ["b.png.xmp"],
+        2,
+    )
 
 
 def test_a_new_project_at_an_old_ones_path_withdraws_nothing(project, photos):

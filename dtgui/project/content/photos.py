@@ -9,7 +9,7 @@ from dtgui.project.content.label_groups import LabelGroup, keyword_group
 from dtgui.project.project import Project
 from dtgui.project.schema import FACTS, SHADOWING
 from dtgui.project.sql import IN_IDS, id_list, storable
-from dtgui.project.written import written_by
+from dtgui.project.written import Written, written_by
 from dtgui.sources.photos.claims import Claims
 from dtgui.sources.record import KEYWORD_GROUP, LEVELS, Record, clean_label, label_key
 
@@ -55,7 +55,7 @@ def without_own_words(project: Project, said: dict[int, list[Record]]) -> None:
         for image, records in said.items():
             if any(one.photo and (one.photo.keywords or one.photo.typed) for one in records):
                 claims = written.claims(image)
-                records[:] = [_without_stray_caption(one, project.id, claims) for one in records]
+                records[:] = [_without_stray_caption(one, written, claims) for one in records]
                 records[:] = [_without_keywords(one, claims) for one in records]
             if any(one.exported for one in records):
                 records[:] = [_without_facts(one, _facts(records)) for one in records]
@@ -142,12 +142,12 @@ def _without_facts(record: Record, facts: dict[str, str]) -> Record:
     return replace(record, columns=own)
 
 
-def _without_stray_caption(record: Record, project: str, ours: Claims) -> Record:
+def _without_stray_caption(record: Record, written: Written, ours: Claims) -> Record:
     photo = record.photo
     if not (photo and photo.typed and record.text == photo.text):
         return record
     author, claim, caption = photo.typed
-    if author != project or claim in map(str, ours.listed):
+    if author != written.author.id or claim in map(str, ours.listed):
         return record
     text = "\n".join(line for line in photo.text.split("\n") if line != clean_label(caption))
     return replace(record, text=text, photo=photo._replace(text=text))

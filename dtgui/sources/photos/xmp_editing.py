@@ -48,7 +48,7 @@ class Additions:
     # Each keyword that was imported from the photo, and its name now. Empty if it was taken off.
     keywords: Mapping[str, str] = field(default_factory=dict)
     written: Claims = field(default_factory=Claims)  # what the project last wrote for it
-    former_id: str | None = None
+    former_ids: Sequence[str] = ()
 
     def __bool__(self) -> bool:
         return bool(self.labels or self.caption) or any(a != b for a, b in self.keywords.items())
@@ -126,6 +126,9 @@ class _Editor:
         listed = Claims.of(self._packet).listed
         return Claims(one for one in listed if one.project == self._id and one.field in fields)
 
+    def _others(self) -> Claims:
+        return Claims(one for one in Claims.of(self._packet).listed if one.project != self._id)
+
     def _claim(self, fields: Sequence[str], claims: Sequence[Claim]) -> None:
         """Replace the project's claims on these fields."""
         old = self._mine(*fields).listed
@@ -145,23 +148,33 @@ class _Editor:
 
     def _recognise_own(self) -> None:
         """They may bear the project's former id, or have lost their record to another program."""
-        former, written = self._additions.former_id, self._additions.written
-        claims = Claims(
-            one._replace(project=self._id) if one.project == former else one
-            for one in Claims.of(self._packet).listed
+        former = self._additions.former_ids
+        claims, written = (
+            Claims(c._replace(project=self._id) if c.project in former else c for c in one.listed)
+            for one in (Claims.of(self._packet), self._additions.written)
         )
-        if all(one.project != self._id for one in claims.listed) and any(
+        authors = {self._id, *(one.project for one in written.listed)}
+        if all(one.project not in authors for one in claims.listed) and any(
             written.cover("", path) for path in self._packet.values(HIERARCHY)
         ):
             claims += written
+        # A copy of a project shares what the original had written, so neither alone withdraws it.
+        captioned = {one.project for one in claims.listed if one.field == CAPTION}
+        claims += Claims(
+            one._replace(project=self._id)
+            for one in written.listed
+            if one.project != self._id
+            and (one in claims.listed or (one.field == CAPTION and one.project in captioned))
+        )
         claims.store(self._packet)
 
     # The caption
 
     def _take_caption_off(self) -> str:
-        """Put back the one that it replaced. Returns its digest if the user has since edited it."""
+        """Put back the one that it replaced. Returns its digest if it is no longer ours alone."""
+        shared = self._others().changes(CAPTION).values()
         for replaced, mark in self._mine(CAPTION).changes(CAPTION).items():
-            if digest(self._packet.first(DESCRIPTION)) != mark:
+            if digest(self._packet.first(DESCRIPTION)) != mark or mark in shared:
                 return mark
             self._packet.put_default(DESCRIPTION, replaced)
         return ""
@@ -194,10 +207,13 @@ class _Editor:
 
     def _correct_keywords(self) -> None:
         done = self._mine(CORRECTED).changes(CORRECTED)
+        by_others = self._others().changes(CORRECTED)
         for imported, wanted in self._additions.keywords.items():
             current = done.get(imported, imported)
             shared = current in self._additions.keywords.values()  # as after a merge
-            if current != wanted and (not current or shared or self._remove(current)):
+            if current != wanted and by_others.get(imported) == current:
+                done.pop(imported, None)
+            elif current != wanted and (not current or shared or self._remove(current)):
                 self.lost += [current] if current and not shared else []
                 if wanted:
                     self._add(wanted)
@@ -232,8 +248,7 @@ class _Editor:
 
     def _put_labels(self) -> None:
         packet, fields = self._packet, (ANY_FIELD, ECHO, *map(local_name, KEYWORD_LISTS))
-        claimed, mine = Claims.of(packet), self._mine(*fields)
-        others = Claims(one for one in claimed.listed if one.project != self._id)
+        claimed, mine, others = Claims.of(packet), self._mine(*fields), self._others()
         theirs = {
             name: {
                 keyword_key(word) for word in packet.values(name) if not claimed.cover(name, word)

@@ -181,7 +181,7 @@ class _Copier:
         """Copies were not recorded then. But a picture's hash was its file's, and so a copy's."""
         project, copies = self._images.project, []
         names = (*self._subfolders.values(), UNLABELLED) if self._layout else ()
-        for name in names if project.former_id else ():
+        for name in names if project.former_id in self._written.author.former_ids else ():
             for file in filter(Path.is_file, (self._folder / name).glob("*")):
                 with suppress(OSError):
                     images = files_showing(project, [digest := checksum(file)])

@@ -182,12 +182,12 @@ class PhotoLabels:
             and keyword_key(LEVELS.join(levels)) not in in_photo
         }
         additions = Additions(
-            self.project.id,
+            self.written.author.id,
             sorted(labels.values()),
             row.text if typed else "",
             keywords,
             self.written.claims(row.id),
-            self.project.former_id,
+            self.written.author.former_ids_for(row.id),
         )
         predicted = [LEVELS.join(labels[one]) for one in row.predicted if one in labels]
         return Labelled(row, self.project.locate(row.path), additions, predicted)
