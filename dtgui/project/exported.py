@@ -135,6 +135,29 @@ def note_merged(connection: sqlite3.Connection, rows: Iterable[MergedRow]) -> No
     )
 
 
+# In place of a table's path in `merged_rows`, for tables that do not say what was exported.
+FORMER = "<former>"  # the values that the sources once gave
+UNCERTAIN = "<uncertain>"  # a source may have changed before those were recorded
+NO_STAMP = -1
+
+
+def said_values(
+    connection: sqlite3.Connection, ids: Iterable[int]
+) -> Iterator[tuple[int, str, int | None, str]]:
+    """Each image's text, the side that is listed for it, and its cells but for facts, as JSON."""
+    return connection.execute(
+        "SELECT id, text, listed_held_out, (SELECT json_group_object(name, value)"
+        f" FROM column_values WHERE image = id AND NOT fact) FROM images WHERE id {IN_IDS}",
+        (id_list(ids),),
+    )
+
+
+def took_a_name(connection: sqlite3.Connection, image: int) -> bool:
+    """Whether another picture lay at its path before."""
+    query = "SELECT 1 FROM images JOIN images AS other USING (path) WHERE images.id = ?"
+    return bool(connection.execute(f"{query} AND other.id != images.id", (image,)).fetchone())
+
+
 class Unedited(NamedTuple):
     """What the sources say of an image, and the labels that the user took off."""
 

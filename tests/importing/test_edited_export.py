@@ -1,5 +1,6 @@
 """Exporting the pairs, mending them in a spreadsheet, and importing the table."""
 
+import os
 import shutil
 from contextlib import nullcontext
 
@@ -13,7 +14,9 @@ from dtgui.sources.record import Columns, Options
 from dtgui.sources.tables.cells import is_resaved
 from dtgui.workflow.export.listing import project_records
 from dtgui.workflow.importing.batch import import_again
+from tests.fixtures import freeze
 from tests.made_up import read_table, write_table
+from tests.made_up_photos import save_photo
 from tests.project.looking import category, collection, draw, ids, labels, rows
 
 
@@ -125,6 +128,46 @@ def test_a_cell_that_was_changed_in_both_is_reported_and_kept(shop, tmp_path, st
         {"hat"},
         {"cap"},
     )
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+def test_an_old_table_reverts_nothing_that_a_source_has_changed(shop, tmp_path, stamped):
+    source = write_table(
+        tmp_path / "shop.csv",
+        [row | {"split": "train"} for row in read_table(tmp_path / "shop.csv")],
+    )
+    import_again(shop)
+    table = exported(shop, tmp_path / "old.csv", stamped)
+    for text in ("Second", "Third"):
+        newer = {"text": text, "code": "", "split": "test", "type": "hat"}
+        mend(source, a=newer, b={"code": "8"}, c={"text": text})
+        import_again(shop)
+    mend(table, b={"text": "Mended", "code": "9"})
+    for _ in range(2):
+        assert conflicts(import_sources(shop, table)) == [("b.png", "code: 8")]
+        now = rows(shop)
+        assert [now[name].text for name in "abc"] == ["Third", "Mended", "Third"]
+        assert now["a"].held_out and "code" not in now["a"].columns
+        assert labels(shop)["a"] == {"hat"}
+
+
+def test_a_table_without_stamps_gives_no_cell_to_a_new_picture_of_that_name(shop, tmp_path):
+    table = exported(shop, tmp_path / "old.csv", stamped=False)
+    save_photo(tmp_path / "a.png", 9)
+    mend(tmp_path / "shop.csv", a={"text": "A gull"})
+    import_again(shop)
+    assert ("a.png", "text: A gull") in conflicts(import_sources(shop, table))
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_the_last_releases_table_yields_to_a_source_that_changed_then(tmp_path, changed):
+    frozen = shutil.copytree(freeze.HERE / "project2-metric1", tmp_path / "frozen")
+    for file in (frozen / "collection").rglob("*"):
+        os.utime(file, (2**32 if changed else 2**29,) * 2)
+    with Project(frozen / "project") as project:
+        table = mend(exported(project, tmp_path / "t.csv", False), balls_03={"text": "Other"})
+        assert len(conflicts(import_sources(project, table))) == changed
+        assert (rows(project)["balls_03"].text == "Other") != changed
 
 
 def test_a_table_can_be_edited_and_imported_again_and_again(shop, tmp_path):

@@ -11,7 +11,7 @@ from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
 from dtgui.model.arrays import read_arrays
 from dtgui.project.imported import BY_HAND
-from dtgui.project.migrations.format_2 import copy_table, keep_pictures
+from dtgui.project.migrations.format_2 import copy_table, keep_pictures, note_changed_sources
 from dtgui.project.runs.encoders import write_image_encoder, write_text_encoder
 from dtgui.project.runs.registry import name_for, unused_name
 from dtgui.project.runs.run import Run
@@ -30,6 +30,7 @@ def copy_format_1(connection: sqlite3.Connection, runs_folder: Path, derived_fol
     keep_pictures(connection)
     _copy_categories(connection)
     _copy_readings(connection)
+    note_changed_sources(connection, runs_folder.parent)
     _infer_label_edits(connection)
     _copy_metrics(connection, runs_folder, derived_folder)
 

@@ -1,10 +1,14 @@
 """From format 2, whose tables live on with more columns."""
 
 import sqlite3
+from functools import lru_cache
 from pathlib import Path
 
 from dtgui.encoders.image.catalogue import GENERAL_FEATURES
 from dtgui.project.content.copies import link_turned_copies
+from dtgui.project.content.files import stamp
+from dtgui.project.exported import NO_STAMP, UNCERTAIN
+from dtgui.project.imported import NO_FILE
 from dtgui.project.runs.registry import untrained_run
 from dtgui.project.settings import write_setting
 
@@ -18,6 +22,7 @@ def copy_format_2(connection: sqlite3.Connection, runs_folder: Path, derived_fol
         "UPDATE label_groups SET multiple = multiple = x'01' WHERE typeof(multiple) = 'blob'"
     )
     keep_pictures(connection)
+    note_changed_sources(connection, runs_folder.parent)
     _list_general_model(connection)
 
 
@@ -28,6 +33,23 @@ def keep_pictures(connection: sqlite3.Connection) -> None:
     """
     connection.execute("UPDATE images SET checksum = hash")
     link_turned_copies(connection)
+
+
+def note_changed_sources(connection: sqlite3.Connection, folder: Path) -> None:
+    """One that is newer than the project may have changed since a table was exported."""
+    own = (stamp(folder / name) for name in ("", "project.lock", "cache", "media", "metrics"))
+    made = min(modified for _, modified in filter(None, own))
+
+    @lru_cache(1024)
+    def is_newer(source: str) -> bool:
+        return not (found := stamp(folder / source)) or found[1] > made
+
+    connection.create_function("is_newer", 1, is_newer)
+    connection.execute(
+        "INSERT INTO merged_rows SELECT DISTINCT image, ?, ?, x'', 0 FROM source_records"
+        f" WHERE source NOT IN {NO_FILE} AND is_newer(source)",
+        (UNCERTAIN, NO_STAMP),
+    )
 
 
 def _list_general_model(connection: sqlite3.Connection) -> None:

@@ -4,10 +4,12 @@ Each cell has three versions: the export's, the table's and the project's. Only 
 changed in the table is applied. If the project's has changed too, that is a conflict, and it stays.
 """
 
+import json
 import sqlite3
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from posixpath import basename
@@ -20,7 +22,7 @@ from dtgui.project.content.edits import give_label, take_label, write_text
 from dtgui.project.content.files import known_files
 from dtgui.project.content.label_groups import group_known_as
 from dtgui.project.content.split import choose_side
-from dtgui.project.exported import GroupNames, ImageState, MergedRow
+from dtgui.project.exported import FORMER, NO_STAMP, UNCERTAIN, GroupNames, ImageState, MergedRow
 from dtgui.project.imported import derive
 from dtgui.project.project import Project
 from dtgui.project.source_labels import group_called
@@ -40,6 +42,8 @@ from dtgui.sources.tables.pairs import cell_field, label_field, label_fields_of,
 from dtgui.workflow.importing.report import Change
 
 _NOTHING: frozenset[bytes] = frozenset()
+# In place of a value's digest, where an empty set would be left out.
+_EMPTY, _UNKNOWN = value_digests(["\0empty"]), value_digests(["\0unknown"])
 
 
 def sort_out_edits(
@@ -120,6 +124,34 @@ def _digests(cell: str) -> frozenset[bytes]:
     return value_digests([storable(cell)])
 
 
+@contextmanager
+def noting_former_values(connection: sqlite3.Connection, ids: Collection[int]) -> Iterator[None]:
+    """Around the sources' changes to these images, which a table from before must not revert."""
+    before = {row[0]: row for row in stored.said_values(connection, ids)}
+    yield
+    changed = {row[0]: row for row in stored.said_values(connection, ids) if row != before[row[0]]}
+    noted = {
+        one.image: one.said
+        for one in stored.merged_rows(connection, changed)
+        if one.source == FORMER
+    }
+    for image, row in changed.items():
+        was, now = (_fields(*one[1:]) for one in (before[image], row))
+        former = unpack_digests(noted.get(image, b""))
+        for field in (one for one in was.keys() | now.keys() if was.get(one) != now.get(one)):
+            key = field_digest(field)
+            former[key] = former.get(key, _NOTHING) | (_digests(was.get(field, "")) or _EMPTY)
+        stored.note_merged(
+            connection, [MergedRow(image, FORMER, NO_STAMP, pack_digests(former), 0)]
+        )
+
+
+def _fields(text: str, held_out: int | None, cells: str) -> dict[str, str]:
+    side = "" if held_out is None else "test" if held_out else "train"
+    named = {cell_field(name): cell for name, cell in json.loads(cells).items()}
+    return {"text": text, "split": side, **named}
+
+
 class TableMerge:
     """Applies rows to their images. Sides are chosen, and left for the caller to settle.
 
@@ -186,8 +218,10 @@ class TableMerge:
             exported = unpack_digests(stamp.said)
         if last:
             base = dict(unpack_digests(last[-1].said))
+        elif exported is None:
+            base = self._likely_base(state, row) | self._outdated(state, row, columns, earlier)
         else:
-            base = dict(self._likely_base(state, row) if exported is None else exported)
+            base = dict(exported)
         versions = _Versions(state, base, exported, self.conflicts)
         before = dict(base) if last or exported is not None else None
 
@@ -241,6 +275,30 @@ class TableMerge:
         base = digests_of(fields)
         if old and lists_labels:  # its columns of origins list the labels as they were exported
             base |= unpack_digests(old.said)
+        return base
+
+    def _outdated(
+        self, state: ImageState, row: Record, columns: list[str], earlier: list[MergedRow]
+    ) -> dict[bytes, frozenset[bytes]]:
+        """The base of the cells that may differ only because a source has changed since.
+
+        A value that a source once gave is no edit. Any other is a conflict.
+        """
+        noted = {one.source: one.said for one in earlier}
+        former = unpack_digests(noted.get(FORMER, b""))
+        uncertain = not (row.stamp and row.stamp.project) and (
+            UNCERTAIN in noted or stored.took_a_name(self._connection, state.id)
+        )
+        cells = {"text": (row.text, state.text)}
+        for name in columns:
+            cells[cell_field(name)] = row.columns.get(name, ""), state.cells.get(name, "")
+        if row.split and state.side_listed:
+            cells["split"] = row.split, "test" if state.held_out else "train"
+        base = {}
+        for field, (typed, now) in cells.items():
+            key, theirs = field_digest(field), _digests(typed)
+            if theirs != _digests(now) and (uncertain or key in former):
+                base[key] = theirs if (theirs or _EMPTY) <= former.get(key, _NOTHING) else _UNKNOWN
         return base
 
 

@@ -27,7 +27,7 @@ from dtgui.project.source_labels import fit_group_kinds, imported_categories, pr
 from dtgui.project.sql import storable
 from dtgui.sources.record import Record
 from dtgui.wording import counted, quoted
-from dtgui.workflow.importing.edited_export import TableMerge
+from dtgui.workflow.importing.edited_export import TableMerge, noting_former_values
 from dtgui.workflow.importing.media import discard_unpacked, move_in, moving_in
 from dtgui.workflow.importing.noticing import note_met
 from dtgui.workflow.importing.past_imports import (
@@ -102,11 +102,13 @@ class _Saving:
         affected, self._report.deleted_earlier = imported.replace_records(
             connection, self._said, self._stored, sources, relinked, progress
         )
+        said_anew = affected - set(new.values())
         affected |= imported.retract_folder_labels(connection, self._without_folder_label(affected))
         affected |= store_photos(connection, self._said)
         lone_sources = self._replace_lone_texts(sources)
         watch.remember((affected | self._edits.keys()) - set(new.values()))
-        imported.derive(connection, affected, progress)
+        with noting_former_values(connection, said_anew):
+            imported.derive(connection, affected, progress)
         self._merge_edits(set(new.values()))
         derive_families(connection, progress)
         settle_sides(connection)
