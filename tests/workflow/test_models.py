@@ -114,6 +114,23 @@ def test_altered_copies_of_training_pictures_are_not_scored(shop, trained_once, 
     assert len(dtgui.load_metric(folder / "again.npz").sketches) == 32
 
 
+@pytest.mark.parametrize("with_original", [True, False])
+def test_a_crop_of_a_training_picture_is_never_called_unseen(
+    shop, trained_once, empty_project, with_original
+):
+    folder = empty_project.folder.parent
+    rows = [row | {"image": shop / row["image"]} for row in read_table(shop / "new.csv")]
+    with Image.open(original := trained_once.parent / "collection/images/boxes_00.png") as seen:
+        seen.crop((9, 6, 93, 69)).save(folder / "crop.png")
+    rows += [
+        {"image": one, "labels": "boxes"} for one in ("crop.png", original)[: 1 + with_original]
+    ]
+    dtgui.import_sources(empty_project, [write_table(folder / "t.csv", rows), shop / "metric.npz"])
+    figures = dtgui.evaluate(empty_project)
+    assert figures["scored_images"] == 25 - with_original
+    assert "cannot tell a crop" in str(figures) and "unseen" not in str(figures)
+
+
 def test_sketches_stay_as_files_have_them():
     marks = (np.arange(769)[None] * 7 % 251).astype(np.uint8)
     assert sketches_of(marks)[0, :8].tobytes().hex() == "0e2ea78282119b22"

@@ -452,6 +452,8 @@ def _outside(query: Query) -> Path | bytes | None:
 def _exposure(query: Query, comparison: Comparison) -> str:
     if not (trained_on := comparison.trained_on) and comparison.unknown_training:
         return "The metric’s file cannot tell what it was trained on"
+    if not trained_on and comparison.opened and not _outside(query):
+        return "Not trained on, though the metric’s file cannot tell crops"
     if query.text:
         seen = f"{counted(trained_on, 'result')} seen in training, which flatters the metric"
         return seen if trained_on else "No result was trained on: a fair test"

@@ -283,6 +283,8 @@ def summary(evaluation: Evaluation, score: Score, other: Score | None = None) ->
         return f"{found}, but with so few images or draws that may be chance."
     if score.run.unknown_training or other.run.unknown_training:
         return f"{found}, on images that may have been trained on."
+    if score.run.opened or other.run.opened:  # its notes say what its file cannot tell
+        return f"{found} on held-out images."
     return f"{found} on unseen images."
 
 

@@ -38,6 +38,10 @@ _CANNOT_TELL = (
     "Its file is from an earlier dtgui, and cannot tell which images it was trained on. "
     "If any of them are scored here, its figures are too good."
 )
+_NOT_CROPS = (
+    "Its training images and their copies are not scored. Its file cannot tell a crop of one "
+    "whose original is not here. If such crops are scored, its figures are too good."
+)
 
 
 def is_metric_file(path: Path) -> bool:
@@ -99,7 +103,7 @@ def _run_of(metric: Metric, file_name: str, name: str) -> Run:
     run = _new_run(metric, _typed(manifest, "method", "unknown"))
     taught = [one for one in _typed(manifest, "learned_from", {}) if one not in (TEXT, PICTURES)]
     unknown = metric.sketches is None and run.learned
-    notes = [_CANNOT_TELL] if unknown else []
+    notes = [_CANNOT_TELL if unknown else _NOT_CROPS] if run.learned else []
     if taught:
         notes.append(f"It learned from the labels in {quoted(taught)} of its own collection.")
     return replace(

@@ -82,10 +82,13 @@ def cut_from_seen(
     `spaces` include the runs' EDs. In a large project, only those that Review has found count.
     """
     samples = indexes.samples()
-    trained = [index for index in spaces if index.record.hashes]
+    trained = [index for index in spaces if index.record.hashes or index.seen.any()]
     if trained and len(samples) <= MOST_SEARCHED_UNASKED:
+        # An opened metric may have seen pictures that are held out here.
+        known = [index.ids[index.seen] for index in trained if index.run.opened]
+        scored = samples.held_out & ~np.isin(samples.ids, np.concatenate([[], *known]))
         for index in (one for one in spaces if not one.run.learned):
-            _search_across_sides(indexes, index, progress)
+            _search_across_sides(indexes, index, scored, progress)
     rows = _Verdicts(indexes.project).stored()
     links = rows[rows[:, 0] & _BITS > 1, 1:]
     if not (len(links) and trained):
@@ -97,15 +100,17 @@ def cut_from_seen(
     return samples.ids[np.isin(samples.families, samples.families[cut])]
 
 
-def _search_across_sides(indexes: IndexCache, index: VectorIndex, progress: Progress) -> None:
+def _search_across_sides(
+    indexes: IndexCache, index: VectorIndex, scored: np.ndarray, progress: Progress
+) -> None:
     project, samples = indexes.project, indexes.samples()
-    state = hashlib.sha256(samples.hashes.tobytes() + samples.held_out.tobytes()).digest()
+    state = hashlib.sha256(samples.hashes.tobytes() + scored.tobytes()).digest()
     note = project.cache / _FOLDER / f"{index.run.features_key}.searched"
     with suppress(OSError):
         if note.read_bytes() == state:
             return
     rows = look_alikes(indexes, index, progress)
-    rows = rows[samples.held_out[rows].sum(axis=1) == 1]
+    rows = rows[scored[rows].sum(axis=1) == 1]
     pairs = ((samples[one], samples[other]) for one, other in rows)
     compare_pairs(project, pairs, len(rows), "Looking for crops of training images", progress)
     with suppress(OSError):

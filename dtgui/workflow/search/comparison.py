@@ -52,6 +52,7 @@ class Comparison:
     trained_on: int  # of the query's images, or for words of the hits, those that training saw
     reading: Explanation | None
     unknown_training: bool  # a run's file does not say what it was trained on
+    opened: bool  # a run came from a file, which knows no crop of what it was trained on
 
 
 def compare(
@@ -85,7 +86,8 @@ def compare(
         for one, best_hits in zip(answers, hits, strict=True)
     ]
     reading = _explanation(*explained, progress) if explained else None
-    return Comparison(sides, trained_on, reading, any(run.unknown_training for run in runs))
+    unknown = any(run.unknown_training for run in runs)
+    return Comparison(sides, trained_on, reading, unknown, any(run.opened for run in runs))
 
 
 def _explanation(
