@@ -91,7 +91,7 @@ def open_image(source: ImageSource) -> Iterator[Image.Image]:
                 image = source
             elif isinstance(source, str | os.PathLike | bytes):
                 stream = stack.enter_context(_open_stream(source))
-                suffix = "" if isinstance(source, bytes) else Path(source).suffix.lower()
+                suffix = "" if isinstance(source, bytes) else _as_path(source).suffix.lower()
                 image = stack.enter_context(_identify(stream, named_raw=suffix in RAW_SUFFIXES))
             else:
                 image = _from_pixels(source)
@@ -146,12 +146,16 @@ def _open_stream(source: str | os.PathLike | bytes) -> BinaryIO:
     if isinstance(source, bytes):
         _check_length(len(source))
         return io.BytesIO(source)
-    path = reachable(Path(source))
+    path = reachable(_as_path(source))
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
         raise ImageError("not a file")
     _check_length(status.st_size)
     return path.open("rb")
+
+
+def _as_path(source: str | os.PathLike) -> Path:
+    return source if isinstance(source, Path) else Path(source)  # which would parse it again
 
 
 def _check_length(length: int) -> None:

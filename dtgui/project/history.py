@@ -1,10 +1,11 @@
-"""Undo and redo of any edit: triggers log the SQL that reverses each changed row."""
+"""Undo and redo of any edit: triggers log what reverses each changed row."""
 
 import sqlite3
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, islice
 from operator import itemgetter
 
@@ -90,9 +91,10 @@ class History:
             span = (step.first, step.last)
             with self._logged() as (connection, first):
                 entries = connection.execute(
-                    "SELECT reverse, row FROM log WHERE id BETWEEN ? AND ? ORDER BY id DESC", span
+                    "SELECT name, reverse, row FROM log WHERE id BETWEEN ? AND ? ORDER BY id DESC",
+                    span,
                 ).fetchall()
-                for statement in _statements(entries):
+                for statement in _statements(connection, entries):
                     connection.execute(statement)
                 connection.execute("DELETE FROM log WHERE id BETWEEN ? AND ?", span)
                 last = _log_end(connection)
@@ -121,16 +123,21 @@ def _few_images(connection: sqlite3.Connection, first: int) -> list[int] | None:
     return [image for (image,) in rows] if len(rows) < _FEW_IMAGES else None
 
 
-def _statements(entries: list[tuple[str, str]]) -> Iterator[str]:
+def _statements(
+    connection: sqlite3.Connection, entries: list[tuple[str, str, str]]
+) -> Iterator[str]:
     """Rows that changed alike share a statement, as compiling one costs more than running it."""
-    for start, alike in groupby(entries, itemgetter(0)):
-        while rows := [row for _, row in islice(alike, _ROWS_A_STATEMENT)]:
-            if start.startswith("INSERT"):
-                yield f"{start} VALUES {','.join(rows)}"
+    keys = cache(lambda table: ",".join(_columns_and_keys(connection, table)[1]))
+    for (table, reverse), alike in groupby(entries, itemgetter(0, 1)):
+        start = f"DELETE FROM {table}" if reverse == "DELETE" else f"UPDATE {table} SET {reverse}"
+        while rows := [row for *_, row in islice(alike, _ROWS_A_STATEMENT)]:
+            values = f"VALUES {','.join(rows)}"
+            if reverse == "INSERT":
+                yield f"INSERT OR IGNORE INTO {table} {values}"
             elif len(rows) == 1:
-                yield f"{start} = {rows[0]}"
+                yield f"{start} WHERE ({keys(table)}) = {rows[0]}"
             else:  # without the SELECT, SQLite would not use the table's index
-                yield f"{start} IN (SELECT * FROM (VALUES {','.join(rows)}))"
+                yield f"{start} WHERE ({keys(table)}) IN (SELECT * FROM ({values}))"
 
 
 def _log_end(connection: sqlite3.Connection) -> int:
@@ -141,9 +148,12 @@ def _log_end(connection: sqlite3.Connection) -> int:
 def _install_log(connection: sqlite3.Connection) -> None:
     if connection.execute("SELECT 1 FROM sqlite_temp_master WHERE name = 'log'").fetchone():
         return
+    # An entry is kept short, as an import holds several for each image in memory.
     connection.execute(
-        "CREATE TEMP TABLE log (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT,"
-        " reverse TEXT, row TEXT)"  # the start of a statement, and the row's keys or values
+        "CREATE TEMP TABLE log (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+        " name TEXT,"  # of the table
+        " reverse TEXT,"  # INSERT, DELETE, or an update's assignments
+        " row TEXT)"  # its values for INSERT, and else its keys
     )
     word_index.watch_words(connection)
     for (table,) in connection.execute(
@@ -155,10 +165,7 @@ def _install_log(connection: sqlite3.Connection) -> None:
 
 
 def _triggers(connection: sqlite3.Connection, table: str) -> Iterator[str]:
-    described = connection.execute("SELECT name, pk FROM pragma_table_info(?)", (table,)).fetchall()
-    columns = [name for name, _ in described]
-    keys = [name for name, in_key in described if in_key]
-    where = f"WHERE ({','.join(keys)})"
+    columns, keys = _columns_and_keys(connection, table)
     new_keys, old_values = _quoted("new", keys), _quoted("old", columns)
     # Only the columns that changed, so that undo leaves later housekeeping alone.
     restored = " || ".join(
@@ -167,18 +174,19 @@ def _triggers(connection: sqlite3.Connection, table: str) -> Iterator[str]:
     )
     changed = " OR ".join(f"old.{column} IS NOT new.{column}" for column in columns)
     for event, condition, reverse in (
-        ("INSERT", "1", f"'DELETE FROM {table} {where}', {new_keys}"),
-        ("DELETE", "1", f"'INSERT OR IGNORE INTO {table}', {old_values}"),
-        (
-            "UPDATE",
-            changed,
-            f"'UPDATE {table} SET ' || substr({restored}, 2) || ' {where}', {new_keys}",
-        ),
+        ("INSERT", "1", f"'DELETE', {new_keys}"),
+        ("DELETE", "1", f"'INSERT', {old_values}"),
+        ("UPDATE", changed, f"substr({restored}, 2), {new_keys}"),
     ):
         yield (
             f"CREATE TEMP TRIGGER log_{table}_{event} AFTER {event} ON main.{table} "
             f"WHEN {condition} BEGIN INSERT INTO log VALUES (NULL, '{table}', {reverse}); END"
         )
+
+
+def _columns_and_keys(connection: sqlite3.Connection, table: str) -> tuple[list[str], list[str]]:
+    described = connection.execute("SELECT name, pk FROM pragma_table_info(?)", (table,)).fetchall()
+    return [name for name, _ in described], [name for name, in_key in described if in_key]
 
 
 def _quoted(side: str, columns: list[str]) -> str:

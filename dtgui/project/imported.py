@@ -161,11 +161,11 @@ def replace_records(
             " FROM incoming WHERE image = source_records.image AND source = source_records.source)"
             " RETURNING image",
             (json.dumps(list(sources)),),
-        ).fetchall()
-        renewed = connection.execute(
-            _UPSERT.format("SELECT * FROM incoming WHERE true") + " RETURNING image"
-        ).fetchall()
-    return {image for (image,) in retracted + renewed}, deleted
+        )
+        affected = {image for (image,) in retracted}
+        renew = _UPSERT.format("SELECT * FROM incoming WHERE true") + " RETURNING image"
+        affected.update(image for (image,) in connection.execute(renew))
+    return affected, deleted
 
 
 def note_added_by_hand(connection: sqlite3.Connection, image: int) -> None:
