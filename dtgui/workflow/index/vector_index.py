@@ -39,7 +39,7 @@ _SPARE = 16  # candidates beyond those asked for, as rounding can swap close one
 EXACT_UP_TO = 100_000  # images
 _PROBES = 48  # cells that a query searches
 _SPARE_CANDIDATES = 340  # beyond those that it needs
-_BULK_PROBES, _BULK_SPARE = 16, 30  # fewer, as images that are close pool their candidates
+_BULK_PROBES, _BULK_SPARE = 8, 60  # fewer, as images that are close pool their candidates
 _LEAST_SHARE = 0.05  # of the images. A filter that leaves fewer is searched exactly
 _POOLED = 512
 _HELD_NEIGHBOURS = 20_000_000
@@ -315,8 +315,8 @@ def _pooled(
     index: VectorIndex, rows: np.ndarray, count: int, allowed: np.ndarray, progress: Progress
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each of the images is measured against the candidates of them all."""
-    probes = max(_BULK_PROBES, count // 10)
-    wanted = round((count + _BULK_SPARE) * len(allowed) / np.count_nonzero(allowed))
+    share = np.count_nonzero(allowed) / len(allowed)
+    wanted, probes = round((count + _BULK_SPARE) / share), round(_BULK_PROBES / share) + count // 10
     pool = index.candidates(index.vectors(rows), wanted, probes, progress)
     pool = np.union1d(rows, pool[allowed[pool]])
     lists = neighbour_lists(index.vectors(pool), np.searchsorted(pool, rows), count, progress)
