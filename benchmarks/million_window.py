@@ -62,7 +62,7 @@ class Visit:
                 self.browser.listed.listed,
             )
 
-        for order in 3 * [Order("name"), self.session.order]:
+        for order in 3 * [Order("side"), Order("name")]:
             sort = partial(self.session.set_order, order)
             self.time(f"order: {order.by}", sort, self.browser.listed.listed)
 
