@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import PurePosixPath
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QWidget
@@ -89,6 +89,7 @@ class Sidebar(QFrame):
         self._counted_for: object = None
         self._narrowed = _Narrowed()
         self._narrowed_for: object = None
+        self._last_counts: dict[object, tuple[int, Any]] = {}  # each after a hash of its inputs
         self.group = choice("Label group")
         self.group.setPlaceholderText("Categories")
         self.group.setProperty("role", "heading")
@@ -170,7 +171,7 @@ class Sidebar(QFrame):
 
         def take(counted: tuple[dict[int, int], list[Counted]]) -> None:
             self._months, self._tree = counted
-            self._narrowed_for = None
+            self._narrowed_for, self._last_counts = None, {}
             self._follow()
 
         count = Task(lambda _: (count_months(project), _folder_tree(project)), take)
@@ -191,6 +192,7 @@ class Sidebar(QFrame):
             self._narrowed = _Narrowed()
             return
         dated, filed = (scope.without(*_of_kind(scope, kind)) for kind in (_ANY_TIME, _ANY_FOLDER))
+        last = self._last_counts
 
         def work(progress: Progress) -> _Narrowed:
             ids = cache(partial(scope_ids, project, progress=progress))
@@ -198,10 +200,18 @@ class Sidebar(QFrame):
             def count(how: Callable[..., Counts], within: Scope, *more: object) -> Counts | None:
                 return None if within.is_everything else how(project, ids(within), *more, progress)
 
+            def count_once(how: Callable[..., Counts], within: Scope) -> Counts | None:
+                """A label or a text changes no date or path, so these hold for the same images."""
+                images = () if within.is_everything else tuple(ids(within))
+                digest = hash((images, project.history.revisions["column_values"]))
+                if how not in last or last[how][0] != digest:
+                    last[how] = digest, count(how, within)
+                return last[how][1]
+
             return _Narrowed(
                 count(shown_in, replace(outside, show="all", group=None), names, overview.group_id),
-                count(months_in, dated),
-                count(folders_in, filed),
+                count_once(months_in, dated),
+                count_once(folders_in, filed),
                 count(categories_in, labelled, overview.categories.values()),
             )
 

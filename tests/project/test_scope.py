@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from dtgui.errors import Cancelled, DtguiError
+from dtgui.progress import silent
 from dtgui.project.content import scope as scopes
 from dtgui.project.content.categories import add_category, insert_category, list_categories
 from dtgui.project.content.choosing import choose_scope
 from dtgui.project.content.colours import named_colour, oklab
 from dtgui.project.content.conditions import Cell, Folder, Label
+from dtgui.project.content.facets import shown_in
 from dtgui.project.content.images import (
     column_names,
     count_folders,
@@ -116,6 +118,8 @@ def test_every_filter_gives_its_images_in_every_order(project, mixed, monkeypatc
             assert scope_ids(project, chosen, order, 20) == whole[:20]
             chosen = chosen.narrowed(Cell("size", "=", "m"), Folder(("../all/a/",)))
             assert sorted(scope_ids(project, chosen, order)) == narrowed
+        odd = range(1, 61, 2)
+        assert shown_in(project, odd, SHOWN, group, silent)[show] == len({*odd} & {*wanted})
 
 
 CELLS = {

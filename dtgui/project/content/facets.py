@@ -1,23 +1,22 @@
 """How some images divide by state, month, folder and category."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
-
 from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import Category
-from dtgui.project.content.conditions import TAKEN
+from dtgui.project.content.conditions import TAKEN, Parameters
 from dtgui.project.content.dates import by_month
-from dtgui.project.content.scope import Scope, scope_mask
+from dtgui.project.content.scope import Scope, scope_sql
 from dtgui.project.project import Project
-from dtgui.project.sql import id_list
+from dtgui.project.sql import IN_IDS, id_list
 
 _AT_ONCE = 20_000  # images in one transaction, so that no edit waits long
-_LISTED = "json_each(?) AS listed CROSS JOIN"
+_STAGE = "Counting the images"
+_LISTED = "json_each(:ids) AS listed CROSS JOIN"
 
 
 def shown_in(
@@ -28,8 +27,15 @@ def shown_in(
     progress: Progress,
 ) -> dict[str, int]:
     """How many each of these filters of SHOWN lets through."""
-    listed, scopes = np.array(ids, int), (Scope(name, group=group) for name in names)
-    return {one.show: int(scope_mask(project, one, listed, progress).sum()) for one in scopes}
+    values, counts = Parameters(), dict.fromkeys(names, 0)
+    with project.reading() as connection:
+        tests = [scope_sql(connection, Scope(name, group=group), values)[0] for name in counts]
+    sums = ", ".join(f"count(*) FILTER (WHERE {test})" for test in tests)
+    query = f"SELECT {sums} FROM images AS shown WHERE id IN (SELECT value FROM json_each(:ids))"
+    for row in _counted(project, ids, query, progress, values):
+        for name, images in zip(counts, row, strict=True):
+            counts[name] += images
+    return counts
 
 
 def months_in(project: Project, ids: Sequence[int], progress: Progress) -> dict[int, int]:
@@ -57,24 +63,32 @@ def categories_in(
     project: Project, ids: Sequence[int], categories: Iterable[Category], progress: Progress
 ) -> Counter[tuple[str, ...]]:
     """Each path of these categories, with the images that have a label at it or below it."""
-    query = (
-        "SELECT own, count(*) FROM (SELECT json_group_array(category) AS own"
-        f" FROM {_LISTED} labels ON image = listed.value GROUP BY image) GROUP BY own"
-    )
     paths = {one.id: list(accumulate((level,) for level in one.path)) for one in categories}
-    counts = Counter[tuple[str, ...]]()
-    for own, images in _counted(project, ids, query, progress):
-        for path in {path for category in json.loads(own) for path in paths.get(category, ())}:
-            counts[path] += images
-    return counts
+    query = (
+        f"SELECT category, json_group_array(image) FROM labels WHERE category {IN_IDS} GROUP BY 1"
+    )
+    with project.reading() as connection:
+        rows = connection.execute(query, (id_list(paths),)).fetchall()
+    listed, found = set(ids), defaultdict[tuple[str, ...], set[int]](set)
+    for category, images in rows:
+        progress(Step(_STAGE))
+        within = listed.intersection(json.loads(images))
+        for path in paths[category]:
+            found[path] |= within
+    return Counter({path: len(images) for path, images in found.items()})
 
 
 def _counted(
-    project: Project, ids: Sequence[int], query: str, progress: Progress
-) -> Iterator[tuple[Any, int]]:
-    """A value comes once for each part of the list that has it."""
+    project: Project,
+    ids: Sequence[int],
+    query: str,
+    progress: Progress,
+    values: Parameters | None = None,
+) -> Iterator[Any]:
+    """The query's rows for each part of the list, so a value may come several times."""
     for start in range(0, len(ids), _AT_ONCE):
-        progress(Step("Counting the images", start, len(ids)))
+        progress(Step(_STAGE, start, len(ids)))
+        part = {"ids": id_list(ids[start : start + _AT_ONCE])}
         with project.reading() as connection:
-            rows = connection.execute(query, (id_list(ids[start : start + _AT_ONCE]),)).fetchall()
+            rows = connection.execute(query, part | (values or {})).fetchall()
         yield from rows

@@ -200,11 +200,15 @@ def _count_labelled(project: Project, group: int | None, condition: str) -> int:
     with project.reading() as connection:
         query = "SELECT 1 FROM label_groups WHERE id = ? AND NOT multiple"
         if connection.execute(query, (group,)).fetchone():  # an image has one label at most
-            what, own = "*", "category IN (SELECT id FROM categories WHERE label_group = :group)"
+            what, own = (
+                "image",
+                "category IN (SELECT id FROM categories WHERE label_group = :group)",
+            )
         else:
             what, own = "DISTINCT image", IN_GROUP
-        count = f"SELECT count({what}) FROM labels WHERE {condition} AND"
-        query = f"SELECT ({count} {own}) - ({count} {IN_GROUP} AND image IN ({_REMOVED}))"
+        # Not count(DISTINCT image), which would sort what the index gives in order.
+        count = f"SELECT count(*) FROM (SELECT {what} FROM labels WHERE {condition} AND"
+        query = f"SELECT ({count} {own})) - ({count} {IN_GROUP} AND image IN ({_REMOVED})))"
         return connection.execute(query, {"group": group}).fetchone()[0]
 
 
