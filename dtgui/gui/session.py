@@ -238,6 +238,7 @@ class Target:
 
     ids: Sequence[int]
     words: str  # such as “3 selected images”, or “120 images (Caps, held out)”
+    incidental: bool = False  # what a page shows by the way, such as neighbours or proposals
 
 
 class Selection(QObject):
@@ -269,16 +270,11 @@ class Selection(QObject):
             return self._lists[self.view]
         return next(iter(self._lists.values()), None)
 
-    @property
-    def targets(self) -> list[Target]:
-        """What an action could take, the likeliest first, for a dialog that offers the choice."""
-        both = (self.selected, self.listed) if self._by_user else (self.listed, self.selected)
-        return [target for target in both if target]
-
-    @property
-    def target(self) -> Target | None:
-        """What the user selected, or else the list on screen. None if no image shows."""
-        return next(iter(self.targets), None)
+    def meant(self, fewest: int = 1) -> Target | None:
+        """What the user selected, if so many, or else the list that they asked for."""
+        if self._by_user and len(self.ids) >= fewest:
+            return self.selected
+        return None if self.listed is None or self.listed.incidental else self.listed
 
     def choose(
         self,
@@ -292,10 +288,12 @@ class Selection(QObject):
         self.current = current if current is not None else next(iter(ids), None)
         self.changed.emit()
 
-    def offer(self, view: QWidget, ids: Sequence[int], title: str) -> None:
+    def offer(
+        self, view: QWidget, ids: Sequence[int], title: str, incidental: bool = False
+    ) -> None:
         """A view in sight says what it lists."""
         if ids:
-            self._lists[view] = Target(ids, f"{counted(len(ids), 'image')} ({title})")
+            self._lists[view] = Target(ids, f"{counted(len(ids), 'image')} ({title})", incidental)
         else:
             self._lists.pop(view, None)
         self.listed_changed.emit()

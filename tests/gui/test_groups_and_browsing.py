@@ -140,7 +140,7 @@ def test_sorting_filters_and_captions_combine_and_are_remembered(shop):
     assert browser.grid.gridSize().height() > height
     shop.reopen()
     assert listed(shop) == [0, 3, 6] and shop.label.browser.captions.isChecked()
-    assert shop.session.selection.target.words == "3 images (gender: Women, Folder: old)"
+    assert shop.session.selection.meant().words == "3 images (gender: Women, Folder: old)"
     shop.click(shop.label.browser.chips.chips[0])
     assert listed(shop) == list(range(8))
 
@@ -157,11 +157,14 @@ def test_the_last_import_is_a_filter_once_there_are_two(shop, tmp_path):
 def test_an_action_takes_what_the_user_selected_or_else_the_list(shop):
     selection, grid = shop.session.selection, shop.label.browser.grid
     shop.click_sidebar("boxes")
-    assert (selection.target.ids, selection.target.words) == (grid.ids, "6 images (boxes)")
+    assert (selection.meant().ids, selection.meant().words) == (grid.ids, "6 images (boxes)")
     shop.click_item(grid, 0)
-    assert [one.words for one in selection.targets] == ["1 selected image", "6 images (boxes)"]
+    assert [selection.meant(fewest).words for fewest in (1, 2)] == [
+        "1 selected image",
+        "6 images (boxes)",
+    ]
     shop.go("train")
-    assert selection.target is None
+    assert selection.meant() is None
 
 
 def test_a_long_list_shows_its_start_first_and_an_edit_lists_nothing(shop, monkeypatch):
@@ -211,7 +214,7 @@ def test_the_sidebar_marks_its_filter_only_where_it_is_in_force(trained):
     trained.session.set_scope(Scope("training"))
     trained.settle()
     assert trained.sidebar.filters.marked == "training"
-    assert trained.session.selection.target.words == "32 images (Training)"
+    assert trained.session.selection.meant().words == "32 images (Training)"
     trained.menu("Category", "New group")
     trained.type("other")
     trained.press("Return")

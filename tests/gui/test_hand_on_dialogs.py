@@ -118,3 +118,18 @@ def test_files_leave_by_the_clipboard_and_by_a_drag(imported, monkeypatch):
     assert imported.dialog is None  # dropped on its own window, it starts no import
     imported.context_menu(grid, 0, "Show in folder")
     assert list(map(Path, shown)) == [files[0].parent]
+
+
+def test_handing_on_starts_with_the_scope_whatever_a_page_happens_to_show(trained):
+    def first_choice():
+        trained.press("Ctrl+Shift+E")
+        choice = trained.dialog.scope.currentText()
+        trained.click_button("Cancel")
+        return choice
+
+    trained.click_item(trained.label.browser.grid, 0)
+    assert first_choice() == "All 64 images"
+    trained.go("compare")
+    assert first_choice() == "All 64 images"
+    trained.click_sidebar("balls")
+    assert first_choice() == "Only balls"

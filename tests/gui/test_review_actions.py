@@ -57,7 +57,7 @@ def test_doubtful_labels_are_worked_off_by_keys_in_the_chosen_group(trained):
     visit(trained, "Doubtful labels")
     grid = trained.review.labels.grid
     replaced, fine = map(trained.name_of, grid.ids[::2])
-    assert sorted(trained.session.selection.target.ids) == wrong
+    assert sorted(trained.session.selection.meant().ids) == wrong
     trained.click_item(grid, 1)
     assert trained.button("Replace with “stripes”").isEnabled()
     trained.press(FIX, FINE)

@@ -56,10 +56,12 @@ _OUTCOMES = {"created": "New", "updated": "Updated", "deleted": "Deleted", "skip
 class JobDialog(Dialog):
     """It stays open while its job runs, and closing it cancels the job."""
 
+    fewest_selected = 2  # one selected image is only where the user last clicked
+
     def __init__(self, session: Session, parent: QWidget, title: str, verb: str) -> None:
         super().__init__(parent, title, verb)
         self.session, self.working = session, False
-        self.scope, self.meter = ScopeBox(session), Meter()
+        self.scope, self.meter = ScopeBox(session, self.fewest_selected), Meter()
         self.meter.hide()
         session.edits_due.emit()
         session.jobs.progressed.connect(self.meter.show_step)
@@ -396,6 +398,7 @@ def _gathered(changes: Iterable[SidecarChange]) -> _Changes:
 
 class CopyDialog(JobDialog):
     copied = Signal(str, object)  # a summary, and the folder
+    fewest_selected = 1  # it is in an image's own menu
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(session, parent, "Copy to a folder", "Copy")

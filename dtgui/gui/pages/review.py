@@ -49,6 +49,7 @@ class ReviewList(Panel):
         self._found: Sequence[Any] | None = None
         self.items: Sequence[Any] = []
         self.grid = ImageGrid(session, self.name, self.lines, self.paired)
+        self.grid.incidental = False
         self.fix_button, self.status = button_for(fix, "primary"), Line(role="small")
         self.bar = row(self.fix_button, button_for(fine), (self.status, 1), margins=(4, 0, 10, 2))
         note = row((label(self.note, "small", wrap=True), 1), margins=(4, 0, 10, 0))

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from PySide6.QtWidgets import QWidget
 
-from dtgui.gui.session import Session
+from dtgui.gui.session import Session, Target
 from dtgui.gui.widgets.chips import Chips
 from dtgui.gui.widgets.controls import Choice, button
 from dtgui.gui.widgets.layout import row
@@ -37,21 +37,33 @@ FILTER_TITLES = {
 
 
 class ScopeBox(Choice):
-    """Which images an action takes: the selection, the list, the sidebar's scope or all."""
+    """Which images an action takes: the selection, the list, the sidebar's scope or all.
 
-    def __init__(self, session: Session) -> None:
+    It starts with a selection only if that has `fewest` images.
+    """
+
+    def __init__(self, session: Session, fewest: int) -> None:
         super().__init__("Which images")
-        total = session.overview.counts["all"]
+        selection, total = session.selection, session.overview.counts["all"]
         self._options: list[Scope] = []
-        everything = f"All {counted(total, 'image')}"
-        for target in session.selection.targets:
-            is_all = len(target.ids) == total == len(set(target.ids))
-            self._offer(
-                everything if is_all else target.words, Scope.of(None if is_all else target.ids)
-            )
-        words, listed = describe(session.scope, session.overview), session.selection.listed
-        if not (session.scope.is_everything or (listed and listed.words.endswith(f"({words})"))):
+        everything, words = (
+            f"All {counted(total, 'image')}",
+            describe(session.scope, session.overview),
+        )
+
+        def offer(target: Target | None) -> None:
+            if target and len(target.ids) == total == len(set(target.ids)):
+                self._offer(everything, Scope())
+            elif target:
+                self._offer(target.words, Scope.of(target.ids))
+
+        offer(selection.meant(fewest))
+        if session.scope.is_everything:
+            self._offer(everything, Scope())
+        elif not (selection.listed and selection.listed.words.endswith(f"({words})")):
             self._offer(f"Only {words}", session.scope)
+        offer(selection.listed)
+        offer(selection.selected)
         self._offer(everything, Scope())
 
     @property

@@ -148,6 +148,7 @@ class Listing(Panel):
         self._fresh = True  # images that no longer match may go
         self._requests, self._jobs, self._sizes = 0, 0, (0, 0)
         self.grid = ImageGrid(session, "Images")
+        self.grid.incidental = False
         self._arranged = Arrangement()
         self.stacking = action(self, "Stac&k bursts", self._ask_again)
         self.stacking.setCheckable(True)

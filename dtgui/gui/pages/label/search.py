@@ -185,7 +185,7 @@ class SearchResults(Panel):
         self._asked_at = 0.0
         self._awaits_images = False
         self.grid = ImageGrid(session, "Search results")
-        self.grid.caption = self._caption
+        self.grid.caption, self.grid.incidental = self._caption, False
         self.buttons = ExampleButtons(session, self.grid)
         self.lay_out(column(self.grid))
         session.scope_changed.connect(self._start_over)

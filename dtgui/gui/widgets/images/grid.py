@@ -64,6 +64,7 @@ class ImageGrid(TiledView):
         self._pointed = -1
         self.suggested_for: int | None = None
         self.opens_compare = self.opens_on_double_click = True
+        self.incidental = True  # unless it lists what the user asked for, which exports start with
         self.whole = True  # unless `ids` is the start of a list, whose rest is on its way
         self._title = name
         self._touched = False  # by the user, since the list came
@@ -316,7 +317,9 @@ class ImageGrid(TiledView):
     def _offer(self) -> None:
         if self.isVisible():
             ids = self.listed or self.ids
-            self.session.selection.offer(self, ids if self.whole else (), self._title)
+            self.session.selection.offer(
+                self, ids if self.whole else (), self._title, self.incidental
+            )
 
     def _double_clicked(self, index: QModelIndex) -> None:
         if self.opens_on_double_click:
