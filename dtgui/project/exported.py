@@ -74,10 +74,10 @@ def paths_and_cells(project: Project, ids: Iterable[int]) -> dict[int, tuple[str
 
 
 def files_read(project: Project, suffix: str) -> set[str]:
-    """The stored paths of the sources with this suffix, in small or capital letters."""
+    """The stored paths of the sources and images with this suffix, in any letter case."""
+    columns = {"source_records": "source", "lone_texts": "source", "images": "path"}
     query = " UNION ".join(
-        f"SELECT source FROM {table} WHERE source LIKE :ending"
-        for table in ("source_records", "lone_texts")
+        f"SELECT {name} FROM {table} WHERE {name} LIKE :ending" for table, name in columns.items()
     )
     with project.reading() as connection:
         return {source for (source,) in connection.execute(query, {"ending": f"%{suffix}"})}

@@ -18,7 +18,7 @@ from dtgui.project.content import edits
 from dtgui.project.content.categories import list_categories, rename_category
 from dtgui.project.content.images import image_rows
 from dtgui.sources.photos.embedded import Photo
-from dtgui.sources.photos.xmp import HIERARCHY, SUBJECT, TAGS_LIST, XmpPacket
+from dtgui.sources.photos.xmp import HIERARCHY, SUBJECT, TAGS_LIST, WINDOWS_TAGS, XmpPacket
 from tests.encoders.camera_files import dng
 from tests.fixtures import freeze
 from tests.made_up_photos import FACE, exif, iptc, save_photo, xmp
@@ -314,6 +314,22 @@ def test_a_copy_of_an_earlier_project_leaves_the_originals_keywords(tmp_path):
         assert ("Owl" in said(sidecar)[SUBJECT]) == (folder != frozen)
 
 
+def test_the_keywords_of_windows_and_acdsee_neither_hide_ours_nor_are_hidden(
+    empty_project, tmp_path
+):
+    tree = '<Categories><Category Assigned="0">Trips<Category Assigned="1">Rome</Category>'
+    packet = xmp(MicrosoftPhoto_LastKeywordXMP=["Pets/Cat"], acdsee_categories=tree)
+    import_sources(empty_project, save_photo(tmp_path / "a.jpg", xmp=packet))
+    assert rows(empty_project)["a"].text == "Pets, Cat, Trips, Rome"
+    edits.add_label_by_name(empty_project, [1], "Bird")
+    write_xmp(empty_project)
+    now = said(tmp_path / "a.jpg.xmp")
+    assert now[HIERARCHY] == ["Pets|Cat", "Trips|Rome", "labels|Bird"]
+    assert now[WINDOWS_TAGS] == ["Pets/Cat", "labels/Bird"]
+    withdraw(empty_project)
+    assert outcomes(write_xmp(empty_project)) == ["deleted"]
+
+
 def test_groups_are_chosen(project, sidecar):
     write_xmp(project)
     assert write_xmp(project, label_groups="keywords")[0]["withdrawn"] == ["labels|Bird"]
@@ -417,6 +433,16 @@ def test_a_copy_keeps_the_photos_own_and_teaches_no_other_project(project, photo
     with Project(tmp_path / "second", "create") as second:
         import_sources(second, tmp_path / "out")
         assert rows(second)["a"].text == rows(project)["a"].text
+
+
+@pytest.mark.parametrize(
+    ("theirs", "expected"),
+    [("gull", ["Places|Bergen", "boat", "dusk", "gull"]), ("boat", ["boat"])],  # it knew the others
+)
+def test_a_copy_loses_no_keyword_that_a_sidecar_never_had(project, sidecar, theirs, expected):
+    sidecar.write_bytes(xmp(dc_subject=[theirs]))
+    dtgui.copy_images(project, out := project.folder.with_name("out"), with_labels=True)
+    assert said(out / "a.jpg")[HIERARCHY] == [*expected, "labels|Bird"]
 
 
 @pytest.mark.parametrize("with_labels", [False, True])

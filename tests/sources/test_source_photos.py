@@ -220,7 +220,18 @@ def test_the_blocks_that_pillow_does_not_read(folder):
     older = iptc([(120, "Un héron & a fish"), (25, "bird"), (25, "river")])
     png_with(folder, "d.png", **{"Raw profile type iptc": f"\niptc\n{len(older)}\n{older.hex()}"})
     folder.images("e.tif", format="TIFF", tiffinfo={33723: older})
-    assert list(folder.texts().values()) == [SAID] * 5
+    block = b"8BIM\4\4\0\0" + len(older).to_bytes(4) + older  # as exiftool writes it
+    profile = f"\nIPTC profile\n{len(block):8}\n{block.hex()[:72]}\n{block.hex()[72:]}\n"
+    png_with(folder, "f.png", **{"Raw profile type iptc": profile})
+    assert list(folder.texts().values()) == [SAID] * 6
+
+
+@pytest.mark.parametrize(("plain", "more"), [("A ? asleep", ""), ("On the sofa", "\nOn the sofa")])
+def test_the_comment_of_windows_hides_no_other(folder, plain, more):
+    windows = "A 猫 asleep\0".encode("utf-16-le")
+    fields = exif(XPComment=windows, UserComment=b"ASCII\0\0\0" + plain.encode())
+    folder.images("a.jpg", format="JPEG", exif=fields)
+    assert list(folder.texts().values()) == [f"A 猫 asleep{more}"]
 
 
 @pytest.mark.parametrize(

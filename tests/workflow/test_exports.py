@@ -12,6 +12,7 @@ from dtgui.project.content.images import lone_texts
 from dtgui.project.content.split import move_to_side
 from dtgui.workflow.export.catalogue import EXPORTS
 from dtgui.workflow.export.listing import project_records
+from dtgui.workflow.export.protection import require_replaceable
 from tests.made_up import read_table
 from tests.project.looking import active_vectors, category, collection, draw, ids, rows
 
@@ -136,6 +137,8 @@ def test_an_export_replaces_no_file_that_the_project_reads(imported_project, own
             export(project, file, "vectors")
         assert file.read_bytes() == before
     export(project, folder / "labels.csv")
+    with pytest.raises(DtguiError, match="never writes"):  # as when a chart is saved
+        require_replaceable(project, folder / "images" / "balls_00.png")
 
 
 def test_exports_name_a_picture_alike_and_hold_no_local_path(

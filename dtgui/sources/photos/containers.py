@@ -202,7 +202,7 @@ def _png_blocks(stream: BinaryIO) -> Iterator[Block]:
             room -= len(text)
             name = key.lower().removeprefix(_PNG_PROFILE).decode("latin-1")
             if key.lower().startswith(_PNG_PROFILE):
-                digits = b"".join(text.split()[2:]).decode()
+                digits = text.lstrip().split(b"\n", 2)[-1].decode()  # after its name and length
                 yield _PROFILES.get(name, name), bytes.fromhex(digits)
             elif key + b"\0" == _PNG_XMP:
                 yield "xmp", text

@@ -252,12 +252,16 @@ class Photo:
         if title := windows(_Tag.XPTitle):
             said = outline(title)
             fields = [one for one in fields if outline(one[1].decode("latin-1")) != said]
-        comment = b"" if windows(_Tag.XPComment) else _as_bytes(tags.get(_Tag.UserComment, b""))
+        comment = _as_bytes(tags.get(_Tag.UserComment, b""))
         if comment[:7].upper() == b"UNICODE":  # its first eight bytes should name its encoding
             self._add([(COMMENT, _utf16(comment[8:], byte_order))])
         elif comment:
             has_prefix = comment.startswith((b"ASCII", b"JIS\0", b"\0"))
-            fields.append((COMMENT, comment[8:] if has_prefix else comment))
+            comment = comment[8:] if has_prefix else comment
+            if not (said := windows(_Tag.XPComment)) or (
+                outline(said) != outline(comment.decode("latin-1"))
+            ):
+                fields.append((COMMENT, comment))
         self._add_encoded(fields)
 
     def _texts(self, blocks: list[Block]) -> None:
@@ -289,7 +293,7 @@ def described(packet: XmpPacket | None, ours: Claims, older: _Fields | None = No
         for name, sign in KEYWORD_PATHS.items()
         for path in keywords(name)
     ]
-    tree = packet.tree_paths("mwg-kw:Keywords", "Keyword") if packet else []
+    tree = packet.tree_paths("mwg-kw:Keywords", "Keyword") + packet.acdsee_paths() if packet else []
     paths += [path for path in tree if not ours.cover("", "|".join(path))]
     comments = filter(is_typed_comment, words(COMMENT, _OTHER_COMMENT))
     people = [name for name in words(*_PEOPLE) if not _NOT_A_NAME.fullmatch(name)]

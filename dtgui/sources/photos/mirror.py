@@ -6,16 +6,21 @@ from a change that the user made in the sidecar, which stays.
 
 import re
 
-from dtgui.sources.photos.claims import ANY_FIELD, Claims, digest, keyword_key
+from dtgui.sources.photos.claims import ANY_FIELD, CORRECTED, Claims, digest, keyword_key
 from dtgui.sources.photos.embedded import Photo, described
 from dtgui.sources.photos.xmp import (
     ADDED,
     COPIED,
     DESCRIPTION,
+    HIERARCHY,
     KEYWORD_LISTS,
     OWNER,
+    SUBJECT,
+    TAGS_LIST,
+    WINDOWS_TAGS,
     XmpPacket,
 )
+from dtgui.sources.record import LEVELS
 
 # How much of the photo a sidecar mirrors. Another program's mirrors nothing, unless it has no
 # keywords: programs that fall back on the photo's would stop doing so once it has ours.
@@ -70,6 +75,17 @@ def for_inside(sidecar: XmpPacket, photo: Photo) -> XmpPacket:
     for name in dict.fromkeys(source.names() + packet.names()):
         if _OF_THE_PIXELS.match(name) or not (complete or name in packet or name in _NOT_COPIED):
             packet.take(name, source)
+    # Another program's sidecar may never have had the photo's keywords, which must not be lost.
+    if not (mirrored(sidecar) or _has_seen(sidecar, photo) or _has_corrected(sidecar, photo)):
+        said = described(source, Claims.of(sidecar) + Claims.of(source))
+        for keyword in said.keyword_names():
+            levels = keyword.split(LEVELS)
+            words = {SUBJECT: levels[-1], HIERARCHY: keyword}
+            words |= {
+                name: "/".join(levels) for name in (TAGS_LIST, WINDOWS_TAGS) if name in packet
+            }
+            for name, word in words.items():
+                packet.put(name, list(dict.fromkeys([*packet.values(name), word])))
     for name in (COPIED, OWNER):
         packet.put(name, [])
     return packet
@@ -87,6 +103,11 @@ def _has_seen(sidecar: XmpPacket, photo: Photo) -> bool:
         for one in (sidecar, source)
     )
     return any(ours & its)
+
+
+def _has_corrected(sidecar: XmpPacket, photo: Photo) -> bool:
+    corrected = Claims.of(sidecar).changes(CORRECTED)
+    return not corrected.keys().isdisjoint(photo.description().keyword_names())
 
 
 def _less_the_photos_own(claims: Claims, photo: Photo) -> Claims:

@@ -40,11 +40,12 @@ _XML = "{http://www.w3.org/XML/1998/namespace}"
 _LANGUAGE = f"{_XML}lang"
 
 SUBJECT, HIERARCHY, TAGS_LIST = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
+WINDOWS_TAGS = "MicrosoftPhoto:LastKeywordXMP"
 # Hierarchical keywords, with the sign that parts their levels.
 KEYWORD_PATHS = {
     HIERARCHY: "|",
     TAGS_LIST: "/",
-    "MicrosoftPhoto:LastKeywordXMP": "/",
+    WINDOWS_TAGS: "/",
     "mediapro:CatalogSets": "|",
     "expressionmedia:CatalogSets": "|",
     "acdsee:keywords": "|",
@@ -151,6 +152,16 @@ class XmpPacket:
             if own(record)
         ]
 
+    def acdsee_paths(self) -> list[list[str]]:
+        """Its categories are a document of their own, inside a text."""
+        parser = etree.XMLParser(resolve_entities=False, recover=True)
+        text = self.first("acdsee:categories")
+        root = etree.fromstring(text.encode(), parser) if text.startswith("<") else None
+        return [
+            [level.text or "" for level in (*reversed([*one.iterancestors("Category")]), one)]
+            for one in (() if root is None else root.iterfind(".//Category[@Assigned='1']"))
+        ]
+
     def state(self) -> dict[str, list[str]]:
         """What it says, without how it is laid out."""
         return {name: sorted(values) for name in self._places if (values := self.values(name))}
@@ -164,7 +175,9 @@ class XmpPacket:
             self._replace(name, None)
             return
         prefix, _, local = name.partition(":")
-        space = NAMESPACES[prefix]
+        # Some write the address without its last slash, and a prefix must not stand for both.
+        spelt = (tag or old.tag for old, tag in self._places.get(name, ()))
+        space = next((etree.QName(tag).namespace for tag in spelt), NAMESPACES[prefix])
         element = etree.Element(f"{{{space}}}{local}", nsmap={prefix: space})
         if kind := _HOLDERS.get(name):
             holder = etree.SubElement(element, _RDF + kind)

@@ -26,6 +26,7 @@ from dtgui.sources.photos.xmp import (
     OWNER,
     SUBJECT,
     TAGS_LIST,
+    WINDOWS_TAGS,
     XmpPacket,
     local_name,
     xml_text,
@@ -35,7 +36,7 @@ from dtgui.sources.record import LEVELS
 Label = tuple[str, ...]  # its levels: a group and a category, or a keyword's path
 
 # What stands for a sign that would part a keyword. darktable parts them at commas.
-_LOOKALIKES = {HIERARCHY: str.maketrans("|,", "¦‚"), TAGS_LIST: str.maketrans("/", "∕")}
+_LOOKALIKES = {"|": str.maketrans("|,", "¦‚"), "/": str.maketrans("/", "∕")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -240,7 +241,7 @@ class _Editor:
 
     def _add(self, keyword: str) -> None:
         levels = tuple(keyword.split(LEVELS))
-        for name, word in _entries(levels, with_tags=TAGS_LIST in self._packet):
+        for name, word in _entries(levels, self._packet, TAGS_LIST in self._packet):
             if keyword_key(word) not in map(keyword_key, words := self._packet.values(name)):
                 self._packet.put(name, [*words, word])
 
@@ -269,7 +270,7 @@ class _Editor:
             ):
                 noted.append((HIERARCHY, path))
             elif label[1:] or keyword_key(path) not in levels:
-                wanted += _entries(label, with_tags and not self._left_tags_list(label))
+                wanted += _entries(label, packet, with_tags and not self._left_tags_list(label))
                 # darktable and Lightroom add a keyword's parents as loose keywords.
                 noted += [(SUBJECT, _leaf([parent])) for parent in label[:-1]]
         claims = [
@@ -342,8 +343,14 @@ class _Editor:
         return [one._replace(field=ECHO) for one in gone if keyword_key(one.keyword) in inside]
 
 
-def _entries(label: Label, with_tags: bool) -> list[tuple[str, str]]:
-    paths = [(name, _joined(label, name)) for name in (HIERARCHY, TAGS_LIST)[: 1 + with_tags]]
+def _entries(label: Label, packet: XmpPacket, with_tags: bool) -> list[tuple[str, str]]:
+    """Without a field of its own, digiKam reads that of Windows in place of the hierarchy."""
+    more = (
+        [TAGS_LIST]
+        if with_tags
+        else [WINDOWS_TAGS] * (WINDOWS_TAGS in packet and TAGS_LIST not in packet)
+    )
+    paths = [(name, _joined(label, name)) for name in (HIERARCHY, *more)]
     return [(SUBJECT, _leaf(label)), *paths]
 
 
@@ -352,4 +359,5 @@ def _leaf(label: Sequence[str]) -> str:
 
 
 def _joined(label: Sequence[str], name: str) -> str:
-    return KEYWORD_PATHS[name].join(_leaf([one]).translate(_LOOKALIKES[name]) for one in label)
+    sign = KEYWORD_PATHS[name]
+    return sign.join(_leaf([one]).translate(_LOOKALIKES[sign]) for one in label)
