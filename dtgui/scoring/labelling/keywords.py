@@ -9,6 +9,7 @@ from scipy.special import gammaincc, logit
 from sklearn.linear_model import LogisticRegression
 
 from dtgui.learners.linalg import Tick, chunks, evenly_spaced_rows
+from dtgui.learners.transform_graph import softmax
 from dtgui.scoring.labelling.labeller import LEAST_LISTED, best_columns
 from dtgui.scoring.word_model import MANY_CENTRES, WordModel
 
@@ -16,9 +17,16 @@ from dtgui.scoring.word_model import MANY_CENTRES, WordModel
 # ones are the safer guess.
 RARITY, PLAUSIBLE = 0.7, 0.2
 FEWEST_PICTURES, SIGNIFICANCE = 2, 0.01  # that make a keyword visible
+LEAST_EFFECT = 0.5  # standard deviations, by which zero-shot must favour a keyword's pictures
+# Where the general model could see a keyword and does not, it may be a name that only goes with
+# something. Then this share of the pictures that it ranks first must have it (its R-precision).
+LEAST_PRECISION = 0.3
 # A score falls by this exponent for each standard deviation that the picture's zero-shot score
 # lies under those of the keyword's own pictures. Reading a keyword takes time, so not all are.
 ZERO_SHOT_WEIGHT, MOST_READ = 0.7, 300
+# Ridge regression knows little of a rare keyword. So a softmax of the zero-shot scores, with this
+# sharpness, is added to it, with this weight over the root of the number of the keyword's pictures.
+ZERO_SHOT_SHARPNESS, ZERO_SHOT_SHARE = 2.0, 0.5
 _TESTED, _CANDIDATES = 2000, 10  # pictures, and keywords of each, that fit the log-odds
 
 
@@ -47,14 +55,18 @@ class KeywordModel:
             np.flatnonzero(self.visible),
         )
         scores = np.zeros((len(tested), has.shape[1]), np.float32)
+        precise = np.zeros(has.shape[1], bool)
         for columns in (candidates[part] for part in chunks(len(candidates), 256)):
             tick()
             truth = has[:, columns].toarray().T
             left_out = self._ridge.left_out(truth)
             self.visible[columns] = _p_values(left_out, truth) < SIGNIFICANCE
+            precise[columns] = _precisions(left_out, truth) >= LEAST_PRECISION
             scores[:, columns] = left_out.T[tested] + self._shares[columns]
         commonest = candidates[np.argsort(-self._shares[candidates], kind="stable")[:MOST_READ]]
         self._fit_zero_shot(features, has[:, commonest].toarray().T, commonest, read(commonest))
+        if len(self._read):
+            self.visible &= precise
         self.visible[self._read] = True  # the general model never saw these pictures either
         rows, columns = self._best(self._sharpened(scores, features[tested]), _CANDIDATES)
         truth = has.tocsr()[tested].toarray()[rows, columns]
@@ -78,15 +90,18 @@ class KeywordModel:
     ) -> None:
         """Only for the keywords that the general model understands as the user does."""
         cosines = vectors @ features.T
-        agreed = vectors.any(axis=1) & (_p_values(cosines, truth) < SIGNIFICANCE)
-        cosines, truth, self._read = cosines[agreed], truth[agreed], columns[agreed]
-        deviations = np.maximum(cosines.std(axis=1), 1e-12)
-        self._directions = vectors[agreed].T / deviations
-        self._usual = np.vecdot(cosines, truth) / truth.sum(axis=1) / deviations
+        deviations, counts = np.maximum(cosines.std(axis=1), 1e-12), truth.sum(axis=1)
+        mean, usual = (cosines.mean(axis=1), np.vecdot(cosines, truth) / counts) / deviations
+        agreed = (_p_values(cosines, truth) < SIGNIFICANCE) & (usual - mean > LEAST_EFFECT)
+        self._read, self._directions = columns[agreed], (vectors.T / deviations)[:, agreed]
+        self._mean, self._usual, self._counts = mean[agreed], usual[agreed], counts[agreed]
 
     def _sharpened(self, scores: np.ndarray, features: np.ndarray) -> np.ndarray:
-        excess = np.minimum(features @ self._directions - self._usual, 1)
-        scores[:, self._read] *= np.exp(ZERO_SHOT_WEIGHT * excess)
+        if len(self._read):
+            general = features @ self._directions
+            shares = softmax(ZERO_SHOT_SHARPNESS * (general - self._mean))
+            scores[:, self._read] += ZERO_SHOT_SHARE * shares / np.sqrt(self._counts)
+            scores[:, self._read] *= np.exp(ZERO_SHOT_WEIGHT * np.minimum(general - self._usual, 1))
         return scores
 
     def _best(self, scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -99,6 +114,12 @@ class KeywordModel:
 def _evidence(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     scores = np.maximum(scores, 0)
     return np.column_stack([scores, np.log(scores + 0.02), np.log(shares)])
+
+
+def _precisions(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """For each row with n true entries, their share among its n highest scores."""
+    hits, counts = np.take_along_axis(truth, np.argsort(-scores, axis=1), axis=1), truth.sum(axis=1)
+    return np.vecdot(hits, np.arange(hits.shape[1]) < counts[:, None]) / counts
 
 
 def _p_values(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
