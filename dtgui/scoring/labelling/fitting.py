@@ -16,6 +16,7 @@ from dtgui.learners.transform_graph import unit
 from dtgui.scoring.labelling.labeller import best_columns, shares_of
 
 PRIOR_RIDGE = 0.1
+LEVEL, LEVELLING = 3.2, 0.4  # the usual score of a name on its own pictures, and the pull to it
 # Standard deviations in the examples' logistic regression. That of a weight rises from the first
 # to the second with the share of the examples that the priors get wrong.
 WEIGHT_DEVIATIONS, FACTOR_DEVIATION = (3.0, 8.0), 0.5
@@ -43,6 +44,16 @@ def linear_prior(points: np.ndarray, scores: np.ndarray) -> Linear:
     return Linear(weights.astype(np.float32), mean.astype(np.float32))
 
 
+def levelling(scores: np.ndarray) -> np.ndarray:
+    """What to add to each name's standardised scores, or 0 if it has none.
+
+    A rare thing stands out further than a broad one, and would take the pictures near it too.
+    """
+    shares = shares_of(SHARPNESS * (scores - _none(scores.shape[1])))
+    usual = (shares * scores).sum(axis=0) / np.maximum(shares.sum(axis=0), 1e-20)
+    return LEVELLING * (LEVEL - usual) * scores.any(axis=0)
+
+
 class Fitter:
     """`points` hold a sample of the collection and every picture that has an answer.
 
@@ -57,8 +68,7 @@ class Fitter:
         self._ridge = _factor(points, CONSENSUS_RIDGE)
 
     def fit(self, yes: np.ndarray, no: np.ndarray) -> Linear:
-        # The fewer categories are named, the likelier a picture is of none.
-        none = 1 + 3 / yes.shape[1] ** 0.5
+        none = _none(yes.shape[1])
         answered = np.flatnonzero((yes | no).any(axis=1))
         yes, no = yes[answered], no[answered]
         taught = self._taught(self.points[answered], yes, no, none)
@@ -136,6 +146,11 @@ def question_order(points: np.ndarray, confidences: np.ndarray) -> np.ndarray:
     reach = np.maximum(points[leading] @ points.T, 0) ** _CLOSENESS @ doubt
     order[:_CANDIDATES] = leading[np.argsort(-doubt[leading] * np.sqrt(reach), kind="stable")]
     return order
+
+
+def _none(categories: int) -> float:
+    """The score of “none of these”, which is likelier the fewer categories are named."""
+    return 1 + 3 / categories**0.5
 
 
 def _targets(scores: np.ndarray, yes: np.ndarray, no: np.ndarray) -> np.ndarray:

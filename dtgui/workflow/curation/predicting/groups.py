@@ -25,7 +25,7 @@ from dtgui.project.content.predictions import (
 from dtgui.project.content.scope import EVERYTHING, Scope
 from dtgui.project.runs.run import Run
 from dtgui.project.settings import setting
-from dtgui.scoring.labelling.fitting import Fitter, Linear, linear_prior, question_order
+from dtgui.scoring.labelling.fitting import Fitter, Linear, levelling, linear_prior, question_order
 from dtgui.scoring.labelling.labeller import Labeller, Space, log_odds, unchecked
 from dtgui.scoring.neighbours import smallest
 from dtgui.sources.record import label_key
@@ -300,6 +300,7 @@ class Names:
             scorer.zero_shot(phrases, sample, progress),
             scorer.words(phrases, sample, progress) * (uses / (uses + HALF_TRUST)),
         ]
+        scores[0] += levelling(scores[0] + scores[1])
         if brought := _brought(collection.index, group):
             known = dict(
                 zip(
