@@ -36,13 +36,16 @@ def whole_model(indexes: IndexCache, trained: Run, progress: Progress) -> Metric
     if metric.first_stage and metric.first_stage.term_rows.size:
         metric.vocabulary = index.text_encoder
     predictor, labellers = Predictor(indexes), {}
-    keywords = keyword_group(indexes.project)  # those are proposed from the texts themselves
+    keywords = keyword_group(indexes.project)
     for group in list_groups(indexes.project):
-        if group != keywords and list_categories(indexes.project, group.id):
-            try:
-                labellers[group.name] = predictor.model(trained, group, (), progress).labeller()
-            except DtguiError as error:
-                warn(f"The model has no labeller for “{group.name}”. {error}")
+        if not list_categories(indexes.project, group.id):
+            continue
+        try:
+            if group == keywords:
+                raise DtguiError("Keywords are proposed only in a project, from its own texts.")
+            labellers[group.name] = predictor.model(trained, group, (), progress).labeller()
+        except DtguiError as error:
+            warn(f"The model has no labeller for “{group.name}”. {error}")
     metric.labellers = labellers
     return metric
 
