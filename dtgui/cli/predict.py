@@ -105,10 +105,9 @@ def _store_answers(arguments: Namespace) -> None:
     if arguments.json:
         print_json(stored)
     few = f" A figure takes {FEWEST_CHECKS} at least." * (0 < stored["checked"] < FEWEST_CHECKS)
-    rows = counted(
-        stored["answered"], "check" if stored["checked"] == stored["answered"] else "answer"
-    )
-    tell(f"Stored {rows} in “{stored['group']}”, of which {stored['right']:,} were right.{few}")
+    count = stored["answered"]
+    what = counted(count, "check" if stored["checked"] == count else "answer")
+    tell(f"Stored {what} in “{stored['group']}”, of which {stored['right']:,} were right.{few}")
 
 
 def _settle(arguments: Namespace) -> None:

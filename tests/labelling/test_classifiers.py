@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.special import logit
 
 from dtgui.encoders.text.keywords import keyword_table
 from dtgui.errors import DtguiError
@@ -12,7 +13,7 @@ from dtgui.learners.transform_graph import GraphBuilder, unit
 from dtgui.scoring.labelling import fitting
 from dtgui.scoring.labelling.calibration import Accuracy, Calibration, Checks
 from dtgui.scoring.labelling.clusters import cluster_centres
-from dtgui.scoring.labelling.fitting import Fitter, linear_prior, question_order
+from dtgui.scoring.labelling.fitting import Fitter, levelling, linear_prior, question_order
 from dtgui.scoring.labelling.keywords import KeywordModel
 from dtgui.scoring.labelling.labeller import Labeller, Space, log_odds, unchecked
 
@@ -50,6 +51,7 @@ def best(confidences, truth):
 def test_what_is_called_sure_before_any_check_is_right(noise):
     truth = one_of(6, 250)
     sure, right = best(*predicted(clouds(truth, noise), truth, np.arange(300)))
+    assert right.mean() - 0.15 < sure.mean() < right.mean()  # it errs low, but not by far
     assert right[sure >= 0.95].sum() >= 0.93 * (sure >= 0.95).sum()
     assert (sure >= 0.95).any() == (noise == 0.2)
 
@@ -140,8 +142,8 @@ def test_images_of_categories_that_nobody_named_are_not_sure():
     examples = np.flatnonzero(truth[:, :4].any(axis=1))[:20]
     confidences, named = predicted(clouds(truth, 0.12), truth[:, :4], examples)
     sure, has_category = confidences.max(axis=1), named.any(axis=1)
-    assert (sure[has_category] > 0.7).mean() > 0.9
-    assert (sure[~has_category] > 0.7).mean() < 0.02
+    assert (sure[has_category] > 0.8).mean() > 0.9
+    assert (sure[~has_category] > 0.5).mean() < 0.02
 
 
 def test_a_category_with_one_example_holds_its_own_beside_one_with_hundreds():
@@ -173,7 +175,19 @@ def test_each_of_several_labels_has_its_own_confidence():
     truth = truth[truth.any(axis=1)]
     confidences, rest = predicted(clouds(truth, 0.25), truth, np.arange(150), multiple=True)
     sure = confidences > 0.5
-    assert rest[sure].mean() > 0.9 and (sure.sum(axis=1) > 1).mean() > 0.1
+    assert rest[sure].mean() > confidences[sure].mean() and (sure.sum(axis=1) > 1).mean() > 0.1
+    drawn, odds = np.random.default_rng(0).choice(rest.size, 96, False), logit(confidences)
+    right = rest.flat[drawn]
+    checked = Checks(odds.flat[drawn], right, right & False, np.ones(96)).calibration.apply(odds)
+    assert ((checked > 0.5) == rest).mean() > 0.9
+    assert checked[checked > 0.5].mean() == pytest.approx(rest[checked > 0.5].mean(), abs=0.05)
+
+
+def test_a_rare_name_and_a_broad_one_are_brought_nearer_and_an_unknown_one_is_left():
+    truth = np.arange(1000)[:, None] % [3, 50] == 1
+    scores = np.c_[(truth - truth.mean(axis=0)) / truth.std(axis=0), np.zeros(1000)]
+    broad, rare, unknown = levelling(scores)
+    assert rare < unknown == 0 < broad
 
 
 def keyword_chances(points, has, asked, count, vectors=None):
@@ -214,6 +228,14 @@ def test_only_keywords_that_can_be_seen_are_proposed():
         2,
         3,
     ]
+
+
+def test_a_name_on_some_horses_goes_to_no_others():
+    truth = np.repeat(np.eye(20, dtype=bool), 30, axis=0)
+    points, named = clouds(truth, 0.15), np.arange(600) < 4
+    vectors = np.r_[truth.T @ points, np.ones((1, 32))]
+    chances = keyword_chances(points[::2], np.c_[truth[::2], named[:300]], points[1::2], 5, vectors)
+    assert (chances[:15, 0] > 0.5).all() and not chances[:, -1].any()
 
 
 def test_a_doubt_that_many_images_share_is_asked_first():

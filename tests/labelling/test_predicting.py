@@ -124,10 +124,16 @@ def test_examples_with_several_labels_give_several(project):
     for name, row in rows(project).items():
         if not row.held_out:
             edits.add_label_by_name(project, [row.id], colour_of({"image": name}))
-    stored = dtgui.predict(project, accept=0.3)
-    assert len(stored) > 32
-    right = [row["label"] in (colour_of(row), Path(row["image"]).stem[:-3]) for row in stored]
-    assert np.mean(right) > 0.8
+
+    def right(row):
+        return row["label"] in (colour_of(row), Path(row["image"]).stem[:-3])
+
+    sample = dtgui.predict(project, sample=24)
+    dtgui.check_labels(project, [row | {"right": right(row)} for row in sample])
+    sure = [row for row in dtgui.predict(project) if row["confidence"] >= 0.5]
+    share = np.mean(list(map(right, sure)))
+    assert len(sure) > 32 and share > 0.8
+    assert np.mean([row["confidence"] for row in sure]) == pytest.approx(share, abs=0.1)
 
 
 def answered(sample):
@@ -376,7 +382,7 @@ def test_training_images_do_not_look_better_than_unseen_ones(imported_project):
     assert np.mean([row["confidence"] for row in dtgui.predict(project, "luck")]) < 0.65
 
 
-def test_keywords_go_to_images_without_words_as_labels_and_never_as_text(project):
+def test_keywords_go_to_images_without_words_as_labels_and_never_as_text(project, tmp_path):
     for name, row in rows(project).items():
         if not row.held_out:
             edits.set_text(project, row.id, f"Big {name[:-3].title()}, {row.text.split()[1]}")
@@ -387,6 +393,9 @@ def test_keywords_go_to_images_without_words_as_labels_and_never_as_text(project
     assert choose_group(project, "keywords").multiple and len(stored) == 64
     assert sum("Big Balls" in labels(project)[f"balls_{n:02}"] for n in range(1, 16, 2)) >= 7
     assert dtgui.predict(project, "keywords") == []
+    with pytest.warns(dtgui.DtguiWarning) as warned:
+        dtgui.export(project, tmp_path / "model.npz", "model")
+    assert any("no labeller for “keywords”" in str(one.message) for one in warned)
     assert not rows(project)["balls_01"].text and dtgui.predict(project, keywords=True) == []
 
 

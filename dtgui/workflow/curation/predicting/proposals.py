@@ -32,7 +32,6 @@ POOL = 4096  # images that the window's estimates, questions and checks come fro
 ROWS_AT_ONCE = 2048
 FEWEST_CHECKS = 16
 USUAL_SHARE = 0.95
-_WORTH_CHECKING = 0.3  # the least confidence of an image's further labels, as few accept less
 _COVERED = 0.99  # of some images must be among those that the checks were drawn from
 
 
@@ -191,8 +190,7 @@ class Proposer:
         if not self.target.multiple:
             wanted &= ~has_any(self.checked)
         rows = np.sort(rng.permutation(np.flatnonzero(wanted))[: POOL + count])
-        proposed = self._gather(rows[self.open[rows]], None, self.predicted)
-        found = list(proposed.where(proposed.firsts | (proposed.confidences >= _WORTH_CHECKING)))
+        found = list(self._gather(rows[self.open[rows]], None, self.predicted))
         for part in chunks(len(accepted := rows[has_any(self.predicted)[rows]]), ROWS_AT_ONCE):
             some = accepted[part]
             places, columns = self.predicted[some].nonzero()
