@@ -50,7 +50,8 @@ def curve(arguments: Namespace) -> None:
     with Project(arguments.project) as project, showing_progress() as progress:
         found = landmark_curve(project, recipe, progress)
     if arguments.json:
-        print_json({name: value for name, value in asdict(found).items() if name != "digest"})
+        told = asdict(found).items()
+        print_json({name: value for name, value in told if name not in ("digest", "scope")})
         return
     columns = [
         [

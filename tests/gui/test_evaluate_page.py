@@ -4,8 +4,12 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from dtgui.learners.catalogue import METHODS
 from dtgui.project.content import categories, edits
+from dtgui.project.content.conditions import Label
+from dtgui.project.content.edits import add_label_by_name
 from dtgui.project.content.label_groups import add_group
+from dtgui.project.content.scope import Scope
 from dtgui.project.settings import setting
+from dtgui.workflow.training import train
 
 
 @pytest.fixture
@@ -114,6 +118,21 @@ def test_the_landmark_curve_is_drawn_on_request(trained, page):
     for series in page.curve.chart.series:
         for (_, error), (low, high) in zip(series.points, series.error_bars, strict=True):
             assert low <= error < high
+
+
+def test_the_landmark_curve_keeps_to_the_sidebars_group_and_scope(trained, page, monkeypatch):
+    monkeypatch.setattr(train, "_COUNTS", (5,))
+    held_out = trained.label.browser.grid.ids[:32]
+    trained.session.edit(add_group, "half", False, done=trained.session.choose_group)
+    trained.settle()
+    for name, images in (("odd", held_out[1::2]), ("even", held_out[::2])):
+        trained.session.edit(add_label_by_name, images, name, trained.session.overview.group_id)
+    trained.session.set_scope(Scope(conditions=(Label(1, (1,), negated=True),)))
+    trained.menu("Metric", "Landmark curve")
+    assert "by “half” on 24 chosen held-out images" in page.curve.note.text()
+    assert not page.curve.caution.isVisible()
+    trained.click_button("Use all images")
+    assert "Drawn for" in page.curve.caution.text()
 
 
 def test_an_unlabelled_project_gets_a_figure_from_its_texts(trained):

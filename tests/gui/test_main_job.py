@@ -27,6 +27,7 @@ def test_open_the_sample_label_train_compare_evaluate_and_export(app, tmp_path):
     assert "Extracting features" in [stage for _, stage, _ in monitor.stages.rows]
     objective = [value for _, value in monitor.chart.series[0].points]
     assert len(objective) > 5 and objective[-1] < objective[0]
+    assert monitor.chart_title.text() == "OBJECTIVE OF DT-COS"  # and not of its control
 
     app.click_button("Compare")
     left, right = app.compare.sides

@@ -15,6 +15,7 @@ from dtgui.wording import counted
 # The sources that a method learns from. Every other source is a label group.
 TEXT = "text"  # the pictures, with such texts as they have
 PICTURES = "pictures"  # the pictures alone
+PICTURES_ALONE = "Pictures alone"  # the title of a run, or a control, that saw no text
 
 LARGEST_SEED = 2**31 - 1
 LARGEST_WEIGHT = 1000
@@ -118,7 +119,7 @@ class Run:
             method += " (published)"
         groups = " + ".join(block.source for block in self.blocks if block.group is not None)
         if not groups and self.pictures_alone:
-            return "Pictures alone" if self.method == "dt-cos" else f"{method} (pictures alone)"
+            return PICTURES_ALONE if self.method == "dt-cos" else f"{method} (pictures alone)"
         if not groups:
             return method
         return f"{method} + {groups}" if self.uses_method else f"Learned {groups}"

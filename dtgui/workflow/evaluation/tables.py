@@ -307,7 +307,7 @@ def credit(evaluation: Evaluation, score: Score) -> str:
         return f"{steps}. That last step may be chance."
     if gain.mean < 0:
         return f"{steps}. For these categories, the pictures alone do better."
-    return f"{steps}, a gain of {gain}."
+    return f"{steps}. That last step is {gain}."
 
 
 def caveats(evaluation: Evaluation) -> list[str]:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from dtgui.errors import DtguiError, warn
 from dtgui.learners.base import CannotLearn
 from dtgui.learners.catalogue import METHODS, Value
 from dtgui.progress import Progress, Step, repeating, silent
-from dtgui.project.content.label_groups import choose_group
+from dtgui.project.content.label_groups import LabelGroup, choose_group
 from dtgui.project.content.samples import (
     MOST_IMAGES,
     Samples,
@@ -16,11 +17,12 @@ from dtgui.project.content.samples import (
     training_digest,
     training_images,
 )
+from dtgui.project.content.scope import EVERYTHING, Scope, scope_as_json, scope_mask
 from dtgui.project.project import Project
 from dtgui.project.runs.choice import features_in_use
 from dtgui.project.runs.encoders import write_text_encoder
 from dtgui.project.runs.registry import list_runs, name_for, register, run_named, valid_name
-from dtgui.project.runs.run import TEXT, Recipe, Run
+from dtgui.project.runs.run import PICTURES_ALONE, TEXT, Recipe, Run
 from dtgui.project.settings import remember, setting
 from dtgui.wording import counted
 from dtgui.workflow.evaluation.evaluate import EvaluationSet, figures_of
@@ -188,7 +190,7 @@ def _learn(
     Unless `placed`, the images get their vectors only when the run is first asked about them.
     """
     images, text = training_set.images, training_set.text
-    subject = METHODS[recipe.method].title if text else "Pictures alone"
+    subject = METHODS[recipe.method].title if text else PICTURES_ALONE
 
     def report(step: Step) -> None:
         progress(replace(step, subject=subject if recipe.source else "Labels"))
@@ -268,20 +270,35 @@ class LandmarkCurve:
     digest: str  # of the training images, to tell when it is out of date
     # Each error's 95% interval. A curve of an earlier release has none.
     intervals: dict[str, list[list[float]]] = field(default_factory=dict)
+    group: str = ""  # that it was scored by
+    scope: dict[str, Any] = field(default_factory=dict)  # as JSON. Empty for all images
+
+    @property
+    def basis(self) -> str:
+        by = f"by “{self.group}” " * bool(self.group)
+        return f"{by}on {self.scored_images:,} {'chosen ' * bool(self.scope)}held-out images"
 
 
 def landmark_curve(
-    project: Project, recipe: Recipe | None = None, progress: Progress = silent
+    project: Project,
+    recipe: Recipe | None = None,
+    progress: Progress = silent,
+    *,
+    group: LabelGroup | None = None,
+    scope: Scope = EVERYTHING,
 ) -> LandmarkCurve:
     """Train with ever more landmarks, and score each fit. The project's runs stay as they are.
 
-    `project`, `recipe` and `progress` are as for `train`. The curve is kept until the next one.
+    `project`, `recipe` and `progress` are as for `train`. It scores the held-out images of
+    `scope`, by `group` or else by the first. The curve is kept until the next one.
     """
     recipe = replace(_completed(project, recipe), everything=False, learn_from={TEXT: 1})
     training_set = prepare_training_set(project, recipe, progress)
     images, text = training_set.images, training_set.text
-    unseen = images.readable(images.samples[images.samples.held_out])
-    questions = EvaluationSet(project, unseen, choose_group(project), None, progress)
+    chosen = scope_mask(project, scope, images.samples.ids, progress)
+    unseen = images.readable(images.samples[images.samples.held_out & chosen])
+    group = group or choose_group(project)
+    questions = EvaluationSet(project, unseen, group, None, progress)
     if not any(category.known for category in questions.categories):
         raise DtguiError("The curve shows NN error, which needs labelled held-out images.")
     most = min(len(text.texts if text else training_set.pictures), _COUNTS[-1])
@@ -299,7 +316,16 @@ def landmark_curve(
     scored = len(questions.labelled)
     means = {title: [one.mean for one in line] for title, line in errors.items()}
     intervals = {title: [_interval(one) for one in line] for title, line in errors.items()}
-    curve = LandmarkCurve(recipe.features, counts, means, scored, training_set.digest, intervals)
+    curve = LandmarkCurve(
+        recipe.features,
+        counts,
+        means,
+        scored,
+        training_set.digest,
+        intervals,
+        group.name if group else "",
+        {} if scope.is_everything else scope_as_json(scope),
+    )
     remember(project, "landmark_curve", asdict(curve))
     return curve
 

@@ -32,6 +32,7 @@ from dtgui.gui.widgets.saving import offer_saving
 from dtgui.gui.widgets.text import label, tooltip
 from dtgui.gui.widgets.text_table import style_table
 from dtgui.project.content.samples import list_samples
+from dtgui.project.content.scope import scope_as_json, scope_from_json
 from dtgui.project.project import Project
 from dtgui.sources.sheets import Sheet
 from dtgui.workflow.evaluation.scores import Error, Evaluation, Score
@@ -357,6 +358,8 @@ def _paint_bar(painter: QPainter, unit: QRectF, error: Error, tone: str) -> None
     bar = QRectF(unit)
     bar.setWidth(max(1.5, error.mean * unit.width()))
     painting.fill(painter, bar, colour(tone), 1.5)
+    if round(error.sd, 3) == 0:  # Qt writes a line of no length as a faulty PDF path
+        return
     low, high = (
         unit.left() + max(0, error.mean + sd) * unit.width() for sd in (-error.sd, error.sd)
     )
@@ -374,10 +377,10 @@ class CurveView(Panel):
         super().__init__(session)
         self._draw = draw
         self.chart = LineChart("Landmark curve", "Landmarks", log_x=True, y_title="NN error")
-        self._note = label(role="small", wrap=True)
-        self.lay_out(
-            column((self.chart, 1), row((self._note, 1), button_for(draw, text="Draw again")))
-        )
+        self.note, self.caution = label(role="small", wrap=True), label(role="caution", wrap=True)
+        notes = column(self.caution, self.note, spacing=2)
+        self.lay_out(column((self.chart, 1), row((notes, 1), button_for(draw, text="Draw again"))))
+        session.scope_changed.connect(self.catch_up)
 
     def reload(self) -> None:
         self.ask(lambda _: _curve_and_staleness(self.session.project), self._show)
@@ -401,12 +404,22 @@ class CurveView(Panel):
                 for title, errors in curve.errors.items()
             ]
         )
-        self._note.setText(
-            f"Mean NN error on {curve.scored_images:,} held-out images, as labelled when it was "
-            f"drawn, with {features_title(curve.features)} features."
-            + " The bars are 95% intervals." * bool(curve.intervals)
-            + " Out of date: the training images or texts have changed." * stale
+        self.note.setText(
+            f"Mean NN error {curve.basis}, as labelled when it was drawn, with "
+            f"{features_title(curve.features)} features."
+            + " The bars are 95% intervals."
+            * bool(curve.intervals)
         )
+        overview = self.session.overview
+        # An earlier release went by the first group, and did not note it.
+        group = curve.group or next((one.name for one in overview.groups), "")
+        chosen = overview.group.name if overview.group else "", scope_as_json(self.session.scope)
+        other = (group, scope_from_json(curve.scope)) != (chosen[0], scope_from_json(chosen[1]))
+        self.caution.setText(
+            "Drawn for another group, or other images, than the sidebar has now. " * other
+            + "Out of date: the training images or texts have changed." * stale
+        )
+        self.caution.setVisible(other or stale)
 
 
 def _curve_and_staleness(project: Project) -> tuple[LandmarkCurve | None, bool]:

@@ -1,5 +1,6 @@
 """The Evaluate page: figures on held-out images, and the images behind them."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -56,7 +57,9 @@ class EvaluatePage(Panel):
         self.evaluation: Evaluation | None = None
         self._requested: tuple[Run, ...] = ()  # two runs to choose once they are scored
         self.run_box, self.rival_box = RunBox("Run to look at"), RunBox("Run to set it against")
-        self.headline = Headline(session, self.run_box, label("against", "muted"), self.rival_box)
+        self._against = frame(row(label("against", "muted"), self.rival_box))
+        self._train = button("Go to Train", lambda: session.page_requested.emit("train"), "link")
+        self.headline = Headline(session, self.run_box, self._against, self._train)
         self.table = ScoreTable("NN error by category")
         self.chart = ErrorChart(self.table)
         self.chart.setMinimumWidth(130)
@@ -133,6 +136,8 @@ class EvaluatePage(Panel):
             self.draws.addItem(f"{count} draws", count)
         self.draws.setCurrentIndex(self.draws.findData(evaluation.draws))
         scored = [score.run for score in evaluation.scores]
+        self._against.setVisible(len(scored) > 1)
+        self._train.setVisible(not any(run.learned for run in scored))
         own = [score.run for score in evaluation.without_controls]
         self.run_box.offer(scored, likeliest_run(own, self.session.overview.leading))
         requested, self._requested = self._requested, ()
@@ -205,16 +210,17 @@ class Headline(QFrame):
         alone = "ED is the baseline. Train a method to see what learning adds."
         alone = "Choose another run to set it against." if score.run.learned else alone
         self.summary.setText(summary(evaluation, score, pair[0]) if len(pair) > 1 else alone)
-        self.credit.setText(credit(evaluation, score))
+        self.credit.setText(_unbroken(credit(evaluation, score)))
         self.credit.setVisible(bool(self.credit.text()))
         rival = evaluation.titles(pair)[0]
         scored = evaluation.labelled if score.nn_error else evaluation.with_text
         by_group = f" by “{evaluation.group.name}”" if evaluation.group and score.nn_error else ""
-        basis = f"{score.run.full_title}, scored{by_group} on {counted(scored, 'held-out image')}."
+        basis = f", scored{by_group} on {counted(scored, 'held-out image')}" * bool(scored)
+        basis = f"{score.run.full_title}{basis}."
         if len(pair) > 1 and score.gain:
             p_value = score.gain.cells()[2]
-            basis += f" Gain: {score.gain}, p {'= ' * ('<' not in p_value)}{p_value}."
-        self.basis.setText(basis)
+            basis += f" Gain in NN error: {score.gain}, p {'= ' * ('<' not in p_value)}{p_value}."
+        self.basis.setText(_unbroken(basis))
         rows = {one.title: one for one in summary_rows(evaluation, pair)}
         for title, figure in self._figures.items():
             shown = (
@@ -231,6 +237,11 @@ class Headline(QFrame):
         self.remedy.setVisible(
             score.nn_error is None and evaluation.held_out > 0 and not evaluation.outside_scope
         )
+
+
+def _unbroken(text: str) -> str:
+    """A figure stays on one line with its interval."""
+    return re.sub(r" \[.*?\]", lambda interval: interval[0].replace(" ", "\u00a0"), text)
 
 
 class _Figure(QWidget):

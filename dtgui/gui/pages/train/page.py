@@ -32,7 +32,7 @@ from dtgui.gui.widgets.text import label, section, set_role
 from dtgui.gui.widgets.text_table import TextTable
 from dtgui.progress import Progress, Step
 from dtgui.project.runs.registry import run_named
-from dtgui.project.runs.run import PICTURES, TEXT, Run
+from dtgui.project.runs.run import PICTURES, PICTURES_ALONE, TEXT, Run
 from dtgui.wording import counted, duration, quoted
 from dtgui.workflow.training.train import compare_methods, landmark_curve, train
 
@@ -171,7 +171,10 @@ class TrainPage(QWidget):
         self._run("Comparing methods", compare_methods, self._compared)
 
     def _draw_curve(self) -> None:
-        self._run("Drawing the landmark curve", landmark_curve, self._drawn)
+        draw = partial(
+            landmark_curve, group=self._session.overview.group, scope=self._session.scope
+        )
+        self._run("Drawing the landmark curve", draw, self._drawn)
 
     def _run(self, title: str, work: Callable[..., Any], done: Callable[[Any], None]) -> None:
         session = self._session
@@ -255,10 +258,10 @@ class Monitor(QFrame):
         self._stage_column = frame(column(section("Stages"), self.stages))
         self._stage_column.hide()
         self.chart = LineChart("Objective", "Step", "The objective is drawn here as it falls.")
-        self._chart_title = section("Objective")
+        self.chart_title = section("Objective")
         lower = row(
             self._stage_column,
-            (column(self._chart_title, self.chart), 1),
+            (column(self.chart_title, self.chart), 1),
             spacing=16,
         )
         top = row(self.heading, STRETCH, self._onward, self.cancel)
@@ -273,7 +276,7 @@ class Monitor(QFrame):
         self._seconds, self._stage, self._objective = {}, "", []
         self.heading.setText(f"{title}…")
         self.chart.plot([])
-        self._chart_title.setText("OBJECTIVE")
+        self.chart_title.setText("OBJECTIVE")
         self._stage_column.show()
         self._show_running(True)
         self._show_step(Step("Checking files"))
@@ -304,14 +307,16 @@ class Monitor(QFrame):
         self.meter.show_step(step)
         self._clock(f"Training {step.subject}" if step.subject else step.stage)
         self._list_stages("•")
-        if step.objective is not None:
+        # The control comes after its run, whose chart is the one to end with.
+        is_control = self._objective and self._subject != step.subject == PICTURES_ALONE
+        if step.objective is not None and not is_control:
             if step.subject != self._subject or (
                 self._objective and step.done <= self._objective[-1][0]
             ):
                 self._objective = []
             self._subject = step.subject
             self._objective.append((step.done, step.objective))
-            self._chart_title.setText(f"OBJECTIVE OF {step.subject.upper()}")
+            self.chart_title.setText(f"OBJECTIVE OF {step.subject.upper()}")
             self.chart.plot([Series("Objective", self._objective)])
 
     def _clock(self, stage: str) -> None:
