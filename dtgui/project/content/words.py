@@ -16,6 +16,7 @@ from dtgui.project.sql import id_list
 from dtgui.project.word_index import TABLE, phrase_query, spaced_words
 
 _MOST_TERMS = 50
+_NUMBERED = re.compile(r"[\w-]{3,}\d")
 _TERM = re.compile(r"""["“„]([^"“”]+)["“”]?|([^\s,，、]+)""")  # a quoted phrase, or a word
 _WORD = re.compile(r"[^\W_]+")
 
@@ -38,7 +39,8 @@ def ids_saying(project: Project, typed: str, scope: Scope) -> np.ndarray:
     """The images of a scope that have every typed word, in any form, case and accents.
 
     Each word may be in the text, the file name, a cell or a label. Words such as “the” are not
-    asked for, unless they are in quotes.
+    asked for, unless they are in quotes. A name that ends in a digit, such as “IMG_12”, stands for
+    those that start so, if no image has it whole.
     """
     terms = [phrase or word for phrase, word in _TERM.findall(typed) if _WORD.search(phrase + word)]
     telling = [term for term in terms if term.lower() not in _stop_words()]
@@ -64,6 +66,8 @@ def ids_saying(project: Project, typed: str, scope: Scope) -> np.ndarray:
             f" WHERE id IN ({saying}) AND {within}"
         )
         (found,) = connection.execute(query, values).fetchone()
+    if found == "[]" and _NUMBERED.fullmatch(typed):
+        return ids_saying(project, f"{typed}*", scope)
     return np.sort(np.array(json.loads(found), int))
 
 

@@ -52,14 +52,16 @@ _DATES = [
         rf"{_YEAR}{_TO}{_LAST_YEAR}",
         rf"{_YEAR}[-/年](?P<month>\d\d?)(?:[-/月]{_DAY}日?|月)?",
         rf"(?P<day>\d\d?)(?P<mark>[./])(?P<month>\d\d?)(?P=mark){_YEAR}",
+        rf"(?P<month>\d\d)/{_YEAR}",  # but 1/2000 is a shutter speed
         rf"{_DAY}\.?\s+{_MONTH},?\s+{_YEAR}",
         rf"{_MONTH}\s+{_DAY},?\s+{_YEAR}",
         rf"{_MONTH}[.,]?\s+(?:of\s+)?{_YEAR}",
         rf"(?P<recent>last|this)\s+(?:{_MONTH}|(?P<unit>year|month))",
         r"(?P<unit>today|yesterday)",
         rf"{_YEAR}年?",
-        # A month of any year. Without "in", two of them are more often other words.
-        rf"(?P<name>(?<=in )(?:March|May)|{'|'.join(MONTHS[:2] + MONTHS[3:4] + MONTHS[5:])})",
+        # A month of any year. Among other words and without "in", two are more often no months.
+        r"(?P<name>(?<=in )(?:March|May)|^(?:March|May)$|"
+        rf"{'|'.join(MONTHS[:2] + MONTHS[3:4] + MONTHS[5:])})",
     )
 ]
 _PLACE_LEAD = re.compile(rf"(?<!\S)((?:but\s+)?(?:not|except)\s+)?{_PREPOSITION}$", re.I)

@@ -91,7 +91,8 @@ class SearchView(QWidget):
 
     def _describe(self) -> None:
         query, answer = self.query, self.results.answer
-        self.heading.show_text(f"“{query.text}”" if query.text else "Images like your examples")
+        words = query.text if '"' in query.text else f"“{query.text}”"
+        self.heading.show_text(words if query.text else "Images like your examples")
         self.count.setText(counted(answer.matches, "match", "matches") if answer else "")
         self._show_chips()
         caveat = _caveat(answer) if answer else ""
@@ -132,7 +133,7 @@ class SearchView(QWidget):
             if examples:
                 rest = partial(self.search, query.without(examples))
                 chips.append((rest, f"{title} {counted(len(examples), 'image')}", "Forget them"))
-        self.chips.show_chips([(drop, f"{title}  ×", "", "", hint) for drop, title, hint in chips])
+        self.chips.show_chips([(drop, title, "", "×", hint) for drop, title, hint in chips])
         self.chips.setVisible(bool(chips))
 
     def _show_compared(self) -> None:
@@ -153,7 +154,7 @@ def _caveat(answer: LiveAnswer) -> str:
 def _method(answer: LiveAnswer) -> str:
     """How the results were found."""
     run, sure = answer.run, answer.ranking.sure
-    if run is None:
+    if run is None or not answer.hits:
         return ""
     models = ["the general model"] if run.reads_sentences else []
     models += ["what was learned from your texts"] if run.text_encoder else []
@@ -275,8 +276,10 @@ class SearchResults(Panel):
         elif answer.ranking.searched:
             detail = "No image seems to show that. Try other words, or see what comes closest."
             self.explain("No matches", detail, ("Show the closest", self.show_more))
-        else:
+        elif answer.ranking.filters or not self.session.scope.is_everything:
             self.explain("No matches", "No image passes the filters. Click one to take it off.")
+        else:
+            self.explain("No matches", "Type a word, a date or a place.")
 
     def _job_changed(self) -> None:
         if self._awaits_images:
