@@ -71,6 +71,7 @@ class Projects(QObject):
         elif paths:
             first = paths[0].absolute()
             name = first.name if len(paths) == 1 and first.is_dir() else first.parent.name
+            name = first.stem if first.suffix.lower() == ".npz" else name  # a model, from anywhere
             folder = unused_project_folder(name or "Project")
             self._open(folder, "create", lambda: self.sources_offered.emit(paths))
 

@@ -68,7 +68,7 @@ class Sidebar(QFrame):
     ) -> None:
         super().__init__()
         self._session, self._commands, self._show_skipped = session, commands, show_skipped
-        self._in_force = True
+        self._in_force, self._group = True, session.overview.group_id
         self.setProperty("role", "side")
         between(self, 180, 220)
         self.filters, self.categories = CountList("Show"), CountList("Categories")
@@ -229,6 +229,9 @@ class Sidebar(QFrame):
             for name, group in groups:
                 box.addItem(name, group)
         box.setCurrentIndex(box.findData(overview.group_id))
+        if self._group != overview.group_id and self.categories.marked is None:
+            self.categories.scrollToTop()
+        self._group = overview.group_id
         several = overview.group is None or overview.group.multiple
         kind = "any number" if several else "one"
         box.setToolTip(f"The label group. An image can have {kind} of its categories.")

@@ -76,8 +76,9 @@ class Workspace(QWidget):
         self._pages.setMinimumSize(720, 320)
         self.scope_bar = ScopeBar(session)
         pages = column(self.scope_bar, (self._pages, 1), margins=GAP)
-        middle = row((self.sidebar, 2), (pages, 9), spacing=0)
-        self.setLayout(column(self.top_bar, (middle, 1), notices, self.status, spacing=0))
+        # The sidebar's lists need its whole height, so messages stay under the pages.
+        middle = row((self.sidebar, 2), (column((pages, 1), notices, spacing=0), 9), spacing=0)
+        self.setLayout(column(self.top_bar, (middle, 1), self.status, spacing=0))
         self.top_bar.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.top_bar.tabs.currentChanged.connect(notices.withdraw_news)
         self.top_bar.tabs.tabBarClicked.connect(self._tab_clicked)

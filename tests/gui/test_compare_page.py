@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from dtgui.project.content import categories
 from tests.made_up import picture
@@ -18,6 +18,8 @@ def page(trained):
 def test_an_empty_page_says_what_is_missing_and_leads_there(imported):
     for name in ("compare", "evaluate", "review", "map"):
         imported.go(name)
+        shown = [one.text() for one in imported.window.findChildren(QPushButton) if one.isVisible()]
+        assert ("Read the images" in shown) == (name != "review")  # odd captions need training
         imported.click_button("Go to Train")
         assert imported.page == "train"
 

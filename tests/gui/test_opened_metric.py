@@ -23,6 +23,10 @@ def test_a_dropped_model_serves_every_page(app, trained_once, tmp_path):
     for page in ("evaluate", "fill", "map", "review", "train"):
         app.go(page)
     assert app.evaluate.evaluation.labelled == 24
+    app.press("F8")
+    assert app.button("Go to Label")
+    app.click_tab(app.fill.tabs.bar, "Advanced")
+    assert app.fill.topics.placeholder.title.text() == "No image has text"
 
     (tmp_path / "cut.npz").write_bytes((tmp_path / "shapes.npz").read_bytes()[:999])
     app.will_choose(tmp_path / "cut.npz")

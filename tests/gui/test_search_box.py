@@ -33,11 +33,12 @@ def test_the_box_finds_names_and_texts_before_any_training(imported):
     view = search(imported, "_03")
     assert len(view.grid.ids) == 4 and "own words" in view.note.text()
     assert imported.button("Search with SigLIP 2 (1.5 GB)")
+    assert [len(search(imported, name).grid.ids) for name in ("balls_1", "balls_10")] == [6, 1]
 
 
 def test_filters_in_the_sentence_are_chips_that_can_be_taken_off(trained):
     view = search(trained, "round balls without red")
-    assert [chip.title for chip in view.chips.chips] == ["balls  ×", "Without red  ×"]
+    assert [chip.title for chip in view.chips.chips] == ["balls", "Without red"]
     assert view.count.text() == "12 matches"
     trained.click(view.chips.chips[1])
     assert (trained.top_bar.search.text(), view.count.text()) == ("round balls", "16 matches")
@@ -60,7 +61,12 @@ def test_a_box_drawn_in_the_viewer_searches_by_that_part(trained, qtbot):
 def test_the_general_model_alone_serves_find_similar(colour_tower, imported):
     imported.context_menu(imported.label.browser.grid, 0, "Find similar")
     imported.click_button("Read the images")
-    assert len(imported.compare.sides[1].grid.ids) == 12
+    left, right = imported.compare.sides
+    assert len(right.grid.ids) == 12 and not left.isVisible()
+    imported.go("evaluate")
+    assert not imported.evaluate.rival_box.isVisible()
+    imported.click_button("Go to Train")
+    assert imported.page == "train"
 
 
 def test_all_matches_are_labelled_by_one_key_and_the_weaker_results_are_not(trained):
@@ -141,6 +147,9 @@ def test_compare_opens_on_a_typical_query_and_says_which_side_cannot_read(traine
     trained.go("compare")
     page = trained.compare
     assert "TYPICAL" in page.card.kind.text()
+    trained.click_sidebar("Held out")
+    assert page.card.kind.text() == "QUERY"  # it was not chosen among these
+    trained.click_sidebar("All images")
     search(trained, "balls")
     assert "cannot read words" in page.sides[0].problem.text()
     assert len(page.sides[1].grid.ids) == 12

@@ -201,7 +201,8 @@ class FileCommands(QObject):
         session.reads.submit(Task(lambda _: count_images(session.project), announce))
         if self._looking is not None:
             self._looking.cancel()
-        self._notices.withdraw("sources")
+        for topic in ("sources", "metric"):  # what they offered is done
+            self._notices.withdraw(topic)
         self.check_quietly(sources_too=False)
 
     def _choose_and_relink(self) -> None:

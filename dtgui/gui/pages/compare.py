@@ -17,7 +17,7 @@ from dtgui.gui.session import Session
 from dtgui.gui.theme import colour, small_font
 from dtgui.gui.widgets import painting
 from dtgui.gui.widgets.chips import Chips
-from dtgui.gui.widgets.controls import Entry, action, allow, button_for, choice
+from dtgui.gui.widgets.controls import Entry, action, allow, button, button_for, choice
 from dtgui.gui.widgets.images.grid import ImageGrid
 from dtgui.gui.widgets.images.tile import Caption, Picture, category_names
 from dtgui.gui.widgets.layout import GAP, STRETCH, column, row
@@ -59,6 +59,7 @@ class ComparePage(Panel):
         self._queries: list[Query] = []
         self._place = -1
         self.comparison: Comparison | None = None
+        self._typical_for: object = None  # the terms on which the last typical query was chosen
         self.back = action(self, "&Back", partial(self._step, -1), "Alt+Left", "Ctrl+[")
         self.forward = action(self, "For&ward", partial(self._step, 1), "Alt+Right", "Ctrl+]")
         self.random = action(self, "Ran&dom query", self._choose_at_random, "Ctrl+Shift+R")
@@ -195,7 +196,11 @@ class ComparePage(Panel):
 
     def _show(self, query: Query, comparison: Comparison, picture: QImage | None) -> None:
         self.comparison = comparison
-        self.card.show_query(query, comparison, picture)
+        typical = query.typical and self._terms() == self._typical_for
+        self.card.show_query(replace(query, typical=typical), comparison, picture)
+        alone = self.sides[0].run_box.count() == 1
+        self.sides[0].setVisible(not alone)
+        self.sides[1].stand_alone(alone)
         for panel, side in zip(self.sides, comparison.sides, strict=True):
             panel.show_side(query, side)
         line_up([panel.weights for panel in self.sides])
@@ -230,8 +235,11 @@ class ComparePage(Panel):
         if runs:  # the answer is dropped if the user leaves
             self.ask(lambda p: typical_query(indexes, runs, group, p, scope), self._show_typical)
 
+    def _terms(self) -> object:
+        return self._runs(), self.session.overview.group_id, self.session.scope
+
     def _show_typical(self, query: Query) -> None:
-        self._loaded_for = None
+        self._loaded_for, self._typical_for = None, self._terms()
         self.ask_about(query)
 
     def _choose_at_random(self) -> None:
@@ -262,7 +270,13 @@ class SidePanel(QFrame):
         self.grid.caption = self._caption
         self.grid.opens_on_double_click = False  # its first click has changed the images
         self.grid.clicked.connect(self._clicked)
-        top = row(self.run_box, STRETCH, self.tally, margins=(0, 0, 14, 0))
+        self.train = button(
+            "Train a metric to compare it with",
+            lambda: session.page_requested.emit("train"),
+            "link",
+        )
+        self.train.hide()
+        top = row(self.run_box, self.train, STRETCH, self.tally, margins=(0, 0, 14, 0))
         self.weights, self.problem = SourceWeights(session), label(role="muted", wrap=True)
         self.problem.setAlignment(Qt.AlignmentFlag.AlignCenter)
         weights = row(self.weights, margins=(6, 0, 14, 0))
@@ -287,8 +301,19 @@ class SidePanel(QFrame):
         self.grid.repaint_soon()
         self._count()
 
+    def stand_alone(self, alone: bool) -> None:
+        """With one run there is nothing to compare, and its neighbours take the page's width."""
+        self.train.setVisible(alone)
+        self._fit()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.grid.set_shape(4, 3 if self.height() > _ROOM_FOR_THREE_ROWS else 2)
+        self._fit()
+
+    def _fit(self) -> None:
+        if self.train.isHidden():
+            self.grid.set_shape(4, 3 if self.height() > _ROOM_FOR_THREE_ROWS else 2)
+        else:
+            self.grid.set_shape(6, 2)
 
     def _count(self) -> None:
         if not self.isVisible():
@@ -405,9 +430,7 @@ class QueryCard(QFrame):
         reading, queries = self._reading, self._session.queries
         queries.cancel(self)
         if reading is None:
-            self._show_gloss(
-                Gloss([], []), "A DT run trained on this project’s texts shows its words here.", ""
-            )
+            self._show_gloss(Gloss([], []), "", "")
         elif image is None:
             self._show_reading(reading.gloss)
         else:

@@ -227,10 +227,9 @@ class OddCaptions(ReviewList):
                 lambda p: review.odd_captions(TextExplainer(indexes.of(run, p)), p, scope),
                 self.show_found,
             )
-        elif self.session.overview.counts["all"] and not self.session.overview.counts["pairs"]:
-            self.explain("No image has text", "So there are no captions to check.")
         else:
-            self.ask_for_training("DT-Cos or DT-Lin can tell how well a text fits its image.")
+            detail = "DT-Cos or DT-Lin can tell how well a text fits its image."
+            self.ask_for_training(detail, on_texts=True)
 
     def tiles_of(self, item: review.OddCaption) -> tuple[int, ...]:
         return (item.image,)

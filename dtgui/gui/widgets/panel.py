@@ -40,7 +40,7 @@ class Panel(QWidget):
         self._stack.addWidget(self.content)
         self._loaded_for: object = None
         self._task: Task | None = None
-        self._once_trained = ""  # what the view will show, while it waits for a metric
+        self._waiting: Callable[[], None] | None = None  # says again that it waits for a metric
         session.changed.connect(self.catch_up)
         session.jobs.started.connect(self._follow_jobs)
         session.jobs.ended.connect(self._follow_jobs)
@@ -68,20 +68,22 @@ class Panel(QWidget):
         self.placeholder.explain(title, detail, remedy)
         self._stack.setCurrentWidget(self.placeholder)
 
-    def ask_for_training(self, detail: str) -> None:
-        """A project without any run is offered the general model, which needs no training."""
+    def ask_for_training(self, detail: str, on_texts: bool = False) -> None:
+        """Without any run, the general model is offered, unless the view is about the texts."""
         session, jobs = self.session, self.session.jobs
         go = ("Go to Train", lambda: session.page_requested.emit("train"))
         if not session.overview.counts["all"]:
             self.ask_for_images()
             return
-        if jobs.running or session.overview.runs:
+        if on_texts and not session.overview.counts["pairs"]:
+            self.explain("No image has text", f"{detail} Give some images a text, and train.")
+        elif on_texts or jobs.running or session.overview.runs:
             title = f"{jobs.title} is under way" if jobs.running else "Train a metric first"
             self.explain(title, detail, go)
         else:
             self.offer_general_model(detail)
             self.placeholder.offer_also(go)
-        self._once_trained = detail
+        self._waiting = partial(self.ask_for_training, detail, on_texts)
 
     def offer_general_model(self, detail: str) -> None:
         model = MODELS[GENERAL_FEATURES]
@@ -140,11 +142,11 @@ class Panel(QWidget):
             self._loaded_for = None
 
     def _follow_jobs(self) -> None:
-        if self._once_trained:
-            self.ask_for_training(self._once_trained)
+        if self._waiting:
+            self._waiting()
 
     def _abandon(self) -> None:
-        self._once_trained = ""
+        self._waiting = None
         if self._task is not None:
             self._task.cancel()
             self._task = None

@@ -292,7 +292,8 @@ class Topics(Panel):
         if metric := self.session.overview.transfer:
             self.ask(lambda p: find_topics(TextExplainer(indexes.of(metric, p)), 24, p), self._show)
         else:
-            self.ask_for_training("DT-Cos or DT-Lin finds the topics that link images to words.")
+            detail = "DT-Cos or DT-Lin finds the topics that link images to words."
+            self.ask_for_training(detail, on_texts=True)
 
     def _show(self, topics: list[Topic]) -> None:
         self.topics, chosen = topics, max(0, self.list.currentRow())

@@ -31,7 +31,7 @@ from dtgui.project.content.scope import Order, Scope
 from dtgui.sources.record import LEVELS
 from dtgui.wording import counted
 from dtgui.workflow.curation.predicting.groups import NothingKnown, PredictionPreview, Predictor
-from dtgui.workflow.curation.predicting.keywords import KeywordProposer
+from dtgui.workflow.curation.predicting.keywords import KeywordProposer, NoKeywords
 from dtgui.workflow.curation.predicting.proposals import USUAL_SHARE, Predictions
 from dtgui.workflow.curation.predicting.requests import (
     KEYWORD_CONFIDENCE,
@@ -126,6 +126,13 @@ class Accepting(Panel):
         self.notes.setVisible(bool(notes))
         self.lists.setTabVisible(2, bool(strangers))
         self._follow_slider()
+
+    def failed(self, error: DtguiError) -> None:
+        if isinstance(error, NothingKnown | NoKeywords):
+            go = partial(self.session.page_requested.emit, "label")
+            self.explain("Some examples are needed", str(error), ("Go to Label", go))
+        else:
+            super().failed(error)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._allow()
@@ -250,13 +257,6 @@ class Labels(Accepting):
             group = _label_group(self.session)
             self.naming.several.setChecked(group is not None and group.multiple)
             self._stack.setCurrentWidget(self.naming)
-
-    def failed(self, error: DtguiError) -> None:
-        if isinstance(error, NothingKnown):
-            go = partial(self.session.page_requested.emit, "label")
-            self.explain("Some examples are needed", str(error), ("Go to Label", go))
-        else:
-            super().failed(error)
 
     def nothing_left(self) -> str:
         return "No image is left to label in this group"
