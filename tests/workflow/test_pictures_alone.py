@@ -153,3 +153,17 @@ def test_a_text_tower_reads_only_texts_whose_words_seldom_recur():
     read = rare.features.toarray()[:, rare.terms.shape[1] :]
     assert not read[0].any()
     assert read[1:].argmax(axis=1).tolist() == [0, 1, 2] * 100
+
+
+def test_texts_that_are_tags_leave_more_to_the_pictures_unless_told_otherwise(imported_as):
+    project = imported_as(text=range(16), labels=range(16))
+    assert dtgui.train(project, QUICK).settings["picture_weight"] == 0.8
+    table = collection(project) / "some.csv"
+    rows = [row | {"text": row["text"].split()[1]} for row in read_table(table)]
+    dtgui.import_sources(project, write_table(table, rows))
+    guarded = dtgui.train(project, QUICK)
+    told = dtgui.train(project, Recipe("siglip2", settings={"picture_weight": 0.7}))
+    assert (guarded.settings["picture_weight"], told.settings["picture_weight"]) == (2, 0.7)
+    assert guarded.control.settings["picture_weight"] == 0.8
+    assert ["like tags" in " ".join(run.notes) for run in (guarded, told)] == [True, False]
+    assert guarded.figures["map"] > told.figures["map"]

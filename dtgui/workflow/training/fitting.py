@@ -25,6 +25,11 @@ from dtgui.workflow.training.training_set import EncodedImages, LabelSource, Tra
 # Flatter than for texts, as what a label names, such as a colour, is a small part of a picture.
 _LABEL_SHARPNESS = 1.0
 _FEW_IMAGES = 25_000  # so few that their long codes stay in memory between searches
+_PICTURE_WEIGHT_FOR_TAGS = 2.0
+_TAGS_NOTE = (
+    "Many texts are repeated word for word, like tags, so the pictures count for more than usual. "
+    "To follow the texts more closely, lower “Landmarks' pictures” (picture_weight)."
+)
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,19 @@ def fit_method(
             raise CannotLearn(f"{METHODS[method].title} learns only from images with text.")
         return estimator.fit(training_set.features)
     count = len(training_set.pictures)
-    return estimator.fit(
-        training_set.features, text.features[:count], landmarks=text.features[count:]
+    # A tag would part images of one subject, which a general model's features know well.
+    guarded = (
+        getattr(estimator, "objective", "") == "contrastive"
+        and "picture_weight" not in settings
+        and training_set.images.encoder.text_tower() is not None
+        and text.has_many_tags
     )
+    if guarded:
+        estimator.set_params(picture_weight=_PICTURE_WEIGHT_FOR_TAGS)
+    estimator.fit(training_set.features, text.features[:count], landmarks=text.features[count:])
+    if guarded:
+        estimator.notes_.append(_TAGS_NOTE)
+    return estimator
 
 
 def fit_words(training_set: TrainingSet, text: TextSource, progress: Progress) -> WordModel:

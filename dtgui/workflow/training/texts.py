@@ -1,5 +1,6 @@
 """Turning the training texts into what the methods learn from."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,8 @@ from dtgui.progress import Progress, silent
 _RARE_WORDS = 0.2
 _READ_TEXTS = range(200, 2001)
 _TOWER_WEIGHT = 2.0
+# A text is a tag if so many images have it that it fills their lists of neighbours.
+_TAG_IMAGES, _TAG_SHARE = 5, 1 / 60
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,13 @@ class TextSource:
     texts: list[str]
     terms: Any  # tf-idf. The row of an image without text is empty
     features: Any  # what the methods get: the terms, and maybe a text tower's vectors beside them
+
+    @property
+    def has_many_tags(self) -> bool:
+        """Whether a third of the texts are shared by many images, as brands and album names are."""
+        counts = np.array(list(Counter(filter(None, self.texts)).values()))
+        tags = counts >= max(_TAG_IMAGES, _TAG_SHARE * counts.sum())
+        return bool(counts[tags].sum() > counts.sum() / 3)
 
 
 def text_source(
