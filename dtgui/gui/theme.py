@@ -69,10 +69,9 @@ def icon(name: str) -> QIcon:
     return QIcon(str(RESOURCES / "icons" / f"{name}.svg"))
 
 
-def small_font(bold: bool = False) -> QFont:
+def small_font() -> QFont:
     font = QApplication.font()
     font.setPointSizeF(font.pointSizeF() * _FONT_SCALES["small"])
-    font.setBold(bold)
     return font
 
 

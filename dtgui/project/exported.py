@@ -45,7 +45,6 @@ def image_states(connection: sqlite3.Connection, ids: Iterable[int]) -> dict[int
 
 
 class Naming(NamedTuple):
-    columns: list[str]
     first_path: str
     last_path: str
     shared_cells: set[str]  # the names that tables gave to several images
@@ -53,8 +52,6 @@ class Naming(NamedTuple):
 
 def naming_of(project: Project) -> Naming:
     with project.reading() as connection:
-        names = connection.execute("SELECT DISTINCT name FROM column_values ORDER BY name")
-        columns = [name for (name,) in names]
         first, last = connection.execute(
             f"SELECT min(path), max(path) FROM images WHERE {LISTED}"
         ).fetchone()
@@ -62,7 +59,7 @@ def naming_of(project: Project) -> Naming:
             f"SELECT image_cell FROM images WHERE image_cell != '' AND {LISTED}"
             " GROUP BY image_cell HAVING count(*) > 1"
         )
-        return Naming(columns, first or "", last or "", {cell for (cell,) in shared})
+        return Naming(first or "", last or "", {cell for (cell,) in shared})
 
 
 def paths_and_cells(project: Project, ids: Iterable[int]) -> dict[int, tuple[str, str]]:
@@ -212,15 +209,4 @@ def allow_several(connection: sqlite3.Connection, groups: Iterable[int]) -> None
         "UPDATE label_groups SET multiple = 1, multiple_chosen = 0"
         f" WHERE NOT multiple AND id {IN_IDS}",
         (id_list(groups),),
-    )
-
-
-def restore_predictions(
-    connection: sqlite3.Connection, predictions: Iterable[tuple[int, int, float | None]]
-) -> None:
-    """Each is an image, a category and a confidence."""
-    connection.executemany(
-        "INSERT OR IGNORE INTO labels (image, category, origin, confidence)"
-        " VALUES (?, ?, 'predicted', ?)",
-        predictions,
     )

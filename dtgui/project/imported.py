@@ -30,7 +30,7 @@ ON CONFLICT DO UPDATE SET ({_FIELDS}) = ({_NEWLY_SAID}) WHERE ({_FIELDS}) IS NOT
 """
 _BLANK = Record(None, Path())
 
-_STATES = f"""
+_SNAPSHOTS = f"""
 SELECT id, path, hash, text, removed,
     (SELECT json_group_array(json_array(label_groups.name, categories.name)) FROM labels
         JOIN categories ON categories.id = category
@@ -317,7 +317,7 @@ def _joined_texts(texts: str) -> str:
 # All that an import can change about an image, to tell the user what it did.
 
 
-class ImageState(NamedTuple):
+class Snapshot(NamedTuple):
     path: str
     hash: str
     text: str
@@ -326,8 +326,8 @@ class ImageState(NamedTuple):
     cells: str
 
 
-def image_states(connection: sqlite3.Connection, ids: Iterable[int]) -> dict[int, ImageState]:
-    return {row[0]: ImageState(*row[1:]) for row in connection.execute(_STATES, (id_list(ids),))}
+def snapshots(connection: sqlite3.Connection, ids: Iterable[int]) -> dict[int, Snapshot]:
+    return {row[0]: Snapshot(*row[1:]) for row in connection.execute(_SNAPSHOTS, (id_list(ids),))}
 
 
 def held_out_by_id(connection: sqlite3.Connection) -> dict[int, bool]:

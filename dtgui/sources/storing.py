@@ -11,7 +11,7 @@ from dtgui.imaging.decode import open_image
 from dtgui.sources.finding import is_image_name, stem_of
 
 _UNSAFE = re.compile('[\\x00-\\x1f<>:"/\\\\|?*\ud800-\udfff]|[. ]$')
-_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
 _LONGEST_STEM = 50  # characters, of up to four bytes each
 
 

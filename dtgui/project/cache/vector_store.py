@@ -25,6 +25,7 @@ from dtgui.parallel import ordered_map, single_threaded_libraries
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.database import file_stamp, read_seal, write_seal
 from dtgui.project.project import Project
+from dtgui.scoring.neighbours import squared_norms
 
 SHARD_ROWS = 1024
 HELD_BYTES = 220 * 10**6  # a searched store this small stays in memory: 100,000 learned vectors
@@ -233,7 +234,7 @@ def write_shard(folder: Path, first: int, keys: Keys, rows: np.ndarray) -> Path:
     """Its name holds its place in the store, and its checksum."""
     rows, head = np.ascontiguousarray(rows, "<f4"), io.BytesIO()
     np.save(head, np.array(keys, "S"))
-    np.save(head, _squared_norms(rows))
+    np.save(head, squared_norms(rows))
     head.write(bytes(-head.tell() % _ALIGNMENT))
     checksum = zlib.crc32(rows.data, zlib.crc32(head.getvalue()))
     path = folder / f"{first:09}-{uuid.uuid4().hex[:8]}-{checksum:08x}{SUFFIX}"
@@ -251,7 +252,7 @@ def verify_shard(path: Path, dimensions: int) -> None:
     else:  # format 1 had no checksum, and extracting again can take hours
         shard = read_shard(path, 0, dimensions)
         with np.errstate(all="ignore"):
-            sound = np.allclose(_squared_norms(shard.rows()), shard.squared_norms, 1e-5, 0)
+            sound = np.allclose(squared_norms(shard.rows()), shard.squared_norms, 1e-5, 0)
     if not sound:
         raise ValueError("the shard is damaged")
 
@@ -263,10 +264,6 @@ def read_shard(path: Path, first: int, dimensions: int) -> Shard:
     if path.stat().st_size != offset + 4 * len(keys) * dimensions:
         raise ValueError("the shard is incomplete")
     return Shard(path, first, key_numbers(keys), norms, offset, dimensions)
-
-
-def _squared_norms(rows: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows)
 
 
 # Finding keys among a million others, in 16 bytes each where a dict takes 150.

@@ -1,7 +1,7 @@
 """The user's edits of images: labels, text and membership. Each is one step of undo."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from dtgui.project.content.categories import category_for, group_of, name_of, valid_name
@@ -134,6 +134,17 @@ def take_label(connection: sqlite3.Connection, ids: Sequence[int], category: int
         values,
     )
     connection.execute(f"DELETE {having}", values)
+
+
+def restore_predictions(
+    connection: sqlite3.Connection, predictions: Iterable[tuple[int, int, float | None]]
+) -> None:
+    """Each is an image, a category and a confidence. A label that is there already stays."""
+    connection.executemany(
+        "INSERT OR IGNORE INTO labels (image, category, origin, confidence)"
+        " VALUES (?, ?, 'predicted', ?)",
+        predictions,
+    )
 
 
 def note_chosen_groups(connection: sqlite3.Connection) -> None:

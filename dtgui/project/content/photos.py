@@ -15,6 +15,7 @@ from dtgui.sources.record import KEYWORD_GROUP, LEVELS, Record, clean_label, lab
 
 NUMERIC_FACTS = ("rating", "width", "height")
 _SHADOWED = "photo_"  # before a fact's name, where a table of the user's has such a column
+_JSON = json.JSONEncoder(ensure_ascii=False, sort_keys=True)  # `dumps` would make one each time
 
 _STORE = """
 INSERT INTO photos VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
@@ -69,9 +70,7 @@ def store_photos(connection: sqlite3.Connection, said: Mapping[int, list[Record]
             noted = {name: value for one in records for name, value in one.facts.items() if value}
             names = (name for one in records if one.photo for name in one.photo.keywords)
             values = (facts, noted, sorted(set(names)))
-            texts = (
-                storable(json.dumps(one, ensure_ascii=False, sort_keys=True)) for one in values
-            )
+            texts = (storable(_JSON.encode(one)) for one in values)
             if connection.execute(_STORE, (image, *texts)).rowcount:
                 changed.add(image)
     return changed

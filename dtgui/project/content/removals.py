@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from dtgui.project.content.edits import give_label, write_text
+from dtgui.project.content.edits import give_label, restore_predictions, write_text
 from dtgui.project.content.split import settle_sides
 from dtgui.project.project import Project
 from dtgui.project.schema import REMOVED
@@ -110,12 +110,7 @@ def _names(first: str, second: str) -> tuple[str, str]:
 
 def _pass_on(connection: sqlite3.Connection, label: _Label, image: int) -> None:
     if label.origin == "predicted":
-        values = (image, label.category, label.confidence)
-        connection.execute(
-            "INSERT OR IGNORE INTO labels (image, category, origin, confidence)"
-            " VALUES (?, ?, 'predicted', ?)",
-            values,
-        )
+        restore_predictions(connection, [(image, label.category, label.confidence)])
     else:  # no source says it of this image, so the next import would take an imported one away
         origin = "user" if label.origin == "imported" else label.origin
         give_label(connection, [image], label.category, origin)

@@ -36,6 +36,7 @@ from dtgui.sources.photos.mirror import for_inside
 from dtgui.sources.photos.older_fields import without_outdated
 from dtgui.sources.photos.sidecars import sidecars_of
 from dtgui.sources.photos.xmp_editing import edited
+from dtgui.sources.storing import portable_name
 from dtgui.workflow.export.sidecars import (
     LabelChoice,
     Labelled,
@@ -48,9 +49,6 @@ from dtgui.workflow.export.sidecars import (
 )
 
 UNLABELLED = "Unlabelled"
-# What Windows refuses counts everywhere, as the folder may be on a stick or a share.
-_UNSAFE = re.compile(r'[\0-\x1f<>:"/\\|?*]|^\.|[. ]$')
-_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
 _LONGEST_BYTES = 200
 _STAGE = "Copying images"
 
@@ -388,8 +386,9 @@ def _subfolders(project: Project, group: LabelGroup) -> dict[int, str]:
 
 
 def _safe(name: str) -> str:
-    name = _UNSAFE.sub("_", name.encode()[:_LONGEST_BYTES].decode(errors="ignore"))
-    return f"_{name}" if _DEVICE.match(name) else name
+    """What Windows refuses counts everywhere, as the folder may be on a stick or a share."""
+    short = name.encode()[:_LONGEST_BYTES].decode(errors="ignore")
+    return portable_name(re.sub(r"^\.", "_", short))
 
 
 def _targets(one: Labelled, folder: Path) -> Iterator[Path]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories
-from dtgui.project.content.images import lone_texts, page_sharers
+from dtgui.project.content.images import column_names, lone_texts, page_sharers
 from dtgui.project.content.label_groups import list_groups
 from dtgui.project.content.scope import scope_ids
 from dtgui.project.exported import (
@@ -91,7 +91,7 @@ class UserColumns:
 
     def __init__(self, project: Project) -> None:
         self._project, naming = project, naming_of(project)
-        self.names, self._shared_cells = naming.columns, naming.shared_cells
+        self.names, self._shared_cells = column_names(project), naming.shared_cells
         # The first and last of sorted paths share just what all share.
         ends = (naming.first_path, naming.last_path)
         folder = project.locate(posixpath.commonpath([path.lstrip("/") for path in ends]))

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
 from pathlib import Path
 
 from PIL import Image, ImageOps
@@ -12,7 +11,6 @@ from dtgui.bundled import SAMPLE
 from dtgui.errors import DtguiError, warn
 from dtgui.imaging.decode import ImageError, load_image
 from dtgui.long_paths import expand_home
-from dtgui.model.metric_file import load_metric
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.copies import store_pictures
 from dtgui.project.content.edits import write_text
@@ -27,7 +25,7 @@ from dtgui.sources.scan import scan
 from dtgui.wording import counted
 from dtgui.workflow.importing.matching import match_files, probe_files
 from dtgui.workflow.importing.media import discard_unpacked, unpack_folder
-from dtgui.workflow.importing.metric_files import is_metric_file, open_metric
+from dtgui.workflow.importing.metric_files import add_metric, is_metric_file, read_metric
 from dtgui.workflow.importing.past_imports import (
     changes_columns,
     past_imports,
@@ -71,17 +69,17 @@ def import_sources(
         project.require_writable()
     listed = [sources] if isinstance(sources, str | Path) else sources
     paths = [expand_home(source) for source in listed]
-    metrics, paths = list(filter(is_metric_file, paths)), list(filterfalse(is_metric_file, paths))
-    for path in metrics:
-        load_metric(path)  # so that a bad one changes nothing
+    # Read first, so that a bad one changes nothing.
+    metrics = {path: read_metric(path) for path in paths if is_metric_file(path)}
+    paths = [path for path in paths if path not in metrics]
     if paths or not metrics:
         report = _import(project, paths, options, progress, approve)
     else:
         report = ImportReport(saved=False, read_sources=False)
         report.saved = approve is None or approve(report)
-    for path in metrics:
+    for path, metric in metrics.items():
         report.opened.append(
-            open_metric(project, path, progress).name if report.saved else path.stem
+            add_metric(project, metric, path, progress).name if report.saved else path.stem
         )
     return report
 

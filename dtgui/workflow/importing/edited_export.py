@@ -18,7 +18,7 @@ from typing import Any
 from dtgui.progress import Progress, in_batches
 from dtgui.project import exported as stored
 from dtgui.project.content.categories import category_known_as, insert_category
-from dtgui.project.content.edits import give_label, take_label, write_text
+from dtgui.project.content.edits import give_label, restore_predictions, take_label, write_text
 from dtgui.project.content.files import known_files
 from dtgui.project.content.label_groups import group_known_as
 from dtgui.project.content.split import choose_side
@@ -456,7 +456,7 @@ class _LabelEdits:
             take_label(self._connection, images, category)
         for (category, origin), images in self._given.items():
             give_label(self._connection, images, category, origin)
-        stored.restore_predictions(self._connection, self._predicted)
+        restore_predictions(self._connection, self._predicted)
 
     def _category(self, title: str, name: str) -> tuple[int, int]:
         """The ids of its group and of itself. Either is made if it is new."""

@@ -61,14 +61,25 @@ def open_metric(project: Project, path: str | os.PathLike, progress: Progress = 
     progress : callable, optional
         As for `train`.
     """
-    project.require_writable()
-    metric = load_metric(path := expand_home(path))
-    extractor, runs = metric.extractor, list_runs(project)
+    path = expand_home(path)
+    return add_metric(project, read_metric(path), path, progress)
+
+
+def read_metric(path: Path) -> Metric:
+    """Refuses one that no project can use."""
+    metric = load_metric(path)
+    extractor = metric.extractor
     if any(isinstance(one, SuppliedVectors) for one in getattr(extractor, "parts", [extractor])):
         raise DtguiError(
             f"{path.name} was trained on vectors from a file, so it cannot look at other pictures. "
             "Use it from Python, or train here with those vectors."
         )
+    return metric
+
+
+def add_metric(project: Project, metric: Metric, path: Path, progress: Progress) -> Run:
+    project.require_writable()
+    runs = list_runs(project)
     name = valid_name(path.stem[: LONGEST_NAME - 4])
     name = unused_name(name, [run.name for run in runs if not run.opened])
     run = _run_of(metric, path.name, name)

@@ -9,7 +9,7 @@ from posixpath import basename, commonprefix
 from typing import NamedTuple
 
 from dtgui.progress import Progress, in_batches
-from dtgui.project.imported import ImageState, held_out_by_id, image_states
+from dtgui.project.imported import Snapshot, held_out_by_id, snapshots
 from dtgui.project.schema import DROPPED, FACTS, REMOVED
 from dtgui.sources.record import Skipped
 from dtgui.wording import counted, quoted
@@ -153,17 +153,17 @@ class Watch:
 
     def __init__(self, connection: sqlite3.Connection, progress: Progress) -> None:
         self._connection, self._progress = connection, progress
-        self._before: dict[int, ImageState] = {}
+        self._before: dict[int, Snapshot] = {}
         self._sides = held_out_by_id(connection)
 
     def remember(self, ids: Iterable[int]) -> None:
         """Call this before they are changed."""
-        self._before.update(self._states([image for image in ids if image not in self._before]))
+        self._before.update(self._snapshots([image for image in ids if image not in self._before]))
 
     def tell(self, changes: Changes) -> tuple[set[int], set[int]]:
         """Add the differences to `changes`. Returns the images that changed, and that came back."""
         changed, back = set(), set()
-        for image, now in self._states(sorted(self._before)):
+        for image, now in self._snapshots(sorted(self._before)):
             was = self._before[image]
             if was.removed & REMOVED:
                 continue
@@ -175,18 +175,18 @@ class Watch:
                 changed.add(image)
         sides = held_out_by_id(self._connection)
         moved = [image for image, side in sides.items() if self._sides.get(image, side) != side]
-        for image, now in self._states(moved):
+        for image, now in self._snapshots(moved):
             side = sides[image]
             changes.add(Change("side", basename(now.path), _SIDES[not side], _SIDES[side]))
             changed.add(image)
         return changed, back
 
-    def _states(self, ids: list[int]) -> Iterator[tuple[int, ImageState]]:
+    def _snapshots(self, ids: list[int]) -> Iterator[tuple[int, Snapshot]]:
         for batch in in_batches(ids, "Listing the changes", self._progress):
-            yield from image_states(self._connection, batch).items()
+            yield from snapshots(self._connection, batch).items()
 
 
-def _differences(was: ImageState, now: ImageState) -> Iterator[Change]:
+def _differences(was: Snapshot, now: Snapshot) -> Iterator[Change]:
     name = basename(was.path)
     if now.removed:
         yield Change("dropped", name, was.text, "")

@@ -14,10 +14,10 @@ import numpy as np
 from dtgui.atomic import replacing
 from dtgui.encoders.image.supplied import MAKER_KEY
 from dtgui.errors import DtguiError
-from dtgui.imaging.decode import IMAGE_SUFFIXES, ImageError
+from dtgui.imaging.decode import ImageError
 from dtgui.model.metric import Metric
 from dtgui.progress import Progress, Step, silent
-from dtgui.sources.finding import walk
+from dtgui.sources.finding import is_image_name, walk
 
 Outcomes = Generator[np.ndarray | ImageError, None, None]  # one for each file, in order
 
@@ -103,7 +103,7 @@ def _maker(metric: Metric) -> dict[str, Any]:
 
 def image_files_in(folder: Path, progress: Progress) -> Iterator[Path]:
     for parent, names in walk(folder, lambda: progress(Step("Looking for images"))):
-        yield from (parent / name for name in names if Path(name).suffix.lower() in IMAGE_SUFFIXES)
+        yield from (parent / name for name in names if is_image_name(name))
 
 
 def _image_files(sources: Sequence[Path], progress: Progress) -> Iterator[str]:
