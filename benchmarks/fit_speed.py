@@ -26,9 +26,9 @@ from scipy import sparse
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from validation import image_features, training_pairs
 
+from dtgui.batches import chunks
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.learners.catalogue import METHODS, new_estimator
-from dtgui.learners.linalg import chunks
 from dtgui.parallel import core_count, single_threaded_libraries
 
 FEATURES, WORDS, SUBJECTS, WORDS_A_TEXT = 3000, 5000, 50, 12

@@ -1,13 +1,7 @@
 """How long work reports on itself, and how it is stopped."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
-from typing import TypeVar
-
-Item = TypeVar("Item")
-
-_BATCH = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +34,3 @@ def silent(step: Step) -> None:
 def repeating(progress: Progress, step: Step) -> Progress:
     """For work inside one step: it can be cancelled, but its own stages do not show."""
     return lambda _: progress(step)
-
-
-def in_batches(items: Collection[Item], stage: str, progress: Progress) -> Iterator[list[Item]]:
-    """The items, a few thousand at a time, with a report before each batch."""
-    remaining = iter(items)
-    for done in range(0, len(items), _BATCH):
-        progress(Step(stage, done, len(items)))
-        yield list(islice(remaining, _BATCH))

@@ -10,7 +10,8 @@ import numpy as np
 from scipy import fft, ndimage, sparse
 from scipy.spatial import KDTree
 
-from dtgui.learners.linalg import chunks, principal_axes, sample
+from dtgui.batches import chunks
+from dtgui.learners.linalg import principal_axes, sample
 from dtgui.progress import Progress, Step, silent
 from dtgui.scoring.neighbours import squared_norms
 
@@ -77,8 +78,7 @@ def _reduced(
     mean = examples.mean(axis=0)
     _, axes = principal_axes(examples, mean, _AXES, rng, tick)
     vectors = np.zeros((len(rows), max(axes.shape[1], 2)), np.float32)
-    for part in chunks(len(rows), _ROWS_AT_ONCE):
-        progress(Step("Reading the vectors", part.start, len(rows)))
+    for part in chunks(len(rows), _ROWS_AT_ONCE, "Reading the vectors", progress):
         vectors[part, : axes.shape[1]] = (read(rows[part]) - mean) @ axes
     return vectors
 
@@ -88,8 +88,7 @@ def _laid_out(vectors: np.ndarray, rng: np.random.Generator, progress: Progress)
     links = min(3 * PERPLEXITY, count - 1)
     nearest, shares = np.empty((count, links), np.intp), np.empty((count, links), np.float32)
     norms = squared_norms(vectors)
-    for part in chunks(count, _ROWS_AT_ONCE):
-        progress(Step("Finding neighbours", part.start, count))
+    for part in chunks(count, _ROWS_AT_ONCE, "Finding neighbours", progress):
         away = norms - 2 * vectors[part] @ vectors.T
         np.fill_diagonal(away[:, part], np.inf)
         nearest[part], squared = _least(away, links)
@@ -104,8 +103,7 @@ def _beside(
 ) -> np.ndarray:
     """Amid each row's nearest anchors. Their plain mean could fall between two clusters."""
     placed, norms = np.empty((len(vectors), 2)), squared_norms(anchors)
-    for part in chunks(len(vectors), _ROWS_AT_ONCE):
-        progress(Step("Placing the images", part.start, len(vectors)))
+    for part in chunks(len(vectors), _ROWS_AT_ONCE, "Placing the images", progress):
         nearest, squared = _least(norms - 2 * vectors[part] @ anchors.T, min(_GUIDES, len(anchors)))
         shares, guides = affinities(squared, _GUIDES / 2), points[nearest]
         between = np.linalg.norm(guides[:, :, None] - guides[:, None], axis=3)

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from dtgui.batches import chunks, evenly_spaced_rows
 from dtgui.progress import Progress, Step
 
 MOST_COMPARED = 2 * 10**8  # pairs of rows. With more, each row meets only those of a few cells
 _CELL_ROWS, _PROBES, _MOST_MET = 10, 12, 2000
 _AXES = 96
 _BLOCK = 2048
+_STAGE = "Finding likely copies"
 
 Read = Callable[[np.ndarray], np.ndarray]  # from row numbers to their vectors
 
@@ -32,12 +34,13 @@ def close_pairs(
         bits = round(np.log2(count / _CELL_ROWS) / 2)
         index = faiss.index_factory(width, f"IMI2x{bits},SQ8")
         index.nprobe, index.max_codes = _PROBES, _MOST_MET
-        index.train(np.vstack([sketch(rows) for rows in _blocks(_spread(count, 50 * 2**bits))]))
-    for rows in _blocks(np.arange(count)):
-        progress(Step("Finding likely copies", 0, count - first))
-        index.add(sketch(rows))
-    for rows in _blocks(np.arange(first, count)):
-        progress(Step("Finding likely copies", int(rows[0]) - first, count - first))
+        sample = evenly_spaced_rows(count, 50 * 2**bits)
+        index.train(np.vstack([sketch(sample[part]) for part in chunks(len(sample), _BLOCK)]))
+    every, new = np.arange(count), np.arange(first, count)
+    for part in chunks(count, _BLOCK):
+        progress(Step(_STAGE, 0, len(new)))
+        index.add(sketch(every[part]))
+    for rows in (new[part] for part in chunks(len(new), _BLOCK, _STAGE, progress)):
         others = index.search(sketch(rows), nearest + 1)[1]
         row, other = rows.repeat(nearest + 1), others.ravel()
         pairs = np.column_stack([np.minimum(row, other), np.maximum(row, other)])
@@ -49,14 +52,6 @@ def _sketcher(read: Read, count: int) -> Read:
     width = read(np.arange(1)).shape[1]
     if count <= _BLOCK or width <= _AXES:
         return lambda rows: np.pad(read(rows), ((0, 0), (0, -width % 16)))
-    sample = read(_spread(count, 600))
+    sample = read(evenly_spaced_rows(count, 600))
     axes = np.linalg.svd(sample - sample.mean(axis=0), full_matrices=False)[2][:_AXES].T
     return lambda rows: read(rows) @ axes
-
-
-def _spread(count: int, most: int) -> np.ndarray:
-    return np.unique(np.linspace(0, count - 1, most).astype(int))
-
-
-def _blocks(rows: np.ndarray) -> list[np.ndarray]:
-    return np.split(rows, range(_BLOCK, len(rows), _BLOCK))

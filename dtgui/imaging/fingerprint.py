@@ -5,13 +5,14 @@ take many take them as the rows of a uint8 array. A *turn* is one of the eight w
 down, mirrored ones included, as a position in `TURNS`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import islice
 
 import numpy as np
 from PIL import Image
 
+from dtgui.batches import chunks
 from dtgui.imaging.close_pairs import close_pairs
 from dtgui.progress import Progress, Step, silent
 
@@ -86,7 +87,7 @@ def best_turns(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.nd
 def copy_gaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Row by row, how far apart near-copies are in grey levels, and infinity for other pairs."""
     gaps = np.empty(len(first), np.float32)
-    for part in _blocks(len(first)):
+    for part in chunks(len(first), _BLOCK):
         one, other = first[part], best_turns(first[part], second[part])[1]
         apart = np.abs(one.astype(np.int16) - other).mean(axis=1)
         gaps[part] = np.where(_are_copies(one, other), apart, np.inf)
@@ -135,10 +136,6 @@ def _detail(grey: np.ndarray) -> np.ndarray:
     return np.sqrt(sum((np.diff(grey, axis=axis) ** 2).mean(axis=(1, 2)) for axis in (1, 2)) / 2)
 
 
-def _blocks(count: int) -> Iterator[slice]:
-    return (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK))
-
-
 # Finding the near-copies among many. Coarse outlines propose a few for each, and miniatures decide.
 
 
@@ -159,7 +156,7 @@ def near_copy_pairs(
 
     outlines, keys = np.empty((count, _WAVES**2 + 3), np.int8), np.empty(count, np.int64)
     remaining = iter(fingerprints)
-    for part in _blocks(count):
+    for part in chunks(count, _BLOCK):
         report(0, part.start, count)
         marks = list(islice(remaining, _BLOCK))
         outlines[part], keys[part] = _outlines(as_rows(marks)), list(map(hash, marks))
@@ -173,7 +170,7 @@ def near_copy_pairs(
         lambda step: report(1, step.done, step.total or 1),
     )
     likely, gaps = distinct[likely], np.empty(len(likely), np.float32)
-    for part in _blocks(len(likely)):
+    for part in chunks(len(likely), _BLOCK):
         report(2, part.start, len(likely))
         sides = likely[part].T.tolist()
         gaps[part] = copy_gaps(*(as_rows(fingerprints[one] for one in side) for side in sides))

@@ -10,9 +10,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from dtgui.batches import chunks
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import settings_of
-from dtgui.learners.linalg import chunks, row_lengths, sample
+from dtgui.learners.linalg import row_lengths, sample
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.parallel import single_threaded_libraries
 from dtgui.progress import Progress, Step, silent

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from dtgui.batches import chunks
 from dtgui.learners.base import CannotLearn, MetricLearner, Training, checked_texts
-from dtgui.learners.linalg import chunks, sample
+from dtgui.learners.linalg import sample
 from dtgui.learners.transfer.contrastive import fit_contrastive
 from dtgui.learners.transfer.objective import (
     MOST_LANDMARKS,

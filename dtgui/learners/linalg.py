@@ -1,10 +1,13 @@
 """The methods' linear algebra. Long loops call `tick`, so that they can be cancelled."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+
+from dtgui.batches import chunks
+from dtgui.batches import evenly_spaced_rows as evenly_spaced_rows
 
 Tick = Callable[[], None]  # Called between pieces of work; raises to cancel.
 Operator = Callable[[np.ndarray], np.ndarray]
@@ -13,18 +16,9 @@ _EXACT_UP_TO = 640
 _NEGLIGIBLE = 1e-6  # An eigenvalue this far under the largest is float32 rounding.
 
 
-def chunks(count: int, size: int = 1024) -> Iterator[slice]:
-    return (slice(first, min(first + size, count)) for first in range(0, count, size))
-
-
 def sample(count: int, most: int, rng: np.random.Generator) -> np.ndarray:
     """Up to `most` of `count` row numbers, in order."""
     return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))
-
-
-def evenly_spaced_rows(count: int, most: int) -> np.ndarray:
-    """Up to `most` of `count` row numbers, from the first to the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 def dense(matrix: Any) -> np.ndarray:

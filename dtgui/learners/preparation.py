@@ -6,16 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from dtgui.batches import chunks
 from dtgui.learners.base import FEWEST_IMAGES, CannotLearn, Training, checked_texts
-from dtgui.learners.linalg import (
-    Tick,
-    chunks,
-    eigenpairs,
-    principal_axes,
-    row_lengths,
-    sample,
-    unit_rows,
-)
+from dtgui.learners.linalg import Tick, eigenpairs, principal_axes, row_lengths, sample, unit_rows
 from dtgui.learners.transform_graph import OPS, GraphBuilder, unit
 from dtgui.parallel import single_threaded_libraries
 from dtgui.progress import Progress, Step, silent

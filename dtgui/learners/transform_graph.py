@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from dtgui.batches import chunks
 from dtgui.errors import DtguiError
 
 SHORTEST = 1e-12  # `unit` divides by at least this, so a row of zeros stays zero.
@@ -82,8 +83,7 @@ class TransformGraph:
                 f"but was given an array of shape {values.shape}."
             )
         result = np.empty((len(values), self.widths[stop]), dtype)
-        for first in range(0, len(values), _CHUNK_ROWS):
-            rows = slice(first, first + _CHUNK_ROWS)
+        for rows in chunks(len(values), _CHUNK_ROWS):
             known = {**self.arrays, start: values[rows].astype(dtype, copy=False)}
             with np.errstate(all="ignore"):
                 for step in steps:

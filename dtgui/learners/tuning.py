@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from dtgui.batches import chunks
 from dtgui.learners.base import CannotLearn, checked_texts
 from dtgui.learners.catalogue import Value, method_named, new_estimator
-from dtgui.learners.linalg import chunks, dense, row_lengths, sample, unit_rows
+from dtgui.learners.linalg import dense, row_lengths, sample, unit_rows
 from dtgui.progress import Progress, Step, repeating, silent
 
 STAGE = "Tuning"

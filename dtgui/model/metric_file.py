@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from dtgui.arrays import prefixed, read_arrays, under, write_arrays
 from dtgui.encoders.image.catalogue import restore_encoder, shareable_settings, with_files_at
 from dtgui.errors import DtguiError
 from dtgui.imaging import sketches
 from dtgui.learners.transform_graph import TransformGraph
-from dtgui.model.arrays import prefixed, read_arrays, under, write_arrays
 from dtgui.model.metric import Metric
 
 FORMAT = "dtgui-metric"

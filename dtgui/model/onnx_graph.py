@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto
 
+from dtgui.batches import chunks
 from dtgui.encoders.networks.graphs import GraphWriter
 from dtgui.encoders.text.base import PROMPTS
 from dtgui.encoders.text.tfidf import TextEncoder
@@ -102,8 +103,7 @@ def _general_part(writer: GraphWriter, tower: onnx.ModelProto, table: np.ndarray
     # In floats, the table would be two thirds of the file.
     steps = np.maximum(table.max(axis=1), -table.min(axis=1)).clip(SHORTEST)[:, None] / 127
     whole = np.empty(table.shape, np.int8)
-    for first in range(0, len(table), 8192):
-        part = slice(first, first + 8192)
+    for part in chunks(len(table), 8192):
         whole[part] = np.round(table[part] / steps[part])
     rows = writer.op("Cast", writer.op("Gather", whole, tokens), to=TensorProto.FLOAT)
     rows = writer.op("Mul", rows, writer.op("Gather", steps, tokens))

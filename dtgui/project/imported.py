@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from dtgui.progress import Progress, in_batches, silent
+from dtgui.batches import in_batches
+from dtgui.progress import Progress, silent
 from dtgui.project.content.photos import fact_columns
 from dtgui.project.schema import DROPPED
 from dtgui.project.source_labels import Label, bind_labels

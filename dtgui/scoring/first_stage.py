@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from dtgui.arrays import prefixed, under
 from dtgui.encoders.text.base import TextTower
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.learners.linalg import Tick, leading_eigenpairs
@@ -95,15 +96,12 @@ class FirstStage:
 
     def arrays(self) -> dict[str, np.ndarray]:
         own = {"steps": np.array(json.dumps(self.pictures.steps)), "term_rows": self.term_rows}
-        return {_PREFIX + name: array for name, array in (self.pictures.arrays | own).items()}
+        return prefixed(_PREFIX, self.pictures.arrays | own)
 
     @classmethod
     def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
         """None if `arrays` holds no first stage."""
-        own = {
-            name.removeprefix(_PREFIX): arrays[name] for name in arrays if name.startswith(_PREFIX)
-        }
-        if not own:
+        if not (own := under(_PREFIX, arrays)):
             return None
         return cls(TransformGraph(json.loads(str(own["steps"])), own), own["term_rows"])
 

@@ -8,8 +8,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from dtgui.arrays import prefixed, under
+from dtgui.batches import chunks, evenly_spaced_rows
 from dtgui.encoders.text.tfidf import TextEncoder
-from dtgui.learners.linalg import Tick, chunks, evenly_spaced_rows, unit_rows
+from dtgui.learners.linalg import Tick, unit_rows
 from dtgui.learners.transform_graph import OPS, GraphBuilder, TransformGraph, unit
 
 MOST_PAIRS = 8192
@@ -123,13 +125,12 @@ class WordModel:
             "rows": terms.indices,
             "starts": terms.indptr,
         }
-        return {_PREFIX + name: array for name, array in arrays.items()}
+        return prefixed(_PREFIX, arrays)
 
     @classmethod
     def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
         """None if `arrays` holds no word model."""
-        own = {k.removeprefix(_PREFIX): v for k, v in arrays.items() if k.startswith(_PREFIX)}
-        if not own:
+        if not (own := under(_PREFIX, arrays)):
             return None
         weights, rows, starts = (own.pop(name) for name in ("weights", "rows", "starts"))
         shape = (len(own["pair_codes"]), len(starts) - 1)

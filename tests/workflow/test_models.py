@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 
 import dtgui
 from dtgui.__main__ import main
+from dtgui.arrays import read_arrays, write_arrays
 from dtgui.imaging.sketches import sketches_of
-from dtgui.model.arrays import read_arrays, write_arrays
 from dtgui.workflow.export import findings
 from tests.made_up import CATEGORIES, picture, read_table, write_table
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from PIL import Image
 
+from dtgui.batches import in_batches
 from dtgui.encoders.image.base import ImageEncoder, Outcome, attempt_each
 from dtgui.encoders.networks.network import Network
 from dtgui.encoders.networks.published import MODELS
@@ -16,7 +17,7 @@ from dtgui.encoders.networks.weights import fetch_weights
 from dtgui.encoders.text.siglip2 import Siglip2TextTower
 from dtgui.imaging.decode import ImageError, ImageSource, load_image
 from dtgui.isolation import isolated
-from dtgui.parallel import core_count, in_batches
+from dtgui.parallel import core_count
 from dtgui.progress import Progress, Step, repeating, silent
 
 _IMAGES_PER_CORE = 2  # in one call, between two reports of progress
@@ -46,7 +47,7 @@ class NetworkEncoder(ImageEncoder):
     ) -> Generator[Outcome, None, None]:
         network, cores = self.network(), cores or core_count()
         with closing(attempt_each(self.pixels, sources, cores)) as decoded:
-            for batch in in_batches(decoded, _IMAGES_PER_CORE * cores):
+            for batch in in_batches(decoded, size=_IMAGES_PER_CORE * cores):
                 readable = [one for one in batch if not isinstance(one, ImageError)]
                 vectors = iter(network.run(readable, cores))
                 yield from (one if isinstance(one, ImageError) else next(vectors) for one in batch)

@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from dtgui.batches import chunks
 from dtgui.learners.base import Training
-from dtgui.learners.linalg import chunks, laplacian, neighbour_graph, row_lengths, sample
+from dtgui.learners.linalg import laplacian, neighbour_graph, row_lengths, sample
 from dtgui.learners.preparation import ImageSpace, TextSpace, text_space_if_any
 from dtgui.learners.transfer.objective import (
     BLOCK,

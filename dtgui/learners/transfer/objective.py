@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from dtgui.batches import chunks
 from dtgui.learners.base import UNRELATED, CannotLearn, Training
-from dtgui.learners.linalg import Tick, chunks, dense, leading_eigenpairs, sample
+from dtgui.learners.linalg import Tick, dense, leading_eigenpairs, sample
 from dtgui.learners.transform_graph import GraphBuilder, TransformGraph, sigmoid
 
 _FAINT = 1e-3  # A singular value this far under the largest is rounding, not a topic.

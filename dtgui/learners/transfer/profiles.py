@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from dtgui.batches import chunks
 from dtgui.learners.base import UNRELATED, CannotLearn, Training
-from dtgui.learners.linalg import chunks, leading_eigenpairs, sample
+from dtgui.learners.linalg import leading_eigenpairs, sample
 from dtgui.learners.preparation import (
     AXES_SAMPLE,
     canonical_axes,

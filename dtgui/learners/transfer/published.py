@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
+from dtgui.batches import chunks
 from dtgui.learners.base import UNRELATED, CannotLearn, Training
-from dtgui.learners.linalg import chunks, laplacian, principal_axes, row_lengths, sample
+from dtgui.learners.linalg import laplacian, principal_axes, row_lengths, sample
 from dtgui.learners.preparation import AXES_SAMPLE, IMAGE_AXES, TEXT_AXES
 from dtgui.learners.transfer.objective import (
     LatentTopics,

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from dtgui.atomic import replacing
+from dtgui.batches import chunks
 from dtgui.errors import DtguiError
-from dtgui.learners.linalg import chunks
 from dtgui.progress import Progress, Step
 from dtgui.project.cache.vector_store import KeyTable, VectorStore
 from dtgui.scoring.first_stage import FirstStage
@@ -63,8 +63,7 @@ class ApproximateIndex:
                 self._train(stage, features, sources, progress)
             due = np.flatnonzero((KeyTable(self._keys).positions(keys) < 0) & (sources >= 0))
             try:
-                for part in chunks(len(due), _ROWS_AT_ONCE):
-                    progress(Step(_STEP, part.start, len(due)))
+                for part in chunks(len(due), _ROWS_AT_ONCE, _STEP, progress):
                     self._measure("METRIC_L2", 1)
                     self._index.add(self._entries(self._rows(due[part], features, sources)))
                     self._keys = np.r_[self._keys, keys[due[part]]]

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtgui.batches import in_batches
 from dtgui.imaging.fingerprint import as_rows, best_turns, near_copy_pairs
 from dtgui.imaging.sketches import SketchIndex, sketches_of
-from dtgui.parallel import in_batches
 from dtgui.progress import Progress
 from dtgui.project.content.files import Probe
 from dtgui.project.content.split import connected
@@ -101,7 +101,7 @@ def store_pictures(connection: sqlite3.Connection, pictures: NewPictures) -> Non
 def link_turned_copies(connection: sqlite3.Connection) -> None:
     """For a project from before mirrored and turned pictures counted as copies."""
     known = _AllFingerprints(connection, {})
-    for pairs in in_batches(near_copy_pairs(known), 512):
+    for pairs in in_batches(near_copy_pairs(known), size=512):
         turns, _ = best_turns(*(as_rows(known[pair[side]] for pair in pairs) for side in (0, 1)))
         links = [(known.hash(one), known.hash(other)) for one, other in compress(pairs, turns)]
         store_pictures(connection, NewPictures({}, links))
@@ -121,7 +121,7 @@ def sketches_for(project: Project, hashes: Iterable[str]) -> np.ndarray:
 def sketched(project: Project, hashes: Iterable[str], sketches: np.ndarray) -> set[str]:
     """Those of these pictures that have one of the sketches, or nearly."""
     index, found = SketchIndex(sketches), set[str]()
-    for batch in in_batches(hashes, 8192):
+    for batch in in_batches(hashes, size=8192):
         marks = fingerprints_of(project, batch)
         found.update(compress(marks, index.holds(as_rows(marks.values()))))
     return found

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dtgui.batches import chunks
 from dtgui.imaging.fingerprint import SIDE
-from dtgui.progress import Progress, Step
+from dtgui.progress import Progress
 from dtgui.project.content.conditions import TAKEN
 from dtgui.project.project import Project
 from dtgui.project.sql import id_list
@@ -44,9 +45,8 @@ def months_and_bursts(
     Time alone would not do, as scans and downloads are dated by the batch.
     """
     months, follows = np.zeros(len(ids), int), np.zeros(len(ids), bool)
-    for start in range(0, len(ids), _AT_ONCE):
-        progress(Step("Listing the images", start, len(ids)))
-        part = np.arange(max(start - 1, 0), min(start + _AT_ONCE, len(ids)))
+    for span in chunks(len(ids), _AT_ONCE, "Listing the images", progress):
+        part = np.arange(max(span.start - 1, 0), span.stop)  # from the shot before
         chunk = np.array(ids[part[0] : part[-1] + 1])
         months[part], seconds = _read_dates(_dates_of(project, chunk))
         gaps = np.abs(np.diff(seconds))

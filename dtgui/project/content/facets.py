@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
+from dtgui.batches import in_batches
 from dtgui.progress import Progress, Step
 from dtgui.project.content.categories import Category
 from dtgui.project.content.conditions import TAKEN, Parameters
@@ -86,9 +87,7 @@ def _counted(
     values: Parameters | None = None,
 ) -> Iterator[Any]:
     """The query's rows for each part of the list, so a value may come several times."""
-    for start in range(0, len(ids), _AT_ONCE):
-        progress(Step(_STAGE, start, len(ids)))
-        part = {"ids": id_list(ids[start : start + _AT_ONCE])}
+    for batch in in_batches(ids, _STAGE, progress, size=_AT_ONCE):
         with project.reading() as connection:
-            rows = connection.execute(query, part | (values or {})).fetchall()
+            rows = connection.execute(query, {"ids": id_list(batch), **(values or {})}).fetchall()
         yield from rows

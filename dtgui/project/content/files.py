@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from dtgui.batches import chunks, in_batches
 from dtgui.imaging.decode import MAX_FILE_BYTES, ImageError, ImageSource, load_image
 from dtgui.imaging.fingerprint import fingerprint
 from dtgui.long_paths import reachable
-from dtgui.progress import Progress, Step, in_batches
+from dtgui.progress import Progress
 from dtgui.project.cache.thumbnails import THUMBNAIL_SIDE, keep_thumbnail
 from dtgui.project.content.split import draw
 from dtgui.project.project import Project
@@ -113,10 +114,9 @@ def touched_files(project: Project, progress: Progress) -> tuple[list[KnownFile]
         (last,) = connection.execute("SELECT coalesce(max(id), 0) FROM images").fetchone()
     query = f"SELECT id, path, size, modified, missing FROM images WHERE {LISTED} AND id BETWEEN"
     touched, listed = list[int](), 0
-    for start in range(0, last, _AT_ONCE):
-        progress(Step("Checking files", start, last))
+    for part in chunks(last, _AT_ONCE, "Checking files", progress):
         with project.reading() as connection:
-            rows = connection.execute(f"{query} ? AND ?", (start + 1, start + _AT_ONCE)).fetchall()
+            rows = connection.execute(f"{query} ? AND ?", (part.start + 1, part.stop)).fetchall()
         listed += len(rows)
         touched += (
             image

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from dtgui.batches import in_batches
 from dtgui.project.content.conditions import LAST_IMPORT
 from dtgui.project.content.scope import IN_GROUP, PREDICTED, SHOWN
 from dtgui.project.project import Project
@@ -62,8 +63,7 @@ class ImageRow:
 
 def image_rows(project: Project, ids: Sequence[int]) -> Iterator[ImageRow]:
     """The rows in the order of `ids`, without those that no longer exist."""
-    for start in range(0, len(ids), _ROWS_AT_ONCE):
-        chunk = ids[start : start + _ROWS_AT_ONCE]
+    for chunk in in_batches(ids, size=_ROWS_AT_ONCE):
         rows = _rows_by_id(project, id_list(chunk), column_values(project, chunk))
         yield from (rows[image] for image in chunk if image in rows)
 

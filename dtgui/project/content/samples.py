@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from dtgui.parallel import in_batches
+from dtgui.batches import chunks, in_batches
 from dtgui.project.content.copies import near_copies_of
 from dtgui.project.content.images import known_labels
 from dtgui.project.project import Project
@@ -51,7 +51,7 @@ class Samples(Sequence[Sample]):
         if isinstance(samples, Samples):
             return samples
         parts: list[list[np.ndarray]] = [[np.empty(0, kind)] for kind in _TYPES]
-        for batch in in_batches(samples, _ROWS_AT_ONCE):
+        for batch in in_batches(samples, size=_ROWS_AT_ONCE):
             for part, values, kind in zip(parts, zip(*batch, strict=True), _TYPES, strict=True):
                 part.append(np.array(values, kind))
         return cls(*map(np.concatenate, parts))
@@ -91,8 +91,8 @@ class Samples(Sequence[Sample]):
         return len(self.ids)
 
     def __iter__(self) -> Iterator[Sample]:
-        for start in range(0, len(self), _ROWS_AT_ONCE):
-            columns = [one[start : start + _ROWS_AT_ONCE].tolist() for one in self._columns]
+        for part in chunks(len(self), _ROWS_AT_ONCE):
+            columns = [one[part].tolist() for one in self._columns]
             ids, paths, hashes, *others = columns
             yield from map(Sample, ids, paths, map(bytes.decode, hashes), *others)
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from dtgui.arrays import read_arrays
 from dtgui.errors import DtguiError
 from dtgui.learners.catalogue import METHODS
-from dtgui.model.arrays import read_arrays
 from dtgui.project.imported import BY_HAND
 from dtgui.project.migrations.format_2 import copy_table, keep_pictures, note_changed_sources
 from dtgui.project.runs.encoders import write_image_encoder, write_text_encoder

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtgui.arrays import prefixed, read_arrays, under, write_arrays
 from dtgui.encoders.image.base import ImageEncoder
 from dtgui.encoders.image.catalogue import restore_encoder
 from dtgui.encoders.text.tfidf import TextEncoder
-from dtgui.model.arrays import prefixed, read_arrays, under, write_arrays
 from dtgui.project.project import Project
 
 Arrays = Mapping[str, np.ndarray]

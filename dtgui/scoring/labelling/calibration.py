@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, ndtri, softmax
 
-from dtgui.learners.linalg import evenly_spaced_rows
+from dtgui.batches import evenly_spaced_rows
 
 # What is expected before any check, as the centre and scale of Student's t distribution.
 LOG_SLOPE, INTERCEPT = (0.2, 0.5), (0.5, 1.5)

@@ -8,7 +8,8 @@ from scipy import sparse
 from scipy.special import gammaincc, logit
 from sklearn.linear_model import LogisticRegression
 
-from dtgui.learners.linalg import Tick, chunks, evenly_spaced_rows
+from dtgui.batches import chunks, evenly_spaced_rows
+from dtgui.learners.linalg import Tick
 from dtgui.learners.transform_graph import softmax
 from dtgui.scoring.labelling.labeller import LEAST_LISTED, best_columns
 from dtgui.scoring.word_model import MANY_CENTRES, WordModel

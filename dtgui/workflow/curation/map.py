@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from dtgui.atomic import replacing
+from dtgui.batches import chunks
 from dtgui.errors import DtguiError
-from dtgui.learners.linalg import chunks
 from dtgui.progress import Progress, silent
 from dtgui.projection import arrange, extend
 from dtgui.workflow.index.vector_index import VectorIndex

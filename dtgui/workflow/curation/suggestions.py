@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dtgui.learners.linalg import chunks
-from dtgui.progress import Progress, Step, silent
+from dtgui.batches import chunks
+from dtgui.progress import Progress, silent
 from dtgui.project.content.categories import group_of
 from dtgui.project.content.images import image_rows, rejected_ids
 from dtgui.project.content.label_groups import list_groups
@@ -46,8 +46,7 @@ def suggest(
     scope = scope.without(*scope.labels_in(owner))  # which would leave only those that have it
     rows = np.flatnonzero(~has_any(model.yes) & scope_mask(project, scope, model.index.ids))
     confidences = np.empty(len(rows))
-    for part in chunks(len(rows), ROWS_AT_ONCE):
-        progress(Step("Ranking suggestions", part.start, len(rows)))
+    for part in chunks(len(rows), ROWS_AT_ONCE, "Ranking suggestions", progress):
         confidences[part] = model.confidences(rows[part])[:, column]
     best = smallest(np.where(confidences < LEAST_CONFIDENCE, np.inf, -confidences), count)
     return list(map(Hit, model.index.ids[rows[best]].tolist(), confidences[best].tolist()))

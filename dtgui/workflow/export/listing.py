@@ -7,7 +7,8 @@ from collections import UserString
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from dtgui.progress import Progress, Step, silent
+from dtgui.batches import in_batches
+from dtgui.progress import Progress, silent
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.images import column_names, lone_texts, page_sharers
 from dtgui.project.content.label_groups import list_groups
@@ -45,9 +46,7 @@ def image_records(
     sharers = page_sharers(project)
     with project.reading() as connection:
         blank = Stamp(project.id[:PROJECT_LETTERS], merges_so_far(connection))
-    for start in range(0, len(ids), _ROWS_AT_ONCE):
-        progress(Step("Listing images", start, len(ids)))
-        chunk = ids[start : start + _ROWS_AT_ONCE]
+    for chunk in in_batches(ids, "Listing images", progress, size=_ROWS_AT_ONCE):
         with project.reading() as connection:
             states = image_states(connection, chunk)
         for state in filter(None, map(states.get, chunk)):

@@ -15,6 +15,7 @@ import jinja2
 import numpy as np
 
 from dtgui.atomic import replacing
+from dtgui.batches import evenly_spaced_rows
 from dtgui.bundled import RESOURCES
 from dtgui.encoders.image.catalogue import features_title
 from dtgui.imaging.decode import ImageError
@@ -245,13 +246,13 @@ def category_chart(evaluation: Evaluation, shown: Sequence[Score]) -> CategoryCh
     before, after = shown[0].errors, shown[-1].errors
     scored.sort(key=lambda row: (after[row[0]].mean - before[row[0]].mean, after[row[0]].mean))
     tops = [error.mean + error.sd for score in shown for error in score.errors.values()]
-    rows = [scored[at] for at in _spread(len(scored), _MOST_CATEGORIES)]
+    rows = [scored[at] for at in evenly_spaced_rows(len(scored), _MOST_CATEGORIES)]
     return CategoryChart(Axis.around([0, 0.5, *tops]), rows, len(scored))
 
 
 def change_chart(changes: Sequence[float]) -> Lines:
     """The falling changes as two outlines to fill, one on each side of zero."""
-    axis, rows = Axis.around([0, *changes]).upward(), _spread(len(changes), _MOST_STEPS)
+    axis, rows = Axis.around([0, *changes]).upward(), evenly_spaced_rows(len(changes), _MOST_STEPS)
     steps = [
         (round(100 * (at + side) / len(rows), 2), axis.at(changes[row]))
         for at, row in enumerate(rows)
@@ -283,8 +284,7 @@ def curve_chart(curve: LandmarkCurve) -> Lines:
     )
 
 
-def _spread(count: int, most: int) -> list[int]:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+# The report's example queries, each with its neighbours under ED and the metric.
 
 
 @dataclass(frozen=True, slots=True)
@@ -309,9 +309,6 @@ class ExampleQueries:
     pool: np.ndarray  # the ids that may be neighbours
     marked: bool  # whether neighbours are judged right or wrong
     rule: str
-
-
-# The report's example queries, each with its neighbours under ED and the metric.
 
 
 def examples(

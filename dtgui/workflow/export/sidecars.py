@@ -15,10 +15,11 @@ from typing import Literal, NamedTuple
 from filelock import FileLock
 
 from dtgui.atomic import replacing
+from dtgui.batches import in_batches
 from dtgui.errors import DtguiError
 from dtgui.long_paths import reachable
 from dtgui.permissions import can_write
-from dtgui.progress import Progress, Step, in_batches, silent
+from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories
 from dtgui.project.content.choosing import ids_or_all
 from dtgui.project.content.images import ImageRow, image_rows
@@ -162,7 +163,7 @@ class PhotoLabels:
 
     def of(self, ids: Sequence[int], stage: str, progress: Progress) -> Iterator[Labelled]:
         done = 0
-        for batch in in_batches(ids, stage, silent):
+        for batch in in_batches(ids):
             typed = with_typed_text(self.project, batch)
             imported = dict(self._imported.of(batch)) if self._imported else {}
             for row in image_rows(self.project, batch):

@@ -1,12 +1,12 @@
 """The exports that are tables: labels, pairs, neighbours, vectors and errors."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from dtgui.atomic import replacing
+from dtgui.batches import chunks, in_batches
 from dtgui.errors import DtguiError
 from dtgui.progress import Progress, Step, repeating
 from dtgui.project.content.choosing import by_what_they_share
@@ -141,9 +141,8 @@ def write_project_pairs(
 
 
 def _vectors(index: VectorIndex, chosen: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
-    for start in range(0, len(chosen), _ROWS_AT_ONCE):
-        progress(Step("Writing vectors", start, len(chosen)))
-        yield from index.vectors(chosen[start : start + _ROWS_AT_ONCE])
+    for part in chunks(len(chosen), _ROWS_AT_ONCE, "Writing vectors", progress):
+        yield from index.vectors(chosen[part])
 
 
 # Exporting each image's nearest images.
@@ -200,7 +199,7 @@ def _among_their_like(
 def _named(
     index: VectorIndex, lines: Iterator[_Line], users: UserColumns, with_cells: bool
 ) -> Iterator[list[object]]:
-    while part := list(islice(lines, _LINES_AT_ONCE)):
+    for part in in_batches(lines, size=_LINES_AT_ONCE):
         rows = sorted({row for line in part for row in line[::2]})
         ids = dict(zip(rows, index.ids[rows].tolist(), strict=True))
         names, own = users.image_names(ids.values()), {}

@@ -15,7 +15,8 @@ from pathlib import Path
 from posixpath import basename
 from typing import Any
 
-from dtgui.progress import Progress, in_batches
+from dtgui.batches import in_batches
+from dtgui.progress import Progress
 from dtgui.project import exported as stored
 from dtgui.project.content.categories import category_known_as, insert_category
 from dtgui.project.content.edits import give_label, restore_predictions, take_label, write_text

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtgui.batches import in_batches
 from dtgui.imaging.decode import ImageError
 from dtgui.imaging.fingerprint import as_rows, best_turns, copy_gaps
 from dtgui.imaging.placement import is_retouched
-from dtgui.parallel import in_batches, ordered_map
+from dtgui.parallel import ordered_map
 from dtgui.progress import Progress, Step
 from dtgui.project.content.copies import (
     NewPictures,
@@ -149,7 +150,7 @@ def _exported_again(
         alike[now] += by_picture[earlier]
     pairs = [(path, file) for path, now in unknown.items() for file in by_path[path] + alike[now]]
     ranked = []
-    for batch in in_batches(pairs, 512):
+    for batch in in_batches(pairs, size=512):
         first = as_rows(marks[file.as_imported] for _, file in batch)
         second = as_rows(probes[path].fingerprint for path, _ in batch)
         gaps, (turns, _) = copy_gaps(first, second), best_turns(first, second)

@@ -6,8 +6,9 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+from dtgui.batches import in_batches
 from dtgui.errors import DtguiError, warn
-from dtgui.progress import Progress, in_batches
+from dtgui.progress import Progress
 from dtgui.project.content.files import (
     KnownFile,
     Probe,

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from posixpath import basename, commonprefix
 from typing import NamedTuple
 
-from dtgui.progress import Progress, in_batches
+from dtgui.batches import in_batches
+from dtgui.progress import Progress
 from dtgui.project.imported import Snapshot, held_out_by_id, snapshots
 from dtgui.project.schema import DROPPED, FACTS, REMOVED
 from dtgui.sources.record import Skipped

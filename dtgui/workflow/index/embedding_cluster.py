@@ -14,11 +14,11 @@ from typing import cast
 import numpy as np
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker, wait
 
+from dtgui.batches import chunks, in_batches
 from dtgui.errors import DtguiError
 from dtgui.imaging.decode import ImageError
-from dtgui.learners.linalg import chunks
 from dtgui.model.metric import Metric
-from dtgui.progress import Progress, Step, in_batches, silent
+from dtgui.progress import Progress, Step, silent
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content.files import stamp
 from dtgui.workflow.index.embedding_files import Outcomes, embed_files

@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 
+from dtgui.batches import chunks
 from dtgui.encoders.image.base import ImageEncoder
 from dtgui.encoders.image.combined import CombinedEncoder
 from dtgui.encoders.image.supplied import NO_ROW, SuppliedVectors
@@ -90,10 +91,8 @@ def derive_missing(
     slots = source.slots(due)
     due, slots = due[slots >= 0], slots[slots >= 0]
     order = np.argsort(slots)  # so that the source is read front to back
-    for start in range(0, len(due), SHARD_ROWS):
-        progress(Step("Placing the images", start, len(due)))
-        part = order[start : start + SHARD_ROWS]
-        target.add(due[part], function(source.take(slots[part])))
+    for part in chunks(len(due), SHARD_ROWS, "Placing the images", progress):
+        target.add(due[order[part]], function(source.take(slots[order[part]])))
 
 
 def _extract(
@@ -136,12 +135,11 @@ def _combine(
     """By way of each part's own cache, so that `a+b` after `a` extracts only `b`."""
     sources = [feature_store(project, part) for part in extractor.parts]
     keep_parts(store.folder, [source.folder.name for source in sources])
-    for part, source in zip(extractor.parts, sources, strict=True):
-        extract_missing(project, part, source, due, progress)
+    for encoder, source in zip(extractor.parts, sources, strict=True):
+        extract_missing(project, encoder, source, due, progress)
         due = due[source.slots(due.hashes) >= 0]
-    for start in range(0, len(due), SHARD_ROWS):
-        progress(Step("Combining the features", start, len(due)))
-        keys = due.hashes[start : start + SHARD_ROWS]
+    for part in chunks(len(due), SHARD_ROWS, "Combining the features", progress):
+        keys = due.hashes[part]
         store.add(keys, extractor.joined([one.rows_for(keys) for one in sources]))
 
 
@@ -188,9 +186,8 @@ def copy_supplied(
     rows = encoder.rows_of(list(map(project.place, samples.paths)), whole_collection=True)
     wanted = np.flatnonzero((rows != NO_ROW) & (store.slots(samples.hashes) < 0))
     wanted = wanted[np.argsort(rows[wanted])]  # so that the file is read front to back
-    for start in range(0, len(wanted), SHARD_ROWS):
-        progress(Step(_STAGE, start, len(wanted)))
-        part = wanted[start : start + SHARD_ROWS]
+    for chunk in chunks(len(wanted), SHARD_ROWS, _STAGE, progress):
+        part = wanted[chunk]
         vectors = encoder.take(rows[part])
         if (sound := np.isfinite(vectors).all(axis=1)).any():
             store.add(samples.hashes[part[sound]], vectors[sound])

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from dtgui.arrays import read_arrays, write_arrays
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError
 from dtgui.learners.blocks import block_scales, weighted
 from dtgui.learners.transform_graph import TransformGraph, identity
-from dtgui.model.arrays import read_arrays, write_arrays
 from dtgui.model.metric import Metric
 from dtgui.project.content.samples import Sample
 from dtgui.project.project import Project

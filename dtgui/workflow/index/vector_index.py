@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtgui.arrays import read_arrays, write_arrays
+from dtgui.batches import chunks
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError
-from dtgui.learners.linalg import chunks
-from dtgui.model.arrays import read_arrays, write_arrays
 from dtgui.model.metric import Metric
 from dtgui.model.metric_file import load_metric
 from dtgui.progress import Progress, Step, repeating, silent
@@ -209,8 +209,7 @@ class VectorIndex:
     def cells(self, rows: np.ndarray, progress: Progress) -> np.ndarray:
         """A number for each row, which it shares with many that are near it."""
         cells = np.empty(len(rows), int)
-        for part in chunks(len(rows), 8192):
-            progress(Step("Sorting the images", part.start, len(rows)))
+        for part in chunks(len(rows), 8192, "Sorting the images", progress):
             queries = self._as_stored(self.vectors(rows[part]))
             cells[part] = self.approximate(progress).cells(queries)
         return cells

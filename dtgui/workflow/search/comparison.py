@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dtgui.learners.linalg import evenly_spaced_rows
+from dtgui.batches import evenly_spaced_rows
 from dtgui.progress import Progress
 from dtgui.project.content.files import hash_of
 from dtgui.project.content.images import known_labels

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from dtgui.batches import chunks, evenly_spaced_rows
 from dtgui.encoders.text.base import TextTower
-from dtgui.learners.linalg import chunks, evenly_spaced_rows
 from dtgui.learners.transform_graph import softmax, unit
-from dtgui.progress import Progress, Step, silent
+from dtgui.progress import Progress, silent
 from dtgui.project.cache.vector_store import open_store
 from dtgui.scoring.first_stage import FirstStage
 from dtgui.scoring.phrase_fit import Fit, PhraseFit, ProductFit
@@ -95,8 +95,7 @@ class Scorer:
             if model:
                 products = self._code_rows(model, progress).products(words)
         else:  # a large collection keeps no codes, as only a few are ever needed
-            for part in chunks(count, _SAMPLE):
-                progress(Step("Scoring the images", part.start, count))
+            for part in chunks(count, _SAMPLE, "Scoring the images", progress):
                 features = self.features(rows[part])
                 if self.tower:
                     scores[:, 1, part] = vectors @ features.T
@@ -214,7 +213,6 @@ class Scorer:
     ) -> np.ndarray:
         usual = score(self.sample_features)
         scores = np.empty((len(rows), usual.shape[1]), np.float32)
-        for part in chunks(len(rows), _SAMPLE):
-            progress(Step("Scoring the images", part.start, len(rows)))
+        for part in chunks(len(rows), _SAMPLE, "Scoring the images", progress):
             scores[part] = score(self.features(rows[part]))
         return (scores - usual.mean(axis=0)) / np.maximum(usual.std(axis=0), 1e-12)

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from dtgui.arrays import read_arrays
 from dtgui.encoders.image.base import ImageEncoder
 from dtgui.encoders.image.catalogue import new_encoder
 from dtgui.errors import DtguiError, warn
 from dtgui.learners.base import FEWEST_IMAGES
-from dtgui.model.arrays import read_arrays
 from dtgui.progress import Progress
 from dtgui.project.cache.vector_store import VectorStore
 from dtgui.project.content.label_groups import LabelGroup, choose_group

@@ -5,8 +5,8 @@ from itertools import compress
 
 import numpy as np
 
+from dtgui.batches import chunks, evenly_spaced_rows
 from dtgui.errors import DtguiError
-from dtgui.learners.linalg import chunks, evenly_spaced_rows
 from dtgui.learners.transform_graph import unit
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
@@ -44,8 +44,7 @@ def find_clusters(
     mean = sample.mean(axis=0)
     centres = cluster_centres(unit(sample - mean), count, lambda: progress(Step(_STAGE)))
     cluster_of, costs = np.empty_like(rows), np.empty(len(rows))
-    for part in chunks(len(rows), ROWS_AT_ONCE):
-        progress(Step(_STAGE, part.start, len(rows)))
+    for part in chunks(len(rows), ROWS_AT_ONCE, _STAGE, progress):
         distances = squared_norms(centres) - 2 * unit(index.vectors(rows[part]) - mean) @ centres.T
         cluster_of[part], costs[part] = distances.argmin(axis=1), distances.min(axis=1)
     described = samples.first_by_content(wanted & samples.has_text, _TEXTS)

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from dtgui.learners.linalg import chunks
-from dtgui.progress import Progress, Step
+from dtgui.batches import chunks
+from dtgui.progress import Progress
 from dtgui.project.content.conditions import Label
 from dtgui.project.content.predictions import (
     GroupLabels,
@@ -226,8 +226,7 @@ class Proposer:
             self.yes + accepted,
         )
         parts = [(np.empty(0, int), np.empty(0, int), np.empty(0, np.float32))]
-        for part in chunks(len(rows), ROWS_AT_ONCE):
-            self.progress(Step("Predicting", part.start, len(rows)))
+        for part in chunks(len(rows), ROWS_AT_ONCE, "Predicting", self.progress):
             odds = self.log_odds(some := rows[part], listed)
             odds[(held[some] + self.no[some]).toarray()] = -np.inf
             labelled = has_any(held[some])[:, None]  # so its best label is taken already
