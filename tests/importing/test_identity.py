@@ -10,7 +10,8 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from dtgui import Project, evaluate, import_sources, train
-from dtgui.imaging.fingerprint import as_rows, turned
+from dtgui.imaging.fingerprint import as_rows, fingerprint, turned
+from dtgui.imaging.placement import is_retouched
 from dtgui.project.content import edits
 from dtgui.project.content.samples import list_samples
 from dtgui.project.content.split import move_to_side
@@ -19,7 +20,7 @@ from dtgui.workflow.importing.batch import import_again
 from dtgui.workflow.importing.file_status import FileCheck, check_files, relink
 from tests.fixtures import freeze
 from tests.importing.world import rate
-from tests.made_up import picture
+from tests.made_up import CATEGORIES, picture
 from tests.project.looking import active_space, collection, draw, ids, import_rows, labels, rows
 from tests.project.looking import sides as sides_of
 
@@ -177,6 +178,25 @@ def test_a_crop_of_a_training_image_is_not_scored(trained_project):
         alter(source, lambda image: image.crop((9, 6, 93, 69)), folder / f"cut{number}.png")
     import_rows(trained_project, *((f"cut{n}.png", "", "boxes", "test") for n in (0, 1)))
     assert evaluate(trained_project)["scored_images"] == before + 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda image: image.rotate(6, Image.Resampling.BICUBIC).crop((6, 5, 90, 67)),
+        lambda image: image.crop((10, 7, 91, 68)).transpose(Image.Transpose.ROTATE_270),
+        lambda image: ImageOps.expand(image, 5, "white"),
+        lambda image: ImageOps.colorize(image.convert("L"), "#200800", "#ffe8c0"),
+    ],
+    ids=["straightened", "turned and cropped", "framed", "sepia"],
+)
+def test_what_a_photo_editor_does_leaves_the_same_picture(change):
+    images = [picture(kind, number)[0] for kind in CATEGORIES for number in range(2)]
+    before, after = (
+        [fingerprint(way(one)) for one in images] for way in (Image.Image.copy, change)
+    )
+    assert all(map(is_retouched, before, after))
+    assert not any(map(is_retouched, before, after[1:]))
 
 
 def test_a_swap_of_files_of_one_size_and_time_is_seen(empty_project, tmp_path):
