@@ -59,6 +59,29 @@ LAYOUTS = {
         .text(240, 290, PROSE * 4, width=300)
         .text(60, 446, PROSE, width=480)
     ],
+    "in two columns, one lower": lambda: [
+        PdfPage()
+        .image(100, 100, photo(1))
+        .text(140, 270, OWL, size=8)
+        .image(265, 140, photo(2))
+        .text(265, 300, CAT, size=8)
+    ],
+    "far beside": lambda: [stacked((400, 100), (400, 300), -340, 0).prose(60, 500)],
+    "over the page, in its text": lambda: [
+        PdfPage().image(100, 100, photo(1)).prose(60, 300),
+        PdfPage().prose(60, 100).box(60, 590, 480, 0).text(60, 595, OWL, size=8),
+        PdfPage().image(100, 100, photo(2)).text(100, 225, CAT, size=8).prose(60, 300),
+    ],
+    "listed before the plates": lambda: [
+        PdfPage().prose(60, 100).text(60, 200, OWL).text(60, 240, CAT),
+        PdfPage().image(100, 100, photo(1)),
+        PdfPage().image(100, 100, photo(2)),
+    ],
+    "listed before plates with numbers": lambda: [
+        PdfPage().prose(60, 100).text(60, 200, OWL).text(60, 240, CAT),
+        PdfPage().text(30, 20, "Figure 2").image(200, 400, photo(2)),
+        PdfPage().text(500, 750, "Figure 1").image(100, 100, photo(1)),
+    ],
     "over the page": lambda: [
         PdfPage().prose(60, 100).image(100, 600, photo(1)),
         PdfPage().text(100, 100, OWL, size=8).image(100, 120, photo(2)).text(100, 245, CAT, size=8),
@@ -149,6 +172,56 @@ def test_panels_in_a_row_are_one_figure_however_far_apart(cut):
     page = PdfPage().image(60, 100, photo(1)).image(380, 100, photo(2)).text(60, 225, OWL, 8)
     [record] = cut(page.prose(60, 260))
     assert record.place.outlines[0].box == (60, 100, 540, 220)
+
+
+PANELS = {
+    "a grid with wide gaps": lambda page: page.chart(290, 100, 2).chart(290, 300, 3),
+    "a title between": lambda page: page.text(60, 270, "B Boats in the second year", 12, bold=True),
+    "small print between": lambda page: page.text(80, 235, PROSE * 2, size=8, width=240),
+}
+
+
+@pytest.mark.parametrize("layout", PANELS)
+def test_panels_above_each_other_are_one_figure(cut, layout):
+    page = PdfPage().chart(80, 100).chart(80, 300, 4).text(80, 440, OWL, size=8)
+    [record] = cut(PANELS[layout](page).prose(60, 500).prose(60, 560).prose(60, 620))
+    assert record.text.startswith(OWL)
+    assert record.place.outlines[0].box[1::2] == pytest.approx((99, 422), abs=2)
+
+
+def test_panels_may_leave_a_corner_to_their_caption(cut):
+    page = PdfPage().chart(80, 100).chart(320, 100, 2).chart(80, 270, 3).prose(60, 500)
+    [record] = cut(page.text(310, 260, f"{OWL} {PROSE}", size=8, width=240))
+    assert record.place.outlines[0].box == pytest.approx((66, 99, 481, 392), abs=2)
+
+
+def test_a_figure_may_be_all_text_and_takes_no_panel_from_the_next(cut):
+    page = PdfPage().text(60, 100, "for owl in barn:\n    wait(owl)\n    hunt(owl)", bold=True)
+    page.text(60, 145, OWL, size=8).chart(80, 180).chart(80, 320, 2).text(80, 450, CAT, size=8)
+    listing, charts = cut(page.prose(60, 500))
+    assert listing.text.startswith(OWL) and listing.place.outlines[0].box[3] < 145
+    assert charts.place.outlines[0].box[1::2] == pytest.approx((179, 442), abs=2)
+
+
+def test_plain_words_may_stand_far_along_a_row(cut):
+    page = PdfPage().prose(60, 500)
+    for number, name in enumerate(("Barn owl", "Wall cat")):
+        page.image(60, 100 + 130 * number, photo(number), 100, 75)
+        page.text(260, 100 + 130 * number, name, bold=True)
+    assert pairs(cut(page)) == {photo(0): "Barn owl", photo(1): "Wall cat"}
+
+
+def test_a_story_does_not_go_on_from_plain_words(cut):
+    page = PdfPage()
+    for number, name in enumerate(("An owl waits for dusk", "A cat sleeps on a wall")):
+        x = 60 + 200 * number
+        page.image(x, 100, photo(number)).text(x, 220, name).prose(x, 240, width=160)
+    assert list(pairs(cut(page)).values()) == ["An owl waits for dusk", "A cat sleeps on a wall"]
+
+
+def test_an_accent_that_is_set_apart_joins_its_letter(cut):
+    [record] = cut(PdfPage().image(100, 100, photo(1)).text(100, 225, "Abb. 1: M¨owe´s caf´e", 8))
+    assert record.text == "Abb. 1: Möwe´s café"
 
 
 def test_a_title_may_stand_between_a_number_and_its_figure(cut):

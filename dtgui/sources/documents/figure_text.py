@@ -15,6 +15,8 @@ _WORD = re.compile(r"\w+(?:-\w+)*")
 _LAST_WORD = re.compile(r"(\w+)[-‐\xad]$")
 _UNSPACED = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
 _LIGATURE = re.compile("[ﬀ-ﬆ]")
+# Older TeX sets an accent as a sign of its own, before its letter.
+_ACCENT = re.compile(r"([¨˜ˆ¸ˇ˘˚˝˙]|´(?!s\b))([A-Za-zı])")
 _DOI = re.compile(r" (https?://(dx\.)?doi\.org/|doi:)\S+$")
 _NO_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|.*\.\w{2,4}|[^ ]*[\d_][^ ]*|")
 _LONGEST_TITLE = 300
@@ -96,6 +98,7 @@ class _Words:
                 pieces.append(" ")
             pieces.append(line.text)
         text = "".join(pieces).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text = _ACCENT.sub(_accented, text)
         return _LIGATURE.sub(lambda match: normalize("NFKC", match[0]), text).replace("\xad", "")
 
     def _is_one_word(self, start: str, end: str) -> bool:
@@ -108,6 +111,12 @@ class _Words:
         if f"{start}-{end}" in self._known or start + end in self._known:
             return start + end in self._known
         return not all(len(half) > 3 and half in self._known for half in (start, end))
+
+
+def _accented(match: re.Match[str]) -> str:
+    mark = {"ˆ": "\u0302", "ˇ": "\u030c"}.get(match[1]) or normalize("NFKD", match[1])[-1]
+    letter = normalize("NFC", match[2].replace("ı", "i") + mark)
+    return letter if len(letter) == 1 else match[0]
 
 
 def _citing(

@@ -16,6 +16,7 @@ from dtgui.sources.documents.layout import (
     RULE_WIDTH,
     Block,
     Graphic,
+    Line,
     Page,
     Rect,
     Role,
@@ -26,6 +27,7 @@ from dtgui.sources.documents.layout import (
 
 # What it costs to pair a caption with a graphic is their distance, in points, and one of these.
 _BESIDE = 20
+_ASKEW = 30  # the graphic may be that of the next column
 _OVER_THE_PAGE = 42
 _UNUSUAL_SIDE = 45
 _DOUBTFUL = 60  # the caption may be a sentence, or the graphic a rule or a line of text
@@ -33,6 +35,7 @@ _LAST_RESORT = 300
 _FARTHEST = 150
 
 _REACHES = (3, 8, 16, 32, 64, 128, 320)  # the gaps that a figure grows over, round by round
+_LEAP = 128  # from this round on, it may grow over a note
 _LETTERING_REACH = 16
 _SMALLEST = 24
 _SMALLEST_UNNUMBERED = 36
@@ -87,7 +90,7 @@ def find_figures(pages: Sequence[Page], body: Style, tick: Callable[[], None]) -
     has_numbers = any(not _is_table(one) for figures in numbered.values() for one in figures)
     for page in pages:
         tick()
-        _grow(numbered[page], page, body, taken)
+        _grow(numbered[page], page, body)
         figures = [one for one in numbered[page] if _is_picture(one)]
         figures += _unnumbered(page, numbered[page], body, taken, has_numbers)
         found += sorted(figures, key=lambda one: (round(one.box.top / _SMALLEST), one.box.left))
@@ -150,7 +153,7 @@ def _seeds(
     pages: Sequence[Page], body: Style, tick: Callable[[], None]
 ) -> dict[Page, list[Figure]]:
     """For each caption, the one part of its figure that is nearest to it."""
-    pairings: list[_Pairing] = []
+    pairings = list(_plates_in_order(pages))
     votes: Counter[tuple[Page | None, Side]] = Counter()
     names = (block.name for page in pages for block in page.blocks)
     sure = {name.key for name in names if name and name.is_sure}
@@ -195,7 +198,7 @@ def _seeds(
         paired.update((one.part, one.caption))
         one.caption.role = Role.CAPTION
         if one.side is Side.BELOW and one.caption_page is one.page:
-            _free_notes(one.part.box, one.caption.box, one.page)
+            _free_notes(one.part.box, one.caption.box, one.page, body)
         figures[one.page].append(figure)
     return figures
 
@@ -229,24 +232,57 @@ def _title_lines(caption: Block, page: Page) -> list[Block]:
     ]
 
 
-def _is_note(block: Block) -> bool:
-    """A lone line between a figure and its caption is a panel's title or a note."""
-    return block.role is not Role.CAPTION and len(block.lines) == 1
+def _is_note(block: Block, body: Style) -> bool:
+    """A lone line, or small print, among a figure's parts is a panel's title or a note."""
+    is_small = block.size < 0.92 * body.size
+    return block.role is not Role.CAPTION and (len(block.lines) == 1 or is_small)
 
 
-def _free_notes(figure: Rect, caption: Rect, page: Page) -> None:
+def _is_panel(part: Graphic | Block) -> bool:
+    return isinstance(part, Graphic) and _is_large(part.box)
+
+
+def _is_ruled(graphic: Graphic) -> bool:
+    """It may be a table, or a box around some text."""
+    return not graphic.image and graphic.curves < FEWEST_CURVES
+
+
+def _is_large(box: Rect) -> bool:
+    """Too large for a logo or an ornament."""
+    return box.area > _SMALL**2 and box.short_side > _SMALL / 2
+
+
+def _free_notes(figure: Rect, caption: Rect, page: Page, body: Style) -> None:
     """They count as lettering, so that the figure may grow over them."""
     between = figure.union(caption)._replace(top=figure.bottom, bottom=caption.top)
-    for block in filter(_is_note, _obstacles(page)):
-        if _cuts(between, block.box):
+    for block in _obstacles(page):
+        if _is_note(block, body) and _cuts(between, block.box):
             block.role = Role.OTHER
 
 
-def _is_listing(block: Block, caption: Block, body: Style) -> bool:
-    """A figure may be all text, such as a program or aligned sequences."""
-    is_above = block.role is Role.PROSE and block.box.top < caption.box.top
-    is_set_off = is_above and all(line.font != body.font for line in block.lines)
-    return len(block.lines) > 2 and (block.role is Role.OTHER or is_set_off)
+def _listing(caption: Block, page: Page, body: Style) -> Block | None:
+    """A figure that is all text, such as a program or aligned sequences, above its caption."""
+    lines: list[Line] = []
+    box = caption.box._replace(bottom=caption.box.top)
+    for block in sorted(page.blocks, key=lambda one: -one.box.bottom):
+        if block.box.top >= caption.box.top or block.box.within(box).width <= 0:
+            continue
+        is_text = block.role is Role.PROSE and any(one.font == body.font for one in block.lines)
+        is_heading = block.role is Role.HEADING and block.size > 1.1 * body.size
+        if block.name and block.name.is_table:
+            return None
+        if is_text or is_heading or block.name or block.role is Role.RUNNING:
+            break
+        if box.gap(block.box) > 3 * body.size:
+            break
+        lines += block.lines
+        box = box.union(block.box)
+    drawn = (one.box for one in page.graphics if one.box.short_side > _SMALLEST / 2)
+    if len(lines) < 3 or any(
+        box.gap(one) < _LETTERING_REACH and one.top < box.bottom for one in drawn
+    ):
+        return None
+    return Block(lines, around(line.box for line in lines))
 
 
 def _on_its_page(caption: Block, page: Page, body: Style) -> Iterator[_Pairing]:
@@ -256,22 +292,35 @@ def _on_its_page(caption: Block, page: Page, body: Style) -> Iterator[_Pairing]:
         return
     own = [caption, *_title_lines(caption, page)]
     obstacles = [block for block in _obstacles(page) if block not in own]
-    listings = (one for one in page.blocks if not is_sentence and _is_listing(one, caption, body))
-    parts: list[Graphic | Block] = [*page.graphics, *listings]
+    if not (is_sentence or is_table) and (listing := _listing(caption, page, body)):
+        cost = _DOUBTFUL + caption.box.gap(listing.box) / 2
+        yield _Pairing(cost, Side.BELOW, page, listing, page, caption)
+    is_plate = not obstacles and len(own) == len(caption.lines) == 1
+    is_plate = is_plate and bool(caption.name and caption.name.is_bare and not is_table)
+    lettering = [one.box for one in page.blocks if one.role is Role.OTHER]
+    rows = (one for one in page.blocks if one.role is Role.OTHER and len(one.lines) > 2)
+    parts: list[Graphic | Block] = [*page.graphics, *(() if is_sentence else rows)]
     for part in parts:
         gap = max(caption.box.gap(part.box), 0)
-        if gap > (_BESIDE if is_sentence else _FARTHEST):
+        if is_plate and _is_panel(part):  # its number may stand in any corner
+            yield _Pairing(_ASKEW + gap / 100, Side.BELOW, page, part, page, caption)
+        if gap > (_BESIDE if is_sentence else _FARTHEST * (1 + _is_panel(part))):
             continue
+        is_rule = part.box.short_side < RULE_WIDTH and not is_table
+        if is_rule and all(part.box.gap(one) > _SMALLEST for one in lettering):
+            continue  # it parts the caption from the text
         # A short caption at the margin may stand clear of a centred figure.
         facing = _side(caption.box, part.box)
         widened = caption.box._replace(right=max(caption.box.right, part.box.left + _SMALLEST))
         side, between = facing or _side(widened, part.box) or (None, part.box)
         in_the_way = [one for one in obstacles if _cuts(between, one.box)]
-        if side is None or not all(side is Side.BELOW and _is_note(one) for one in in_the_way):
+        if side is None or not all(
+            side is Side.BELOW and _is_note(one, body) for one in in_the_way
+        ):
             continue
-        if any(_cuts(between, one.box) for one in page.blocks):
+        if side is not Side.ABOVE and any(_cuts(between, one.box) for one in page.blocks):
             gap /= 2  # an axis or a panel has its lettering there
-        cost = gap + _DOUBTFUL * (is_sentence + len(in_the_way))
+        cost = gap + _ASKEW * (not facing) + _DOUBTFUL * (is_sentence + len(in_the_way))
         if isinstance(part, Block):
             cost += _DOUBTFUL if is_table else _LAST_RESORT
         elif is_table:  # its caption may be below it, and so above a figure
@@ -304,11 +353,36 @@ def _over_the_page(caption: Block, key: str, page: Page, other: Page) -> Iterato
             continue
         if is_next and at_edge(graphic.box, other, top=side is Side.ABOVE):
             yield _Pairing(_OVER_THE_PAGE, side, other, graphic, page, caption)
-        elif not any(one.role in (Role.PROSE, Role.CAPTION) for one in other.blocks):  # a plate
+        elif _is_plate(other):
             yield _Pairing(_FARTHEST + _DOUBTFUL, side, other, graphic, page, caption)
+        elif _is_panel(graphic) and not (_is_ruled(graphic) or _figure_captions(other)):
+            yield _Pairing(_FARTHEST + 2 * _DOUBTFUL, side, other, graphic, page, caption)
 
 
-def _grow(figures: list[Figure], page: Page, body: Style, taken: set[Block]) -> None:
+def _figure_captions(page: Page) -> list[Block]:
+    named = (one for one in page.blocks if one.name and not one.name.is_table)
+    return [one for one in named if one.role is Role.CAPTION]
+
+
+def _is_plate(page: Page) -> bool:
+    return not any(one.role in (Role.PROSE, Role.CAPTION) for one in page.blocks)
+
+
+def _plates_in_order(pages: Sequence[Page]) -> Iterator[_Pairing]:
+    """A manuscript lists its captions, and ends with a page for each figure."""
+    legends: list[tuple[Page, Block]] = []
+    plates: list[tuple[Page, Graphic]] = []
+    for page in pages:
+        if not (panel := next(filter(_is_panel, page.graphics), None)):
+            legends += ((page, one) for one in _figure_captions(page))
+        elif legends and _is_plate(page):
+            plates.append((page, panel))
+    if len(legends) == len(plates) > 1 and legends[-1][0].number < plates[0][0].number:
+        for legend, plate in zip(legends, plates, strict=True):
+            yield _Pairing(0, Side.BELOW, *plate, *legend)
+
+
+def _grow(figures: list[Figure], page: Page, body: Style) -> None:
     if not figures:
         return
     seeds = {figure.parts[0] for figure in figures}
@@ -316,8 +390,8 @@ def _grow(figures: list[Figure], page: Page, body: Style, taken: set[Block]) -> 
         *page.graphics,
         *(b for b in page.blocks if b.role is Role.OTHER),
     ]
-    free = [part for part in free if part not in seeds and part not in taken]
-    obstacles = _obstacles(page) + [block for block in page.blocks if block in taken]
+    free = [part for part in free if part not in seeds]
+    obstacles = _obstacles(page)
     for table in filter(_is_table, figures):
         _grow_table(table, page, obstacles)
         free = [part for part in free if part.box.share_in(table.box.grown(RULE_WIDTH)) < 0.5]
@@ -342,14 +416,17 @@ def _grow(figures: list[Figure], page: Page, body: Style, taken: set[Block]) -> 
                 ]
     for figure in figures:  # what looked like a heading or a paragraph, but lies inside
         inside = (one for one in obstacles if one.box.share_in(figure.box) > 0.5)
-        figure.parts += [one for one in inside if one.role in (Role.PROSE, Role.HEADING)]
+        for block in [one for one in inside if one.role is not Role.CAPTION]:
+            figure.parts.append(block)
+            if _is_note(block, body):
+                figure.box = figure.box.union(block.box)
 
 
 def _grow_table(table: Figure, page: Page, obstacles: list[Block]) -> None:
     """Over its rules and tinted rows, so that no figure takes them."""
     if table.images:
         return
-    rows = [one for one in page.graphics if not one.image and one.curves < FEWEST_CURVES]
+    rows = list(filter(_is_ruled, page.graphics))
     ahead = [one.box for one in page.graphics if one not in rows]
     ahead += [one.box for one in obstacles if one.role is not Role.PROSE or len(one.lines) > 4]
     for row in sorted(rows, key=lambda one: table.box.gap(one.box)):
@@ -380,6 +457,12 @@ def _take(
         return False
     grown = figure.box.union(part.box)
     if grown != figure.box:
+        if _is_panel(part) and reach >= _LEAP:
+            # Panels may have titles between them, and leave a corner to a long caption.
+            cornered = caption if len(caption.lines) > 2 else None
+            obstacles = [
+                one for one in obstacles if one is not cornered and not _is_note(one, body)
+            ]
         ahead = [one.box for one in obstacles if one.box.share_in(figure.box) < 0.5] + others
         if any(
             _cuts(grown, box) and box.share_in(grown) > box.share_in(figure.box) + 0.01
@@ -409,22 +492,25 @@ def _farthest(part: Graphic | Block, figure: Figure, body: Style) -> float:
     if box.short_side < RULE_WIDTH:
         is_page_rule = figure.box.height > _SMALLEST and box.width > 1.2 * figure.box.width
         return -math.inf if is_page_rule else near
-    is_wide_box = not part.image and part.curves < FEWEST_CURVES and box.width > 2 * _SMALL
+    is_wide_box = _is_ruled(part) and box.width > 2 * _SMALL
     is_boxed_text = is_wide_box and figure.images and text_share(box, figure.page.lines) > 0.1
     if is_boxed_text:
         return touching
-    panels = (one.box for one in figure.parts if isinstance(one, Graphic))
+    panels = [one.box for one in figure.parts if isinstance(one, Graphic)]
     if box.short_side > _SMALLEST and any(
         box.within(one).height > 0.7 * max(box.height, one.height) for one in panels
     ):
         return in_a_row
-    is_stacked = box.within(figure.box).width > 0.5 * max(box.width, figure.box.width)
-    return stacked if is_stacked and not (part.image or figure.images) else far
+    over = (figure.box, *(panels if box.short_side > _SMALLEST else ()))
+    is_stacked = any(box.within(one).width > 0.5 * max(box.width, one.width) for one in over)
+    return stacked if is_stacked else far
 
 
 def _is_past(box: Rect, caption: Rect, figure: Rect) -> bool:
     """Whether a box lies on the far side of a caption that is above or below its figure."""
-    return figure.bottom <= caption.top <= box.top or box.bottom <= caption.bottom <= figure.top
+    is_level = box.within(caption).height > 0
+    is_below = figure.bottom <= caption.top <= box.top
+    return not is_level and (is_below or box.bottom <= caption.bottom <= figure.top)
 
 
 def _complete_caption(
@@ -449,6 +535,7 @@ def _complete_caption(
         if not rest:
             return
         figure.caption.append((page, rest))
+        rest.role = Role.CAPTION
         taken.add(rest)
 
 
@@ -528,7 +615,7 @@ def _unnumbered(
     _add_plain_captions(figures, [one for one in free if one.lines[0].upright], body)
 
     def is_decoration(figure: Figure) -> bool:
-        if figure.box.area > _SMALL**2 and figure.box.short_side > _SMALL / 2:
+        if _is_large(figure.box):
             return False
         is_masthead = page.in_margin(figure.box) or (has_numbers and page.number == 1)
         return is_masthead or not (figure.caption or len(figures) > 3)
@@ -597,16 +684,19 @@ def _add_plain_captions(figures: list[Figure], blocks: list[Block], body: Style)
 
 def _plain_side(block: Block, figure: Figure, figures: list[Figure], body: Style) -> Side | None:
     gap, facing = figure.box.gap(block.box), _side(block.box, figure.box)
-    if not facing or gap > max(2.5 * block.size, _BESIDE) or block.length > _LONGEST_PLAIN_CAPTION:
+    if not facing or block.length > _LONGEST_PLAIN_CAPTION:
+        return None
+    side, between = facing
+    is_body = body.has_size(block.size) and block.lines[0].font == body.font
+    # In a list, a small picture may have a wide cell to itself.
+    is_listed = side is Side.RIGHT and len(figures) > 1 and not is_body
+    is_listed = is_listed and not any(_cuts(between, one.box) for one in figures)
+    if gap > (_FARTHEST if is_listed else max(2.5 * block.size, _BESIDE)):
         return None
     if block.role is Role.CAPTION or not any(map(str.isalnum, block.lines[0].text)):
         return None
-    if not figure.images and not any(
-        map(str.isalpha, block.lines[0].text)
-    ):  # a number on a neighbour's axis
-        return None
-    side = facing[0]
-    is_body = body.has_size(block.size) and block.lines[0].font == body.font
+    if not figure.images and not any(map(str.isalpha, block.lines[0].text)):
+        return None  # a number on a neighbour's axis
     if side in (Side.LEFT, Side.RIGHT):
         is_level = block.box.top > figure.box.top - 2 * block.size
         is_level = is_level and block.box.bottom < figure.box.bottom + 2 * block.size
@@ -638,13 +728,16 @@ def _run_of(
         else:
             column = figure.box.union(first.box).grown(block.size)
             is_own = column.left < block.box.left and block.box.right < column.right
-            is_story = len(figures) == 1 or (len(block.lines) > 2 and block.size > first.size)
+            is_apart = box.gap(block.box) > 1.5 * max(figure.box.gap(first.box), block.size / 2)
+            is_apart = is_apart or block.size > first.size
+            is_story = len(figures) == 1 or (len(block.lines) > 2 and is_apart)
             is_own = is_own and (block.role is Role.OTHER or not is_story)
         grown = box.union(block.box)
         is_clear = not any(_cuts(grown, one.box) for one in figures)
-        is_short = sum(one.length for one in run) + block.length < _LONGEST_PLAIN_CAPTION
         is_near = box.gap(block.box) < 1.2 * block.size or block.box.within(box).height > 0
-        if is_own and is_clear and is_short and is_near:
+        if is_own and is_clear and is_near:
             run.append(block)
             box = grown
+    if sum(one.length for one in run) > _LONGEST_PLAIN_CAPTION:  # the story goes on there
+        return [first]
     return sorted(run, key=lambda one: (round(one.box.top), one.box.left))

@@ -322,7 +322,7 @@ class _Objects:
     def shows(self, text: object, box: Rect) -> bool:
         """A figure may be a whole page of a draft, whose other text is clipped away."""
         form = self._in_forms.get(_address(text)) if self._in_forms else None
-        return box.gap(self._clip(text, *form) if form else self._box) < 0
+        return box.gap(self._clip(text, *form) if form else self._box) < -box.short_side / 2
 
     def _walk(
         self, items: Iterator[object], matrix: Matrix, seen: Rect, way: tuple[int, ...]

@@ -27,7 +27,7 @@ from dtgui.sources.record import Place, Record, Remembered
 CRAWL_SUFFIXES = (".warc", ".warc.gz", ".wacz")
 OFTEN = 4  # a picture that is shown so often may be a logo or an ornament
 
-_RULES_VERSION = 2  # raise it when the readers change, so that documents are read again
+_RULES_VERSION = 3  # raise it when the readers change, so that documents are read again
 _MANY_PAGES = 30  # a document with as many shows its own progress
 
 
