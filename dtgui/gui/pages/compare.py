@@ -82,7 +82,6 @@ class ComparePage(Panel):
         self.same = same_box(session.overview)
         self.same.setMinimumWidth(90)
         self.same.activated.connect(self.catch_up)
-        session.scope_changed.connect(self.catch_up)
         self.count = choice("Neighbours shown", ((f"{n} nearest", n) for n in (12, 24, 48, 96)))
         self.card = QueryCard(session)
         self.sides = (SidePanel(session, "left"), SidePanel(session, "right"))

@@ -37,7 +37,6 @@ class MapPage(QWidget):
 class _Chart(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        session.scope_changed.connect(self.catch_up)
         self._laid_out: tuple[object, Layout] | None = None
         self._shown_metric: object = None
         self.run_box, self.canvas = RunBox("Metric of the map", "title"), MapCanvas(session)

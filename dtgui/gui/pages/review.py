@@ -56,7 +56,6 @@ class ReviewList(Panel):
         self.lay_out(column(note, (self.grid, 1), self.bar))
         self.grid.selectionModel().selectionChanged.connect(lambda: self.chosen_changed.emit())
         session.changed.connect(self._refresh)
-        session.scope_changed.connect(self.catch_up)
 
     @property
     def chosen(self) -> list[Any]:

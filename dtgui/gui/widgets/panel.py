@@ -42,6 +42,7 @@ class Panel(QWidget):
         self._task: Task | None = None
         self._waiting: Callable[[], None] | None = None  # says again that it waits for a metric
         session.changed.connect(self.catch_up)
+        session.scope_changed.connect(self.start_over)
         session.jobs.started.connect(self._follow_jobs)
         session.jobs.ended.connect(self._follow_jobs)
 
@@ -51,6 +52,13 @@ class Panel(QWidget):
 
     def reload(self) -> None:
         raise NotImplementedError
+
+    def allow_commands(self) -> None:
+        """Is called on showing and hiding, as a view's keys must work only while it is in sight."""
+
+    def start_over(self) -> None:
+        """For another scope."""
+        self.catch_up()
 
     def catch_up(self) -> None:
         if self.isVisible() and (inputs := self.inputs()) != self._loaded_for:
@@ -134,9 +142,11 @@ class Panel(QWidget):
         self.explain("Nothing to show", str(error), ("Try again", self.reload))
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.allow_commands()
         self.catch_up()
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self.allow_commands()
         if self._task is not None and not event.spontaneous():  # not when merely minimised
             self._abandon()
             self._loaded_for = None

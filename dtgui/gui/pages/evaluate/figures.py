@@ -380,7 +380,6 @@ class CurveView(Panel):
         self.note, self.caution = label(role="small", wrap=True), label(role="caution", wrap=True)
         notes = column(self.caution, self.note, spacing=2)
         self.lay_out(column((self.chart, 1), row((notes, 1), button_for(draw, text="Draw again"))))
-        session.scope_changed.connect(self.catch_up)
 
     def reload(self) -> None:
         self.ask(lambda _: _curve_and_staleness(self.session.project), self._show)

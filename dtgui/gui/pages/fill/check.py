@@ -1,7 +1,7 @@
 """Check: sheets of random labels, in which a person marks the wrong ones."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent
 
 from dtgui.gui.pages.fill.labels import NEEDS_METRIC
 from dtgui.gui.session import Session
@@ -53,8 +53,7 @@ class CheckSheet(Panel):
         )
         below = row((hint, 1), self.standing, margins=(6, 0, 6, 0))
         self.lay_out(column(top, (self.grid, 1), below, spacing=6))
-        session.scope_changed.connect(self.catch_up)
-        self._allow()
+        self.allow_commands()
 
     def inputs(self) -> object:
         session, overview = self.session, self.session.overview
@@ -77,7 +76,7 @@ class CheckSheet(Panel):
             return sample, proposer.count_checks(scope)
 
         self.sheet = []
-        self._allow()
+        self.allow_commands()
         if run is None:
             self.ask_for_training(NEEDS_METRIC)
         elif keywords or session.overview.categories:
@@ -86,15 +85,10 @@ class CheckSheet(Panel):
             go = ("Name them", self.finished.emit)
             self.explain("No categories yet", "There is nothing to check without them.", go)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._allow()
-
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous() and not self.wrong:
             self._loaded_for = None  # the labels may change meanwhile
         super().hideEvent(event)
-        self._allow()
 
     def _show(self, sample: Sample, checked: int) -> None:
         self._sample, self._checked, self.wrong = sample, checked, set()
@@ -105,7 +99,7 @@ class CheckSheet(Panel):
         self.heading.show_text(f"{place}: click each image whose label is wrong")
         self.grid.show_images([one.image for one in sheet], "to check")
         self.grid.setFocus()
-        self._allow()
+        self.allow_commands()
         if not sheet:
             go = ("Back", self.finished.emit)
             self.explain("Nothing to check", "Each of these images has a confirmed label.", go)
@@ -122,9 +116,9 @@ class CheckSheet(Panel):
         if 0 <= (position := self.grid.currentIndex().row()) < len(self.sheet):
             self.wrong ^= {position}
             self.grid.repaint_soon()
-            self._allow()
+            self.allow_commands()
 
-    def _allow(self) -> None:
+    def allow_commands(self) -> None:
         ready = self.isVisible() and self.sheet
         allow(self.hand_in, self.session.why_no_edits or ("" if ready else "Open a sheet first."))
         so_far = f" · {counted(self._checked, 'check')} so far" if self._checked else ""
@@ -137,7 +131,7 @@ class CheckSheet(Panel):
         ]
         enough = self._checked + len(verdicts) >= SHEETS * COLUMNS * ROWS
         self.sheet, self.wrong, self._loaded_for = [], set(), None
-        self._allow()
+        self.allow_commands()
         self.session.edit(store_checks, self._sample.target, verdicts, [self._sample])
         if enough or len(verdicts) < COLUMNS * ROWS:
             self.finished.emit()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListWidget, QSpinBox
 
 from dtgui.gui.runtime.worker import Task
@@ -84,8 +84,7 @@ class Clusters(Panel):
         chosen = row(self.name, (self.words, 1), make)
         self.lay_out(row(side, (column((self.map, 7), chosen, (self.grid, 2)), 1), spacing=GAP))
         session.changed.connect(self._list)
-        session.scope_changed.connect(self.catch_up)
-        self._allow()
+        self.allow_commands()
 
     def inputs(self) -> object:
         overview = self.session.overview
@@ -114,14 +113,6 @@ class Clusters(Panel):
         self.grid.show_images(cluster.images, self.name.text())
         self._list()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._allow()
-        super().showEvent(event)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._allow()
-        super().hideEvent(event)
-
     def _show(self, clusters: list[Cluster], colours: list[str]) -> None:
         self.clusters, self._colours, self._adopted = clusters, colours, {}
         self.count.blockSignals(True)
@@ -129,7 +120,7 @@ class Clusters(Panel):
         self.count.blockSignals(False)
         self.map.names, self.map.places = [one.name for one in clusters], []
         self.choose(0)
-        self._allow()
+        self.allow_commands()
         session, run = self.session, self.session.overview.leading
 
         def work(progress: Progress) -> tuple[Scene, list[Place]]:
@@ -154,7 +145,7 @@ class Clusters(Panel):
         self.list.show_entries(entries, self.map.chosen)
         self.map.update()
 
-    def _allow(self) -> None:
+    def allow_commands(self) -> None:
         ready = self.isVisible() and self.clusters
         for command in (self.make, self.make_all):
             allow(command, self.session.why_no_edits or ("" if ready else "Find clusters first."))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFrame, QSlider, QWidget
 
 from dtgui.errors import DtguiError
@@ -20,7 +19,7 @@ from dtgui.gui.widgets.panel import Panel
 from dtgui.gui.widgets.text import Line, label
 from dtgui.progress import Progress
 from dtgui.project.content.images import ImageRow
-from dtgui.project.content.label_groups import DEFAULT_GROUP, LabelGroup, set_multiple
+from dtgui.project.content.label_groups import LabelGroup, set_multiple
 from dtgui.project.content.predictions import (
     add_categories,
     confirm_predictions,
@@ -28,7 +27,7 @@ from dtgui.project.content.predictions import (
     withdraw_predictions,
 )
 from dtgui.project.content.scope import Order, Scope
-from dtgui.sources.record import LEVELS
+from dtgui.sources.record import DEFAULT_GROUP, LEVELS
 from dtgui.wording import counted
 from dtgui.workflow.curation.predicting.groups import NothingKnown, PredictionPreview, Predictor
 from dtgui.workflow.curation.predicting.keywords import KeywordProposer, NoKeywords
@@ -93,10 +92,9 @@ class Accepting(Panel):
         self._check_more = button("Check more", self.check_requested.emit)
         self._accept_unchecked = button_for(self.accept, text="Accept")
         self._accept_checked = button_for(self.accept, "primary", "Accept")
-        session.scope_changed.connect(self.catch_up)
         for signal in (session.jobs.started, session.jobs.ended):
-            signal.connect(self._allow)
-        self._allow()
+            signal.connect(self.allow_commands)
+        self.allow_commands()
 
     def accepting_layout(self, *onward: Part) -> QBoxLayout:
         buttons = self._accept_unchecked, self._check, self._check_more, self._accept_checked
@@ -134,18 +132,10 @@ class Accepting(Panel):
         else:
             super().failed(error)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._allow()
-        super().showEvent(event)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._allow()
-        super().hideEvent(event)
-
     def catch_up(self) -> None:
         if self.isVisible() and self.inputs() != self._loaded_for:
             self.predictions = None  # they may be of another group
-            self._allow()
+            self.allow_commands()
         super().catch_up()
 
     @property
@@ -176,7 +166,7 @@ class Accepting(Panel):
         self._hint.show_text(sample + _HINTS[position] if lists[position] else "")
         self._shown = (chosen, rest, None)[position]
         self.grid.show_images(lists[position], _LISTS[position].lower())
-        self._allow()
+        self.allow_commands()
 
     def nothing_left(self) -> str:
         raise NotImplementedError
@@ -190,7 +180,7 @@ class Accepting(Panel):
             return Caption(sure, title=names[0], text=", ".join(names[1:]))
         return Caption(sure, title=", ".join(names))
 
-    def _allow(self) -> None:
+    def allow_commands(self) -> None:
         if not self.isVisible() or self.predictions is None:
             why_not = "Open these predictions first, on the Fill in page."
         elif not len(self.predictions.at_least(self._confidence)):
@@ -204,7 +194,7 @@ class Accepting(Panel):
         if every is None or run is None:
             return
         chosen, self.predictions = every.at_least(self._confidence), None
-        self._allow()
+        self.allow_commands()
 
         group, accuracy = chosen.target.group, chosen.accuracy
 

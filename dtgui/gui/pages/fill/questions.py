@@ -56,7 +56,6 @@ class Questions(Panel):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Questions")
         self.lay_out(row(self.card))
-        session.scope_changed.connect(self.catch_up)
         session.selection.labelled.connect(self._labelled_by_key)
         self._show_question()
 

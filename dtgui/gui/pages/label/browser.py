@@ -160,8 +160,7 @@ class Listing(Panel):
             "Ctrl+B",
         )
         self.lay_out(column(self.grid))
-        session.scope_changed.connect(self._start_afresh)
-        session.order_changed.connect(self._start_afresh)
+        session.order_changed.connect(self.start_over)
         session.jobs.ended.connect(self._job_ended)
 
     @property
@@ -183,7 +182,7 @@ class Listing(Panel):
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
-            self._start_afresh()
+            self.start_over()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # a search must not wait for the rest of a long list
@@ -227,7 +226,7 @@ class Listing(Panel):
         look = partial(next_unlabelled, session.project, ids, here, overview.group_id)
         session.after_edits(lambda: session.queries.submit(Task(look, arrive), grid))
 
-    def _start_afresh(self) -> None:
+    def start_over(self) -> None:
         self._fresh = True
         self._ask_again()
 

@@ -189,7 +189,6 @@ class SearchResults(Panel):
         self.grid.caption, self.grid.incidental = self._caption, False
         self.buttons = ExampleButtons(session, self.grid)
         self.lay_out(column(self.grid))
-        session.scope_changed.connect(self._start_over)
         session.jobs.started.connect(self._job_changed)
         session.jobs.ended.connect(self._job_changed)
         session.jobs.progressed.connect(self._job_progressed)
@@ -197,7 +196,7 @@ class SearchResults(Panel):
     def search(self, query: Query) -> None:
         """The same query again takes in the images that have been read since."""
         self.query, self._loaded_for = query, None
-        self._start_over()
+        self.start_over()
 
     def show_more(self) -> None:
         self._beyond += _MORE
@@ -246,7 +245,7 @@ class SearchResults(Panel):
         else:
             super().failed(error)
 
-    def _start_over(self) -> None:
+    def start_over(self) -> None:
         self._beyond = 0
         self.catch_up()
 

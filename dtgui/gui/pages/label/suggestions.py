@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtGui import QHideEvent, QShowEvent
-
 from dtgui.gui.runtime.worker import Task
 from dtgui.gui.session import Session
 from dtgui.gui.widgets.controls import Entry, action, allow, button_for, icon_button
@@ -71,7 +69,7 @@ class Suggestions(Panel):
         note = row(label(_NOTE, "small", wrap=True), margins=(6, 0, 6, 0))
         self.lay_out(column(top, note, (self.grid, 1), buttons))
         session.changed.connect(self._read_decisions)
-        self._allow(False)
+        self.allow_commands()
 
     def start(self, category: int) -> None:
         self._category = self.grid.suggested_for = category
@@ -95,17 +93,9 @@ class Suggestions(Panel):
                 partial(suggest, self._predictor, metric, category, PAGE, session.scope), self._show
             )
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._allow(True)
-        super().showEvent(event)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._allow(False)
-        super().hideEvent(event)
-
-    def _allow(self, in_sight: bool) -> None:
+    def allow_commands(self) -> None:
         for command in self._commands:
-            allow(command, "" if in_sight else "Ask for a category’s suggestions first.")
+            allow(command, "" if self.isVisible() else "Ask for a category’s suggestions first.")
 
     def _show(self, hits: list[Hit]) -> None:
         self._decided, self._confidences = {}, dict(hits)
