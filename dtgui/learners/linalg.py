@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from dtgui.batches import chunks
-from dtgui.batches import evenly_spaced_rows as evenly_spaced_rows
 
 Tick = Callable[[], None]  # Called between pieces of work; raises to cancel.
 Operator = Callable[[np.ndarray], np.ndarray]

@@ -4,14 +4,9 @@ import sqlite3
 from collections.abc import Iterable
 
 from dtgui.project.content.categories import category_known_as, insert_category
-from dtgui.project.content.label_groups import (
-    DEFAULT_GROUP,
-    count_with_several,
-    group_known_as,
-    insert_group,
-)
+from dtgui.project.content.label_groups import count_with_several, group_known_as, insert_group
 from dtgui.project.sql import IN_IDS, id_list, storable
-from dtgui.sources.record import KEYWORD_GROUP, clean_label, label_key
+from dtgui.sources.record import DEFAULT_GROUP, KEYWORD_GROUP, clean_label, label_key
 
 Label = tuple[str, str]  # the names of a group and of a category, as a source spells them
 

@@ -11,7 +11,7 @@ from dtgui.sources.stamps import Stamp
 
 Split = Literal["train", "test"]
 OriginKind = Literal["imported", "user", "suggested", "predicted"]
-DEFAULT_GROUP = "labels"
+DEFAULT_GROUP = "labels"  # takes the labels whose source names no group
 KEYWORD_GROUP = "keywords"
 LEVELS = "|"  # parts the levels of a keyword's name, as in `Places|Norway`
 

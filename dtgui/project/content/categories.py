@@ -9,7 +9,7 @@ from dtgui.project.content.colours import distinct_colour, named_colour
 from dtgui.project.content.label_groups import LabelGroup, first_group, group_known_as, insert_group
 from dtgui.project.project import Project
 from dtgui.project.sql import IN_IDS, id_list, storable
-from dtgui.sources.record import clean_label, label_key
+from dtgui.sources.record import LEVELS, clean_label, label_key
 
 SHORTCUTS = "1234567890QWERTYUIOPASDFGHJKLZXCVBM"  # N goes to the next unlabelled image
 
@@ -28,7 +28,7 @@ class Category:
     @property
     def path(self) -> tuple[str, ...]:
         """The levels of a keyword such as “Places|Norway|Bergen”. Most names have one."""
-        return tuple(filter(None, self.name.split("|"))) or (self.name,)
+        return tuple(filter(None, self.name.split(LEVELS))) or (self.name,)
 
     @property
     def title(self) -> str:
@@ -163,8 +163,7 @@ def add_groups(
     with project.editing(step) as edit:
         for name, (multiple, categories) in groups.items():
             if (group := group_known_as(edit, name)) is None:
-                group = insert_group(edit, valid_name(name), multiple)
-                edit.execute("UPDATE label_groups SET multiple_chosen = 1 WHERE id = ?", (group,))
+                group = insert_group(edit, valid_name(name), multiple, chosen=True)
             for category in map(valid_name, categories):
                 if category_known_as(edit, category, group) is None:
                     insert_category(edit, category, group)

@@ -138,6 +138,14 @@ def known_labels(project: Project, group: int | None = None) -> list[tuple[int, 
         return connection.execute(query, {"group": group}).fetchall()
 
 
+def known_categories(project: Project, group: int | None) -> dict[int, set[int]]:
+    """The same labels, by image."""
+    categories: dict[int, set[int]] = {}
+    for image, category, _ in known_labels(project, group):
+        categories.setdefault(image, set()).add(category)
+    return categories
+
+
 def predicted_labels(project: Project, group: int | None) -> list[tuple[int, int]]:
     """The group's labels that nobody has confirmed, as image and category."""
     query = f"SELECT image, category FROM labels WHERE {PREDICTED}"

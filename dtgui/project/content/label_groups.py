@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from dtgui.errors import DtguiError
 from dtgui.project.project import Project
 from dtgui.project.sql import storable
-from dtgui.sources.record import KEYWORD_GROUP, clean_label, label_key
+from dtgui.sources.record import DEFAULT_GROUP, KEYWORD_GROUP, clean_label, label_key
 from dtgui.wording import quoted
-
-DEFAULT_GROUP = "labels"  # takes the labels whose source names no group
 
 _KEYWORDS = f"(SELECT label_group FROM label_group_names WHERE key = '{KEYWORD_GROUP}')"
 
@@ -65,9 +63,13 @@ def group_known_by(project: Project, names: Iterable[str]) -> dict[str, str]:
         return {one: label_key(now.get(group_known_as(connection, one) or 0, one)) for one in names}
 
 
-def insert_group(connection: sqlite3.Connection, name: str, multiple: bool) -> int:
+def insert_group(
+    connection: sqlite3.Connection, name: str, multiple: bool, chosen: bool = False
+) -> int:
+    """If its kind is not `chosen` by the user, an import may change it."""
     (group,) = connection.execute(
-        "INSERT INTO label_groups (name, multiple) VALUES (?, ?) RETURNING id", (name, multiple)
+        "INSERT INTO label_groups (name, multiple, multiple_chosen) VALUES (?, ?, ?) RETURNING id",
+        (name, multiple, chosen),
     ).fetchone()
     _claim_name(connection, name, group)
     return group
@@ -92,9 +94,7 @@ def count_with_several(connection: sqlite3.Connection, group: int) -> int:
 def add_group(project: Project, name: str, multiple: bool) -> int:
     name = _free_name(project, name)
     with project.editing(f"Add group “{name}”") as edit:
-        group = insert_group(edit, name, multiple)
-        edit.execute("UPDATE label_groups SET multiple_chosen = 1 WHERE id = ?", (group,))
-        return group
+        return insert_group(edit, name, multiple, chosen=True)
 
 
 def rename_group(project: Project, group: LabelGroup, name: str) -> None:

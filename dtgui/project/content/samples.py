@@ -10,7 +10,7 @@ import numpy as np
 
 from dtgui.batches import chunks, in_batches
 from dtgui.project.content.copies import near_copies_of
-from dtgui.project.content.images import known_labels
+from dtgui.project.content.images import known_categories
 from dtgui.project.project import Project
 from dtgui.project.schema import REMOVED
 from dtgui.project.settings import setting
@@ -199,9 +199,7 @@ def training_labels(
     project: Project, group: int, samples: Samples, everything: bool
 ) -> dict[Sample, tuple[int, ...]]:
     """The training images that a person has labelled in this group, ordered by content."""
-    categories: dict[int, list[int]] = {}
-    for image, category, _ in known_labels(project, group):
-        categories.setdefault(image, []).append(category)
+    categories = known_categories(project, group)
     usable = np.isin(samples.ids, list(categories)) & (everything | ~samples.held_out)
     examples = samples[samples.first_by_content(usable, MOST_IMAGES)]
     return {one: tuple(sorted(categories[one.id])) for one in examples}

@@ -12,7 +12,7 @@ from dtgui.learners.base import CannotLearn
 from dtgui.learners.preparation import caption_fits
 from dtgui.progress import Progress, Step, repeating, silent
 from dtgui.project.content.edits import found_fine, give_label, mark_fine, take_label
-from dtgui.project.content.images import image_rows, known_labels
+from dtgui.project.content.images import image_rows, known_categories
 from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.project.project import Project
 from dtgui.scoring.neighbours import smallest
@@ -111,9 +111,7 @@ def labels_in_doubt(
     index: VectorIndex, group: int | None, progress: Progress = silent, scope: Scope = EVERYTHING
 ) -> list[DoubtfulLabel]:
     """Those of one label group, the most doubtful first. Images outside the scope vote too."""
-    by_image: dict[int, set[int]] = {}
-    for image, category, _ in known_labels(index.project, group):
-        by_image.setdefault(image, set()).add(category)
+    by_image = known_categories(index.project, group)
     doubts, asked = [], scope_mask(index.project, scope, index.ids, progress)
     for rows in random_groups(index.rows_of(sorted(by_image)), MOST_VOTERS):
         ids = index.ids[rows].tolist()

@@ -10,7 +10,7 @@ import numpy as np
 from dtgui.batches import evenly_spaced_rows
 from dtgui.progress import Progress
 from dtgui.project.content.files import hash_of
-from dtgui.project.content.images import known_labels
+from dtgui.project.content.images import known_categories
 from dtgui.project.content.scope import EVERYTHING, Scope, scope_mask
 from dtgui.project.runs.run import Run
 from dtgui.scoring.neighbours import neighbour_lists
@@ -129,9 +129,7 @@ def typical_query(
     Of several such images, it is the one with the median number right. Without held-out labels
     nothing can be called typical, and the choice is random.
     """
-    labels: dict[int, set[int]] = {}
-    for image, category, _ in known_labels(indexes.project, group):
-        labels.setdefault(image, set()).add(category)
+    labels = known_categories(indexes.project, group)
     both = [indexes.of(run, progress) for run in runs]
     ids = np.intersect1d(np.intersect1d(both[0].ids, both[1].ids), list(labels)).astype(int)
     ids = ids[scope_mask(indexes.project, scope, ids, progress)]

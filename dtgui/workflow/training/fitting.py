@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from dtgui.batches import evenly_spaced_rows
 from dtgui.learners.base import CannotLearn
 from dtgui.learners.blocks import joined
 from dtgui.learners.catalogue import METHODS, Value, new_estimator
-from dtgui.learners.linalg import evenly_spaced_rows
 from dtgui.learners.transform_graph import TransformGraph
 from dtgui.learners.tuning import tune
 from dtgui.parallel import single_threaded_libraries
