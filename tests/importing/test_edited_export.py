@@ -5,13 +5,15 @@ import shutil
 from contextlib import nullcontext
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dtgui import DtguiError, Project, export, import_sources
 from dtgui.project.content import categories, edits, split
 from dtgui.project.content.images import column_values
 from dtgui.project.content.label_groups import list_groups
 from dtgui.sources.record import Columns, Options
-from dtgui.sources.tables.cells import is_resaved
+from dtgui.sources.tables.resaving import is_resaved
 from dtgui.workflow.export.listing import project_records
 from dtgui.workflow.importing.batch import import_again
 from tests.fixtures import freeze
@@ -234,6 +236,37 @@ def test_another_project_takes_all_that_a_table_says(shop, tmp_path):
         ("Za?ó?? ? or ??", "Zażółć 猫 or 🐈", True),
         ("04-Mar", "3-4", True),
         ("09:30:00", "9:30", True),
+        ("'=1+1", "=1+1", True),
+        ("True", "TRUE", True),
+        ("1299", "1,299.00", True),
+        ("1299,5", "1.299,50 €", True),
+        ("$5.00", "$5", True),
+        ("0.05", "5%", True),
+        ("5.00%", "5%", True),
+        ("-5", "(5)", True),
+        ("1.5", "1 1/2", True),
+        ("1.23456789012346e+18", "1234567890123456789", True),
+        ("01/02/26", "1/2", True),
+        ("2024-01-02", "1/2/2024", True),
+        ("2026-01-05", "Jan 5", True),
+        ("Jun-13", "June 2013", True),
+        ("2024-01-05 10:00:00", "2024-01-05T10:00:00", True),
+        ("03:00:00 PM", "3 PM", True),
+        ("1500", "1.500", False),
+        ("1.2.10", "1.2", False),
+        ("01.02.26", "1.2", True),
+        ("4006381333931001", "4006381333931002", False),
+        ("€5", "$5", False),
+        ("5", "5%", False),
+        ("3/4", "3-4", False),
+        ("2/1/2024", "1/2/2024", False),
+        ("1/2/2025", "1/2/2024", False),
+        ("2013-06-01", "1913-06-01", False),
+        ("2013-06-01", "2013-06", True),
+        ("Mary 5", "May 5", False),
+        ("Tea at 15:00", "Tea at 3 PM", False),
+        ("9:30 PM", "9:30", False),
+        ("", "0:00", False),
         ("Is it a ??", "A 猫", False),
         ("Café?", "Café", False),
         ("猫?", "犬", False),
@@ -245,3 +278,9 @@ def test_another_project_takes_all_that_a_table_says(shop, tmp_path):
 )
 def test_what_a_spreadsheet_does_to_a_cell_is_no_edit(typed, original, is_same):
     assert is_resaved(typed, original) == is_same
+
+
+@given(*[st.text("0129-/.,: %$(Ee+)JanPMT٣", max_size=12)] * 2)
+def test_any_two_cells_can_be_compared(typed, original):
+    assert is_resaved(typed, original) in (True, False)
+    assert not is_resaved(f"{typed}x", original)

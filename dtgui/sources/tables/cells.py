@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -21,15 +20,6 @@ _SPLITS: dict[str, Split] = {
 }
 
 CELL_LETTERS = 32_767  # Excel's limit
-_NUMBER = re.compile(r"[+-]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})([eE][+-]?\d{1,2})?")
-_SAVED_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:[.,]\d*[1-9])?|-?\d(?:[.,]\d{1,20})?(E[+-]\d{1,3})")
-_ROUNDING = Context(prec=2000, rounding=ROUND_HALF_UP)
-_ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[ T](\d\d):(\d\d)(?::(\d\d))?)?")
-_SAVED_DATE = re.compile(r"\d{1,4}([/.])\d\d?\1\d{1,4}( \d\d?:\d\d(:\d\d)?)?")
-_LIKE_A_DAY = re.compile(r"\d\d?[-/]\d\d?")  # such as the size 3-4
-_SAVED_DAY = re.compile(r"\d\d?(-|\. ?)[^\W\d]{3}|[^\W\d]{3}[- ]\d\d")
-_TIME = re.compile(r"\d\d?:\d\d")
-_MAY_BE_LOST = re.compile(r"[^!->@-~]")  # spaces, question marks, and all beyond ASCII
 
 FILE_URL = re.compile(r"(?i)^file://(localhost)?(/(?=[a-z]:))?")
 _CAPTION_NUMBER = re.compile(r"(?<=\w)#\d+$")  # Flickr8k's "a.jpg#0"
@@ -61,38 +51,6 @@ def guard_formula(text: str) -> str:
 
 def unguard_formula(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
-def is_resaved(typed: str, original: str) -> bool:
-    """Whether a spreadsheet makes this of that by itself, as it makes `7` of `007`."""
-    typed, original = typed.strip(), original.strip()
-    if len(typed) >= CELL_LETTERS - 1:
-        return original.startswith(typed)
-    if typed in ("TRUE", "FALSE"):
-        return typed == original.upper()
-    if typed.count("?") > original.count("?") and _beyond_ascii(typed) < _beyond_ascii(original):
-        # Excel's plain CSV has a question mark for each letter that its encoding lacks.
-        return _MAY_BE_LOST.sub("", typed) == _MAY_BE_LOST.sub("", original)
-    if _LIKE_A_DAY.fullmatch(original) and _SAVED_DAY.fullmatch(typed):
-        return True
-    if _TIME.fullmatch(original):
-        return typed.lstrip("0") == f"{original}:00".lstrip("0")
-    if (number := _SAVED_NUMBER.fullmatch(typed)) and _NUMBER.fullmatch(original):
-        shown = Decimal(typed.replace(",", "."))
-        return (
-            Decimal(original).quantize(shown, context=_ROUNDING) if number[1] else Decimal(original)
-        ) == shown
-    if (date := _ISO_DATE.fullmatch(original)) and _SAVED_DATE.fullmatch(typed):
-        year, month, day, *time = (int(part or 0) for part in date.groups())
-        *parts, hour, minute, second = [*map(int, re.findall(r"\d+", typed)), 0, 0, 0][:6]
-        orders = [(month, day, year), (day, month, year), (year, month, day)]
-        orders += [(month, day, year % 100), (day, month, year % 100)]
-        return tuple(parts) in orders and [hour, minute] == time[:2] and second in (0, time[2])
-    return False
-
-
-def _beyond_ascii(text: str) -> set[str]:
-    return {sign for sign in text if not sign.isascii()}
 
 
 def join_labels(labels: Sequence[str]) -> str:

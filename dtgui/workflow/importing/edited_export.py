@@ -38,8 +38,8 @@ from dtgui.sources.stamps import (
     value_digests,
 )
 from dtgui.sources.tables.addresses import common_start
-from dtgui.sources.tables.cells import is_resaved
 from dtgui.sources.tables.pairs import cell_field, label_field, label_fields_of, predicted_field
+from dtgui.sources.tables.resaving import is_resaved
 from dtgui.workflow.importing.report import Change
 
 _NOTHING: frozenset[bytes] = frozenset()
