@@ -15,7 +15,7 @@ from dtgui.project.content.images import known_labels
 from dtgui.project.content.label_groups import add_group, choose_group, set_multiple
 from dtgui.project.content.scope import EVERYTHING, Scope
 from dtgui.project.runs.registry import active_run
-from dtgui.workflow.curation.predicting import groups, proposals
+from dtgui.workflow.curation.predicting import groups, keywords, proposals
 from dtgui.workflow.curation.predicting.clusters import find_clusters
 from dtgui.workflow.curation.predicting.groups import Predictor, spelled_out
 from dtgui.workflow.curation.suggestions import suggest
@@ -417,6 +417,12 @@ def test_the_words_of_one_caption_go_to_no_other_image(project):
             edits.set_text(project, row.id, "Our day at the lake with Anna")
     found = {row["label"] for row in dtgui.predict(project, keywords=True)}
     assert "boxes" in found and not found & {"Anna", "lake", "day"}
+
+
+def test_a_word_of_one_image_counts_only_from_a_list_and_if_it_is_no_name(empty_project):
+    texts = ["lighthouse sea Anna", "the sea at dawn", ""]
+    words, has = keywords._vocabulary(empty_project, texts, [(), (), ["gull", "Tom"]])
+    assert words == ["gull", "lighthouse", "sea"] and has.sum(axis=0).tolist() == [1, 1, 2]
 
 
 def test_clusters_are_named_in_words_and_their_guesses_give_way_to_predictions(project):

@@ -24,7 +24,7 @@ LEAST_EFFECT = 0.5  # standard deviations, by which zero-shot must favour a keyw
 LEAST_PRECISION = 0.3
 # A score falls by this exponent for each standard deviation that the picture's zero-shot score
 # lies under those of the keyword's own pictures. Reading a keyword takes time, so not all are.
-ZERO_SHOT_WEIGHT, MOST_READ = 0.7, 300
+ZERO_SHOT_WEIGHT, MOST_READ = 0.7, 400
 # Ridge regression knows little of a rare keyword. So a softmax of the zero-shot scores, with this
 # sharpness, is added to it, with this weight over the root of the number of the keyword's pictures.
 ZERO_SHOT_SHARPNESS, ZERO_SHOT_SHARE = 2.0, 0.5
@@ -51,20 +51,17 @@ class KeywordModel:
         self._shares = np.maximum(has.mean(axis=0), 1e-6)
         self._vectors = has.T @ self._ridge.pair_codes
         self.visible = np.diff(has.indptr) >= FEWEST_PICTURES
-        tested, candidates = (
-            evenly_spaced_rows(len(features), _TESTED),
-            np.flatnonzero(self.visible),
-        )
+        tested = evenly_spaced_rows(len(features), _TESTED)
         scores = np.zeros((len(tested), has.shape[1]), np.float32)
         precise = np.zeros(has.shape[1], bool)
-        for columns in (candidates[part] for part in chunks(len(candidates), 256)):
+        for part in chunks(has.shape[1], 256):
             tick()
-            truth = has[:, columns].toarray().T
+            truth = has[:, part].toarray().T
             left_out = self._ridge.left_out(truth)
-            self.visible[columns] = _p_values(left_out, truth) < SIGNIFICANCE
-            precise[columns] = _precisions(left_out, truth) >= LEAST_PRECISION
-            scores[:, columns] = left_out.T[tested] + self._shares[columns]
-        commonest = candidates[np.argsort(-self._shares[candidates], kind="stable")[:MOST_READ]]
+            self.visible[part] &= _p_values(left_out, truth) < SIGNIFICANCE
+            precise[part] = _precisions(left_out, truth) >= LEAST_PRECISION
+            scores[:, part] = left_out.T[tested] + self._shares[part]
+        commonest = np.argsort(-self._shares, kind="stable")[:MOST_READ]
         self._fit_zero_shot(features, has[:, commonest].toarray().T, commonest, read(commonest))
         if len(self._read):
             self.visible &= precise

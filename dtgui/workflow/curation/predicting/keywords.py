@@ -17,7 +17,7 @@ from dtgui.project.content.predictions import Target, group_labels
 from dtgui.project.project import Project
 from dtgui.project.settings import setting
 from dtgui.scoring.labelling.calibration import Calibration
-from dtgui.scoring.labelling.keywords import KeywordModel
+from dtgui.scoring.labelling.keywords import FEWEST_PICTURES, KeywordModel
 from dtgui.scoring.word_model import MOST_PAIRS
 from dtgui.sources.record import KEYWORD_GROUP, LEVELS, label_key
 from dtgui.workflow.curation.predicting.proposals import Proposer
@@ -25,9 +25,7 @@ from dtgui.workflow.index.vector_index import VectorIndex
 from dtgui.workflow.search.scorer import scorer_of
 
 KEYWORDS_EACH = 5
-_LONGEST_LIST = (
-    5  # words. A longer text is a caption, which counts once however many images share it
-)
+_LONGEST_LIST = 5  # words. A longer text is a caption, which counts once however many share it
 
 
 class NoKeywords(DtguiError):
@@ -58,8 +56,8 @@ class KeywordProposer(Proposer):
             index, samples.first_by_content(samples.has_text | tagged, MOST_PAIRS), tags
         )
         own_tags = [tags.get(image, []) for image in index.ids[rows].tolist()]
-        words, has = keywords_of(project, samples.texts[rows].tolist(), own_tags)
-        if not words:
+        words, has = _vocabulary(project, samples.texts[rows].tolist(), own_tags)
+        if not (has.sum(axis=0) >= FEWEST_PICTURES).any():
             raise NoKeywords
         self._model = KeywordModel(
             index.features(rows, progress),
@@ -89,12 +87,23 @@ class KeywordProposer(Proposer):
 
 
 def keywords_of(
-    project: Project, texts: Sequence[str], tags: Sequence[Iterable[str]]
+    project: Project, texts: Sequence[str], tags: Sequence[Iterable[str]], fewest: int = 2
 ) -> tuple[list[str], sparse.csr_array]:
     """`keyword_table`, in the project's language."""
     language = setting(project, "language")
     language = detect_language(texts) if language == AUTO else language
-    return keyword_table(texts, tags, set(stop_words(language)))
+    return keyword_table(texts, tags, set(stop_words(language)), fewest)
+
+
+def _vocabulary(
+    project: Project, texts: Sequence[str], tags: Sequence[Iterable[str]]
+) -> tuple[list[str], sparse.csr_array]:
+    """A word of one image alone must stand in a list of keywords, and not look like a name."""
+    words, has = keywords_of(project, texts, tags, fewest=1)
+    lists = [len(text.split()) for text in texts] <= has.sum(axis=1).clip(max=_LONGEST_LIST)
+    listed = (lists @ has > 0) & np.array([word.islower() for word in words], bool)
+    kept = np.flatnonzero(listed | (has.sum(axis=0) >= FEWEST_PICTURES))
+    return [words[at] for at in kept], has[:, kept]
 
 
 def _read(index: VectorIndex, words: list[str], progress: Progress) -> np.ndarray:
