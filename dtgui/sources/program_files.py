@@ -5,7 +5,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dtgui.imaging.decode import ImageError, open_image
+import numpy as np
+
+from dtgui.imaging.decode import ImageError, load_image, open_image
+from dtgui.imaging.fingerprint import as_rows, copy_gaps, fingerprint
 
 _HIDDEN = re.compile(
     r"(?is)(\.|~\$).*|(eh)?thumbs(_vista)?\.db|(desktop|picasa)\.ini|zbthumbnail\.info|icon\r"
@@ -37,6 +40,11 @@ _LAYOUTS = {
 # The same, by the end of the folder's own path.
 _PLACES = {
     r"captureone|.*\.cocatalog": r"cache|settings\d*",
+    r".*\.lrlibrary/[^/]+": "previews|proxies",  # Lightroom
+    "luminar[^/]*catalog": "previewcache|cachedocuments|backups",
+    "takeout/google [^/]+": "trash|bin",
+    "(?-i:Trash)": "files|info|expunged",  # of Linux desktops
+    "timeshift": "snapshots.*",
     "resources": "_gen",  # Hugo
     "misc": "thm",  # DJI's memory cards
     "catalog/product": "cache",  # Magento
@@ -51,6 +59,10 @@ _MARKED_SMALL = re.compile(
     r"|(.+)(?:[-_.](?:thumb(?:nail)?|preview|scaled|\d{2,4}(?:w|px))|\.(?:jpe?g|png))"
 )
 _PREVIEW_FOLDER = re.compile(r"(?i)_?(thumb(nail)?|preview)s?|resized|\d{2,4}(x\d{2,4}|px)")
+# A garment may be small too, so with these names the pixels must agree as well.
+_SIZE_WORD = r"small|medium|(re)?sized|low[-_ ]?res|web|mini|s|m|sm|md|th|[\d.]{1,4}x"
+_MAYBE_SMALL = re.compile(rf"(?i)(.+?)([-_.@ ]\(?({_SIZE_WORD}|\d+x\d+(-\d)?)\)?)(\.jpe?g|\.png)?")
+_MAYBE_SMALL_FOLDER = re.compile(f"(?i){_SIZE_WORD}")
 _MASK_FOLDER = re.compile(r"(?i)(seg\w*[-_]?)?masks|segmentations?|trimaps")
 _MASK = "a mask"
 _ORIGINALS_FOLDERS = ("images", "imgs", "photos", "pictures", "originals", "full", "large")
@@ -93,6 +105,10 @@ class DerivedImages:
             original = self._by_stem.get((str(folder).lower(), stem.lower()))
             if original and (_is_flat(image) if kind == _MASK else _is_smaller(image, original)):
                 return kind
+        for folder, stem in _unlikely_originals(image):
+            original = self._by_stem.get((str(folder).lower(), stem.lower()))
+            if original and _is_smaller(image, original) and _is_copy(image, original):
+                return "a resized copy"
         return ""
 
 
@@ -114,6 +130,20 @@ def _possible_originals(image: Path) -> Iterator[tuple[str, Path, str]]:
         elif _MASK_FOLDER.fullmatch(parts[depth]):
             stem = image.stem.removesuffix("_mask")
             yield from ((_MASK, Path(*above, name, *below), stem) for name in _ORIGINALS_FOLDERS)
+
+
+def _unlikely_originals(image: Path) -> Iterator[tuple[Path, str]]:
+    if marked := _MAYBE_SMALL.fullmatch(image.stem):
+        yield image.parent, marked[1]
+    if _MAYBE_SMALL_FOLDER.fullmatch(image.parent.name):
+        yield from ((image.parent.parent / name, image.stem) for name in ("", *_ORIGINALS_FOLDERS))
+
+
+def _is_copy(image: Path, original: Path) -> bool:
+    with suppress(ImageError):
+        marks = (as_rows([fingerprint(load_image(one, 128))]) for one in (image, original))
+        return bool(np.isfinite(copy_gaps(*marks)[0]))
+    return False
 
 
 def _has_size(image: Path, width: int, height: int) -> bool:

@@ -87,6 +87,8 @@ def _found(folder, *names):
         ("a.jpg", "thumbs/thumbs_a.jpg thumbnails/a.jpg.jpg 64x64/a.jpg a-640w.jpg"),
         ("DCIM/1.jpg", "MISC/THM/1.jpg PRIVATE/M4ROOT/THMBNL/C1.jpg lib/site-packages/x/a.jpg"),
         ("left.jpg left_thumb.jpg thumbs/left.jpg photos/1.jpg masks/1.jpg", ""),
+        ("x/trash/files/a.jpg", "Trash/files/b.jpg timeshift/snapshots/1/c.jpg"),
+        ("Takeout/Google Photos/Rome/a.jpg", "L.lrlibrary/7f/previews/b.jpg"),
         ("w/a/ab/Owl.jpg", "w/thumb/a/ab/Owl.jpg/120px-Owl.jpg"),
     ],
 )
@@ -98,6 +100,15 @@ def test_what_programs_keep_for_themselves_is_left_out(folder, users, programs):
     assert _found(folder) == users
     shutil.make_archive(folder.unpacked.parent / "all", "zip", folder.path)
     assert len(folder.scan(folder.unpacked.parent / "all.zip").records) == len(users)
+
+
+def test_a_name_that_may_mean_a_size_counts_if_the_pixels_agree(folder):
+    original, other = (save_photo(folder.path / f"{name}.png", at) for at, name in enumerate("ab"))
+    (folder.path / "small").mkdir()
+    with Image.open(original) as image:
+        for name in ("a_small", "a (Medium)", "a.md", "small/a", "b_small", "small/b"):
+            image.resize((48, 36)).save(folder.path / f"{name}.png")
+    assert _found(folder) == {original.name, other.name, "b_small.png", "small/b.png"}
 
 
 def test_a_resized_copy_that_the_user_names_is_imported(folder):

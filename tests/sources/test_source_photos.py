@@ -79,6 +79,9 @@ FILLERS = [
     "Picture 023",
     "WP_20140101_001",
     "jhdr",
+    "MOULTRIE DIGITAL GAME CAMERA",
+    "MediaTek Camera Application",
+    "NovelAI generated image",
     "Created with Sketch.",
     "Screenshot 2020-05-01 at 10.12.33",
 ]
@@ -240,6 +243,8 @@ def test_the_comment_of_windows_hides_no_other(folder, plain, more):
         ("Fireworks over the bridge, 3.5 km away", True),
         ("Made with love for Ann", True),
         ("Fireworks", True),
+        ("sunset", True),
+        ("normal", False),
         ("Lavc58.54.100", False),
         ("Compressed by jpeg-recompress", False),
         ("GIF created with https://ezgif.com/maker", False),

@@ -28,8 +28,10 @@ _CAPTIONS = (
     # Cameras
     rf"<?(({_MAKERS}) +)?(digital +(still *)?(camera|image|photo)|dsc|csc)>?",
     rf"({_MAKERS})( camera pictures| techwin| electronics| digital)?",
-    r"(?-i:[A-Z\d .-]{0,20}DIGITAL (STILL )?CAMERA)|<.*>|vluu .*|.{0,40} / samsung \w+(, \w+)?",
+    r"(?-i:[A-Z\d .-]{0,20}DIGITAL (STILL |GAME )?CAMERA)|<.*>",
+    r"vluu .*|.{0,40} / samsung \w+(, \w+)?",
     r"dcim([\\/\d].*)?|exif_jpeg.*|(back|front) camera|my beautiful picture|maker:\w.*",
+    r"mediatek camera.*|hisilicon \w+|_cuva|ascii",
     r"(dcf|exif|jfif|jpe?g|ver(sion)?\.?)[ _]*(v(er)?\.? *)?[\d.]*( image)?|(still|camera) image",
     # The shooting modes of phones
     r"(oz)?(cof|sdr|dav|mde|rbt|ptr|nor|[jr]?hdr(pl)?|bty|fbt|edf|btr|qrf|ptf|[rf]pt)+"
@@ -39,13 +41,16 @@ _CAPTIONS = (
     r"|pano|picture|image|photo|pic)?[\W\d_]*((?<=[-_])(wa|edit|hdr|pano)[\W\d]*)?",
     # Programs
     r"default|untitled.{0,4}|binary comment|user comments?|applemark|camera ?360",
-    r"screen ?shot([\W\d_]|at|[ap]m)*|processed (with|by|using) .{0,60}|ai generated image",
+    r"screen ?shot([\W\d_]|at|[ap]m)*|processed (with|by|using) .{0,60}|\w*ai generated image",
     r"(created|edited|made|shot|taken|scanned|generated|optimi[sz]ed|(file )?written)"
     rf" (with|by|using|in) (the )?({_PROGRAMS}).{{0,40}}",
     r"lead technologies.*|acd systems.*|intel\(r\) .*library.*|creator: gd-jpeg.*",
     r"\{.*|<\?xml.*|imagej=.*",  # the settings of scientific programs
 )
 _CAPTION = re.compile("|".join(_CAPTIONS), re.IGNORECASE | re.DOTALL)
+_WORD = re.compile(  # but not a shooting mode
+    r"[A-Z][a-z]*|(?!(auto|normal|none|null|night|portrait|beauty)$)(?=.*[aeiouy])[a-z]{4,}"
+)
 _SETTING = re.compile(r"\w\s*=|[^\W\d]:\s*[-(\[]*\d")
 _ENCODERS_NOTE = re.compile(
     r"(?i)^(creator|software|file source|copyright|\(c\)|©)(?![a-z])|, inc\b|\b(v|version )\d+\.\d"
@@ -136,9 +141,9 @@ def is_typed_comment(comment: str) -> bool:
     if prompt_of(comment) != comment:
         return True
     letters = sum(sign.isalpha() or sign == " " or not sign.isascii() for sign in comment)
-    is_phrase = " " in comment or not comment.isascii() or (comment.istitle() and comment.isalpha())
+    is_phrase = " " in comment or not comment.isascii() or _WORD.fullmatch(comment)
     is_note = len(_SETTING.findall(comment)) > 1 or _ENCODERS_NOTE.search(comment[:500])
-    return is_phrase and letters > 0.6 * len(comment) and not is_note
+    return bool(is_phrase) and letters > 0.6 * len(comment) and not is_note
 
 
 def is_programs_keyword(keyword: str) -> bool:
