@@ -1,5 +1,7 @@
 from PySide6.QtCore import Qt
 
+from dtgui.project.content.edits import add_label, remove_label
+
 
 def _train_as(app, name, method):
     app.go("train")
@@ -44,3 +46,13 @@ def test_a_label_group_is_learned_from_when_ticked_and_evaluate_marks_it(trained
     trained.go("evaluate")
     assert trained.evaluate.table.horizontalHeaderItem(4).text() == "Learned labels †"
     assert "categories were taught" in trained.evaluate.headline.caveats.text()
+
+
+def test_the_list_sets_no_figures_of_different_days_side_by_side(trained):
+    trained.session.edit(remove_label, trained.label.browser.grid.ids[:3], 1)
+    trained.session.edit(add_label, trained.label.browser.grid.ids[:2], 2)
+    _train_as(trained, "later", "CCA")
+    listed = {row[0]: row[2] for row in trained.train.runs.table.rows}
+    trained.go("evaluate")
+    scores = trained.evaluate.evaluation.without_controls
+    assert listed == {one.run.name: f"{one.nn_error.mean:.3f}" for one in scores}

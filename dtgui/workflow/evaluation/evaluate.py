@@ -149,15 +149,25 @@ def figures_of(
 def scored_by(
     indexes: IndexCache, runs: Sequence[Run], group: LabelGroup | None, progress: Progress
 ) -> list[Run]:
-    """The runs with their figures for this group. Those that training did not store are today's."""
-    due = [run for run in runs if not has_figures_for(run, group)]
+    """The runs with their figures for this group: those that training stored, or else today's."""
+    due = due_for_scoring(runs, group)
     figures = figures_of(indexes, due, progress, group) if due else {}
     return [replace(run, figures=figures.get(run.id)) if run in due else run for run in runs]
 
 
-def has_figures_for(run: Run, group: LabelGroup | None) -> bool:
-    """Also if it can have none."""
-    return group is None or run.everything or (run.figures or {}).get("group") == group.name
+def due_for_scoring(runs: Sequence[Run], group: LabelGroup | None) -> list[Run]:
+    """None if training stored figures that can stand side by side, and else all that can have some.
+
+    They cannot if they are of another group, or if images were labelled between two trainings.
+    """
+    scorable = [run for run in runs if not run.everything]
+    stored = [run.figures or {} for run in scorable]
+    bases = {(one.get("group"), one.get("scored_images")) for one in stored}
+    if group is None or (
+        len(bases) == 1 and all(name == group.name and images for name, images in bases)
+    ):
+        return []
+    return scorable
 
 
 def _in_table_order(runs: list[Run]) -> list[Run]:

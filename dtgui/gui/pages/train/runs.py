@@ -18,7 +18,7 @@ from dtgui.project.runs.choice import baseline_of
 from dtgui.project.runs.registry import activate, delete_run, rename_run, why_not_delete
 from dtgui.project.runs.run import Run
 from dtgui.sources.sheets import Sheet
-from dtgui.workflow.evaluation.evaluate import has_figures_for, scored_by
+from dtgui.workflow.evaluation.evaluate import due_for_scoring, scored_by
 from dtgui.workflow.training.run_facts import differences, figure, state, when
 
 _MOST_ROWS = 6
@@ -30,7 +30,7 @@ class RunList(QFrame):
         self._session = session
         self.setProperty("role", "card")
         self._runs: list[Run] = []
-        self._scored: dict[str, Run] = {}  # by id: those that training scored by another group
+        self._scored: dict[str, Run] = {}  # by id: those that had to be scored again
         self._scored_for: object = None
         self._scoring: Task | None = None
         self.table = TextTable("Runs", ("Name", "Trained", "NN error", "mAP", "State"))
@@ -117,7 +117,7 @@ class RunList(QFrame):
 
     def _score_by_group(self) -> None:
         session, overview = self._session, self._session.overview
-        due = [run for run in overview.runs if not has_figures_for(run, overview.group)]
+        due = due_for_scoring(overview.runs, overview.group)
         wanted = (due, overview.group, overview.labels_revision, overview.images_revision)
         if wanted == self._scored_for or not self.isVisible():
             return
@@ -135,7 +135,7 @@ class RunList(QFrame):
 
     def _cells(self, run: Run) -> tuple[str, ...]:
         session = self._session
-        if not has_figures_for(run, session.overview.group):
+        if run in due_for_scoring(self._runs, session.overview.group):
             run = self._scored.get(run.id) or replace(run, figures=None)
         words = state(run, session.overview.active, run.id in session.out_of_date).capitalize()
         return (run.name, when(run), figure(run, "nn_error"), figure(run, "map"), words)
