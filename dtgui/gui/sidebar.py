@@ -22,7 +22,7 @@ from dtgui.gui.widgets.count_list import Counted, CountList
 from dtgui.gui.widgets.date_bars import DateBars
 from dtgui.gui.widgets.layout import STRETCH, between, column, row
 from dtgui.gui.widgets.scope import FILTER_TITLES, title_of
-from dtgui.gui.widgets.text import literal, one_line, section
+from dtgui.gui.widgets.text import literal, one_line
 from dtgui.progress import Progress
 from dtgui.project.content.categories import branches
 from dtgui.project.content.choosing import parse_condition
@@ -82,6 +82,7 @@ class Sidebar(QFrame):
         self.folders.chosen.connect(self._choose_folder)
         self.folders.folded.connect(self._follow)
         self.any_date = button("All dates", lambda: self._choose_time("", ""), "link")
+        self._show_part = _Part("Show", self.filters, self.narrow)
         self._dates_part = _Part("Dates", self.dates, self.any_date)
         self._folders_part = _Part("Folders", self.folders)
         self._months: dict[int, int] = {}
@@ -106,8 +107,7 @@ class Sidebar(QFrame):
             entries.setMinimumHeight(_HEADING)  # so that they all fit into a low window
         self.new_category = button_for(commands.new, "link", "+ New category")
         parts = (
-            row(section("Show"), STRETCH, self.narrow, margins=(10, 0, 0, 0)),
-            (self.filters, 3),
+            (self._show_part, 3),
             self._dates_part,
             (self._folders_part, 2),
             8,
@@ -139,7 +139,7 @@ class Sidebar(QFrame):
         category = self._session.category
         narrowed = shown.show == "all" and not shown.is_everything
         self.filters.show_entries(filters, shown.show if marked and not narrowed else None)
-        self.filters.setMaximumHeight(_height_of(self.filters))
+        self._show_part.fit(_height_of(self.filters))
         self._follow_dates_and_folders(shown if marked else Scope())
         branch = next((one.branch for one in shown.labels_in(overview.group_id)), None)
         chosen = (category or branch) if marked else None
@@ -319,7 +319,7 @@ class _Part(QWidget):
         super().__init__()
         self._content, self._height, self._folded = content, content.maximumHeight(), False
         self._heading = button(title.upper(), self._fold, "section")
-        self._heading.setToolTip(f"Show or hide the {title.lower()}")
+        self._heading.setToolTip("Fold or unfold this part")
         self._heading.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # the arrow comes last
         self._heading.setIconSize(QSize(10, 10))
         self._heading.setFixedHeight(_HEADING)

@@ -1,6 +1,5 @@
 """The Evaluate page: figures on held-out images, and the images behind them."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -192,17 +191,10 @@ class Headline(QFrame):
             "Label held-out images", lambda: session.scope_requested.emit(Scope("held_out"))
         )
         self._figures = {title: _Figure(title) for title in _FIGURES}
-        words = column(
-            row(*choosers, STRETCH),
-            self.summary,
-            self.credit,
-            self.basis,
-            row(self.remedy, STRETCH),
-            STRETCH,
-            spacing=4,
-        )
+        words = column(row(*choosers, STRETCH), self.summary, STRETCH, spacing=4)
         top = row((words, 1), *self._figures.values(), spacing=22)
-        self.setLayout(column(top, self.caveats, margins=(16, 12, 18, 12)))
+        below = self.credit, self.basis, self.caveats, row(self.remedy, STRETCH)
+        self.setLayout(column(top, *below, spacing=4, margins=(16, 12, 18, 12)))
 
     def show_score(self, evaluation: Evaluation, pair: Sequence[Score]) -> None:
         """`pair` is a rival and the chosen run, or that run alone."""
@@ -210,7 +202,7 @@ class Headline(QFrame):
         alone = "ED is the baseline. Train a method to see what learning adds."
         alone = "Choose another run to set it against." if score.run.learned else alone
         self.summary.setText(summary(evaluation, score, pair[0]) if len(pair) > 1 else alone)
-        self.credit.setText(_unbroken(credit(evaluation, score)))
+        self.credit.setText(credit(evaluation, score))
         self.credit.setVisible(bool(self.credit.text()))
         rival = evaluation.titles(pair)[0]
         scored = evaluation.labelled if score.nn_error else evaluation.with_text
@@ -220,7 +212,7 @@ class Headline(QFrame):
         if len(pair) > 1 and score.gain:
             p_value = score.gain.cells()[2]
             basis += f" Gain in NN error: {score.gain}, p {'= ' * ('<' not in p_value)}{p_value}."
-        self.basis.setText(_unbroken(basis))
+        self.basis.setText(basis)
         rows = {one.title: one for one in summary_rows(evaluation, pair)}
         for title, figure in self._figures.items():
             shown = (
@@ -237,11 +229,6 @@ class Headline(QFrame):
         self.remedy.setVisible(
             score.nn_error is None and evaluation.held_out > 0 and not evaluation.outside_scope
         )
-
-
-def _unbroken(text: str) -> str:
-    """A figure stays on one line with its interval."""
-    return re.sub(r" \[.*?\]", lambda interval: interval[0].replace(" ", "\u00a0"), text)
 
 
 class _Figure(QWidget):

@@ -108,7 +108,7 @@ class Browser(QWidget):
         allow(self.suggest, self._session.why_no_edits)
         total, predicted = overview.counts["all"], overview.counts["predicted"]
         done = total - overview.counts["unlabelled"]
-        unconfirmed = f", {predicted:,} by prediction" if predicted else ""
+        unconfirmed = f", {predicted:,} predicted" if predicted else ""
         self.done.setText(f"{done:,} of {total:,} labelled{unconfirmed}")
         show_fraction(self._bar, done, max(total, 1))
 

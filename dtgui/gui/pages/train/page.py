@@ -153,7 +153,7 @@ class TrainPage(QWidget):
             pictures = counted(pairs, "pair")
         parts = [pictures] * (len(groups) < len(sources))
         parts += [f"the training images’ labels in {quoted(groups)}"] * bool(groups)
-        plan = f"Learns from {' and '.join(parts)}."
+        plan = f"Learns from {', and from '.join(parts)}."
         if images > 1 and not everything:
             plan += f" Holds out {overview.counts['held_out']:,}."
         if form.method == "ed":
