@@ -4,6 +4,7 @@ Times are the processor's. Each measurement has a process of its own, and leaves
 Run: python -m benchmarks.documents [FOLDER]    FOLDER holds PDFs, to be read besides the books.
 """
 
+import os
 import resource
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import pypdfium2
 
+import dtgui
 from dtgui.progress import silent
 from dtgui.sources.documents.pdf import cut_figures
 from tests.made_up_documents import PdfPage, photo, write_pdf
@@ -42,6 +44,18 @@ def write_book(path: Path, length: int) -> None:
 def read(path: Path) -> int:
     with tempfile.TemporaryDirectory() as folder:
         return len(cut_figures(path, Path(folder), silent)[0])
+
+
+def import_all(paths: list[Path]) -> float:
+    """The seconds of both processes, with the helper's start."""
+
+    def spent() -> float:
+        return sum(os.times()[:4])
+
+    with tempfile.TemporaryDirectory() as folder, dtgui.Project(folder, "create") as project:
+        start = spent()
+        dtgui.import_sources(project, paths)
+        return spent() - start
 
 
 def render(path: Path) -> int:
@@ -72,7 +86,8 @@ def main() -> None:
             pages, peer, _ = pool.submit(measured, render, paths).result()
             print(
                 f"{name}: {pages} pages, {figures} pictures, {seconds:.1f} s, {peak:.0f} MB;"
-                f" {pages / seconds:.0f} pages/s, {peer / seconds:.2f}× as fast as rendering"
+                f" {pages / seconds:.0f} pages/s, {peer / seconds:.2f}× as fast as rendering;"
+                f" the whole import {peer / import_all(paths):.2f}×"
             )
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pypdfium2
 from PIL import Image
 
+from dtgui.parallel import ordered_map
 from dtgui.progress import Progress, Step
 from dtgui.sources.decoding import SourceError
 from dtgui.sources.documents.figure_text import figure_texts
@@ -23,6 +24,7 @@ from dtgui.sources.documents.pdfium import (
     read_page,
     render,
 )
+from dtgui.sources.reading import Pace
 from dtgui.sources.record import Outlined, Place, Record, Skipped
 from dtgui.sources.storing import picture_name, store_bytes
 
@@ -36,18 +38,19 @@ def cut_figures(
     """All pages are read before any figure is cut, as logos are known by their repeating."""
     with closing(Pdf(path)) as pdf:
         pages, skipped = _read_pages(pdf, path, progress)
-        tick = partial(progress, Step("Finding figures"))
+        tick = Pace(lambda _: progress(Step("Finding figures"))).tick
         body = analyse(pages, tick)
         figures = find_figures(pages, body, tick)
         texts = list(figure_texts(figures, pages, body, pdf.title(), tick))
         records = []
-        for (figure, name, data), said in zip(_pictures(pdf, figures), texts, strict=True):
+        # The disk is waited for while the next figures are cut.
+        stored = ordered_map(partial(_store, path, unpack_folder), _pictures(pdf, figures))
+        for figure, said, image in zip(figures, texts, stored, strict=True):
             progress(Step("Cutting out figures", figure.page.number, pdf.length))
-            if data is None:
+            if image is None:
                 where = f"page {figure.page.number}"
                 skipped.append(Skipped(where, "a picture there is blank or damaged", path))
                 continue
-            image = store_bytes(data, picture_name(path, name), unpack_folder)
             place = _place(figure)
             records.append(Record(image, path, said.text, place=place, shared_words=said.shared))
     return records, skipped
@@ -83,7 +86,7 @@ def _read_pages(pdf: Pdf, path: Path, progress: Progress) -> tuple[list[Page], l
     return pages, skipped
 
 
-def _pictures(pdf: Pdf, figures: list[Figure]) -> Iterator[tuple[Figure, str, bytes | None]]:
+def _pictures(pdf: Pdf, figures: list[Figure]) -> Iterator[tuple[str, bytes | None]]:
     names: Counter[str] = Counter()
     for layout, own in groupby(figures, key=lambda figure: figure.page):
         with closing(pdf.page(layout.number)) as page:
@@ -91,11 +94,12 @@ def _pictures(pdf: Pdf, figures: list[Figure]) -> Iterator[tuple[Figure, str, by
                 numbered = figure.caption[0][1].name if figure.caption else None
                 name = numbered.key if numbered else f"page {layout.number}"
                 names[name] += 1
-                yield (
-                    figure,
-                    name + f"-{names[name]}" * (names[name] > 1),
-                    _picture(pdf, page, figure),
-                )
+                yield name + f"-{names[name]}" * (names[name] > 1), _picture(pdf, page, figure)
+
+
+def _store(path: Path, unpack_folder: Path, picture: tuple[str, bytes | None]) -> Path | None:
+    name, data = picture
+    return store_bytes(data, picture_name(path, name), unpack_folder) if data else None
 
 
 def _picture(pdf: Pdf, page: pypdfium2.PdfPage, figure: Figure) -> bytes | None:
