@@ -122,8 +122,8 @@ def write_zip(path, members):
     return path
 
 
-def write_docx(path, items):
-    """An item is a text, a style with a text, or a file name with an image's bytes."""
+def write_docx(path, items, description=""):
+    """An item is a text, a style (or "XML") with a text, or a file name with an image's bytes."""
     office = "http://schemas.openxmlformats.org"
     relation = f"{office}/officeDocument/2006/relationships"
     spaces = {
@@ -137,6 +137,9 @@ def write_docx(path, items):
     body, links, media, styles = "", "", {}, set()
     for item in items:
         name, content = ("Normal", item) if isinstance(item, str) else item
+        if name == "XML":
+            body += f"<w:p>{content}</w:p>"
+            continue
         if isinstance(content, str):
             styles.add(name)
             body += f'<w:p><w:pPr><w:pStyle w:val="{name}"/></w:pPr>'
@@ -145,7 +148,8 @@ def write_docx(path, items):
         media[f"word/media/{name}"] = content
         links += f'<Relationship Id="r{len(media)}" Type="{relation}/image" Target="media/{name}"/>'
         body += (
-            "<w:p><w:r><w:drawing><wp:inline><a:graphic><a:graphicData><pic:pic><pic:blipFill>"
+            f'<w:p><w:r><w:drawing><wp:inline><wp:docPr descr="{description}"/>'
+            "<a:graphic><a:graphicData><pic:pic><pic:blipFill>"
             f'<a:blip r:embed="r{len(media)}"/></pic:blipFill></pic:pic></a:graphicData>'
             "</a:graphic></wp:inline></w:drawing></w:r></w:p>"
         )
@@ -164,12 +168,13 @@ def write_epub(path, chapters, files):
     numbers = range(len(chapters))
     item = '<item id="c{0}" href="text/c{0}.xhtml" media-type="application/xhtml+xml"/>'
     order = "".join(f'<itemref idref="c{number}"/>' for number in numbers)
-    page = '<?xml version="1.0"?><html><head><title/></head><body>{}</body></html>'
+    page = '<?xml version="1.0"?><html><head>{}</head><body>{}</body></html>'
     parts = {
         "META-INF/container.xml": '<container><rootfile full-path="book/book.opf"/></container>',
         "book/book.opf": "<package><metadata><title>The Book</title></metadata>"
         f"<manifest>{''.join(map(item.format, numbers))}</manifest>"
         f"<spine>{order}</spine></package>",
     }
-    texts = {f"book/text/c{n}.xhtml": page.format(body) for n, body in enumerate(chapters)}
+    titles = ["<title/>", *(f"<title>c{number}.xhtml</title>" for number in numbers[1:])]
+    texts = {f"book/text/c{n}.xhtml": page.format(titles[n], chapters[n]) for n in numbers}
     return write_zip(path, parts | texts | files)

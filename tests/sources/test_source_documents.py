@@ -96,6 +96,32 @@ def test_office_files(folder):
     assert slides[photo(2)].columns == {"document": "c.pptx", "page": "4"}
 
 
+def test_captions_as_word_writes_them(folder):
+    run = '<w:r><w:t xml:space="preserve">{}</w:t></w:r>'.format
+    number = f'<w:fldSimple w:instr=" SEQ Figure \\* ARABIC ">{run(1)}</w:fldSimple>'
+    items = [
+        "Mice fear it (Figure 1).",
+        ("a.jpg", photo(1)),
+        ("XML", run("Figure ") + number + run(". An owl in a barn")),
+        ("b.jpg", photo(2)),
+        ("XML", '<w:pPr><w:jc w:val="center"/></w:pPr>' + run("A cat")),
+        "The day went by, and nothing else came near the barn or the wall.",
+    ]
+    write_docx(folder.path / "a.docx", items, "Fur&#10;&#10;Description automatically generated")
+    owl, cat = (one.text.split("\n") for one in folder.scan().records)
+    assert (owl[:3], cat[:2]) == ([OWL, "Fur", "Mice fear it (Figure 1)."], ["A cat", "Fur"])
+
+
+def test_the_words_under_a_slide_s_picture_come_first(folder):
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    shapes.add_picture(io.BytesIO(photo(1)), Cm(10), Cm(2), Cm(8), Cm(6))
+    shapes.add_textbox(Cm(1), Cm(1), Cm(8), Cm(9)).text_frame.text = "They hunt at night."
+    shapes.add_textbox(Cm(10), Cm(8), Cm(8), Cm(1)).text_frame.text = "An owl"
+    deck.save(folder.path / "a.pptx")
+    assert folder.scan().records[0].text == "An owl\nThey hunt at night."
+
+
 def without(path, member):
     with zipfile.ZipFile(path) as archive:
         kept = {name: archive.read(name) for name in archive.namelist() if member not in name}
@@ -110,9 +136,16 @@ def test_a_lost_picture_costs_only_itself(folder):
     page = PdfPage().image(100, 100, photo(1)).text(100, 225, OWL)
     file = write_pdf(folder.path / "c.pdf", [page.image(100, 400, photo(2)).text(100, 525, CAT)])
     file.write_bytes(file.read_bytes().replace(photo(1), bytes(len(photo(1)))))
+    figures = [f'<img src="../{name}.jpg" alt="The {name}"/>' for name in ("owl", "cat", "fox")]
+    book = write_epub(folder.path / "d.epub", figures, {"book/cat.jpg": photo(2)})
+    without(book, "c2.xhtml")
+    with zipfile.ZipFile(book, "a") as archive:
+        archive.writestr("book/owl.jpg", photo(1))
+    book.write_bytes(book.read_bytes().replace(photo(1), bytes(len(photo(1)))))
     found = folder.scan()
-    assert sorted(one.source.name for one in found.skipped) == ["a.docx", "b.pptx", "c.pdf"]
-    assert [one.image.read_bytes() for one in found.records] == [photo(2)] * 3
+    names = sorted(one.source.name for one in found.skipped)
+    assert names == ["a.docx", "b.pptx", "c.pdf", "d.epub", "d.epub"]
+    assert [one.image.read_bytes() for one in found.records] == [photo(2)] * 4
     assert all("cat" in one.text and "owl" not in one.text for one in found.records)
 
 
@@ -133,9 +166,8 @@ def test_a_slide_with_a_picture_in_a_shape_a_table_and_a_drawing(folder):
 def test_an_e_book_is_read_by_its_chapters_and_names_nothing_outside_itself(folder):
     [outside] = folder.images("outside.jpg")
     cover = '<svg><image xlink:href="../cover.jpg"/></svg>'
-    owl = (
-        f'<a id="top"/><figure><img src="../my%20owl.jpg"/><figcaption>{OWL}</figcaption></figure>'
-    )
+    owl = '<a id="top"/><figure><img src="../my%20owl.jpg"/><figcaption>(a)</figcaption>'
+    owl += f"<figcaption>{OWL}</figcaption></figure>"
     files = {"book/cover.jpg": photo(1), "book/my owl.jpg": photo(2)}
     (folder.path / "shelf").mkdir()
     write_epub(folder.path / "shelf/a.epub", [cover, f'{owl}<img src="{outside}"/>'], files)

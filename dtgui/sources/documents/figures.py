@@ -304,7 +304,7 @@ def _on_its_page(caption: Block, page: Page, body: Style) -> Iterator[_Pairing]:
         gap = max(caption.box.gap(part.box), 0)
         if is_plate and _is_panel(part):  # its number may stand in any corner
             yield _Pairing(_ASKEW + gap / 100, Side.BELOW, page, part, page, caption)
-        if gap > (_BESIDE if is_sentence else _FARTHEST * (1 + _is_panel(part))):
+        if gap > (_BESIDE if is_sentence else _FARTHEST * (1 + (_is_panel(part) and not is_table))):
             continue
         is_rule = part.box.short_side < RULE_WIDTH and not is_table
         if is_rule and all(part.box.gap(one) > _SMALLEST for one in lettering):

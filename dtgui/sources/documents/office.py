@@ -4,12 +4,15 @@ A picture's address is its place in the archive, then `#` and its number in the 
 """
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from html import escape
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from zipfile import ZipFile
 
 from dtgui.long_paths import reachable
 from dtgui.progress import Progress, Step
@@ -24,12 +27,17 @@ p[style-name='Image Caption'] => p.caption:fresh
 p[style-name='Title'] => h1:fresh
 p[style-name^='toc'] => !
 p[style-name='table of figures'] => !
+p[style-name='Centred'] => p[align='center']:fresh
 """
+_SIMPLE_FIELD = re.compile(rb"""</?w:fldSimple(?:\s+[\w:]+=(?:"[^"]*"|'[^']*'))*\s*/?>""")
+# Office describes a picture by itself, and says so in a last paragraph, in the user's language.
+_GENERATED = re.compile(r"(?i)\n\n.{0,60}(genera[td][eoa]|généré|generiert|gerad[oa]|生成).{0,60}$")
 
 _ABSENT = "a picture"  # stands in for one that is lost or linked, and keeps its caption from others
 
 _ODF_TAGS = {"table": "table", "table-row": "tr", "table-cell": "td", "list-item": "li"}
 _ODF_SILENT = ("note", "annotation", "tracked-changes", "table-of-content", "illustration-index")
+_SET_OFF = re.compile(r'fo:text-align="center"|fo:font-style="italic"')
 _ODF_SPACES = ("s", "tab", "line-break")
 
 _EMU_PER_PIXEL = 9525
@@ -48,13 +56,35 @@ def docx_parts(path: Path, progress: Progress) -> list[Part]:
         name = _ABSENT  # mammoth refuses to open a picture that is only linked
         with suppress(KeyError, InvalidFileReferenceError), image.open() as stream:
             name = stream.name
-        return {"src": f"{name}#{next(numbers)}"}
+        return {"src": f"{name}#{next(numbers)}", "alt": _GENERATED.sub("", image.alt_text or "")}
+
+    @mammoth.transforms.paragraph
+    def mark_centred(paragraph: Any) -> Any:
+        is_plain = paragraph.alignment == "center" and paragraph.style_name in (None, "Normal")
+        return paragraph.copy(style_name="Centred") if is_plain else paragraph
 
     with damage_as(damaged(path)), reachable(path).open("rb") as stream:
         result = mammoth.convert_to_html(
-            stream, style_map=_WORD_STYLES, convert_image=picture, include_embedded_style_map=False
+            _without_fields(stream),
+            style_map=_WORD_STYLES,
+            convert_image=picture,
+            transform_document=mark_centred,
+            include_embedded_style_map=False,
         )
     return [Part(result.value)]
+
+
+def _without_fields(stream: IO[bytes]) -> io.BytesIO:
+    """mammoth drops the text of a simple field, in which Word puts a figure's number.
+
+    The copy has only the names of the pictures.
+    """
+    copy = io.BytesIO()
+    with ZipFile(stream) as source, ZipFile(copy, "w") as target:
+        for name in set(source.namelist()):
+            is_text = name.endswith((".xml", ".rels"))
+            target.writestr(name, _SIMPLE_FIELD.sub(b"", source.read(name)) if is_text else b"")
+    return copy
 
 
 # OpenDocument text.
@@ -67,11 +97,16 @@ def odt_parts(path: Path, progress: Progress) -> list[Part]:
     with damage_as(damaged(path)), reachable(path).open("rb") as stream:
         document = odfdo.Document(io.BytesIO(stream.read()))
         body = etree.fromstring(document.body.serialize(with_ns=True))
-        captions = {"Caption"}
+        styles: list[Any] = [
+            one for one in document.get_styles("paragraph") if hasattr(one, "name")
+        ]
+        marks = {one.name: " align=center" for one in styles if _SET_OFF.search(one.serialize())}
+        marks["Caption"] = " class=caption"
         for _ in range(2):  # “Figure” is built on it, and a paragraph's own style on that
-            styles: list[Any] = document.get_styles("paragraph")
-            captions |= {one.name for one in styles if getattr(one, "parent_style", "") in captions}
-        html = "".join(_OdtWriter(captions).blocks(body))
+            marks |= {
+                one.name: marks[one.parent_style] for one in styles if one.parent_style in marks
+            }
+        html = "".join(_OdtWriter(marks).blocks(body))
         return [Part(html, title=document.meta.title or "")]
 
 
@@ -84,8 +119,8 @@ def _attribute(element: Any, name: str) -> str:
 
 
 class _OdtWriter:
-    def __init__(self, caption_styles: set[str]) -> None:
-        self._caption_styles = caption_styles
+    def __init__(self, marks: dict[str, str]) -> None:
+        self._marks = marks  # the attributes of a paragraph, by its style
         self._numbers = count(1)
 
     def blocks(self, parent: Any) -> Iterator[str]:
@@ -105,9 +140,9 @@ class _OdtWriter:
         text = escape("".join(self._text(paragraph, frames)))
         for frame in frames:
             yield from self._frame(frame)
-        is_caption = _attribute(paragraph, "style-name") in self._caption_styles
+        mark = self._marks.get(_attribute(paragraph, "style-name"), "")
         tag = "h2" if _local(paragraph) == "h" else "p"
-        yield f"<{tag}{' class=caption' * is_caption}>{text}</{tag}>"
+        yield f"<{tag}{mark}>{text}</{tag}>"
 
     def _text(self, parent: Any, frames: list[Any]) -> Iterator[str]:
         yield parent.text or ""
@@ -152,12 +187,12 @@ def pptx_parts(path: Path, progress: Progress) -> list[Part]:
 def _slide(slide: Any, near: float, numbers: Iterator[int]) -> str:
     """A text is the caption of the one picture that it is next to, or else speaks of them all."""
     title, texts = slide.shapes.title, []
-    pictures: list[tuple[Rect, str, list[str]]] = []  # each with its tag and its captions
+    pictures: list[tuple[Rect, str, list[tuple[bool, str]]]] = []  # with tags and captions
     for shape, box in _shapes(slide.shapes, 1, 1, 0, 0):
         if blips := shape.element.xpath("./p:blipFill/a:blip | ./p:spPr/a:blipFill/a:blip"):
             link = slide.part.rels.get(_attribute(blips[0], "embed"))
             address = f"{link.target_partname if link else _ABSENT}#{next(numbers)}"
-            words = "".join(shape.element.xpath("./*/p:cNvPr/@descr"))
+            words = _GENERATED.sub("", "".join(shape.element.xpath("./*/p:cNvPr/@descr")))
             width, height = (round(side / _EMU_PER_PIXEL) for side in (box.width, box.height))
             size = f"width={width} height={height}"
             pictures.append(
@@ -171,12 +206,17 @@ def _slide(slide: Any, near: float, numbers: Iterator[int]) -> str:
         faced = [one for one in pictures if box.within(one[0]).width > one[0].width / 2]
         is_wide = len({round(one[0].left / max(near, 1)) for one in faced}) > 1
         if text and gaps and gaps[0][0] <= near and not is_wide:
-            pictures[gaps[0][1]][2].append(f"<figcaption>{text}</figcaption>")
+            picture, _, own = pictures[gaps[0][1]]
+            own.append((box.top < picture.top + picture.height / 2, text))
         elif text:
             common += f"<p>{text}</p>"
     heading = _words(title) if title is not None else ""
-    figures = (f"<figure>{image}{''.join(own)}</figure>" for _, image, own in pictures)
-    return f"<title>{heading}</title><body><h1>{heading}</h1>{common}{''.join(figures)}"
+    html = f"<title>{heading}</title><body><h1>{heading}</h1>{common}"
+    for _, image, own in pictures:
+        own.sort(key=itemgetter(0))  # what stands under a picture comes first
+        captions = "".join(f"<figcaption>{text}</figcaption>" for _, text in own)
+        html += f"<figure>{image}{captions}</figure>"
+    return html
 
 
 def _words(shape: Any) -> str:

@@ -149,7 +149,9 @@ class _Package:
 
     def html(self, name: str) -> str:
         """An HTML parser would take XHTML's `<title/>` for a title that never ends."""
-        text = decode_page(self.text(name), decode, "utf-8")
+        if not (data := self.text(name)):
+            self._reading.skip(name, "this section is lost from the file", self._path)
+        text = decode_page(data, decode, "utf-8")
         return _EMPTY_ELEMENT.sub(r"<\1\2></\1>", _WRAPPED_IMAGE.sub(r"<img src=\1><svg><g ", text))
 
     def records(self, parts: Iterable[Part], count: int) -> list[Record]:
@@ -161,7 +163,8 @@ class _Package:
             outline = parse_page(
                 Markup(part.html, part.address), lambda *_: None, reading.pace.tick
             )
-            outline.title = " – ".join(dict.fromkeys(filter(None, (outline.title, part.title))))
+            own = "" if outline.title == part.address.rpartition("/")[2] else outline.title
+            outline.title = " – ".join(dict.fromkeys(filter(None, (own, part.title))))
             outline.summary = part.notes
             found = picture_records(
                 outline, self._path, self._image, reading, is_article=bool(part.notes)
@@ -179,7 +182,11 @@ class _Package:
         if address.startswith("data:"):
             return measured(self._inline.content(address), "image")
         member, _, number = joined(base, address).lstrip("/").partition("#")
-        if not (content := self.read(member)):
+        try:
+            content = self.read(member)
+        except SourceError as error:
+            return str(error)
+        if not content:
             return REMOTE_REASON if is_remote(address) else MISSING_REASON
         if suffix_of(member) in _DRAWINGS:
             return f"it is a drawing in {suffix_of(member)[1:].upper()}, which dtgui cannot decode"

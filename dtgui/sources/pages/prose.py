@@ -176,7 +176,8 @@ def _own_words(picture: PageImage, caption: list[Passage]) -> list[str]:
     given = [clean_label(picture.attributes.get(name, "")[:_LONGEST_PART]) for name in names]
     given = [_FOOTNOTE_MARK.sub("", text) for text in given]
     given = [text for text in given if not _SAYS_NOTHING.fullmatch(text) and not names_image(text)]
-    return [*(passage.text for passage in caption), *given, *filter(None, picture.labels)]
+    words = [one for one in caption if not _is_letter(one)] or caption
+    return [*(passage.text for passage in words), *given, *filter(None, picture.labels)]
 
 
 def _labelling(picture: PageImage, outline: Outline) -> Iterable[Passage]:
