@@ -469,6 +469,29 @@ def test_copying_again_leaves_none_in_the_wrong_folder(project, tmp_path, with_l
     assert copy() == (["copied"], ["Cat/a.jpg", "Unlabelled/a.jpg"])
 
 
+@pytest.mark.parametrize("retouched", ["photos/a.jpg", "out/Bird/a.jpg"])
+def test_a_retouch_leaves_no_copy_with_an_old_label(project, photo, tmp_path, retouched):
+    def copy():
+        return dtgui.copy_images(project, tmp_path / "out", by_category=True, with_labels=True)
+
+    copy()
+    versions = {str(frames(photo))} if "photos" in retouched else set()
+    with Image.open(tmp_path / retouched) as image:
+        darker, packet = image.point(lambda level: 0.7 * level), image.info["xmp"]
+    darker.save(tmp_path / retouched, xmp=packet)
+    versions.add(str(frames(tmp_path / retouched)))
+    import_sources(project, photo.parent)
+    rename_category(project, category(project, "Bird"), "Owl")
+    assert "moved" in outcomes(copy())
+    files = list((tmp_path / "out").rglob("*.jpg"))
+    assert {str(frames(file)) for file in files} == versions
+    for file in files:
+        labels = [word for word in said(file)[HIERARCHY] if word.startswith("labels")]
+        assert (file.parent.name, labels) == ("Owl", ["labels|Owl"])
+    copy()  # the record of the withdrawn keyword goes
+    assert set(outcomes(copy())) == {"present"}
+
+
 def test_a_categorys_own_folder_loses_a_corrected_copy(project, photo, tmp_path):
     import_sources(project, save_photo(photo.with_name("b.jpg"), 2))
     edits.add_label_by_name(project, ids(project, "b"), "Bird")

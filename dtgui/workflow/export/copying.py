@@ -20,6 +20,7 @@ from typing import Literal, NamedTuple
 from dtgui.atomic import replacing
 from dtgui.errors import DtguiError, cause_of
 from dtgui.imaging.decode import MAX_FILE_BYTES, RAW_SUFFIXES, ImageError
+from dtgui.imaging.placement import is_retouched
 from dtgui.long_paths import reachable
 from dtgui.progress import Progress, silent
 from dtgui.project.content.categories import list_categories
@@ -154,6 +155,11 @@ class _Copier:
             if own and own[0] in moved:
                 done = replace(done, outcome="moved")
             yield replace(done, predicted=0 if number else content.predicted)
+        for copy in copies:  # those from before a retouch stay, but not with their old labels
+            if copy.picture != one.row.hash:
+                done = self._renew(one, copy, content)
+                if copy in moved or done.outcome != "present":
+                    yield replace(done, outcome="moved") if copy in moved else done
 
     def others(self) -> list[int]:
         """The images that were copied here before, and have not been now."""
@@ -244,17 +250,18 @@ class _Copier:
         target = self._folder / copy.path
         there = _read(target)
         untouched = there.digest == copy.content
-        if not untouched and there.digest != content.digest:
+        replaceable = untouched and copy.picture == one.row.hash
+        if not replaceable and there.digest != content.digest:
             try:  # what the user changed there stays, and only our labels are mended
                 content = self._content(one, target)
             except SourceError as error:
                 return FileCopy(one.file, target, "skipped", reason_of(error))
-        if there.digest == content.digest or not (untouched or self._with_labels):
+        if there.digest == content.digest or not (replaceable or self._with_labels):
             return FileCopy(one.file, target, "present")
         _write(target, content, one)
         if untouched:
             self._written.note_copy(self._folder, copy._replace(content=content.digest))
-            if there.sidecar and content.sidecar is None:
+            if replaceable and there.sidecar and content.sidecar is None:
                 reachable(_sidecar_beside(target)).unlink()
         return FileCopy(one.file, target, "updated", content.note)
 
@@ -365,7 +372,7 @@ def _sidecar_beside(file: Path) -> Path:
 
 def _same_picture(copy: Path, original: Path) -> bool:
     try:
-        return identify(copy)[0] == identify(original)[0]
+        return is_retouched(identify(original)[1], identify(copy)[1])
     except ImageError:
         return False
 
