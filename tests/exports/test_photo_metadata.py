@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 import dtgui
 from dtgui import Project, import_sources, write_xmp
@@ -540,14 +540,19 @@ def test_the_last_releases_copies_move_too(tmp_path):
     assert files_in(tmp_path / "out") == expected
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif", "a.png"])
 def test_a_copys_older_fields_lose_what_was_corrected(empty_project, tmp_path, name):
     older = [(120, "At dusk"), (25, "Åse"), (25, "boat"), (116, "Ann")]
     tags = {"ImageDescription": "At dusk", "XPKeywords": "Åse;boat\0".encode("utf-16-le")}
     fields = exif(**tags)
     if name == "a.tif":
         fields[33723], older = iptc(older), ()
-    original = save_photo(tmp_path / "in" / name, 1, older, exif=fields)
+    texts = PngImagePlugin.PngInfo()
+    if name == "a.png":
+        texts.add_text("Description", "At dusk")
+        texts.add_text("Raw profile type iptc", f"\niptc\n0\n{iptc(older).hex()}", zip=True)
+        older = ()
+    original = save_photo(tmp_path / "in" / name, 1, older, exif=fields, pnginfo=texts)
     import_sources(empty_project, original)
     withdraw(empty_project, "Åse")
     edits.set_text(empty_project, 1, "At dawn")

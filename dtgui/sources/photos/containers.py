@@ -190,10 +190,16 @@ def _chunks(stream: BinaryIO) -> Iterator[tuple[int, bytes, int]]:
 
 
 def _png_blocks(stream: BinaryIO) -> Iterator[Block]:
+    return (block for _, _, block in _placed_png_blocks(stream))
+
+
+def _placed_png_blocks(stream: BinaryIO) -> Iterator[tuple[slice, bytes, Block]]:
+    """Each after the place of its chunk, and its key. A chunk of EXIF has no key."""
     room = limits.TEXT_BYTES
-    for _, kind, length in _chunks(stream):
+    for start, kind, length in _chunks(stream):
+        place = slice(start, start + length + 12)
         if kind == b"eXIf" and length < room:
-            yield "exif", stream.read(length)
+            yield place, b"", ("exif", stream.read(length))
         elif kind in (b"tEXt", b"zTXt", b"iTXt") and length < room:
             key, _, text = stream.read(length).partition(b"\0")
             packed = kind == b"zTXt" or (kind == b"iTXt" and text[0])
@@ -203,17 +209,35 @@ def _png_blocks(stream: BinaryIO) -> Iterator[Block]:
             name = key.lower().removeprefix(_PNG_PROFILE).decode("latin-1")
             if key.lower().startswith(_PNG_PROFILE):
                 digits = text.lstrip().split(b"\n", 2)[-1].decode()  # after its name and length
-                yield _PROFILES.get(name, name), bytes.fromhex(digits)
+                name, text = _PROFILES.get(name, name), bytes.fromhex(digits)
             elif key + b"\0" == _PNG_XMP:
-                yield "xmp", text
-            else:  # the plain chunks are Latin-1 by the standard, which many programs ignore
-                known = kind == b"iTXt" or text.isascii() or is_unicode(guess_encoding(text))
-                yield name, text if known else text.decode("latin-1").encode()
+                name = "xmp"
+            # The plain chunks are Latin-1 by the standard, which many programs ignore.
+            elif not (kind == b"iTXt" or text.isascii() or is_unicode(guess_encoding(text))):
+                text = text.decode("latin-1").encode()
+            yield place, key, (name, text)
+
+
+def with_png_blocks(image: bytes, mend: Callable[[str, bytes], bytes]) -> bytes:
+    """With what `mend` makes of each block. One that it empties goes."""
+    data = bytearray(image)
+    for place, key, (name, old) in reversed(list(_placed_png_blocks(BytesIO(image)))):
+        if (new := mend(name, old)) == old:
+            continue
+        if key.lower().startswith(_PNG_PROFILE):
+            digits = f"\n{name}\n{len(new):8}\n{new.hex(chr(10), -36)}\n"
+            data[place] = _chunk(b"tEXt" + key + b"\0" + digits.encode())
+        else:
+            data[place] = new and _chunk(b"iTXt" + key + bytes(5) + new if key else b"eXIf" + new)
+    return bytes(data)
+
+
+def _chunk(content: bytes) -> bytes:
+    return (len(content) - 4).to_bytes(4) + content + zlib.crc32(content).to_bytes(4)
 
 
 def _png_with(image: bytes, packet: bytes) -> bytes:
-    content = b"iTXt" + _PNG_XMP + bytes(4) + packet
-    new = (len(content) - 4).to_bytes(4) + content + zlib.crc32(content).to_bytes(4)
+    new = _chunk(b"iTXt" + _PNG_XMP + bytes(4) + packet)
     old_keys = (_PNG_XMP.lower(), _PNG_PROFILE + b"xmp\0")
     parts, end = [], 0
     for start, kind, length in _chunks(BytesIO(image)):

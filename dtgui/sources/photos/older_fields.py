@@ -7,13 +7,14 @@ import hashlib
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from PIL import ExifTags
 
 from dtgui.imaging.decode import open_image
 from dtgui.sources.photos.claims import CORRECTED, Claims, keyword_key
-from dtgui.sources.photos.containers import blocks_of
+from dtgui.sources.photos.containers import blocks_of, with_png_blocks
 from dtgui.sources.photos.embedded import Photo, iptc_datasets, outline
 from dtgui.sources.photos.mirror import EVERYTHING, keyword_entries, mirrored
 from dtgui.sources.photos.xmp import DESCRIPTION, XmpPacket
@@ -22,11 +23,13 @@ _IPTC_KEYWORD, _IPTC_CAPTION = (2, 25), (2, 120)
 
 
 def without_outdated(image: bytes, file: Path, photo: Photo, sidecar: XmpPacket) -> bytes:
-    """The content of `file`, with the same length. A PNG stays, as its chunks have checksums."""
+    """`image` is the content of `file`."""
     old = _Outdated(photo.as_xmp(), sidecar)
-    if not (old.keywords or old.caption) or image.startswith(b"\x89PNG"):
+    if not (old.keywords or old.caption):
         return image
     with suppress(Exception), open_image(image) as opened:  # a damaged block stays as it is
+        if opened.format == "PNG":
+            return with_png_blocks(image, partial(_mended_block, old))
         for kind, block in blocks_of(opened, file):
             if kind in ("iptc", "photoshop"):
                 image = _with_iptc_mended(image, block, old)
@@ -58,6 +61,14 @@ class _Outdated:
 
     def is_caption(self, value: bytes) -> bool:
         return bool(self.caption) and outline(value.decode("latin-1")) == outline(self.caption)
+
+
+def _mended_block(old: _Outdated, kind: str, block: bytes) -> bytes:
+    if kind in ("iptc", "photoshop"):
+        return _with_iptc_mended(block, block, old)
+    if kind == "exif":
+        return _with_exif_mended(block, len(block) - len(block.removeprefix(b"Exif\0\0")), old)
+    return b"" if kind == "description" and old.is_caption(block) else block
 
 
 def _with_iptc_mended(image: bytes, block: bytes, old: _Outdated) -> bytes:
