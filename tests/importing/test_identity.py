@@ -7,7 +7,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from dtgui import Project, evaluate, import_sources, train
 from dtgui.imaging.fingerprint import as_rows, fingerprint, turned
@@ -197,6 +197,30 @@ def test_what_a_photo_editor_does_leaves_the_same_picture(change):
     )
     assert all(map(is_retouched, before, after))
     assert not any(map(is_retouched, before, after[1:]))
+
+
+@pytest.mark.parametrize(("first", "count"), [(0, 14), (0, 12), (1, 14), (3, 12)])
+def test_bills_that_are_exported_again_get_no_other_bills_label(
+    empty_project, tmp_path, first, count
+):
+    def export(start, number, suffix, size):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        for at in range(number):
+            page = Image.new("RGB", (600, 800), "white")
+            page.paste("navy", (0, 0, 600, 90))
+            ImageDraw.Draw(page).text((50, 150), f"Due: {137 * at}", "black")
+            page.resize(size).save(folder / f"{start + at}{suffix}", compress_level=1)
+        import_sources(empty_project, folder)
+
+    folder = tmp_path / "bills"
+    export(0, 14, ".png", (300, 400))
+    for name, row in rows(empty_project).items():
+        edits.add_label_by_name(empty_project, [row.id], f"was {name}")
+    export(first, count, ".jpg", (240, 320))
+    can_tell = first == 0 or count == 14
+    expected = {str(first + at): {f"was {at}"} if can_tell else set() for at in range(count)}
+    assert labels(empty_project) == expected
 
 
 def test_a_swap_of_files_of_one_size_and_time_is_seen(empty_project, tmp_path):

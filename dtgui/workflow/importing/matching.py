@@ -1,8 +1,10 @@
 """Which image each new or changed file is. The user's edits follow the picture, not its name."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 from posixpath import basename, splitext
 from typing import Any, NamedTuple
@@ -30,11 +32,13 @@ from dtgui.project.content.files import (
     probe,
     unpacked_files,
 )
+from dtgui.project.content.split import connected
 from dtgui.project.project import Project
 from dtgui.workflow.importing.media import in_media
 
 _PLACEHOLDER_NAMES = 3  # a picture that goes by this many is a stand-in, such as "no photo yet"
 _SAME_NAME_GAP = 0.9  # a near-copy at the image's own name counts as this much closer
+_NOISE_OF_AN_EXPORT = 0.3  # in grey levels of a miniature
 
 
 class FileMatches(NamedTuple):
@@ -71,8 +75,12 @@ def match_files(
         return FileMatches({}, [], NewPictures({}, []))
     hashes = {one.hash for one in probes.values()}
     pictures = find_copies(project, probes.values(), progress)
-    links = near_copies_of(project, hashes, pictures.copies)
-    related = files_showing(project, hashes.union(other for _, other in links), or_at=probes)
+    links, reached, due_hashes = list[tuple[str, str]](), set[str](), hashes
+    while due_hashes:  # in a large group, each is linked to only a few
+        links += (found := near_copies_of(project, due_hashes, pictures.copies))
+        reached |= due_hashes
+        due_hashes = {other for _, other in found} - reached
+    related = files_showing(project, reached, or_at=probes)
     if names := {_name(path) for path in probes if in_media(path)}:
         related += (file for file in unpacked_files(project) if _name(file.path) in names)
     left = {file.id for file in related if file.path in probes or not _is_there(project, file)}
@@ -92,6 +100,12 @@ def match_files(
     marks = fingerprints_of(project, wanted.union(file.hash for file in pairing.loose.values()))
     # An unpacked file is never deleted, so it has left as soon as its source lets it go.
     gone = [file for file in pairing.loose.values() if file.id in left or in_media(file.path)]
+    for paths, files in _indistinct(gone, marks, pairing.unknown, links):
+        for path, namesake in _by_order_or_name(paths, files):
+            if namesake:
+                pairing.give(path, namesake)
+            else:
+                del pairing.unknown[path]
     for path, file in _exported_again(gone, marks, probes, pairing.unknown, links):
         pairing.give(path, file)
     pairing.pair_by_picture(lambda file: file.hash)
@@ -131,6 +145,51 @@ def _placeholders(project: Project, hashes: set[str]) -> set[str]:
         if not file.dropped:
             names[file.as_imported].add(basename(file.path))
     return {digest for digest, own in names.items() if len(own) >= _PLACEHOLDER_NAMES}
+
+
+def _indistinct(
+    gone: Iterable[KnownFile],
+    marks: Mapping[str, bytes],
+    unknown: Mapping[str, str],
+    links: Iterable[tuple[str, str]],
+) -> list[tuple[list[str], list[KnownFile]]]:
+    """Files, and the images that they are near-copies of, where miniatures cannot tell those apart.
+
+    Such are bills with one layout. Both are in the order of their names, which a new export keeps.
+    """
+    if not (files := [one for one in gone if one.as_imported in marks and not one.dropped]):
+        return []
+    number = defaultdict[str, int](count().__next__)
+    groups = connected((number[one], number[other]) for one, other in links)
+    leader = {member: group[0] for group in groups for member in group}
+    found = defaultdict[int | None, tuple[list[str], list[KnownFile]]](lambda: ([], []))
+    for path in sorted(unknown, key=_by_numbers):
+        found[leader.get(number[unknown[path]])][0].append(path)
+    for file in sorted(files, key=lambda one: _by_numbers(one.path)):
+        found[leader.get(number[file.as_imported])][1].append(file)
+    found.pop(None, None)
+
+    def are_alike(hashes: set[str]) -> bool:
+        rows = as_rows(marks[one] for one in hashes)
+        return len(hashes) > 1 and np.abs(rows - rows.mean(axis=0)).mean() < _NOISE_OF_AN_EXPORT
+
+    return [one for one in found.values() if one[0] and are_alike({f.as_imported for f in one[1]})]
+
+
+def _by_order_or_name(
+    paths: list[str], files: list[KnownFile]
+) -> Iterable[tuple[str, KnownFile | None]]:
+    """If there are more or fewer now, only names that have not shifted tell which is which."""
+    if len(paths) == len(files):
+        return zip(paths, files, strict=True)
+    named = {basename(_name(file.path)): file for file in files}
+    names = [basename(_name(path)) for path in paths]
+    kept = named.keys() <= set(names) or named.keys() >= set(names)
+    return zip(paths, (named.get(name) if kept else None for name in names), strict=True)
+
+
+def _by_numbers(path: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), _name(path))
 
 
 def _exported_again(
