@@ -403,7 +403,7 @@ class QueryCard(QFrame):
             self._words_title,
             self.words,
             spacing=4,
-            margins=(0, 4, 0, 4),
+            margins=(8, 4, 0, 4),
         )
         texts = column(self.landmarks_title, (self.landmarks, 1), spacing=4, margins=(12, 4, 0, 0))
         self.setLayout(row(self._pictures, (about, 5), (texts, 4), margins=(8, 8, 14, 8)))

@@ -42,7 +42,7 @@ from dtgui.workflow.training.train import LandmarkCurve, curve_out_of_date, last
 _LEADING = 3  # columns before the scores
 _HINTS = ("", "Labelled held-out images", "Known examples: members + outsiders")
 _MOST_ROWS = 300
-_LEAST_FOR_NAMES = 110
+_LEAST_FOR_NAMES = 140
 
 _LINE = 20  # of the legend, and of a saved chart's rows
 _PAPER_WIDTH = 640
@@ -106,8 +106,8 @@ class ScoreTable(QTableWidget):
         self.setColumnCount(len(shown.header))
         self.setRowCount(len(self.rows))
         self.setHorizontalHeaderLabels(shown.header)
-        self.setColumnHidden(1, wide or self.narrow)
-        self.setColumnHidden(2, self.narrow)
+        for place in range(1, _LEADING):
+            self.setColumnHidden(place, wide or self.narrow)
         for position, (one, cells) in enumerate(zip(self.rows, shown.rows, strict=True)):
             for place, text in enumerate(cells):
                 item, font = QTableWidgetItem(text), self.font()

@@ -83,7 +83,6 @@ class EvaluatePage(Panel):
         self.lay_out(column(self.headline, (card(self.tabs, margins=10), 1), spacing=GAP))
         for box in (self.run_box, self.rival_box):
             box.activated.connect(self._show_chosen)
-        session.scope_changed.connect(self.catch_up)
         session.runs_requested.connect(self._set_side_by_side)
         for view in (self.table, self.all_methods, self.chart):
             view.category_chosen.connect(self._show_mistakes)
