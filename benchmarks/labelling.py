@@ -273,7 +273,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
-    parser.add_argument("--draws", type=int, default=32, help="of the checks")
+    parser.add_argument("--draws", type=int, default=24, help="of the checks")
     parser.add_argument("--shared", type=Path, default=SHARED)
     arguments = parser.parse_args()
     for table in map(TABLES.__getitem__, arguments.only):
