@@ -84,10 +84,11 @@ def main() -> None:
         for name, paths in sets.items():
             figures, seconds, peak = pool.submit(measured, read, paths).result()
             pages, peer, _ = pool.submit(measured, render, paths).result()
+            whole = pool.submit(import_all, paths).result()
             print(
                 f"{name}: {pages} pages, {figures} pictures, {seconds:.1f} s, {peak:.0f} MB;"
                 f" {pages / seconds:.0f} pages/s, {peer / seconds:.2f}× as fast as rendering;"
-                f" the whole import {peer / import_all(paths):.2f}×"
+                f" the whole import {peer / whole:.2f}×"
             )
 
 
