@@ -38,10 +38,7 @@ _CANNOT_TELL = (
     "Its file is from an earlier dtgui, and cannot tell which images it was trained on. "
     "If any of them are scored here, its figures are too good."
 )
-_NOT_CROPS = (
-    "Its training images and their copies are not scored. Its file cannot tell a crop of one "
-    "whose original is not here. If such crops are scored, its figures are too good."
-)
+_NOT_CROPS = "Its file cannot tell a crop of a training image, unless the original is here too."
 
 
 def is_metric_file(path: Path) -> bool:
