@@ -91,3 +91,9 @@ def test_a_caption_may_start_as_a_binary_file_does(folder, start, encoding):
     folder.images("a.jpg")
     folder.write("a.txt", words, encoding)
     assert folder.texts() == {"a.jpg": words}
+
+
+def test_a_caption_that_the_library_takes_for_a_picture_is_not_lost_in_silence(folder):
+    folder.images("a.jpg")
+    folder.write("a.txt", words := "GIF89a is an old format")
+    assert folder.texts() == {"a.jpg": words} or "a.txt" in folder.reasons()
