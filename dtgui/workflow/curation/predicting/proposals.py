@@ -74,7 +74,7 @@ class Predictions:
     def in_words(self) -> str:
         """Such as “1,240 images; 95% right (91 to 98), from your 96 checks”."""
         words = "about " * (self.weight > 1) + counted(self.image_count, "image")
-        if self.target.multiple:
+        if self.target.multiple and not self.firsts.all():
             words += f" with {counted(round(self.weight * len(self)), 'label')}"
         return f"{words}; {accuracy}" if (accuracy := self.accuracy) else words
 
