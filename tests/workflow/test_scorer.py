@@ -1,10 +1,13 @@
 """The stand-in for SigLIP 2 knows colours, and no shapes."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from dtgui import Recipe, train
 from dtgui.encoders.image.catalogue import new_encoder
+from dtgui.progress import silent
 from dtgui.workflow.search.query import Query
 from dtgui.workflow.search.ranking import rank
 from dtgui.workflow.search.scorer import scorer_of
@@ -32,6 +35,19 @@ def test_the_general_model_scores_phrases_without_training(imported_project, col
     index = active_space(imported_project)
     scores = scorer_of(index).zero_shot(["czerwony"], np.arange(64))[:, 0]
     assert [score > 1 for score in scores] == ["red" in one.text for one in index.samples]
+
+
+def test_an_everyday_word_needs_lower_odds_than_a_particular_thing(imported_project, colour_tower):
+    train(imported_project, Recipe("siglip2", "ed"))
+    scorer = scorer_of(active_space(imported_project))
+    empty = scorer.phrase_vectors(["a photo"])[0]
+    cosines = (scorer.sample_features @ empty).mean() + np.array([1, 2, 3]) / scorer.tower.scale
+
+    def plausible(likeness):
+        fit = SimpleNamespace(vector=likeness * empty, vouched=False)
+        return scorer.plausible(fit, cosines, silent).sum()
+
+    assert [plausible(likeness) for likeness in (0.5, 0.85, 0.92, 1.0)] == [1, 1, 2, 2]
 
 
 def test_a_plain_inner_product_ranks_by_both_models(imported_project, colour_tower):

@@ -22,6 +22,9 @@ _SAMPLE = 2048  # images that fix the mean and deviation of a score
 # An image may show a thing if the general model gives that these log-odds more than it gives the
 # empty phrase on average. That level differs by collection, as for drawings or for tiny pictures.
 _EMPTY_PHRASE, _PLAUSIBLE_LOG_ODDS = "a photo", 2.6
+# An everyday word, such as "people", is so like the empty phrase that it cannot gain as much. Within
+# this cosine distance of it, a phrase needs less in proportion, down to half.
+_PARTICULAR = 0.13
 _MOST_REMEMBERED = 2000  # phrases' vectors, so that refining a search does not read it again
 _remembered: dict[tuple[str, str], np.ndarray] = {}
 _remembering = threading.Lock()
@@ -108,10 +111,11 @@ class Scorer:
 
     def plausible(self, fit: Fit, cosines: np.ndarray, progress: Progress) -> np.ndarray | None:
         """Whether each image may show a phrase at all. None if the training texts vouch for it."""
-        if self.tower is None or fit.vouched:
+        if self.tower is None or fit.vector is None or fit.vouched:
             return None
-        usual = self.sample_features @ self.phrase_vectors([_EMPTY_PHRASE], progress)[0]
-        return self.tower.scale * (cosines - usual.mean()) > _PLAUSIBLE_LOG_ODDS
+        empty = self.phrase_vectors([_EMPTY_PHRASE], progress)[0]
+        needed = _PLAUSIBLE_LOG_ODDS * np.clip((1 - fit.vector @ empty) / _PARTICULAR, 0.5, 1)
+        return self.tower.scale * (cosines - (self.sample_features @ empty).mean()) > needed
 
     def query_vector(self, stage: FirstStage, text: str, progress: Progress) -> np.ndarray:
         """A phrase's vector in the first stage."""
