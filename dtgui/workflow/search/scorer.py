@@ -22,8 +22,8 @@ _SAMPLE = 2048  # images that fix the mean and deviation of a score
 # An image may show a thing if the general model gives that these log-odds more than it gives the
 # empty phrase on average. That level differs by collection, as for drawings or for tiny pictures.
 _EMPTY_PHRASE, _PLAUSIBLE_LOG_ODDS = "a photo", 2.6
-# An everyday word, such as "people", is so like the empty phrase that it cannot gain as much. Within
-# this cosine distance of it, a phrase needs less in proportion, down to half.
+# An everyday word, such as "people", is so like the empty phrase that it cannot gain as much.
+# Within this cosine distance of it, a phrase needs less in proportion, down to half.
 _PARTICULAR = 0.13
 _MOST_REMEMBERED = 2000  # phrases' vectors, so that refining a search does not read it again
 _remembered: dict[tuple[str, str], np.ndarray] = {}
