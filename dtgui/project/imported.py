@@ -31,6 +31,16 @@ ON CONFLICT DO UPDATE SET ({_FIELDS}) = ({_NEWLY_SAID}) WHERE ({_FIELDS}) IS NOT
 """
 _BLANK = Record(None, Path())
 
+# A source that was not read whole keeps the records of which it now says nothing, or only a part.
+_KEEP_UNREAD = f"""
+REPLACE INTO incoming SELECT image, source, {_FIELDS} FROM source_records AS old
+WHERE source {IN_IDS} AND NOT EXISTS (
+    SELECT 1 FROM incoming AS new WHERE new.image = old.image AND new.source = old.source
+    AND (new.text = old.text OR NOT instr(old.text, new.text))
+    AND json_array_length(new.labels) >= json_array_length(old.labels)
+) RETURNING source
+"""
+
 _SNAPSHOTS = f"""
 SELECT id, path, hash, text, removed,
     (SELECT json_group_array(json_array(label_groups.name, categories.name)) FROM labels
@@ -125,13 +135,15 @@ def replace_records(
     stored: Callable[[Path], str],
     sources: Collection[str],
     spared: Iterable[tuple[int, str]],
+    unread: Collection[str],
     progress: Progress,
-) -> tuple[set[int], list[str]]:
+) -> tuple[set[int], list[str], set[str]]:
     """Store what is `said` of each image, and retract all else that `sources` said.
 
     `stored` gives a source's stored path. The records of the `spared` images and sources stay. Of
-    two records for one image and source, the later counts. Returns the images affected, and the
-    names of the groups and categories that stay out, as the user deleted them.
+    two records for one image and source, the later counts. Returns the images affected, the names
+    of the groups and categories that stay out, as the user deleted them, and those of the `unread`
+    sources that have kept a record.
     """
     records = [one for own in said.values() for one in own]
     # New groups are made in the order of their columns, also where the first cells are blank.
@@ -157,6 +169,7 @@ def replace_records(
             spared,
         )
         connection.executemany(f"REPLACE INTO incoming {_VALUES}", rows())
+        kept = {one for (one,) in connection.execute(_KEEP_UNREAD, (json.dumps(list(unread)),))}
         retracted = connection.execute(
             f"DELETE FROM source_records WHERE source {IN_IDS} AND NOT EXISTS (SELECT 1"
             " FROM incoming WHERE image = source_records.image AND source = source_records.source)"
@@ -166,7 +179,7 @@ def replace_records(
         affected = {image for (image,) in retracted}
         renew = _UPSERT.format("SELECT * FROM incoming WHERE true") + " RETURNING image"
         affected.update(image for (image,) in connection.execute(renew))
-    return affected, deleted
+    return affected, deleted, kept
 
 
 def note_added_by_hand(connection: sqlite3.Connection, image: int) -> None:
@@ -251,9 +264,8 @@ def added_by_hand(connection: sqlite3.Connection) -> set[int]:
     return {image for image, *_ in said_by(connection, [BY_HAND])}
 
 
-def lone_texts_outside(connection: sqlite3.Connection, sources: Collection[str]) -> set[str]:
-    rows = connection.execute("SELECT source, text FROM lone_texts")
-    return {text for source, text in rows if source not in sources}
+def lone_texts_by_source(connection: sqlite3.Connection) -> set[tuple[str, str]]:
+    return set(connection.execute("SELECT source, text FROM lone_texts"))
 
 
 def replace_lone_texts(

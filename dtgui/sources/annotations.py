@@ -63,7 +63,7 @@ def read_coco(data: Any, path: Path, reading: Reading) -> Iterator[Record] | Non
                 raise SourceError("it holds no COCO annotations")
             _add_coco(more, texts, labels, reading)
         except SourceError as error:
-            reading.skip(instances.name, str(error), instances)
+            reading.fail(instances.name, str(error), path)
     records = [annotation(name, path, captions, labels[name]) for name, captions in texts.items()]
     return with_images(records, path, reading)
 

@@ -195,7 +195,9 @@ def read_archive(path: Path, members: Lister, outer: Reading) -> Iterator[Record
         with closing(members(path, allowance)) as listed:
             unpack(listed, folder, inner)
         records = outer.read_all(inner)
-        outer.skipped += (Skipped(skip.name, skip.reason, path) for skip in inner.skipped)
+        outer.skipped += (
+            Skipped(one.name, one.reason, path, one.unread and path) for one in inner.skipped
+        )
         if not records and not inner.skipped and not inner.files:
             raise SourceError("the archive is empty")
         yield from _with_stored_images(records, path, folder, inner)
@@ -270,7 +272,7 @@ def unpack(members: Iterable[Member], folder: Path, reading: Reading) -> None:
                 _write(member, path, reading)
                 reading.files[path] = None
         except SourceError as error:
-            reading.skip(member.name, str(error), folder)
+            reading.fail(member.name, str(error), folder)
     users = {parent / name for parent, names in walk(folder, reading.pace.tick) for name in names}
     for path in reading.files.keys() - users:
         del reading.files[path]

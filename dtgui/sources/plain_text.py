@@ -8,7 +8,7 @@ from dtgui.long_paths import reachable
 from dtgui.sources import limits
 from dtgui.sources.annotations import read_yolo
 from dtgui.sources.data_files.table_files import read_delimited_text
-from dtgui.sources.decoding import SourceError, decode, file_size, read_bytes, tidy
+from dtgui.sources.decoding import decode, file_size, read_bytes, tidy
 from dtgui.sources.finding import NO_IMAGE_REASON
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Record
@@ -43,10 +43,10 @@ def read_plain_text(path: Path, reading: Reading) -> Iterator[Record]:
         return
     for image in twins:
         yield Record(image, path, text)
-    if not twins:
-        if not text:
-            raise SourceError("the file is empty")
+    if not twins and text:
         yield Record(None, path, text)
+    elif not twins:
+        reading.skip(path.name, "the file is empty", path)
 
 
 def read_class_file(path: Path, reading: Reading) -> Iterator[Record]:

@@ -81,6 +81,10 @@ class Reading:
     def skip(self, name: str, reason: str, source: Path) -> None:
         self.skipped.append(Skipped(name, reason, source))
 
+    def fail(self, name: str, reason: str, source: Path) -> None:
+        """Skip a source, or a part of it, that cannot be read. What it said before then stands."""
+        self.skipped.append(Skipped(name, reason, source, unread=source))
+
     def pass_over(self, path: Path, reason: str) -> None:
         """Skip a file of a kind that may come in thousands, and is then reported in one line."""
         self.passed_over.setdefault((suffix_of(path.name), reason), []).append(path)

@@ -102,6 +102,8 @@ class Skipped:
     name: str
     reason: str
     source: Path
+    # The file or folder that could not be read, in whole or in part, if that is the reason.
+    unread: Path | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -186,6 +188,7 @@ class Scan:
     tables: list[Table] = field(default_factory=list)
     encodings: list[EncodingGuess] = field(default_factory=list)
     files: Collection[Path] = ()  # all that were met, whether or not they said anything
+    quoted: Collection[Path] = ()  # the text files that a table names
 
 
 # Category names: how they are shown, and when two are the same.

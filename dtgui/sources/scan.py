@@ -61,7 +61,9 @@ def scan(
     pace.report()
     skipped = list(dict.fromkeys(reading.skipped))
     encodings = list(reading.encodings.values())
-    return Scan(paths, options, records, skipped, reading.tables, encodings, reading.files)
+    return Scan(
+        paths, options, records, skipped, reading.tables, encodings, reading.files, reading.quoted
+    )
 
 
 def _add(path: Path, reading: Reading) -> None:
@@ -80,7 +82,7 @@ def _add(path: Path, reading: Reading) -> None:
 
 def _add_folder(root: Path, reading: Reading) -> None:
     def failed(folder: Path, error: OSError) -> None:
-        reading.skip(folder.name, system_reason(error), folder)
+        reading.fail(folder.name, system_reason(error), folder)
 
     reading.roots.add(root)
     for folder, names in walk(root, reading.pace.tick, failed):
@@ -135,7 +137,7 @@ def _read(path: Path, reading: Reading) -> list[Record]:
         reason = system_reason(error)
     except Exception as error:
         reason = f"{UNEXPECTED} ({type(error).__name__}: {error!s:.200})"
-    reading.skip(path.name, reason, path)
+    reading.fail(path.name, reason, path)
     return []
 
 

@@ -69,7 +69,7 @@ def read_json_lines(path: Path, reading: Reading) -> Iterable[Record]:
     if faults and (not items or len(faults) > limits.BROKEN_LINES):
         raise SourceError(f"line {min(faults)}: {faults[min(faults)]}")
     for number, reason in faults.items():
-        reading.skip(f"line {number}", reason, path)
+        reading.fail(f"line {number}", reason, path)
     return read_table(label_studio_grid(items, tick) or grid_of(items, tick), path, reading)
 
 

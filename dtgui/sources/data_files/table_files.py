@@ -116,7 +116,7 @@ def read_workbook(path: Path, reading: Reading) -> Iterator[Record]:
             raise fault
         # Beside a sheet of pairs, an empty sheet or a page of notes is no failure.
         if len(unread) == len(names) or (grid.sample and len(grid.header) > 1):
-            reading.skip(f"{path.name}, sheet “{name}”", str(fault), path)
+            reading.fail(f"{path.name}, sheet “{name}”", str(fault), path)
 
 
 def _sheet_rows(book: CalamineWorkbook, name: str) -> Iterator[list[str]]:
@@ -194,7 +194,7 @@ def _parquet_rows(
             try:
                 yield _plain(row, features, reading.unpack_folder)
             except ImageError as error:
-                reading.skip(f"row {number}", f"its image cannot be read: {error}", path)
+                reading.fail(f"row {number}", f"its image cannot be read: {error}", path)
 
 
 def _features(metadata: dict[bytes, bytes]) -> dict[str, Any]:

@@ -47,13 +47,13 @@ def read_crawl(path: Path, reading: Reading) -> list[Record]:
     with TemporaryFile(dir=reading.unpack_folder) as spool:
         crawl = _Crawl(path, spool, partial(reading.decode, path=path), reading.pace.tick)
         if crawl.is_cut_short:
-            reading.skip(path.name, "the crawl is damaged or incomplete; its start was read", path)
+            reading.fail(path.name, "the crawl is damaged or incomplete; its start was read", path)
         for done, address in enumerate(crawl.pages):
             progress(Step("Reading pages", done, len(crawl.pages)))
             try:
                 found = picture_records(crawl.outline(address), path, crawl.image, reading)
             except SourceError as error:
-                reading.skip(address, str(error), path)
+                reading.fail(address, str(error), path)
                 continue
             records += (replace(one, place=Place(page=address)) for one in found)
     shown = Counter(record.image for record in records)
@@ -108,9 +108,12 @@ class _Crawl:
         try:
             with damage_as(_DAMAGED):
                 for stream in _streams(path):
-                    for record in ArchiveIterator(stream, arc2warc=False):
+                    for record in (records := ArchiveIterator(stream, arc2warc=False)):
                         self._tick()
                         spend(allowance, max(record.length or 0, self._add(record)), 1)
+                        records.read_to_end()
+                        if getattr(record.raw_stream, "limit", 0):  # warcio takes that for an end
+                            raise SourceError(_DAMAGED)
         except SourceError as error:  # a crawl that was broken off still gives its start
             if str(error) != _DAMAGED or not self.pages:
                 raise

@@ -26,10 +26,12 @@ from dtgui.sources.pages.document import InlineData, Markup, decode_page, joined
 from dtgui.sources.pages.numbering import opening_name
 from dtgui.sources.pages.page import picture_records
 from dtgui.sources.pages.parsing import parse_page
-from dtgui.sources.pages.pictures import FoundPicture, measured
+from dtgui.sources.pages.pictures import FoundPicture, Unreadable, measured
 from dtgui.sources.reading import Reading
 from dtgui.sources.record import Place, Record
 from dtgui.sources.storing import picture_name
+
+TEXT_MEMBERS = (".xml", ".rels", "mimetype")
 
 _ENCRYPTED = "it is encrypted; save a copy without a password or DRM"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # what Office wraps an encrypted document in
@@ -74,7 +76,7 @@ def damaged(path: Path) -> str:
 def _read_converted(converter: str, path: Path, reading: Reading) -> list[Record]:
     with _opened(path, reading) as package:
         for name in package.names:
-            if name.endswith((".xml", ".rels")):
+            if name.endswith(TEXT_MEMBERS):
                 package.require_small(name)
         if b"encryption-data" in package.read("META-INF/manifest.xml"):
             raise SourceError(_ENCRYPTED)
@@ -150,7 +152,7 @@ class _Package:
     def html(self, name: str) -> str:
         """An HTML parser would take XHTML's `<title/>` for a title that never ends."""
         if not (data := self.text(name)):
-            self._reading.skip(name, "this section is lost from the file", self._path)
+            self._reading.fail(name, "this section is lost from the file", self._path)
         text = decode_page(data, decode, "utf-8")
         return _EMPTY_ELEMENT.sub(r"<\1\2></\1>", _WRAPPED_IMAGE.sub(r"<img src=\1><svg><g ", text))
 
@@ -185,7 +187,7 @@ class _Package:
         try:
             content = self.read(member)
         except SourceError as error:
-            return str(error)
+            return Unreadable(error)
         if not content:
             return REMOTE_REASON if is_remote(address) else MISSING_REASON
         if suffix_of(member) in _DRAWINGS:

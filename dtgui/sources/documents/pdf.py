@@ -49,7 +49,9 @@ def cut_figures(
             progress(Step("Cutting out figures", figure.page.number, pdf.length))
             if image is None:
                 where = f"page {figure.page.number}"
-                skipped.append(Skipped(where, "a picture there is blank or damaged", path))
+                skipped.append(
+                    Skipped(where, "a picture there is blank or damaged", path, unread=path)
+                )
                 continue
             place = _place(figure)
             records.append(Record(image, path, said.text, place=place, shared_words=said.shared))
@@ -80,7 +82,7 @@ def _read_pages(pdf: Pdf, path: Path, progress: Progress) -> tuple[list[Page], l
             with closing(pdf.page(number)) as page:
                 pages.append(read_page(page, number))
         except SourceError as error:
-            skipped.append(Skipped(f"page {number}", str(error), path))
+            skipped.append(Skipped(f"page {number}", str(error), path, unread=path))
     if not pages:
         raise SourceError(skipped[0].reason if skipped else DAMAGED)
     return pages, skipped

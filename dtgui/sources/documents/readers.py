@@ -22,12 +22,12 @@ from dtgui.progress import Step
 from dtgui.sources import limits
 from dtgui.sources.decoding import SourceError, file_size
 from dtgui.sources.reading import Reader, Reading
-from dtgui.sources.record import Place, Record, Remembered
+from dtgui.sources.record import Place, Record, Remembered, Skipped
 
 CRAWL_SUFFIXES = (".warc", ".warc.gz", ".wacz")
 OFTEN = 4  # a picture that is shown so often may be a logo or an ornament
 
-_RULES_VERSION = 3  # raise it when the readers change, so that documents are read again
+_RULES_VERSION = 4  # raise it when the readers change, so that documents are read again
 _MANY_PAGES = 30  # a document with as many shows its own progress
 
 
@@ -35,7 +35,8 @@ def document_reader(name: str) -> Reader:
     """`name` is that of a reader in this package, such as `packages:read_epub`."""
 
     def read(path: Path, reading: Reading) -> list[Record]:
-        file_size(path)
+        if not file_size(path):
+            raise SourceError("the file is empty")
         notes = _Notes(path, reading, reading.remembered) if reading.remembered else None
         if not notes or (records := notes.recall()) is None:
             before = len(reading.skipped)
@@ -48,7 +49,7 @@ def document_reader(name: str) -> Reader:
                 for one in reading.skipped[before:]
             )
             if notes:
-                notes.write(records, [(one.name, one.reason) for one in reading.skipped[before:]])
+                notes.write(records, reading.skipped[before:])
         if not records:
             reading.pass_over(path, "it holds no picture that dtgui can use")
         document = reading.name_of(path)
@@ -121,12 +122,12 @@ class _Notes:
         with suppress(OSError, ValueError):
             stamp, rows, skipped = json.loads(self._file.read_bytes())
             if stamp == self._stamp and all((self._pictures / row[0]).exists() for row in rows):
-                for name, reason in skipped:
-                    self._reading.skip(name, reason, self._path)
+                for name, reason, unread in skipped:
+                    (self._reading.fail if unread else self._reading.skip)(name, reason, self._path)
                 return [self._record(*row) for row in rows]
         return None
 
-    def write(self, records: list[Record], skipped: list[tuple[str, str]]) -> None:
+    def write(self, records: list[Record], skipped: list[Skipped]) -> None:
         unpacked = self._reading.unpack_folder
         rows = [
             (
@@ -140,10 +141,11 @@ class _Notes:
             for one in records
             if one.image
         ]
+        reasons = [(one.name, one.reason, bool(one.unread)) for one in skipped]
         with suppress(OSError, DtguiError):  # it is then read again
             self._file.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self._file) as stream:
-                stream.write(json.dumps([self._stamp, rows, skipped]).encode())
+                stream.write(json.dumps([self._stamp, rows, reasons]).encode())
 
     def _record(
         self, image: str, text: str, page: str, shares_page_text: bool, words: str, place: str

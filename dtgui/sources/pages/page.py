@@ -17,6 +17,7 @@ from dtgui.sources.pages.pictures import (
     Chooser,
     FoundPicture,
     Locator,
+    Unreadable,
     find_on_disk,
     is_assets_name,
     measured,
@@ -76,7 +77,7 @@ class PageFiles:
                 self._opened.add(file)
                 return self.markup(read_bytes(file, limits.PAGE_BYTES), joined(base, address))
         except SourceError as error:
-            self.reading.skip(f"a frame of {self.page.name}", str(error), self.page)
+            self.reading.fail(f"a frame of {self.page.name}", str(error), self.page)
         return None
 
     def image(self, address: str, base: str) -> FoundPicture | str:
@@ -88,7 +89,7 @@ class PageFiles:
                 name = re.split("[?#]", packed.address)[0].rpartition("/")[2]
                 return measured(packed.content(), unquote(name))
         except SourceError as error:
-            return str(error)
+            return Unreadable(error)
         if self._packed and is_remote(joined(base, address)):
             return REMOTE_REASON
         if file := find_on_disk(self.page, self.reading, address, base):

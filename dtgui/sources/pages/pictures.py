@@ -65,6 +65,10 @@ class FoundPicture:
     size: tuple[int, int]
 
 
+class Unreadable(str):
+    """The reason, for an image that is there and cannot be read."""
+
+
 # Takes an address and its base address. Gives the image, or the reason why there is none.
 Locator = Callable[[str, str], FoundPicture | str]
 
@@ -134,7 +138,8 @@ class Chooser:
         address = next((key for key in failures if not key.startswith("data:")), "")
         reason = failures[address] if address else next(iter(failures.values()))
         name = address[:_LONGEST_NAME].partition("#")[0] or f"an image inside {self._page.name}"
-        self._reading.skip(name, str(reason), self._page)
+        report = self._reading.fail if isinstance(reason, Unreadable) else self._reading.skip
+        report(name, str(reason), self._page)
 
 
 def _is_decoration(
@@ -208,7 +213,7 @@ def measured(content: Path | bytes, name: str) -> FoundPicture | str:
         with open_image(content) as image:
             return FoundPicture(content, name, image.size)
     except ImageError as error:
-        return str(error)
+        return Unreadable(error)
 
 
 def find_on_disk(page: Path, reading: Reading, address: str, base: str) -> Path | None:

@@ -5,6 +5,7 @@ import mmap
 import plistlib
 import re
 from collections.abc import Iterator
+from email.errors import CloseBoundaryNotFoundDefect
 from email.feedparser import BytesFeedParser
 from email.message import Message
 from functools import partial
@@ -58,6 +59,8 @@ def read_mhtml(path: Path, reading: Reading) -> Iterator[Record]:
         start = message.get_param("start")
         page = parts[next((one for one in pages if _header(one, "Content-ID") == start), pages[0])]
         packed = {key: parts[part] for part in parts for key in _addresses(part, page.address)}
+    if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects):
+        reading.fail(path.name, "the page is incomplete; its start was read", path)
     files = PageFiles(path, reading, packed)
     return read_markup(files.packed_markup(page), files)
 

@@ -17,7 +17,7 @@ from dtgui.sources.photos.embedded import Photo, described
 from dtgui.sources.photos.mirror import EVERYTHING, mirrored, renew, start_mirror
 from dtgui.sources.photos.xmp import DESCRIPTION, OWNER, XmpPacket
 from dtgui.sources.reading import Reading
-from dtgui.sources.record import KEYWORD_GROUP, PhotoMetadata, Record
+from dtgui.sources.record import KEYWORD_GROUP, PhotoMetadata, Record, Skipped
 from dtgui.sources.tables.cells import distinct_labels
 
 _SHOT_WITH_RAW = (".jpg", ".heic")
@@ -64,9 +64,13 @@ def with_photo_metadata(records: Sequence[Record], reading: Reading) -> Iterator
         if (image := record.image) and image not in read:
             read.add(image)
             for sidecar in (*sidecars_of(image, reading.finder.listing(image.parent)), None):
-                with suppress(SourceError):  # a damaged sidecar leaves the photo to speak
+                try:
                     record = replace(record, photo=photo_record(image, reading, sidecar).photo)
                     break
+                except SourceError as error:  # a damaged sidecar leaves the photo to speak
+                    if sidecar and sidecar not in reading.files:
+                        fault = Skipped(sidecar.name, str(error), record.source, unread=sidecar)
+                        reading.skipped.append(fault)
         if record.photo and record.photo.keywords and not record.exported:
             names = distinct_labels((*record.groups.get(KEYWORD_GROUP, ()), *record.photo.keywords))
             record = replace(record, groups={**record.groups, KEYWORD_GROUP: names})

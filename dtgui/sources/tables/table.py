@@ -194,7 +194,7 @@ class RowReader:
             ):
                 sign = "a tab" if grid.delimiter == "\t" else f"“{grid.delimiter}”"
                 reason = f"it has more cells than the header; put text with {sign} in quotes"
-                reading.skip(f"row {number}", reason, self._path)
+                reading.fail(f"row {number}", reason, self._path)
             else:
                 yield from self._of_row(
                     dict(zip(grid.header, grid.fitted(cells), strict=True)), number

@@ -88,7 +88,8 @@ class TextColumn:
             reading.quoted.add(file)
             return reading.decode(read_bytes(file, limits.TEXT_BYTES), file)
         except SourceError as error:
-            reading.skip(name, str(error), self._table)
+            report = reading.skip if str(error) == MISSING_REASON else reading.fail
+            report(name, str(error), self._table)
             return ""
 
     def _only_file_called(self, name: str) -> Path:

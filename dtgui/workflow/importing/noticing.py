@@ -1,11 +1,12 @@
 """Noticing that the sources have new or changed files, without reading any.
 
 The cache keeps a digest of the path, and one of the size and time, of each file that imports met.
+It marks the text files that tables name in the same way, as the project stores only their words.
 """
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.files import known_files, skipped_files, stamp
 from dtgui.project.imported import images_by_source
 from dtgui.project.project import Project
-from dtgui.sources.finding import FolderListing, is_image_name, walk
+from dtgui.sources.finding import FolderListing, fold, is_image_name, walk
 from dtgui.sources.formats import reader_for
 from dtgui.sources.photos.sidecars import shown_by
 from dtgui.workflow.importing.past_imports import past_imports
@@ -54,7 +55,24 @@ def notice_changes(project: Project, progress: Progress = silent) -> SourceChang
 
 def note_met(project: Project, files: Iterable[Path]) -> None:
     """These files, as they are now, hold nothing new for the project."""
-    now = {_digest(project.stored_path(file)): _digest(stamp(file)) for file in files}
+    _add(project, {_digest(project.stored_path(file)): _digest(stamp(file)) for file in files})
+
+
+def note_quoted(project: Project, files: Collection[Path]) -> None:
+    if files:
+        _add(project, {_as_quoted(project, file): 0 for file in files})
+
+
+def is_quoted(project: Project, file: Path) -> bool:
+    """Whether a table's cell has named this file for its text."""
+    return _as_quoted(project, file) in _met(project)
+
+
+def _as_quoted(project: Project, file: Path) -> int:
+    return _digest(("quoted", fold(project.stored_path(file.resolve()))))
+
+
+def _add(project: Project, now: dict[int, int]) -> None:
     with suppress(OSError, DtguiError):  # they are then offered once more
         project.cache.mkdir(exist_ok=True)
         with replacing(project.cache / _FILE) as stream:

@@ -26,6 +26,7 @@ from dtgui.workflow.importing.edited_export import sort_out_edits
 from dtgui.workflow.importing.matching import match_files, probe_files
 from dtgui.workflow.importing.media import find_homes, in_media, member_name, unpacked_images
 from dtgui.workflow.importing.past_imports import Coverage, past_imports
+from dtgui.workflow.importing.unread import Unread
 
 ORPHANED = "its image is gone, and a caption alone is not trained on"
 
@@ -74,10 +75,11 @@ class ImportPlan:
         self._read_project()
         records = [record for scan in scans for record in self._usable(scan)]
         self.edits, records = sort_out_edits(project, records, self.images_of, progress)
+        self._speaking = {record.source for record in records}
         self.coverage = Coverage(
             project,
             [path for scan in self.scans for path in scan.paths],
-            {record.source for record in records},
+            self._speaking,
             [path for paths in past_imports(project) for path in paths],
         )
         self.lone = [record for record in records if record.image is None and record.text]
@@ -116,7 +118,7 @@ class ImportPlan:
 
     def _usable(self, scan: Scan) -> list[Record]:
         require_clear(scan)
-        kept, orphans = _without_orphans(self._project, scan.records, self.images_of)
+        kept, orphans = _without_orphans(self._project, scan, self.images_of)
         skipped = [*scan.skipped, *orphans]
         # Where nothing is found, a drive may be unplugged, so nothing is retracted.
         if kept or not any(path.exists() for path in scan.paths):
@@ -152,6 +154,9 @@ class ImportPlan:
         self.skipped = list(dict.fromkeys(self.skipped))
         if not (self.records or self.lone or self.edits or self.again):
             raise NothingUsable(self.skipped)
+        self.unread = Unread(project, self.skipped, self._speaking)
+        for source in self.unread.silent & self.images_of.keys():
+            self.held.update(self.images_of[source])
         bound = (self.held - loosely_held) | {file.id for file in self.in_place.values()}
         # The matched images have changed, moved or come back.
         self.matched, self.displaced, self.pictures = match_files(
@@ -190,7 +195,9 @@ class ImportPlan:
         self.probes |= probes
         for path, reason in failures.items():
             self.probes.pop(path, None)
-            self.skipped.append(Skipped(due[path].name, reason, self.records.pop(path)[0].source))
+            image, source = due[path], self.records.pop(path)[0].source
+            unread = source if image in self._homes else image if stamp(image) else None
+            self.skipped.append(Skipped(image.name, reason, source, unread))
         return {path: self.probes[path] for path in paths if path in self.probes}
 
     def _is_unpacked_already(self, path: str, file: KnownFile) -> bool:
@@ -209,9 +216,10 @@ class ImportPlan:
 
 
 def _without_orphans(
-    project: Project, records: Sequence[Record], images_of: Mapping[str, list[int]]
+    project: Project, scan: Scan, images_of: Mapping[str, list[int]]
 ) -> tuple[list[Record], list[Skipped]]:
     """The records less the captions that have lost their images, and the files of those."""
+    records = scan.records
     with_images = {record.source for record in records if record.image}
     alone = [record for record in records if record.source not in with_images]
     if not alone:
@@ -223,6 +231,8 @@ def _without_orphans(
     captions: set[str] = set()
     if any(source not in images_of and source not in former for source in stored.values()):
         gone = [source for source in captioning if not project.locate(source).exists()]
+        # The text files that a table names stand alone while it cannot be read.
+        gone += (storable(project.stored_path(one.unread)) for one in scan.skipped if one.unread)
         with project.reading() as connection:  # a caption file may have moved without its image
             captions = {text for _, _, text, _ in said_by(connection, gone)}
     orphans = dict.fromkeys(

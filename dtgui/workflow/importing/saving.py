@@ -29,7 +29,7 @@ from dtgui.sources.record import Record
 from dtgui.wording import counted, quoted
 from dtgui.workflow.importing.edited_export import TableMerge, noting_former_values
 from dtgui.workflow.importing.media import discard_unpacked, move_in, moving_in
-from dtgui.workflow.importing.noticing import note_met
+from dtgui.workflow.importing.noticing import note_met, note_quoted
 from dtgui.workflow.importing.past_imports import (
     forget_gone_imports,
     note_import,
@@ -66,6 +66,7 @@ def save_import(
         report.saved = True
         discard_unpacked(project)
         note_met(project, (file for scan in plan.scans for file in scan.files))
+        note_quoted(project, [file for scan in plan.scans for file in scan.quoted])
         for warning in saving.warnings:
             warn(warning)
     return report
@@ -80,7 +81,8 @@ class _Saving:
         self._stored = lru_cache(1024)(lambda source: storable(project.stored_path(source)))
         self._said: dict[int, list[Record]] = {}
         self._edits: dict[int, Record] = {} if plan.again else dict(plan.edits)
-        self._report = ImportReport(skipped=plan.skipped, saved=False)
+        self._kept: set[str] = set()  # the unread files on whose account something stays
+        self._report = ImportReport(saved=False)
         self.warnings: list[str] = []
 
     def write(self) -> ImportReport:
@@ -98,14 +100,16 @@ class _Saving:
 
         note_chosen_groups(connection)
         sources = self._replaced_sources()
-        relinked = self._relinked(sources)
-        affected, self._report.deleted_earlier = imported.replace_records(
-            connection, self._said, self._stored, sources, relinked, progress
+        spared = [*self._relinked(sources), *self._of_unread_images(sources)]
+        unread = set(filter(plan.unread.cause, sources))
+        affected, self._report.deleted_earlier, kept = imported.replace_records(
+            connection, self._said, self._stored, sources, spared, unread, progress
         )
         said_anew = affected - set(new.values())
         affected |= imported.retract_folder_labels(connection, self._without_folder_label(affected))
         affected |= store_photos(connection, self._said)
-        lone_sources = self._replace_lone_texts(sources)
+        lone_sources = self._replace_lone_texts(sources, unread)
+        self._report.skipped = plan.unread.skipped(self._kept | kept)
         watch.remember((affected | self._edits.keys()) - set(new.values()))
         with noting_former_values(connection, said_anew):
             imported.derive(connection, affected, progress)
@@ -177,6 +181,23 @@ class _Saving:
             if image in paths and names & {(source, ""), (source, _file_name(cell or paths[image]))}
         ]
 
+    def _of_unread_images(self, sources: set[str]) -> list[tuple[int, str]]:
+        """An image whose own file or sidecar cannot be read keeps what each source said of it."""
+        plan = self._plan
+        if not plan.unread:
+            return []
+        said = [(image, source) for source in sources for image in plan.images_of[source]]
+        images = {image for image, _ in said}
+        paths = {file.id: path for path, file in (plan.in_place | plan.matched).items()}
+        unseen = {one.id: one.path for one in files_by_id(self._project, images - paths.keys())}
+        paths |= unseen
+        causes = plan.unread.among_images({image: paths[image] for image in images})
+        mark_missing(self._connection, causes.keys() & unseen.keys())
+        self._kept.update(causes.values())
+        for image in causes:
+            self._said.pop(image, None)
+        return [(image, source) for image, source in said if image in causes]
+
     def _without_folder_label(self, affected: set[int]) -> set[int]:
         """The images whose folder gives no label now, or that have left such folders."""
         project, scans = self._project, self._plan.scans
@@ -194,17 +215,19 @@ class _Saving:
         seen = {image for image, records in said if any(one.source in judged for one in records)}
         return left | (seen - labelled)
 
-    def _replace_lone_texts(self, sources: set[str]) -> set[str]:
+    def _replace_lone_texts(self, sources: set[str], unread: set[str]) -> set[str]:
         """Returns the files that have such texts."""
-        elsewhere = imported.lone_texts_outside(self._connection, sources)
+        before = imported.lone_texts_by_source(self._connection)
+        elsewhere = {text for source, text in before if source not in sources}
         texts = [
             (self._stored(record.source), text)
             for record in self._plan.lone
             if (text := storable(record.text).strip())
             and not (record.exported and text in elsewhere)
         ]
+        self._kept |= unread.intersection(source for source, _ in before.difference(texts))
         self._report.lone_texts, gone = imported.replace_lone_texts(
-            self._connection, texts, sources
+            self._connection, texts, sources - unread
         )
         for source, text in gone:
             self._report.changes.add(Change("lone text", basename(source), text, ""))
@@ -234,7 +257,7 @@ class _Saving:
 
     def _remember(self, lone_sources: set[str]) -> None:
         project, connection, plan = self._project, self._connection, self._plan
-        store_skipped(project, connection, plan.skipped, plan.coverage)
+        store_skipped(project, connection, self._report.skipped, plan.coverage)
         said = (record for records in self._said.values() for record in records)
         sources = lone_sources | {self._stored(one.source) for one in said if one.exported}
         for scan in () if plan.again else plan.scans:
