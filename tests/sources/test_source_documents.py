@@ -149,6 +149,24 @@ def test_a_lost_picture_costs_only_itself(folder):
     assert all("cat" in one.text and "owl" not in one.text for one in found.records)
 
 
+def test_a_damaged_picture_or_link_costs_only_itself(folder):
+    items = [("a.jpg", photo(1)), ("Caption", OWL), ("b.jpg", photo(2)), ("Caption", CAT)]
+    write_odt(folder.path / "a.odt")
+    write_pptx(folder.path / "b.pptx")
+    write_docx(folder.path / "c.docx", [*items, ("XML", '<w:hyperlink r:id="r8"/>')])
+    for path in sorted(folder.path.iterdir()):
+        with zipfile.ZipFile(path) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        with zipfile.ZipFile(path, "w") as archive:  # unpacked, so that its bytes can be found
+            for name, content in members.items():
+                archive.writestr(name, content.replace(b'r:embed="r1"', b'r:embed="r9"'))
+        path.write_bytes(path.read_bytes().replace(photo(1), bytes(len(photo(1)))))
+    found = folder.scan()
+    assert [one.source.stem for one in found.skipped] == list("abc")
+    assert [one.image.read_bytes() for one in found.records] == [photo(2)] * 3
+    assert all("cat" in one.text and "owl" not in one.text for one in found.records)
+
+
 def test_a_slide_with_a_picture_in_a_shape_a_table_and_a_drawing(folder):
     deck = pptx.Presentation()
     shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes

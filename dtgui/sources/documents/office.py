@@ -11,14 +11,14 @@ from html import escape
 from itertools import count
 from operator import itemgetter
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from zipfile import ZipFile
 
 from dtgui.long_paths import reachable
 from dtgui.progress import Progress, Step
 from dtgui.sources.decoding import damage_as
 from dtgui.sources.documents.layout import Rect
-from dtgui.sources.documents.packages import Part, damaged
+from dtgui.sources.documents.packages import TEXT_MEMBERS, Part, damaged
 
 # Word stores these names in English, whatever its language. Pandoc has its own for captions.
 _WORD_STYLES = """
@@ -30,6 +30,8 @@ p[style-name='table of figures'] => !
 p[style-name='Centred'] => p[align='center']:fresh
 """
 _SIMPLE_FIELD = re.compile(rb"""</?w:fldSimple(?:\s+[\w:]+=(?:"[^"]*"|'[^']*'))*\s*/?>""")
+_RELATED = re.compile(rb"""\sr:(?:embed|link|id)=["']([^"']+)""")
+_RELS = "http://schemas.openxmlformats.org/package/2006/relationships"
 # Office describes a picture by itself, and says so in a last paragraph, in the user's language.
 _GENERATED = re.compile(r"(?i)\n\n.{0,60}(genera[td][eoa]|généré|generiert|gerad[oa]|生成).{0,60}$")
 
@@ -63,9 +65,9 @@ def docx_parts(path: Path, progress: Progress) -> list[Part]:
         is_plain = paragraph.alignment == "center" and paragraph.style_name in (None, "Normal")
         return paragraph.copy(style_name="Centred") if is_plain else paragraph
 
-    with damage_as(damaged(path)), reachable(path).open("rb") as stream:
+    with damage_as(damaged(path)):
         result = mammoth.convert_to_html(
-            _without_fields(stream),
+            _packed(_mended_for_mammoth(_texts(path))),
             style_map=_WORD_STYLES,
             convert_image=picture,
             transform_document=mark_centred,
@@ -74,17 +76,43 @@ def docx_parts(path: Path, progress: Progress) -> list[Part]:
     return [Part(result.value)]
 
 
-def _without_fields(stream: IO[bytes]) -> io.BytesIO:
-    """mammoth drops the text of a simple field, in which Word puts a figure's number.
+def _mended_for_mammoth(members: dict[str, bytes]) -> dict[str, bytes]:
+    """It drops the text of a simple field, in which Word puts a figure's number.
 
-    The copy has only the names of the pictures.
+    And it fails on a relationship that is not listed, such as pandoc's for a picture in a footnote.
     """
-    copy = io.BytesIO()
-    with ZipFile(stream) as source, ZipFile(copy, "w") as target:
-        for name in set(source.namelist()):
-            is_text = name.endswith((".xml", ".rels"))
-            target.writestr(name, _SIMPLE_FIELD.sub(b"", source.read(name)) if is_text else b"")
-    return copy
+    from lxml import etree
+
+    mended = {name: _SIMPLE_FIELD.sub(b"", content) for name, content in members.items()}
+    for name, content in members.items():
+        if used := {key.decode() for key in _RELATED.findall(content)}:
+            folder, _, file = name.rpartition("/")
+            place = f"{folder}/_rels/{file}.rels"
+            listed = etree.fromstring(members.get(place) or f'<Relationships xmlns="{_RELS}"/>')
+            for key in used - {one.get("Id") for one in listed}:
+                etree.SubElement(
+                    listed, f"{{{_RELS}}}Relationship", Id=key, Type="", Target=_ABSENT
+                )
+            mended[place] = etree.tostring(listed)
+    return mended
+
+
+def _texts(path: Path) -> dict[str, bytes]:
+    """A document's members, with its pictures left empty: one that is damaged fails a library."""
+    with ZipFile(reachable(path)) as archive:
+        return {
+            name: archive.read(name) if name.endswith(TEXT_MEMBERS) else b""
+            for name in archive.namelist()
+        }
+
+
+def _packed(members: dict[str, bytes]) -> io.BytesIO:
+    stream = io.BytesIO()
+    with ZipFile(stream, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    stream.seek(0)
+    return stream
 
 
 # OpenDocument text.
@@ -94,8 +122,8 @@ def odt_parts(path: Path, progress: Progress) -> list[Part]:
     import odfdo
     from lxml import etree
 
-    with damage_as(damaged(path)), reachable(path).open("rb") as stream:
-        document = odfdo.Document(io.BytesIO(stream.read()))
+    with damage_as(damaged(path)):
+        document = odfdo.Document(_packed(_texts(path)))
         body = etree.fromstring(document.body.serialize(with_ns=True))
         styles: list[Any] = [
             one for one in document.get_styles("paragraph") if hasattr(one, "name")
@@ -173,8 +201,8 @@ class _OdtWriter:
 def pptx_parts(path: Path, progress: Progress) -> list[Part]:
     import pptx
 
-    with damage_as(damaged(path)), reachable(path).open("rb") as stream:
-        deck, parts = pptx.Presentation(stream), []
+    with damage_as(damaged(path)):
+        deck, parts = pptx.Presentation(_packed(_texts(path))), []
         slides, numbers = list(deck.slides), count(1)
         for number, slide in enumerate(slides, 1):
             progress(Step("Reading pages", number, len(slides)))
