@@ -13,6 +13,7 @@ from dtgui.project.content import categories, edits, split
 from dtgui.project.content.images import column_values
 from dtgui.project.content.label_groups import list_groups
 from dtgui.sources.record import Columns, Options
+from dtgui.sources.tables.pairs import is_pair_column
 from dtgui.sources.tables.resaving import is_resaved
 from dtgui.workflow.export.listing import project_records
 from dtgui.workflow.importing.batch import import_again
@@ -92,6 +93,20 @@ def exported(project, table, stamped=True):
         for row in read_table(table)
     ]
     return write_table(table, rows)
+
+
+@pytest.mark.parametrize("retype", [lambda name: name.replace("_", " ").title(), str.upper])
+def test_retyped_headers_are_still_the_exports_own(shop, tmp_path, retype):
+    table = mend(exported(shop, tmp_path / "export.csv"), a={"text": "mended"})
+    edits.set_text(shop, *ids(shop, "b"), "typed since")
+    cells = column_values(shop, ids(shop, "a", "b"))
+    retyped = [
+        {retype(name) if is_pair_column(name) else name: cell for name, cell in row.items()}
+        for row in read_table(table)
+    ]
+    assert not conflicts(import_sources(shop, write_table(table, retyped)))
+    assert [rows(shop)[name].text for name in "ab"] == ["mended", "typed since"]
+    assert column_values(shop, ids(shop, "a", "b")) == cells
 
 
 def conflicts(report):
@@ -252,6 +267,14 @@ def test_another_project_takes_all_that_a_table_says(shop, tmp_path):
         ("Jun-13", "June 2013", True),
         ("2024-01-05 10:00:00", "2024-01-05T10:00:00", True),
         ("03:00:00 PM", "3 PM", True),
+        ("1.299,50", "1299.50", True),
+        ("1,299.50", "1299.5", True),
+        ("1\u202f299,50 €", "1299.50 €", True),
+        ("1'299.50", "1299.50", True),
+        ("1299,50", "1299.50", True),
+        ("1.000.000", "1000000", True),
+        ("1.299,60", "1299.50", False),
+        ("1.299", "1299", False),
         ("1500", "1.500", False),
         ("1.2.10", "1.2", False),
         ("01.02.26", "1.2", True),

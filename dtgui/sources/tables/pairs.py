@@ -39,15 +39,14 @@ RESULT_TABLES: dict[str, Callable[[set[str]], bool]] = {
 def holds_pairs(header: Sequence[str]) -> bool:
     """In whatever order, and whatever columns a spreadsheet has added."""
     marks = {"shares_page_text", STAMP_COLUMN, _ORIGIN + DEFAULT_GROUP}
-    return not marks.isdisjoint(map(str.lower, header))
+    return not marks.isdisjoint(map(_as_exported, header))
 
 
 def pair_header(header: Sequence[str]) -> tuple[str, ...]:
     """The header of a table of pairs, with dtgui's own names as it writes them."""
 
     def respelt(name: str) -> str:
-        own, colon, group = name.partition(": ")
-        plain = own.lower() + colon + group
+        plain = _as_exported(name)
         return plain if is_pair_column(plain) and plain not in header else name
 
     names = tuple(map(respelt, header))
@@ -55,6 +54,14 @@ def pair_header(header: Sequence[str]) -> tuple[str, ...]:
         if needed not in names:
             raise SourceError(f"these exported pairs have lost their column “{needed}”")
     return names
+
+
+def _as_exported(name: str) -> str:
+    """`dtgui_stamp` for `Dtgui Stamp`, and `group: Kind` for `Group:Kind`."""
+    own, colon, group = name.partition(":")
+    own = "_".join(re.split(r"[\s_-]+", own.strip().lower()))
+    group = DEFAULT_GROUP if label_key(group) == DEFAULT_GROUP else group.strip()
+    return f"{own}: {group}" if colon else own
 
 
 def pair_row(record: Record, image: str, file: str) -> dict[str, object]:

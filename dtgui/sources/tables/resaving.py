@@ -12,6 +12,12 @@ _PLAIN = re.compile(r"[+-]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})([eE][+-]?\d{1,3})?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}(,\d{3})+(\.\d*)?")
 _FRACTION = re.compile(r"(\d{1,9}) (\d{1,9})/([1-9]\d{0,8})")
 _SAVED_NUMBER = re.compile(r"-?((0|[1-9]\d*)([.,]\d*[1-9])?|\d([.,]\d{1,20})?[eE][+-]\d{1,3})")
+# As a cell's format shows it. `1.299` alone may as well be a new number.
+_FORMATTED = re.compile(
+    r"-?(\d{1,3}(\.\d{3})+,\d+|\d{1,3}(,\d{3})+\.\d+|\d{1,3}([.,]\d{3}){2,}"
+    r"|\d{1,3}([\s'’]\d{3})+([.,]\d+)?)"
+)
+_GAP = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")  # between thousands
 _SWAPPED_SIGNS = str.maketrans(",.", ".,")
 _DIGITS = Context(prec=15, rounding=ROUND_HALF_UP)  # all that a spreadsheet keeps
 
@@ -50,6 +56,10 @@ def _beyond_ascii(text: str) -> set[str]:
 def _same_number(typed: str, original: str) -> bool:
     if unit := _UNIT.findall(typed):  # it keeps the unit, and adds decimals
         return unit == _UNIT.findall(original) and _amounts(typed) == _amounts(original) != []
+    if _FORMATTED.fullmatch(typed):
+        return _amounts(typed) == _amounts(original) != []
+    if _PLAIN.fullmatch(original) and typed == original.replace(".", ","):
+        return True
     if not _SAVED_NUMBER.fullmatch(typed):
         return False
     shown = Decimal(typed.replace(",", "."))
@@ -65,6 +75,7 @@ def _amounts(text: str) -> list[Decimal]:
     text = re.sub(r"^\((.*)\)$", r"-\1", _UNIT.sub("", text))  # an accountant's minus
     if parts := _FRACTION.fullmatch(text):
         return [int(parts[1]) + Decimal(parts[2]) / int(parts[3])]
+    text = _GAP.sub("", text)
     ways = (text, text.translate(_SWAPPED_SIGNS))
     bare = (one.replace(",", "") if _GROUPED.fullmatch(one) else one for one in ways)
     return [Decimal(one) * scale for one in bare if _PLAIN.fullmatch(one)][:1]
