@@ -7,10 +7,11 @@ import tarfile
 import pytest
 from warcio.warcwriter import WARCWriter
 
-from dtgui import import_sources
+from dtgui import DtguiError, import_sources
 from dtgui.project.content.files import skipped_files
 from dtgui.project.content.images import lone_texts
 from dtgui.sources import finding
+from dtgui.workflow.export.protection import require_replaceable
 from dtgui.workflow.importing.batch import import_again
 from tests.made_up import write_table
 from tests.made_up_documents import PdfPage, photo, write_epub, write_pdf, write_zip
@@ -144,3 +145,12 @@ def test_a_line_that_was_always_broken_holds_no_other_back(empty_project, tmp_pa
     write_lines(table, "a", "", "b")
     [skipped] = import_again(empty_project).skipped
     assert list(rows(empty_project)) == ["a", "b"] and not skipped.reason.endswith(KEPT)
+
+
+def test_an_export_replaces_no_text_file_that_a_table_names(empty_project, library):
+    import_sources(empty_project, library / "table.csv")
+    (library / "words.md").write_text("Changed since")
+    (library / "other.md").write_text("An earlier export")
+    require_replaceable(empty_project, library / "other.md")
+    with pytest.raises(DtguiError, match="takes a text from"):
+        require_replaceable(empty_project, library / "words.md")

@@ -12,6 +12,7 @@ from dtgui.project.exported import files_read
 from dtgui.project.project import Project
 from dtgui.project.runs.encoders import list_encoders
 from dtgui.sources.formats import reader_for
+from dtgui.workflow.importing.noticing import is_quoted
 from dtgui.workflow.importing.past_imports import past_imports
 
 # How an import's reason starts, or ends, for a file that is an export itself.
@@ -37,6 +38,8 @@ def _files_in_use(project: Project, like: Path) -> Iterator[tuple[Path, str]]:
             yield file, "takes its features from"
             with suppress(OSError, DtguiError):
                 yield from ((one, "takes its features from") for one in source_files(file))
+    if is_quoted(project, like):
+        yield like, "takes a text from"
     sources = files_read(project, like.suffix)
     # A table that gave nothing is still the user's: its images may be away, or its columns unclear.
     sources |= {
