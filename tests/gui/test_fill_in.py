@@ -1,10 +1,14 @@
 """The Fill in page, by clicks and keys."""
 
+from dataclasses import replace
+
 import pytest
 
 import dtgui
+from dtgui.gui.widgets.images.tile import Caption
 from dtgui.project.content.categories import delete_group
 from dtgui.project.content.edits import write_text
+from dtgui.project.content.images import image_rows
 from dtgui.project.content.label_groups import choose_group
 from dtgui.project.content.scope import Scope
 from dtgui.workflow.curation.predicting import proposals
@@ -34,6 +38,18 @@ def name_categories(app):
 def labels_of(app, image):
     row, names = rows(app.project)[app.name_of(image)[:-4]], app.session.overview.all_categories
     return [names[one].name for one in row.known]
+
+
+def test_a_guess_under_one_percent_is_not_shown_as_a_proposal(newcomer):
+    app, view = newcomer, newcomer.fill.labels
+    name_categories(app)
+    every = view.predictions
+    confidences = every.confidences.copy()
+    confidences[0] = 0.004
+    view.show_predictions(replace(every, confidences=confidences))
+    view.lists.setCurrentIndex(1)
+    [row] = image_rows(app.project, [int(every.images[0])])
+    assert row.id in view.grid.ids and view.grid.caption(0, row) == Caption(title="Nothing fits")
 
 
 def test_typed_names_and_one_slider_label_the_collection_in_one_step(newcomer):

@@ -180,6 +180,15 @@ def test_a_long_list_shows_its_start_first_and_an_edit_lists_nothing(shop, monke
     assert len(seen) == 2 and groups(shop, 1)["type"] == {"balls"}
 
 
+def test_images_that_leave_the_scope_keep_their_tiles_and_are_counted_apart(shop):
+    shop.click_sidebar("boxes")
+    shop.press("1")
+    count = shop.label.browser.count
+    assert (count.text(), len(listed(shop))) == ("5, and 1 that no longer matches", 6)
+    shop.press("Ctrl+Z")
+    assert count.text() == "6"
+
+
 def test_the_next_unlabelled_image_is_found_out_of_sight(shop):
     shop.press("Ctrl+J")
     shop.label.browser.size_slider.setValue(360)

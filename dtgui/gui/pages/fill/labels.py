@@ -174,6 +174,8 @@ class Accepting(Panel):
     def _caption(self, position: int, image: ImageRow) -> Caption:
         if self._shown is None or not (own := self._shown.of_image(image.id)):
             return Caption()
+        if (own[0].confidence or 0) < self.slider.minimum() / 100:
+            return Caption(title="Nothing fits")
         names = [one.label.rpartition(LEVELS)[2] for one in own]
         sure = percent(own[0].confidence)
         if self.keywords:

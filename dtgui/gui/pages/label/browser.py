@@ -53,6 +53,7 @@ class Browser(QWidget):
         super().__init__()
         self._session = session
         self.heading, self.count = Line(role="title"), label(role="muted")
+        self._counted: list[int] | None = None
         self.chips = Chips()
         self.chips.chosen.connect(session.set_scope)
         self.suggest = button(
@@ -100,7 +101,7 @@ class Browser(QWidget):
     def _follow(self) -> None:
         overview, shown = self._session.overview, self._session.scope
         self.heading.show_text(heading_of(shown, overview))
-        self.count.setText(f"{len(self.listed.ids):,}" + ("" if self.grid.whole else "…"))
+        self._count()
         conditions = conditions_of(shown, overview)
         self.chips.show_chips([(rest, title, "", "×", TAKE_OFF) for title, rest in conditions])
         self.chips.setVisible(bool(conditions))
@@ -111,6 +112,27 @@ class Browser(QWidget):
         unconfirmed = f", {predicted:,} predicted" if predicted else ""
         self.done.setText(f"{done:,} of {total:,} labelled{unconfirmed}")
         show_fraction(self._bar, done, max(total, 1))
+
+    def _count(self) -> None:
+        """Images that an edit takes out of the scope keep their tiles, and are counted apart."""
+        session, ids = self._session, self.listed.ids
+        project, scope = session.project, session.scope
+
+        def show(strays: int) -> None:
+            rest = f", and {strays:,} that no longer {'matches' if strays == 1 else 'match'}"
+            more = "…" if not self.grid.whole else rest if strays else ""
+            self.count.setText(f"{len(ids) - strays:,}{more}")
+
+        def work(progress: Progress) -> int:
+            return len(set(ids).difference(scope_ids(project, scope, progress=progress)))
+
+        session.upkeep.cancel(self)
+        may_stray = self.grid.whole and self.listed.is_of(scope) and not scope.is_everything
+        if ids is not self._counted or not may_stray:
+            self._counted = ids
+            show(0)
+        if may_stray and self.isVisible():
+            session.upkeep.submit(Task(work, show), self)
 
     def _caption(self, position: int, image: ImageRow) -> Caption:
         order = self._session.order
@@ -166,6 +188,9 @@ class Listing(Panel):
     @property
     def ids(self) -> list[int]:
         return self._arranged.ids
+
+    def is_of(self, scope: Scope) -> bool:
+        return self._shown is not None and self._shown[0] == scope
 
     def catch_up(self) -> None:
         overview, chosen = self.session.overview, self.session.scope
