@@ -189,6 +189,18 @@ def test_typed_conditions_choose_their_images(catalogue, monkeypatch):
         assert scopes.scope_from_json(json.loads(json.dumps(scopes.scope_as_json(scope)))) == scope
 
 
+def test_a_code_that_looks_like_a_number_or_a_date_equals_only_itself(project):
+    codes = "1.2.3 1.2.4 1,2,3 14.06.2013 14.06.2014 1001-12 1001-123 1001-12B 1234-56 1234-56-78"
+    amounts = ["1299", "$1,299.00", "1.299,00"]
+    cells = [*amounts, *codes.split(), str(10**18), str(10**18 + 1)]
+    ids = range(1, len(cells) + 1)
+    put(project, "images", path=[f"{image}.jpg" for image in ids])
+    put(project, "column_values", image=ids, name=["code"] * len(ids), value=cells)
+    for cell in cells:
+        found = scope_ids(project, choose_scope(project, {"code": cell}))
+        assert [cells[image - 1] for image in found] == (amounts if cell in amounts else [cell])
+
+
 def test_a_list_keeps_its_order_under_conditions(catalogue):
     scope = choose_scope(catalogue, {"gender": "women"}, images=["3.jpg", "1.jpg", "2.jpg"])
     assert scope_ids(catalogue, scope) == [3, 2]

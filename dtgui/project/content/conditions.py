@@ -13,9 +13,13 @@ from dtgui.project.word_index import folded
 TAKEN, PLACE = "taken", "place"  # the facts that are not compared as other cells are
 LAST_IMPORT = "(SELECT max(added_in) FROM images)"
 
-_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
+_DATE = re.compile(r"\d{4}-(0[1-9]|1[0-2])(-\d\d([T ].*)?)?")
 _YEAR = re.compile(r"\d{4}")
-_NUMBER = re.compile(r"[$€£¥₹ ]*[+-]?(0|[1-9][\d,.]*|0?[.,]\d+)")  # “007” is a code, and no number
+# “007” and “1.2.3” are codes, and no numbers. So is an id that is too long for a float.
+_NUMBER = re.compile(
+    r"(?!(\D*\d){16})[$€£¥₹ ]*[+-]?((0|[1-9]\d*)([.,]\d+)?|[.,]\d+"
+    r"|[1-9]\d{0,2}((,\d\d)*(,\d{3})+(\.\d+)?|(\.\d{3})+,\d+))"
+)
 _NUMBER_KEY = CELL_ORDER[0]
 
 
@@ -89,7 +93,10 @@ class Cell:
         end = start + "~"  # which follows all that a date can go on with
         ranges = {"<": ("0", start), "<=": ("0", end), ">": (end, ":"), ">=": (start, ":")}
         low, high = map(values.add, ranges.get(self.operator, (start, end)))  # “:” follows “9”
-        return f"value COLLATE NOCASE >= {low} AND value COLLATE NOCASE < {high}"
+        test = f"value COLLATE NOCASE >= {low} AND value COLLATE NOCASE < {high}"
+        if self.operator in ranges or self.column == TAKEN:
+            return test
+        return f"{test} AND value NOT GLOB {low} || '[^-T :.Z+]*'"  # as the code “1001-123” does
 
     def _equal_values(self, connection: sqlite3.Connection, typed: str) -> list[str]:
         """The forms in which the column holds a value. Each is then found through the index."""
