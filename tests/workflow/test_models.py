@@ -192,6 +192,16 @@ def test_an_opened_model_brings_its_groups_and_its_words(shop, empty_project):
     assert {kind_of(one["image"]) for one in found} == {"stripes"}
 
 
+def test_an_opened_model_goes_on_labelling_after_a_training(shop, empty_project):
+    dtgui.import_sources(empty_project, [shop / "new", shop / "shop.npz"])
+    trained = dtgui.train(empty_project)
+    rows = dtgui.predict(empty_project, k=1)
+    assert not trained.opened and len(rows) == 24 and share_right(rows) > 0.8
+    dtgui.delete_run(empty_project, "shop")
+    with pytest.raises(dtgui.DtguiError, match="Label an image of each category"):
+        dtgui.predict(empty_project)
+
+
 @pytest.mark.parametrize("part", ["sketches", "vocabulary_idf", "labeller0_", "first_stage_term"])
 def test_a_model_with_a_damaged_part_is_refused_and_adds_nothing(shop, empty_project, part):
     arrays = read_arrays(shop / "shop.npz")

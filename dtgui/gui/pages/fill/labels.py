@@ -459,4 +459,5 @@ def _label_group(session: Session) -> LabelGroup | None:
 def _answers_and_scope(session: Session) -> object:
     overview, revisions = session.overview, session.project.history.revisions
     answers = overview.labels_revision, revisions["rejections"], revisions["checks"]
-    return overview.leading, overview.images_revision, answers, session.scope
+    models = [run.id for run in overview.runs if run.opened]  # whose labellers serve other runs too
+    return overview.leading, models, overview.images_revision, answers, session.scope

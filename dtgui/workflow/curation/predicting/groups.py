@@ -1,7 +1,7 @@
 """A label group's labeller, fitted on a project's labels as they stand."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +12,7 @@ import numpy as np
 from dtgui.encoders.text.tfidf import TextEncoder
 from dtgui.errors import DtguiError
 from dtgui.learners.linalg import unit_rows
+from dtgui.model.metric_file import load_metric
 from dtgui.progress import Progress, Step, silent
 from dtgui.project.content.categories import list_categories, valid_name
 from dtgui.project.content.label_groups import LabelGroup, group_known_by
@@ -23,6 +24,7 @@ from dtgui.project.content.predictions import (
     takes_several,
 )
 from dtgui.project.content.scope import EVERYTHING, Scope
+from dtgui.project.runs.registry import list_runs, transform_path
 from dtgui.project.runs.run import Run
 from dtgui.project.settings import setting
 from dtgui.scoring.labelling.fitting import Fitter, Linear, levelling, linear_prior, question_order
@@ -32,6 +34,7 @@ from dtgui.sources.record import label_key
 from dtgui.wording import quoted
 from dtgui.workflow.curation.predicting.proposals import POOL, Predictions, Proposer, has_any
 from dtgui.workflow.index.index_cache import IndexCache
+from dtgui.workflow.index.run_files import naming_on_failure
 from dtgui.workflow.index.vector_index import VectorIndex
 from dtgui.workflow.search.scorer import scorer_of
 
@@ -64,6 +67,7 @@ class Predictor:
         self.indexes = indexes
         self._collection: Collection | None = None
         self._names: Names | None = None
+        self._names_for: object = None
 
     def index(self, run: Run, progress: Progress = silent) -> VectorIndex:
         index = self.indexes.of(run, progress)
@@ -101,12 +105,34 @@ class Predictor:
         index, ids = self.index(run, progress), dict(categories[key] for key in sorted(categories))
         if self._collection is None or self._collection.index is not index:
             self._collection, self._names = Collection(index, progress), None
-        if self._names is None or self._names.key != (group.name, *ids):
-            self._names = Names(self._collection, group.name, list(ids), progress)
+        models = _models_for(run, list_runs(project))
+        if self._names is None or self._names_for != (group.name, list(ids), models):
+            brought = self._brought(
+                models, group.name, index.ids[self._collection.sample], progress
+            )
+            self._names = Names(self._collection, list(ids), brought, progress)
+            self._names_for = group.name, list(ids), models
         target = Target(
             group.name, multiple or takes_several(project, group), tuple(more_categories)
         )
         return GroupModel(self._names, target, group.id, ids, progress)
+
+    def _brought(
+        self, models: Sequence[Run], group: str, images: np.ndarray, progress: Progress
+    ) -> dict[str, np.ndarray]:
+        """The images' scores by category, from the first of the models that labels this group."""
+        project = self.indexes.project
+        for run in models:
+            with naming_on_failure(run):
+                labellers = load_metric(transform_path(project, run.id)).labellers
+            for name, key in group_known_by(project, labellers).items():
+                if key == label_key(group):
+                    index, labeller = self.indexes.of(run, progress), labellers[name]
+                    scores = np.zeros((len(images), len(labeller.categories)), np.float32)
+                    views = _views(index, index.rows_of(images), progress)
+                    scores[np.isin(images, index.ids)] = labeller.scores(*views)
+                    return dict(zip(map(label_key, labeller.categories), scores.T, strict=True))
+        return {}
 
 
 class GroupModel(Proposer):
@@ -258,8 +284,7 @@ class Collection:
         self.sample_points = self.space.points(views)
 
     def views(self, rows: np.ndarray) -> list[np.ndarray]:
-        learned = [self.index.vectors(rows)] if self.index.run.learned else []
-        return [self.index.features(rows), *learned]
+        return _views(self.index, rows)
 
     def points(self, rows: np.ndarray) -> np.ndarray:
         return self.recall(rows, self.sample_points, lambda new: self.space.points(self.views(new)))
@@ -290,9 +315,14 @@ class Names:
     """What the names of a group's categories say of each image, before anyone has answered."""
 
     def __init__(
-        self, collection: Collection, group: str, names: Sequence[str], progress: Progress
+        self,
+        collection: Collection,
+        names: Sequence[str],
+        brought: Mapping[str, np.ndarray],
+        progress: Progress,
     ) -> None:
-        self.collection, self.key = collection, (group, *names)
+        """`brought` has a model file's scores of the collection's sample, by category."""
+        self.collection = collection
         scorer, sample = scorer_of(collection.index), collection.sample
         self._phrases = phrases = [spelled_out(name, collection.text_encoder) for name in names]
         uses = np.maximum(scorer.text_counts(phrases), 1)
@@ -301,16 +331,9 @@ class Names:
             scorer.words(phrases, sample, progress) * (uses / (uses + HALF_TRUST)),
         ]
         scores[0] += levelling(scores[0] + scores[1])
-        if brought := _brought(collection.index, group):
-            known = dict(
-                zip(
-                    map(label_key, brought.categories),
-                    BROUGHT_WEIGHT * brought.scores(*collection.views(sample)).T,
-                    strict=True,
-                )
-            )
-            own = np.column_stack([known.get(label_key(one), 0 * sample) for one in names])
-            scores = [*(one * ~own.any(axis=0) for one in scores), own]
+        if brought:
+            own = np.column_stack([brought.get(label_key(one), 0 * sample) for one in names])
+            scores = [*(one * ~own.any(axis=0) for one in scores), BROUGHT_WEIGHT * own]
         self.understood = np.any(scores, axis=(0, 1))
         self.priors = [linear_prior(collection.sample_points, one) for one in scores]
         self._of_sample = self._cosines(sample)
@@ -344,11 +367,15 @@ def spelled_out(name: str, encoder: TextEncoder | None) -> str:
     return name
 
 
-def _brought(index: VectorIndex, group: str) -> Labeller | None:
-    """The group's labeller in the model file that the run was opened from."""
-    labellers = index.opened.labellers if index.opened else {}
-    known = group_known_by(index.project, labellers)
-    return next((labellers[name] for name in labellers if known[name] == label_key(group)), None)
+def _models_for(run: Run, runs: Sequence[Run]) -> list[Run]:
+    """The opened files whose labellers a run uses: its own, and then the latest. ED has no more."""
+    others = [one for one in reversed(runs) if one.id != run.id] if run.learned else []
+    return [one for one in (run, *others) if one.opened]
+
+
+def _views(index: VectorIndex, rows: np.ndarray, progress: Progress = silent) -> list[np.ndarray]:
+    learned = [index.vectors(rows)] if index.run.learned else []
+    return [index.features(rows, progress), *learned]
 
 
 def _ticks(progress: Progress) -> Callable[[], None]:
