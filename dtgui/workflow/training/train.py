@@ -9,7 +9,7 @@ from dtgui.errors import DtguiError, warn
 from dtgui.learners.base import CannotLearn
 from dtgui.learners.catalogue import METHODS, Value
 from dtgui.progress import Progress, Step, repeating, silent
-from dtgui.project.content.label_groups import LabelGroup, choose_group
+from dtgui.project.content.label_groups import choose_group
 from dtgui.project.content.samples import (
     MOST_IMAGES,
     Samples,
@@ -284,21 +284,21 @@ def landmark_curve(
     recipe: Recipe | None = None,
     progress: Progress = silent,
     *,
-    group: LabelGroup | None = None,
+    group: str | None = None,
     scope: Scope = EVERYTHING,
 ) -> LandmarkCurve:
     """Train with ever more landmarks, and score each fit. The project's runs stay as they are.
 
     `project`, `recipe` and `progress` are as for `train`. It scores the held-out images of
-    `scope`, by `group` or else by the first. The curve is kept until the next one.
+    `scope`, by the label group of this name or else by the first. The curve is kept until the next.
     """
     recipe = replace(_completed(project, recipe), everything=False, learn_from={TEXT: 1})
+    scored_by = choose_group(project, group)
     training_set = prepare_training_set(project, recipe, progress)
     images, text = training_set.images, training_set.text
     chosen = scope_mask(project, scope, images.samples.ids, progress)
     unseen = images.readable(images.samples[images.samples.held_out & chosen])
-    group = group or choose_group(project)
-    questions = EvaluationSet(project, unseen, group, None, progress)
+    questions = EvaluationSet(project, unseen, scored_by, None, progress)
     if not any(category.known for category in questions.categories):
         raise DtguiError("The curve shows NN error, which needs labelled held-out images.")
     most = min(len(text.texts if text else training_set.pictures), _COUNTS[-1])
@@ -323,7 +323,7 @@ def landmark_curve(
         scored,
         training_set.digest,
         intervals,
-        group.name if group else "",
+        scored_by.name if scored_by else "",
         {} if scope.is_everything else scope_as_json(scope),
     )
     remember(project, "landmark_curve", asdict(curve))

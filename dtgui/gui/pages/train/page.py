@@ -171,9 +171,8 @@ class TrainPage(QWidget):
         self._run("Comparing methods", compare_methods, self._compared)
 
     def _draw_curve(self) -> None:
-        draw = partial(
-            landmark_curve, group=self._session.overview.group, scope=self._session.scope
-        )
+        group, scope = self._session.overview.group, self._session.scope
+        draw = partial(landmark_curve, group=group.name if group else None, scope=scope)
         self._run("Drawing the landmark curve", draw, self._drawn)
 
     def _run(self, title: str, work: Callable[..., Any], done: Callable[[Any], None]) -> None:
