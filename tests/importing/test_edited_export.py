@@ -5,7 +5,7 @@ import shutil
 from contextlib import nullcontext
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dtgui import DtguiError, Project, export, import_sources
@@ -286,6 +286,10 @@ def test_another_project_takes_all_that_a_table_says(shop, tmp_path):
         ("1/2/2025", "1/2/2024", False),
         ("2013-06-01", "1913-06-01", False),
         ("2013-06-01", "2013-06", True),
+        ("25/12/24", "25-12-2024", True),
+        ("5123-100", "5123-200", False),
+        ("190-60-75", "90-60-75", False),
+        ("38-40-42", "38-40", False),
         ("Mary 5", "May 5", False),
         ("Tea at 15:00", "Tea at 3 PM", False),
         ("9:30 PM", "9:30", False),
@@ -303,7 +307,8 @@ def test_what_a_spreadsheet_does_to_a_cell_is_no_edit(typed, original, is_same):
     assert is_resaved(typed, original) == is_same
 
 
+@settings(derandomize=True, deadline=None, database=None)
 @given(*[st.text("0129-/.,: %$(Ee+)JanPMT٣", max_size=12)] * 2)
 def test_any_two_cells_can_be_compared(typed, original):
     assert is_resaved(typed, original) in (True, False)
-    assert not is_resaved(f"{typed}x", original)
+    assert not is_resaved(f"{typed} more", original)

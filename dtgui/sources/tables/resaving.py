@@ -1,9 +1,13 @@
 """Telling what a spreadsheet does to a cell by itself from what a person types there."""
 
 import re
+from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context, Decimal
+from itertools import product
 
 from dtgui.sources.tables.cells import CELL_LETTERS, guard_formula
+
+_Date = tuple[int | None, ...]
 
 _MAY_BE_LOST = re.compile(r"[^!->@-~]")  # spaces, question marks, and all beyond ASCII
 
@@ -27,9 +31,9 @@ _DATE = re.compile(
 )
 _MONTHS = "january february march april may june july august september october november december"
 _LIKE_A_DAY = re.compile(r"\d\d?[-/.]\d\d?")  # such as the size 3-4
-_NEVER_SAVED = re.compile(
-    r"\d\d?[-/.]\d\d?|(.*\.)?\d(\..*)?"
-)  # it adds a year, and noughts at dots
+# It adds a year, and noughts at dots.
+_NEVER_SAVED = re.compile(r"\d\d?[-/.]\d\d?|(.*\.)?\d(\..*)?")
+_DATE_PART = re.compile(r"\d\d?|(19|20)\d\d")
 _SAVED_DAY = re.compile(r"\d\d?(-|\. ?)[^\W\d]{3}|[^\W\d]{3}[- ]\d\d")  # in any language
 
 
@@ -92,13 +96,14 @@ def _same_moment(typed: str, original: str) -> bool:
     if _NEVER_SAVED.fullmatch(day):
         return False
     dates, earlier = _dates(day), _dates(was_day)
+    pairs: Iterable[tuple[_Date, _Date]] = product(dates, earlier)
     if _LIKE_A_DAY.match(day) and _LIKE_A_DAY.match(was_day):  # it keeps the order
-        dates, earlier = dates[:1], earlier[:1]
+        pairs = zip(dates, earlier, strict=False)
     years = {year for text in (day, was_day) for year in re.findall(r"\d{4}", text)}
     return len(years) < 2 and any(
         one == other or (one[:2] == other[:2] and None in other)
-        for one in dates
-        for other in earlier
+        for one, other in pairs
+        if one[0] in range(1, 13) and one[1] in range(1, 32)
     )
 
 
@@ -111,11 +116,11 @@ def _day_and_time(text: str) -> tuple[str, tuple[int, int, int]]:
     return text[: time.start()], (hour, minute, second)
 
 
-def _dates(text: str) -> list[tuple[int | None, ...]]:
+def _dates(text: str) -> list[_Date]:
     """Each month, day and year within its century that the text may mean."""
-    if not _DATE.fullmatch(text):
-        return []
     numbers, words = re.findall(r"\d+", text), re.findall(r"[^\W\d]+", text.lower())
+    if not (_DATE.fullmatch(text) and all(map(_DATE_PART.fullmatch, numbers))):
+        return []
     values = [*(int(one) % 100 for one in numbers), None]
     if words:
         named = (at for at, name in enumerate(_MONTHS.split(), 1) if name.startswith(words[0]))
