@@ -199,18 +199,22 @@ def test_what_a_photo_editor_does_leaves_the_same_picture(change):
     assert not any(map(is_retouched, before, after[1:]))
 
 
+def save_bill(number, path, size):
+    page = Image.new("RGB", (600, 800), "white")
+    page.paste("navy", (0, 0, 600, 90))
+    ImageDraw.Draw(page).text((50, 150), f"Due: {137 * number}", "black")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    page.resize(size).save(path, compress_level=1)
+
+
 @pytest.mark.parametrize(("first", "count"), [(0, 14), (0, 12), (1, 14), (3, 12)])
 def test_bills_that_are_exported_again_get_no_other_bills_label(
     empty_project, tmp_path, first, count
 ):
     def export(start, number, suffix, size):
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
         for at in range(number):
-            page = Image.new("RGB", (600, 800), "white")
-            page.paste("navy", (0, 0, 600, 90))
-            ImageDraw.Draw(page).text((50, 150), f"Due: {137 * at}", "black")
-            page.resize(size).save(folder / f"{start + at}{suffix}", compress_level=1)
+            save_bill(at, folder / f"{start + at}{suffix}", size)
         import_sources(empty_project, folder)
 
     folder = tmp_path / "bills"
@@ -221,6 +225,20 @@ def test_bills_that_are_exported_again_get_no_other_bills_label(
     can_tell = first == 0 or count == 14
     expected = {str(first + at): {f"was {at}"} if can_tell else set() for at in range(count)}
     assert labels(empty_project) == expected
+
+
+def test_bills_of_one_name_in_several_folders_stay_the_same_images(empty_project, tmp_path):
+    def export(count, suffix, size):
+        shutil.rmtree(folder, ignore_errors=True)
+        for at in range(count):
+            save_bill(at, folder / f"year{at}" / f"bill{suffix}", size)
+        import_sources(empty_project, folder)
+        return {one.path.split("/")[-2]: one.id for one in list_samples(empty_project)}
+
+    folder = tmp_path / "bills"
+    before = export(3, ".png", (300, 400))
+    after = export(4, ".jpg", (240, 320))
+    assert before.items() < after.items()
 
 
 def test_a_swap_of_files_of_one_size_and_time_is_seen(empty_project, tmp_path):

@@ -182,10 +182,12 @@ def _by_order_or_name(
     """If there are more or fewer now, only names that have not shifted tell which is which."""
     if len(paths) == len(files):
         return zip(paths, files, strict=True)
-    named = {basename(_name(file.path)): file for file in files}
-    names = [basename(_name(path)) for path in paths]
-    kept = named.keys() <= set(names) or named.keys() >= set(names)
-    return zip(paths, (named.get(name) if kept else None for name in names), strict=True)
+    for name_of in (str, _name, lambda path: basename(_name(path))):
+        old, new = {name_of(one.path): one for one in files}, {name_of(one): one for one in paths}
+        are_distinct = len(old) == len(files) and len(new) == len(paths)
+        if are_distinct and (old.keys() <= new.keys() or old.keys() >= new.keys()):
+            return ((path, old.get(name)) for name, path in new.items())
+    return ((path, None) for path in paths)
 
 
 def _by_numbers(path: str) -> str:
