@@ -112,6 +112,11 @@ def test_captions_as_word_writes_them(folder):
     assert (owl[:3], cat[:2]) == ([OWL, "Fur", "Mice fear it (Figure 1)."], ["A cat", "Fur"])
 
 
+def test_a_description_keeps_its_last_paragraph_if_office_did_not_write_it(folder):
+    write_docx(folder.path / "a.docx", [("a.jpg", photo(1))], "A dam&#10;&#10;Its old generator")
+    assert "Its old generator" in folder.scan().records[0].text
+
+
 def test_the_words_under_a_slide_s_picture_come_first(folder):
     deck = pptx.Presentation()
     shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes

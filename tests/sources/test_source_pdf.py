@@ -220,8 +220,9 @@ def test_a_story_does_not_go_on_from_plain_words(cut):
 
 
 def test_an_accent_that_is_set_apart_joins_its_letter(cut):
-    [record] = cut(PdfPage().image(100, 100, photo(1)).text(100, 225, "Abb. 1: M¨owe´s caf´e", 8))
-    assert record.text == "Abb. 1: Möwe´s café"
+    page = PdfPage().image(100, 100, photo(1))
+    [record] = cut(page.text(100, 225, "Abb. 1: M¨owe´s caf´e, we´re told", 8))
+    assert record.text == "Abb. 1: Möwe´s café, we´re told"
 
 
 def test_a_title_may_stand_between_a_number_and_its_figure(cut):

@@ -15,8 +15,8 @@ _WORD = re.compile(r"\w+(?:-\w+)*")
 _LAST_WORD = re.compile(r"(\w+)[-‐\xad]$")
 _UNSPACED = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
 _LIGATURE = re.compile("[ﬀ-ﬆ]")
-# Older TeX sets an accent as a sign of its own, before its letter.
-_ACCENT = re.compile(r"([¨˜ˆ¸ˇ˘˚˝˙]|´(?!s\b))([A-Za-zı])")
+# Older TeX sets an accent as a sign of its own, before its letter. Some type “´” for “’”.
+_ACCENT = re.compile(r"([¨˜ˆ¸ˇ˘˚˝˙]|´(?!(?:s|m|ll|re)\b))([A-Za-zı])")
 _DOI = re.compile(r" (https?://(dx\.)?doi\.org/|doi:)\S+$")
 _NO_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|.*\.\w{2,4}|[^ ]*[\d_][^ ]*|")
 _LONGEST_TITLE = 300

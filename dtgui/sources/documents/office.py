@@ -33,7 +33,10 @@ _SIMPLE_FIELD = re.compile(rb"""</?w:fldSimple(?:\s+[\w:]+=(?:"[^"]*"|'[^']*'))*
 _RELATED = re.compile(rb"""\sr:(?:embed|link|id)=["']([^"']+)""")
 _RELS = "http://schemas.openxmlformats.org/package/2006/relationships"
 # Office describes a picture by itself, and says so in a last paragraph, in the user's language.
-_GENERATED = re.compile(r"(?i)\n\n.{0,60}(genera[td][eoa]|généré|generiert|gerad[oa]|生成).{0,60}$")
+_GENERATED = re.compile(
+    r"(?i)\n\n(?=.{0,120}(autom|descri|自[动動]|(?-i:AI|IA|KI)))"
+    r".{0,60}(genera[td][eoa]|généré|generiert|gerad[oa]|生成).{0,60}$"
+)
 
 _ABSENT = "a picture"  # stands in for one that is lost or linked, and keeps its caption from others
 
