@@ -1,5 +1,7 @@
 """The tables of `project.sqlite`. A change here needs a new version and a migration."""
 
+from functools import reduce
+
 FORMAT_VERSION = 3
 APPLICATION_ID = 0x64746775  # "dtgu": tells our databases from other programs'
 
@@ -16,8 +18,12 @@ NAME_ORDER = (  # the file's name, whose last digits count as a number: img2 pre
     f"CAST(substr(path, length({_BEFORE_NUMBER}) + 1) AS INTEGER)",
 )
 _AMOUNT = "ltrim(value, '$€£¥₹ ')"
+_GAPS = " \u00a0\u202f’"  # between thousands, as in “1 299,50”
+_CLOSED_UP = reduce(lambda text, gap: f"replace({text}, '{gap}', '')", _GAPS, _AMOUNT)
 CELL_ORDER = (  # a cell that starts with a number, as in “$1,299.00” or “12,5 kg”, sorts as one
     f"CASE WHEN ltrim({_AMOUNT}, '+-.') NOT GLOB '[0-9]*' THEN lower(value)"
+    f" WHEN ltrim({_AMOUNT}, '+-0123456789') || '.' GLOB '[{_GAPS}][0-9][0-9][0-9][^0-9]*'"
+    f" THEN CAST(replace({_CLOSED_UP}, ',', '.') AS REAL)"
     " WHEN value GLOB '*[1-9]*,[0-9][0-9][0-9]*' OR value NOT GLOB '*,*'"
     f" THEN CAST(replace({_AMOUNT}, ',', '') AS REAL)"
     f" ELSE CAST(replace(replace({_AMOUNT}, '.', ''), ',', '.') AS REAL) END",

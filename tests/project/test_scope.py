@@ -49,7 +49,8 @@ def test_names_sort_without_their_folders_and_with_numbers_as_numbers(project):
 
 
 def test_a_column_sorts_numbers_as_numbers_and_empty_cells_last(project):
-    rising = ["-3", "0,125", "2", "$9.50", "12,5 kg", "100", "1,299.00", "1.300,50"]
+    rising = ["-3", "0,125", "2", "$9.50", "12,5 kg", "13 2024", "100", "1,299.00", "1.300,50"]
+    rising += ["1 301", "1\u202f302,5 €", "1’303.50"]
     rising += ["2024-01-05", "2024-11-01", "apple", "Pear"]
     ids = list(range(len(rising) + 1, 1, -1))
     put(project, "images", path=[f"{number}.jpg" for number in range(len(rising) + 1)])
