@@ -61,7 +61,9 @@ _MARKED_SMALL = re.compile(
 _PREVIEW_FOLDER = re.compile(r"(?i)_?(thumb(nail)?|preview)s?|resized|\d{2,4}(x\d{2,4}|px)")
 # A garment may be small too, so with these names the pixels must agree as well.
 _SIZE_WORD = r"small|medium|(re)?sized|low[-_ ]?res|web|mini|s|m|sm|md|th|[\d.]{1,4}x"
-_MAYBE_SMALL = re.compile(rf"(?i)(.+?)([-_.@ ]\(?({_SIZE_WORD}|\d+x\d+(-\d)?)\)?)(\.jpe?g|\.png)?")
+_MAYBE_SMALL = re.compile(  # but “a_small” is how people name a copy that they made themselves
+    rf"(?i)(.+?)([-_.@ ](?!small)\(?({_SIZE_WORD}|\d+x\d+(-\d)?)\)?)(\.jpe?g|\.png)?"
+)
 _MAYBE_SMALL_FOLDER = re.compile(f"(?i){_SIZE_WORD}")
 _MASK_FOLDER = re.compile(r"(?i)(seg\w*[-_]?)?masks|segmentations?|trimaps")
 _MASK = "a mask"

@@ -106,9 +106,9 @@ def test_a_name_that_may_mean_a_size_counts_if_the_pixels_agree(folder):
     original, other = (save_photo(folder.path / f"{name}.png", at) for at, name in enumerate("ab"))
     (folder.path / "small").mkdir()
     with Image.open(original) as image:
-        for name in ("a_small", "a (Medium)", "a.md", "small/a", "b_small", "small/b"):
+        for name in ("a_small", "a (Small)", "a.md", "small/a", "b_s", "small/b"):
             image.resize((48, 36)).save(folder.path / f"{name}.png")
-    assert _found(folder) == {original.name, other.name, "b_small.png", "small/b.png"}
+    assert _found(folder) == {original.name, other.name, "a_small.png", "b_s.png", "small/b.png"}
 
 
 def test_a_resized_copy_that_the_user_names_is_imported(folder):
