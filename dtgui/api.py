@@ -248,14 +248,7 @@ def search(
         raise DtguiError("A box marks a part of one image. Give that one as `like`.")
     examples = liked if box is None else (Region(liked[0], box),)
     scope = choose_scope(project, where, category, images)
-    query = Query(
-        text,
-        examples,
-        _paths(unlike),
-        scope,
-        held_out,
-        same=(same,) if isinstance(same, str) else tuple(same),
-    )
+    query = Query(text, examples, _paths(unlike), scope, held_out, same=_names(same))
     named = None if run is None else choose_run(project, name=run)
     indexes = IndexCache(project)
     (hits,) = checked_search(

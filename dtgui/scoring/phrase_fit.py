@@ -114,8 +114,9 @@ class ProductFit:
         self, phrase: Phrase, vector: np.ndarray | None, query: np.ndarray, codes: np.ndarray
     ) -> None:
         self.vector, self.word_vectors, self.vouched = vector, query[None], phrase.known == 1
-        self._standardised = Standardiser.of(codes @ query)
-        self.usual = self._standardised(codes @ query)
+        products = codes @ query
+        self._standardised = Standardiser.of(products)
+        self.usual = self._standardised(products)
 
     def scores(self, cosines: np.ndarray, products: np.ndarray) -> np.ndarray:
         return self._standardised(products[0])

@@ -53,10 +53,14 @@ class Sheet:
 def as_csv(sheet: Sheet, delimiter: str = ",") -> str:
     stream = io.StringIO()
     csv.writer(stream, delimiter=delimiter, lineterminator="\n").writerows(
-        [cell if _NUMBER.fullmatch(cell) else guard_formula(cell) for cell in row]
-        for row in (sheet.header, *sheet.rows)
+        map(_guarded, row) for row in (sheet.header, *sheet.rows)
     )
     return stream.getvalue()
+
+
+def _guarded(cell: str) -> str:
+    """A negative number is no formula."""
+    return cell if _NUMBER.fullmatch(cell) else guard_formula(cell)
 
 
 def as_markdown(sheet: Sheet) -> str:
@@ -88,7 +92,7 @@ def as_html(sheet: Sheet) -> str:
     """For the clipboard, from which a word processor takes a table and a spreadsheet its cells."""
 
     def text(cell: str) -> str:
-        return html.escape(cell if _NUMBER.fullmatch(cell) else guard_formula(cell))
+        return html.escape(_guarded(cell))
 
     rows = ("</td><td>".join(row) for row in sheet.cells(text, "<b>%s</b>"))
     body = "".join(f"<tr><td>{row}</td></tr>" for row in rows)

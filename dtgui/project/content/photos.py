@@ -94,7 +94,8 @@ class ImportedKeywords:
         with self._project.reading() as connection:
             rows = connection.execute(query, (id_list(ids),)).fetchall()
         for image, names, removed in rows:
-            yield image, {one: self._now(one, json.loads(removed)) for one in json.loads(names)}
+            taken_off = json.loads(removed)
+            yield image, {one: self._now(one, taken_off) for one in json.loads(names)}
 
     def _now(self, keyword: str, removed: list[int]) -> str:
         category, name = self._categories.get(label_key(keyword), (None, keyword))
